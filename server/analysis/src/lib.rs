@@ -1,0 +1,1 @@
+//! The abstract JVM, its rules and its views.

@@ -1,0 +1,1 @@
+//! Class files to class summaries and IR, with format checks and the verifier.

@@ -1,0 +1,1 @@
+//! A live model of how the JVM loads, links and initializes a Java workspace.

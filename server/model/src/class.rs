@@ -1,0 +1,251 @@
+//! What a class declares, in the same form whether it came from source or from a class file.
+
+use std::sync::{Arc, OnceLock};
+
+use crate::Name;
+use crate::ir::Body;
+
+/// In a source file, a range of UTF-8 byte offsets. In a class file, both ends hold the source line, or 0.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Span {
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Span {
+    pub fn new(start: u32, end: u32) -> Span {
+        Span { start, end }
+    }
+
+    pub fn line(line: u32) -> Span {
+        Span { start: line, end: line }
+    }
+
+    pub fn contains(self, inner: Span) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
+    pub fn touches(self, offset: u32) -> bool {
+        self.start <= offset && offset <= self.end
+    }
+}
+
+bitflags::bitflags! {
+    /// The access flags of JVMS 4.1, 4.5 and 4.6.
+    #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+    pub struct Flags: u16 {
+        const PUBLIC = 0x1;
+        const PRIVATE = 0x2;
+        const PROTECTED = 0x4;
+        const STATIC = 0x8;
+        const FINAL = 0x10;
+        const SYNCHRONIZED = 0x20;
+        const VOLATILE = 0x40;
+        const BRIDGE = 0x40;
+        const TRANSIENT = 0x80;
+        const VARARGS = 0x80;
+        const NATIVE = 0x100;
+        const INTERFACE = 0x200;
+        const ABSTRACT = 0x400;
+        const STRICT = 0x800;
+        const SYNTHETIC = 0x1000;
+        const ANNOTATION = 0x2000;
+        const ENUM = 0x4000;
+        const MODULE = 0x8000;
+    }
+}
+
+/// A constant of the JVM: `boolean`, `byte`, `char` and `short` are `Int`.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Constant {
+    Null,
+    Int(i32),
+    Long(i64),
+    Float(f32),
+    Double(f64),
+    /// UTF-16 code units, because a Java string may hold a lone surrogate.
+    String(Arc<[u16]>),
+}
+
+impl Constant {
+    pub fn string(text: &str) -> Constant {
+        Constant::String(text.encode_utf16().collect())
+    }
+}
+
+/// The file that a class came from, as an absolute path. Archive members follow `!/`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Origin {
+    Source(Name),
+    ClassFile(Name),
+}
+
+impl Origin {
+    pub fn path(self) -> Name {
+        match self {
+            Origin::Source(path) | Origin::ClassFile(path) => path,
+        }
+    }
+
+    pub fn is_source(self) -> bool {
+        matches!(self, Origin::Source(_))
+    }
+}
+
+/// Where a class is declared. `flags` are those of the declaration, so they may hold `PRIVATE` and `STATIC`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Nesting {
+    #[default]
+    TopLevel,
+    Member {
+        outer: Name,
+        simple_name: Name,
+        flags: Flags,
+    },
+    Local {
+        outer: Name,
+        simple_name: Name,
+    },
+    /// Also enum constant bodies and javac's switch tables.
+    Anonymous {
+        outer: Name,
+    },
+}
+
+impl Nesting {
+    pub fn outer(self) -> Option<Name> {
+        match self {
+            Nesting::TopLevel => None,
+            Nesting::Member { outer, .. } | Nesting::Local { outer, .. } | Nesting::Anonymous { outer } => Some(outer),
+        }
+    }
+}
+
+/// An annotation on a class, by the name of its type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Annotation(pub Name);
+
+/// One step of a source class's static initializer: a field's initializer, an enum constant or a `static` block.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Initializer {
+    /// Index into [`Class::fields`]; `None` for a block.
+    pub field: Option<usize>,
+    /// From the field's name, or from `static`, to the end. It contains the span of each instruction of the step.
+    pub span: Span,
+}
+
+#[derive(Clone, Debug)]
+pub struct Field {
+    pub name: Name,
+    pub descriptor: Name,
+    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
+    pub signature: Option<Name>,
+    pub flags: Flags,
+    /// The value of a constant variable (JLS 4.12.4). A static one has it from preparation on.
+    pub constant: Option<Constant>,
+    /// The name in its declaration.
+    pub span: Span,
+}
+
+#[derive(Debug)]
+pub struct Method {
+    pub name: Name,
+    pub descriptor: Name,
+    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
+    pub signature: Option<Name>,
+    pub flags: Flags,
+    /// The name in its declaration.
+    pub span: Span,
+    /// The whole declaration; the class's for `<clinit>` and for constructors, which run field initializers.
+    pub extent: Span,
+    body: OnceLock<Option<Body>>,
+}
+
+impl Method {
+    pub fn new(name: Name, descriptor: Name, flags: Flags) -> Method {
+        let span = Span::default();
+        Method { name, descriptor, signature: None, flags, span, extent: span, body: OnceLock::new() }
+    }
+
+    pub fn is_static(&self) -> bool {
+        self.flags.contains(Flags::STATIC)
+    }
+}
+
+/// Lowers a class's method bodies on demand. It must not ask for the body that it is lowering.
+pub trait Bodies: Send + Sync {
+    /// `None` for abstract and native methods, and for code that cannot be read.
+    fn lower(&self, class: &Class, method: usize) -> Option<Body>;
+
+    /// Whether a body might hold one of these member or simple class names. It never lowers anything, and may
+    /// answer `true` wrongly. `None` asks about the whole class.
+    fn may_mention(&self, class: &Class, method: Option<usize>, names: &[Name]) -> bool;
+}
+
+pub struct Class {
+    pub name: Name,
+    pub origin: Origin,
+    /// The flags that the JVM sees, so never `PRIVATE`, `PROTECTED` or `STATIC`.
+    pub flags: Flags,
+    /// The class file's major version; `None` for source.
+    pub version: Option<u16>,
+    pub superclass: Option<Name>,
+    pub interfaces: Vec<Name>,
+    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
+    pub signature: Option<Name>,
+    pub fields: Vec<Field>,
+    /// With `<init>`, `<clinit>` (only where javac writes one), bridges and other implicit members.
+    pub methods: Vec<Method>,
+    pub nesting: Nesting,
+    /// The member classes that this class declares.
+    pub member_classes: Vec<Name>,
+    pub nest_host: Option<Name>,
+    /// Empty for source, where `nest_host` is always true.
+    pub nest_members: Vec<Name>,
+    /// Empty unless the class is sealed.
+    pub permitted_subclasses: Vec<Name>,
+    pub annotations: Vec<Annotation>,
+    /// The steps of `<clinit>` in source order. Constants have none, and neither do class files.
+    pub initializers: Vec<Initializer>,
+    /// A supertype bound to nothing or the declaration has syntax errors, so members may be missing.
+    pub incomplete: bool,
+    /// The name in its declaration.
+    pub span: Span,
+    /// The whole declaration.
+    pub extent: Span,
+    pub bodies: Box<dyn Bodies>,
+}
+
+impl Class {
+    pub fn is_interface(&self) -> bool {
+        self.flags.contains(Flags::INTERFACE)
+    }
+
+    pub fn field_index(&self, name: Name, descriptor: Name) -> Option<usize> {
+        self.fields.iter().position(|field| field.name == name && field.descriptor == descriptor)
+    }
+
+    pub fn method_index(&self, name: Name, descriptor: Name) -> Option<usize> {
+        self.methods.iter().position(|method| method.name == name && method.descriptor == descriptor)
+    }
+
+    pub fn static_initializer(&self) -> Option<usize> {
+        self.method_index(crate::name!("<clinit>"), crate::name!("()V"))
+    }
+
+    /// The IR of a method, lowered on first use.
+    pub fn body(&self, method: usize) -> Option<&Body> {
+        self.methods[method].body.get_or_init(|| self.bodies.lower(self, method)).as_ref()
+    }
+
+    /// The bodies that something has asked for so far.
+    pub fn lowered_bodies(&self) -> impl Iterator<Item = &Body> {
+        self.methods.iter().filter_map(|method| method.body.get()?.as_ref())
+    }
+}
+
+impl std::fmt::Debug for Class {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "class {}", self.name)
+    }
+}

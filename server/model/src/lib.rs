@@ -1,0 +1,13 @@
+//! Names, class summaries, the IR and loader descriptions. Nothing here does I/O.
+
+pub mod arithmetic;
+mod class;
+pub mod descriptor;
+pub mod ir;
+pub mod loader;
+mod module;
+mod name;
+
+pub use class::{Annotation, Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
+pub use module::{Export, Module};
+pub use name::Name;

@@ -1,0 +1,101 @@
+//! Loaders that no code in the workspace makes, as data: the JDK's, a container's, or one from `clinit.toml`.
+
+use std::sync::Arc;
+
+use rustc_hash::FxHashSet;
+
+use crate::Name;
+
+/// An index into a list of [`Loader`]s. Every list starts with the JDK's three.
+pub type LoaderIndex = usize;
+
+pub const BOOTSTRAP: LoaderIndex = 0;
+pub const PLATFORM: LoaderIndex = 1;
+pub const APP: LoaderIndex = 2;
+
+/// One entry of a loader's path. Paths are absolute.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Root {
+    /// A folder of Java sources, standing for the classes that a build would make of them.
+    Sources(Name),
+    /// A folder of class files and resources.
+    Folder(Name),
+    /// An archive, or an archive or folder inside one: `a.jar`, `a.war!/WEB-INF/lib/b.jar`, `a.war!/WEB-INF/classes`.
+    Archive(Name),
+    /// The JDK's own classes that the bootstrap, platform or app loader defines.
+    Jdk(LoaderIndex),
+}
+
+impl Root {
+    pub fn path(self) -> Option<Name> {
+        match self {
+            Root::Sources(path) | Root::Folder(path) | Root::Archive(path) => Some(path),
+            Root::Jdk(_) => None,
+        }
+    }
+}
+
+/// A line of a build or settings file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Declaration {
+    pub path: Name,
+    /// From 1.
+    pub line: u32,
+}
+
+#[derive(Clone, Debug)]
+pub struct Loader {
+    pub name: String,
+    /// The loader's own class, for `instanceof` and casts; `None` for the bootstrap loader.
+    pub class: Option<Name>,
+    pub parent: Option<LoaderIndex>,
+    pub path: Vec<Root>,
+    /// Tried in order, after the classes that the loader has already loaded.
+    pub steps: Vec<Step>,
+    /// The order of the archives on `path` depends on the file system.
+    pub unsorted: bool,
+    /// The setting or descriptor that makes this loader.
+    pub declared_at: Option<Declaration>,
+}
+
+#[derive(Clone, Debug)]
+pub struct Step {
+    pub filter: Filter,
+    pub place: Place,
+    /// A name that passes the filter and is not found here is not found at all.
+    pub miss_is_final: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Place {
+    /// The loader's own path.
+    Own,
+    /// Another loader's whole look-up.
+    Ask(LoaderIndex),
+    /// Another loader's own path; that loader defines the class.
+    PathOf(LoaderIndex),
+}
+
+/// Which class names a step applies to. Names are in internal form.
+#[derive(Clone, Debug)]
+pub enum Filter {
+    All,
+    Prefixes(Vec<String>),
+    Packages(Arc<FxHashSet<&'static str>>),
+    Not(Box<Filter>),
+    AllOf(Vec<Filter>),
+    AnyOf(Vec<Filter>),
+}
+
+impl Filter {
+    pub fn accepts(&self, class: Name) -> bool {
+        match self {
+            Filter::All => true,
+            Filter::Prefixes(prefixes) => prefixes.iter().any(|prefix| class.starts_with(prefix.as_str())),
+            Filter::Packages(packages) => packages.contains(class.package()),
+            Filter::Not(filter) => !filter.accepts(class),
+            Filter::AllOf(filters) => filters.iter().all(|filter| filter.accepts(class)),
+            Filter::AnyOf(filters) => filters.iter().any(|filter| filter.accepts(class)),
+        }
+    }
+}

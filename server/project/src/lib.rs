@@ -1,0 +1,1 @@
+//! Workspaces on disk: settings, build files, archives and the JDK.

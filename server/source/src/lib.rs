@@ -1,0 +1,1 @@
+//! Java syntax trees to class summaries and IR.
