@@ -1,1 +1,54 @@
 //! Workspaces on disk: settings, build files, archives and the JDK.
+//!
+//! [`load`] finds the class paths that will run, as [`Unit`]s, and [`Storage`] reads from them.
+
+mod error;
+mod jdk;
+mod settings;
+mod sources;
+mod storage;
+mod unit;
+mod workspace;
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use encoding_rs::Encoding;
+pub use error::Error;
+pub use jdk::Jdk;
+pub use settings::{Level, Settings};
+pub use sources::{read_source, source_files};
+pub use storage::{Entry, Storage};
+pub use unit::{Dependency, LostVersion, Scope, Unit};
+pub use workspace::load;
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// Folders, archives or lone `.java` files. The first folder is the workspace root, else the current folder is.
+    pub roots: Vec<PathBuf>,
+    /// As `java` reads `--class-path`.
+    pub class_path: Option<String>,
+    pub jdk: Option<PathBuf>,
+    pub module: Option<String>,
+    pub scope: Scope,
+    /// The user's consent to run Gradle or Maven, and with them the project's code.
+    pub run_build: bool,
+}
+
+pub struct Project {
+    /// Absolute.
+    pub root: PathBuf,
+    pub settings: Settings,
+    pub jdk: Option<Arc<Jdk>>,
+    /// The version of the JVM that runs the project.
+    pub java: u16,
+    /// Never empty.
+    pub units: Vec<Unit>,
+    /// The unit that `--module` and `--scope` name.
+    pub selected: usize,
+    /// What the user should be told once, such as missing jars and how to get them.
+    pub notices: Vec<String>,
+    pub storage: Arc<Storage>,
+    /// A change to one of these files, or its creation, calls for a new [`load`].
+    pub build_files: Vec<PathBuf>,
+}

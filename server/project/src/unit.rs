@@ -1,0 +1,65 @@
+//! One class path that runs, with its loaders.
+
+use encoding_rs::Encoding;
+use model::loader::{Declaration, Loader, LoaderIndex, Root};
+use rustc_hash::FxHashMap;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Scope {
+    #[default]
+    Main,
+    Test,
+}
+
+/// A module's main or test scope, a plain folder, an archive or a deployment.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    pub name: String,
+    pub scope: Scope,
+    /// The user's code, where entries and findings are. A [`Root::Sources`] may name a lone `.java` file.
+    pub own: Vec<Root>,
+    /// Folders that a build copies beside the classes. They are on the loader's path too, after the sources.
+    pub resources: Vec<Root>,
+    /// What the sources bind against: own sources first, and without the JDK.
+    pub compile_path: Vec<Root>,
+    /// Bootstrap, platform and app, then those of containers and of `clinit.toml`.
+    pub loaders: Vec<Loader>,
+    /// The loader that the application starts in: app, unless a container takes over.
+    pub home: LoaderIndex,
+    pub encoding: &'static Encoding,
+    /// The version of the compiler that builds the sources.
+    pub javac: u16,
+    /// False when a part of the class path is missing or unknown.
+    pub complete: bool,
+    pub dependencies: FxHashMap<Root, Dependency>,
+}
+
+impl Unit {
+    /// The loader under which the code of `root` runs.
+    pub fn loader_of(&self, root: Root) -> LoaderIndex {
+        let holds = |index: &LoaderIndex| self.loaders[*index].path.contains(&root);
+        std::iter::once(self.home).chain(0..self.loaders.len()).find(holds).unwrap_or(self.home)
+    }
+}
+
+/// Why a root is on the path.
+#[derive(Clone, Debug, Default)]
+pub struct Dependency {
+    /// `group:artifact:version`, where a build tool gave them.
+    pub coordinates: Option<String>,
+    /// The coordinates of the dependencies that pull this one in, the direct one first.
+    pub chain: Vec<String>,
+    pub lost: Vec<LostVersion>,
+    /// The line that asks for this dependency, or for the first of its chain.
+    pub declared_at: Option<Declaration>,
+}
+
+/// Another version of a dependency, which something asked for and did not get.
+#[derive(Clone, Debug)]
+pub struct LostVersion {
+    pub version: String,
+    /// Who asked for it, as in [`Dependency::chain`].
+    pub chain: Vec<String>,
+    /// Its jar, if that is on this machine.
+    pub jar: Option<Root>,
+}
