@@ -1,1 +1,3 @@
 //! A live model of how the JVM loads, links and initializes a Java workspace.
+
+pub mod engine;

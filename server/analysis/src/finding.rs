@@ -1,0 +1,115 @@
+//! What the rules report, as plain data.
+
+use model::{Name, Origin, Span};
+use serde::{Deserialize, Serialize};
+
+use crate::Entry;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Severity {
+    Hint,
+    Warning,
+    Error,
+}
+
+/// A range of a source file, or a line of a class file or build file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Place {
+    Code { origin: Origin, span: Span },
+    Line { path: Name, line: u32 },
+}
+
+impl Place {
+    pub fn path(self) -> Name {
+        match self {
+            Place::Code { origin, .. } => origin.path(),
+            Place::Line { path, .. } => path,
+        }
+    }
+
+    /// The byte range, if this is a place in Java source.
+    pub fn source_span(self) -> Option<Span> {
+        match self {
+            Place::Code { origin: Origin::Source(_), span } => Some(span),
+            _ => None,
+        }
+    }
+}
+
+/// One step of a witness.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Related {
+    pub place: Place,
+    pub message: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Finding {
+    pub rule: &'static str,
+    pub severity: Severity,
+    pub message: String,
+    pub place: Place,
+    /// In the order that the JVM runs them.
+    pub related: Vec<Related>,
+    pub witness: Witness,
+    /// The first removes the cause.
+    pub fixes: Vec<Fix>,
+}
+
+/// What has to run for the fault to show, and what then shows.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Witness {
+    /// One for each thread.
+    pub entries: Vec<Entry>,
+    /// The class that the fault is about. For a deadlock, the class that each thread holds.
+    pub classes: Vec<Name>,
+    /// The static field of the first class that is read or written.
+    pub field: Option<Name>,
+    /// The class of the exception that the JVM throws.
+    pub throws: Option<Name>,
+}
+
+/// A repair, by intent. Turning it into text edits needs the file's syntax.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fix {
+    /// Starts with a verb.
+    pub title: String,
+    pub change: Change,
+}
+
+/// A field is identified by the place of its name.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Change {
+    /// Move a field's declaration above the member that contains `above`.
+    MoveField {
+        field: Place,
+        above: Span,
+    },
+    DropInitializer {
+        field: Place,
+    },
+    MoveToHolder {
+        field: Place,
+    },
+    /// `swap` is the call of `setContextClassLoader`, and `restore` the one that undoes it.
+    RestoreInFinally {
+        swap: Place,
+        restore: Span,
+    },
+    /// `method` is the name of the loader's method that must ask `findLoadedClass` first.
+    CheckLoadedClass {
+        method: Place,
+    },
+}
+
+impl Finding {
+    pub(crate) fn new(rule: &crate::Rule, place: Place, message: String) -> Finding {
+        let (related, witness, fixes) = Default::default();
+        Finding { rule: rule.name, severity: rule.level, message, place, related, witness, fixes }
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        std::iter::once(self.place).chain(self.related.iter().map(|related| related.place))
+    }
+}

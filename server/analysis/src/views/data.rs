@@ -1,0 +1,130 @@
+//! The answers to `order`, `which`, `loaders` and hovers, as plain data.
+
+use model::loader::Root;
+use model::{Constant, Name};
+
+use crate::{Entry, Place};
+
+/// What initializing a class, and then running its `main` if it has one, does in a fresh JVM.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Order {
+    pub entry: Name,
+    /// As `-Xlog:class+init` lists them: by when each class's own initializer starts.
+    pub steps: Vec<OrderStep>,
+    /// The uses of a class whose initialization was still under way. Each closes a cycle.
+    pub cycles: Vec<BackEdge>,
+    /// The statics of the classes in `steps` at the end, without synthetic ones.
+    pub statics: Vec<StaticValue>,
+    /// A budget was spent, so classes may be missing and values unknown.
+    pub gave_up: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderStep {
+    pub class: Name,
+    pub loader: String,
+    pub certain: bool,
+    /// What started it, in Java's terms: "a read of `Pool.size`", "its subclass `Square`".
+    pub trigger: String,
+    pub triggered_at: Place,
+    pub declared_at: Place,
+    /// The step whose initialization caused this one; `None` for the entry and for what `main` starts.
+    /// It comes later in the list when this class is its supertype.
+    pub parent: Option<usize>,
+    /// The exception that the initializer ends with.
+    pub throws: Option<Name>,
+}
+
+/// `from` and `to` index [`Order::steps`].
+#[derive(Clone, Debug, PartialEq)]
+pub struct BackEdge {
+    pub from: usize,
+    pub to: usize,
+    pub trigger: String,
+    pub place: Place,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct StaticValue {
+    pub class: Name,
+    pub field: Name,
+    pub value: Shown,
+}
+
+/// A value for display. `Display` writes it as Java would.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Shown {
+    Unknown,
+    Boolean(bool),
+    Char(u16),
+    Constant(Constant),
+    /// An object that is not a string; `text` reads like "an `ArrayList`" or "`Color.RED`".
+    Object {
+        class: RuntimeClass,
+        text: String,
+    },
+}
+
+/// A class as the JVM tells classes apart.
+#[derive(Clone, Debug, PartialEq)]
+pub struct RuntimeClass {
+    pub name: Name,
+    pub loader: String,
+    /// `None` for primitives, their arrays and generated classes.
+    pub declared_at: Option<Place>,
+}
+
+/// How a loader finds a class.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Which {
+    /// The loaders that are asked, in order.
+    pub asked: Vec<String>,
+    /// `None` if no loader finds it.
+    pub found: Option<RuntimeClass>,
+    /// The files of the copies that lose.
+    pub hidden: Vec<Name>,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct LoaderView {
+    pub name: String,
+    pub parent: Option<String>,
+    pub path: Vec<Root>,
+    /// The line that makes it.
+    pub declared_at: Option<Place>,
+}
+
+/// What one instruction saw on one run.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Observation {
+    pub entry: Entry,
+    pub seen: Seen,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum Seen {
+    /// A cast or `instanceof`. `value` is the class of the tested object, where that is known.
+    TypeTest { value: Option<RuntimeClass>, target: RuntimeClass, passes: Option<bool> },
+    /// A read of a static. It is `early` if the field still held its preparation value during initialization.
+    Read { value: Shown, early: bool },
+    /// A call that returns a class, such as `loadClass` or `Class.forName`.
+    Lookup(Which),
+    /// An expression that makes or returns a loader, with what keeps it from being unloaded.
+    Loader { loader: LoaderView, kept_by: Vec<String> },
+}
+
+impl std::fmt::Display for Shown {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Shown::Unknown => f.write_str("unknown"),
+            Shown::Boolean(truth) => write!(f, "{truth}"),
+            Shown::Char(unit) => match char::from_u32((*unit).into()).filter(|letter| !letter.is_control()) {
+                Some(letter) => write!(f, "{letter:?}"),
+                None => write!(f, "'\\u{unit:04x}'"),
+            },
+            Shown::Constant(Constant::String(units)) => write!(f, "{:?}", String::from_utf16_lossy(units)),
+            Shown::Constant(value) => f.write_str(&String::from_utf16_lossy(&model::arithmetic::to_text(value, b'I'))),
+            Shown::Object { text, .. } => f.write_str(text),
+        }
+    }
+}

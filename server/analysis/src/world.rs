@@ -1,0 +1,69 @@
+//! The analysis's only input: one class path and its surroundings, fixed in time.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use model::loader::{Loader, LoaderIndex, Root};
+use model::{Class, Module, Name};
+
+/// A class file that fails the format checks.
+#[derive(Clone, Debug)]
+pub struct Malformed {
+    pub path: Name,
+    pub reason: String,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Resource {
+    pub path: Name,
+    pub bytes: Arc<[u8]>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FileKind {
+    File,
+    Folder,
+    Missing,
+}
+
+pub trait World: Sync {
+    /// The JDK's three loaders, then those of containers and settings.
+    fn loaders(&self) -> &[Loader];
+
+    /// The version of the JVM that runs the code.
+    fn java(&self) -> u16;
+
+    fn jvm_options(&self) -> &[String];
+
+    /// Whether the whole class path is known, so that a class that is not on it is really missing.
+    fn is_complete(&self) -> bool;
+
+    fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>>;
+
+    /// Whether this is the user's code, where findings are reported, rather than a dependency's.
+    fn is_own(&self, class: &Class) -> bool;
+
+    /// Every class of the source file or nest that `class` belongs to, local and anonymous ones included.
+    fn nest(&self, root: Root, class: &Class) -> Vec<&Class>;
+
+    /// The JDK module that holds a package, with its loader.
+    fn jdk_module(&self, package: &str) -> Option<(&Module, LoaderIndex)>;
+
+    /// A file under a root. Unbuilt sources have no bytes; ask [`World::find_class`] for those.
+    fn resource(&self, root: Root, entry: &str) -> Option<Resource>;
+
+    /// The names of the files under a root.
+    fn entries(&self, root: Root) -> Vec<String>;
+
+    /// The working folder of the modelled JVM.
+    fn folder(&self) -> &Path;
+
+    /// `None` for a path outside the workspace, of which nothing is known.
+    fn file_kind(&self, path: &Path) -> Option<FileKind>;
+
+    /// The files in a folder of the workspace, sorted.
+    fn list_folder(&self, path: &Path) -> Option<Vec<PathBuf>>;
+
+    /// What a `URLClassLoader` makes of a file or folder; `None` if its content is unknown.
+    fn roots_at(&self, path: &Path) -> Option<Vec<Root>>;
+}
