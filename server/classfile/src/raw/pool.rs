@@ -1,0 +1,205 @@
+//! The constant pool (JVMS 4.4): indexed once, and decoded an entry at a time.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+
+use model::ir::MemberRef;
+use model::{Constant, Name};
+
+use super::Reader;
+use crate::error::{Result, bail, ensure};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum MemberKind {
+    Field,
+    Method,
+    InterfaceMethod,
+}
+
+/// The `reference_kind` of a method handle (JVMS 5.4.3.5). Those below `INVOKE_VIRTUAL` access fields.
+pub(crate) mod handle {
+    pub const INVOKE_VIRTUAL: u8 = 5;
+    pub const INVOKE_STATIC: u8 = 6;
+    pub const INVOKE_SPECIAL: u8 = 7;
+    pub const NEW_INVOKE_SPECIAL: u8 = 8;
+    pub const INVOKE_INTERFACE: u8 = 9;
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Entry<'a> {
+    Utf8(&'a [u8]),
+    Int(i32),
+    Float(f32),
+    Long(i64),
+    Double(f64),
+    Class(u16),
+    String(u16),
+    Member { kind: MemberKind, class: u16, name_and_type: u16 },
+    NameAndType { name: u16, descriptor: u16 },
+    MethodHandle { kind: u8, member: u16 },
+    MethodType(u16),
+    Dynamic { bootstrap: u16, name_and_type: u16 },
+    InvokeDynamic { bootstrap: u16, name_and_type: u16 },
+    Module(u16),
+    Package(u16),
+}
+
+impl<'a> Entry<'a> {
+    #[inline]
+    fn read(reader: &mut Reader<'a>) -> Result<Entry<'a>> {
+        let member =
+            |kind, reader: &mut Reader| Ok(Entry::Member { kind, class: reader.u16()?, name_and_type: reader.u16()? });
+        Ok(match reader.u8()? {
+            1 => {
+                let length = reader.u16()?;
+                Entry::Utf8(reader.take(length.into())?)
+            }
+            3 => Entry::Int(reader.i32()?),
+            4 => Entry::Float(f32::from_be_bytes(reader.array()?)),
+            5 => Entry::Long(i64::from_be_bytes(reader.array()?)),
+            6 => Entry::Double(f64::from_be_bytes(reader.array()?)),
+            7 => Entry::Class(reader.u16()?),
+            8 => Entry::String(reader.u16()?),
+            9 => return member(MemberKind::Field, reader),
+            10 => return member(MemberKind::Method, reader),
+            11 => return member(MemberKind::InterfaceMethod, reader),
+            12 => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
+            15 => Entry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
+            16 => Entry::MethodType(reader.u16()?),
+            17 => Entry::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+            18 => Entry::InvokeDynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
+            19 => Entry::Module(reader.u16()?),
+            20 => Entry::Package(reader.u16()?),
+            tag => bail!("the constant pool has the unknown tag {tag}"),
+        })
+    }
+}
+
+pub(crate) struct Pool {
+    /// The whole class file.
+    pub(super) bytes: Arc<[u8]>,
+    /// Where each entry starts, or `UNUSABLE`.
+    offsets: Vec<u32>,
+}
+
+/// Index 0, and the index after a `long` or `double`.
+const UNUSABLE: u32 = 0;
+
+impl Pool {
+    /// `reader` stands at the pool's count in `bytes`.
+    pub(super) fn read(bytes: Arc<[u8]>, reader: &mut Reader) -> Result<Pool> {
+        let count = usize::from(reader.u16()?);
+        let mut offsets = Vec::with_capacity(count);
+        offsets.push(UNUSABLE);
+        while offsets.len() < count {
+            offsets.push((bytes.len() - reader.rest().len()) as u32);
+            if let Entry::Long(_) | Entry::Double(_) = Entry::read(reader)? {
+                offsets.push(UNUSABLE);
+            }
+        }
+        ensure!(offsets.len() == count, "the constant pool does not have the size that it declares");
+        Ok(Pool { bytes, offsets })
+    }
+
+    #[inline]
+    pub fn get(&self, index: u16) -> Result<Entry<'_>> {
+        match self.offsets.get(usize::from(index)) {
+            None | Some(&UNUSABLE) => bail!("the constant pool has no entry #{index}"),
+            Some(&offset) => Entry::read(&mut Reader::new(&self.bytes[offset as usize..])),
+        }
+    }
+
+    pub fn entries(&self) -> impl Iterator<Item = (u16, Entry<'_>)> {
+        let usable = (0..=u16::MAX).zip(&self.offsets).filter(|&(_, &offset)| offset != UNUSABLE);
+        usable.filter_map(|(index, _)| Some((index, self.get(index).ok()?)))
+    }
+
+    #[inline]
+    pub fn utf8(&self, index: u16) -> Result<&[u8]> {
+        let Entry::Utf8(bytes) = self.get(index)? else { bail!("constant #{index} is not a text") };
+        Ok(bytes)
+    }
+
+    pub fn text(&self, index: u16) -> Result<Cow<'_, str>> {
+        self.utf8(index).map(to_text)
+    }
+
+    pub fn name(&self, index: u16) -> Result<Name> {
+        Ok(Name::new(&self.text(index)?))
+    }
+
+    /// The index of a class entry's name.
+    pub fn class_name_index(&self, index: u16) -> Result<u16> {
+        let Entry::Class(name) = self.get(index)? else { bail!("constant #{index} is not a class") };
+        Ok(name)
+    }
+
+    pub fn class(&self, index: u16) -> Result<Name> {
+        self.name(self.class_name_index(index)?)
+    }
+
+    /// A class, where index 0 stands for none.
+    pub fn optional_class(&self, index: u16) -> Result<Option<Name>> {
+        (index != 0).then(|| self.class(index)).transpose()
+    }
+
+    /// The classes whose indices follow their count.
+    pub fn classes(&self, reader: &mut Reader) -> Result<Vec<Name>> {
+        reader.indices()?.map(|index| self.class(index)).collect()
+    }
+
+    /// The indices of a name and of its descriptor.
+    pub fn name_and_type(&self, index: u16) -> Result<(u16, u16)> {
+        let Entry::NameAndType { name, descriptor } = self.get(index)? else {
+            bail!("constant #{index} is not a name and type")
+        };
+        Ok((name, descriptor))
+    }
+
+    pub fn member(&self, index: u16) -> Result<(MemberKind, MemberRef)> {
+        let Entry::Member { kind, class, name_and_type } = self.get(index)? else {
+            bail!("constant #{index} is not a field or method")
+        };
+        let (name, descriptor) = self.name_and_type(name_and_type)?;
+        Ok((kind, MemberRef { class: self.class(class)?, name: self.name(name)?, descriptor: self.name(descriptor)? }))
+    }
+
+    pub fn field(&self, index: u16) -> Result<MemberRef> {
+        let (MemberKind::Field, field) = self.member(index)? else { bail!("constant #{index} is not a field") };
+        Ok(field)
+    }
+
+    /// A number or a string.
+    pub fn constant(&self, index: u16) -> Option<Constant> {
+        Some(match self.get(index).ok()? {
+            Entry::Int(value) => Constant::Int(value),
+            Entry::Float(value) => Constant::Float(value),
+            Entry::Long(value) => Constant::Long(value),
+            Entry::Double(value) => Constant::Double(value),
+            Entry::String(text) => Constant::String(to_utf16(self.utf8(text).ok()?).into()),
+            _ => return None,
+        })
+    }
+}
+
+/// Modified UTF-8 (JVMS 4.4.7) as text. A lone surrogate becomes U+FFFD.
+pub(crate) fn to_text(bytes: &[u8]) -> Cow<'_, str> {
+    match str::from_utf8(bytes) {
+        Ok(text) => text.into(),
+        Err(_) => String::from_utf16_lossy(&to_utf16(bytes)).into(),
+    }
+}
+
+fn to_utf16(bytes: &[u8]) -> Vec<u16> {
+    let mut units = Vec::with_capacity(bytes.len());
+    let mut bytes = bytes.iter().map(|&byte| u16::from(byte));
+    while let Some(first) = bytes.next() {
+        let mut next = || bytes.next().unwrap_or(0) & 0x3f;
+        units.push(match first {
+            0xc0..=0xdf => ((first & 0x1f) << 6) | next(),
+            0xe0..=0xef => ((first & 0x0f) << 12) | (next() << 6) | next(),
+            _ => first,
+        });
+    }
+    units
+}
