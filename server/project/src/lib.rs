@@ -2,10 +2,16 @@
 //!
 //! [`load`] finds the class paths that will run, as [`Unit`]s, and [`Storage`] reads from them.
 
+mod class_path;
+mod declared_loaders;
 mod error;
+mod files;
 mod jdk;
+mod layout;
+mod lists;
 mod settings;
 mod sources;
+mod steps;
 mod storage;
 mod unit;
 mod workspace;
@@ -18,7 +24,7 @@ pub use error::Error;
 pub use jdk::Jdk;
 pub use settings::{Level, Settings};
 pub use sources::{read_source, source_files};
-pub use storage::{Entry, Storage};
+pub use storage::{Entry, Manifest, Storage};
 pub use unit::{Dependency, LostVersion, Scope, Unit};
 pub use workspace::load;
 

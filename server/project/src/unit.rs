@@ -22,6 +22,9 @@ pub struct Unit {
     pub resources: Vec<Root>,
     /// What the sources bind against: own sources first, and without the JDK.
     pub compile_path: Vec<Root>,
+    /// The part of `compile_path` that the build leaves to the environment, such as Maven's `provided` scope.
+    /// A class that only these roots have is unknown when the program runs, not missing.
+    pub provided: Vec<Root>,
     /// Bootstrap, platform and app, then those of containers and of `clinit.toml`.
     pub loaders: Vec<Loader>,
     /// The loader that the application starts in: app, unless a container takes over.

@@ -1,0 +1,84 @@
+//! Small helpers for paths and files.
+
+use std::fs::{self, File};
+use std::io::{self, Read};
+use std::path::{Component, Path, PathBuf};
+
+use model::Name;
+
+/// The most that is read from a build file, a descriptor or `clinit.toml`.
+const MAX_BUILD_FILE_BYTES: u64 = 16 << 20;
+
+/// `path` against `base`, without `.` and `..`. Links stay, so that paths match those that an editor sends.
+pub(crate) fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
+    let mut resolved = PathBuf::new();
+    for component in base.join(path).components() {
+        match component {
+            Component::CurDir => {}
+            Component::ParentDir => drop(resolved.pop()),
+            _ => resolved.push(component),
+        }
+    }
+    resolved
+}
+
+pub(crate) fn path_name(path: &Path) -> Name {
+    Name::new(&path.to_string_lossy())
+}
+
+pub(crate) fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+pub(crate) fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {
+    path.as_ref().extension().is_some_and(|found| found.eq_ignore_ascii_case(extension))
+}
+
+/// What a folder holds, sorted; nothing if it cannot be read.
+pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path()).collect();
+    paths.sort();
+    paths
+}
+
+pub(crate) fn jars_in(folder: &Path) -> Vec<PathBuf> {
+    children(folder).into_iter().filter(|path| has_extension(path, "jar")).collect()
+}
+
+/// Opens a regular file. Anything else, such as a pipe, could block forever.
+pub(crate) fn open(path: &Path) -> io::Result<File> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::other("not a regular file"));
+    }
+    File::open(path)
+}
+
+pub(crate) fn read(path: &Path, limit: u64) -> io::Result<Vec<u8>> {
+    let file = open(path)?;
+    let size = file.metadata()?.len();
+    read_limited(file, size, limit)
+}
+
+/// Reads to the end. `expected` is only a claim: the limit holds whatever it says.
+pub(crate) fn read_limited(reader: impl Read, expected: u64, limit: u64) -> io::Result<Vec<u8>> {
+    let too_large = || io::Error::other(format!("larger than the limit of {} MB", limit >> 20));
+    if expected > limit {
+        return Err(too_large());
+    }
+    let mut bytes = Vec::with_capacity(expected as usize);
+    reader.take(limit + 1).read_to_end(&mut bytes)?;
+    if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
+}
+
+pub(crate) fn read_build_file(path: &Path) -> io::Result<String> {
+    read(path, MAX_BUILD_FILE_BYTES).map(|bytes| utf8(&bytes))
+}
+
+pub(crate) fn utf8(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0.into_owned()
+}
+
+/// The line, from 1, that holds a byte offset.
+pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
+    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32
+}

@@ -1,0 +1,98 @@
+//! Folders, archives and source files that no build describes.
+
+use std::path::{Path, PathBuf};
+
+use model::loader::Root;
+
+use super::{Layout, Survey};
+use crate::files::{self, file_name, has_extension, path_name};
+use crate::sources::{self, SAMPLED_FILES, Walk, is_java};
+use crate::storage::root_at;
+
+/// Deep enough for `src/java.base/share/classes`.
+const MODULE_SEARCH_DEPTH: usize = 4;
+const RESOURCE_FOLDERS: [&str; 3] = ["resources", "src/resources", "src/main/resources"];
+const LIBRARY_FOLDERS: [&str; 2] = ["lib", "libs"];
+
+/// One class path of all the paths.
+pub(crate) fn loose_files(root: &Path, paths: &[PathBuf], survey: &Survey) -> Layout {
+    let mut layout = Layout { name: file_name(root).to_owned(), folder: root.to_owned(), ..Layout::default() };
+    for path in paths {
+        if path.is_dir() {
+            add_folder(&mut layout, path, survey);
+        } else {
+            layout.own.push(if is_java(path) { Root::Sources(path_name(path)) } else { root_at(path) });
+        }
+    }
+    if paths.iter().any(|path| is_java(path)) && !paths.iter().any(|path| path.is_dir()) {
+        add_libraries(&mut layout, root);
+    }
+    layout
+}
+
+fn add_folder(layout: &mut Layout, folder: &Path, survey: &Survey) {
+    add_libraries(layout, folder);
+    if !survey.has_class_path && !sources::holds_sources(folder) {
+        let built = built_code(folder);
+        if !built.is_empty() {
+            return layout.own.extend(built);
+        }
+    }
+    layout.own.extend(source_roots(folder, survey).iter().map(|root| Root::Sources(path_name(root))));
+    let mut resources: Vec<_> = RESOURCE_FOLDERS.iter().map(|name| files::resolve(folder, name)).collect();
+    resources.retain(|folder| folder.is_dir());
+    let src = folder.join("src");
+    if resources.is_empty() && Walk::sources(&src).take(SAMPLED_FILES).any(|file| !is_java(&file) && !is_class(&file)) {
+        resources.push(src);
+    }
+    layout.resources.extend(resources.iter().map(|folder| root_at(folder)));
+}
+
+fn add_libraries(layout: &mut Layout, folder: &Path) {
+    let jars = LIBRARY_FOLDERS.iter().flat_map(|name| files::jars_in(&folder.join(name)));
+    layout.libraries.extend(jars.map(|jar| root_at(&jar)));
+    layout.unsorted = layout.libraries.len() > 1;
+}
+
+/// The code of a folder without sources: its archives, or its class files.
+fn built_code(folder: &Path) -> Vec<Root> {
+    let mut archives = files::children(folder);
+    archives.retain(|path| ["jar", "war", "ear"].iter().any(|extension| has_extension(path, extension)));
+    if archives.is_empty() && Walk::sources(folder).take(SAMPLED_FILES).any(|file| is_class(&file)) {
+        return vec![root_at(folder)];
+    }
+    archives.iter().map(|archive| root_at(archive)).collect()
+}
+
+fn is_class(path: &Path) -> bool {
+    has_extension(path, "class")
+}
+
+/// The folder itself, unless its sources are those of several modules, or of a module of the JDK.
+fn source_roots(folder: &Path, survey: &Survey) -> Vec<PathBuf> {
+    let (mut modules, mut others) = (Vec::new(), Vec::new());
+    find_modules(folder, MODULE_SEARCH_DEPTH, &mut modules, &mut others);
+    let is_jdk_module = |root: &PathBuf| survey.jdk?.loader_of_module(&sources::module_name(root)?);
+    let are_roots = modules.len() > 1 || modules.first().and_then(is_jdk_module).is_some();
+    let holds_strays = |path: &PathBuf| is_java(path) || sources::holds_sources(path);
+    if are_roots && !others.iter().any(holds_strays) { modules } else { vec![folder.to_owned()] }
+}
+
+/// Sorts what a folder holds into modules, and the source files and unsearched folders outside them.
+fn find_modules(folder: &Path, depth: usize, modules: &mut Vec<PathBuf>, others: &mut Vec<PathBuf>) {
+    if folder.join("module-info.java").is_file() {
+        return modules.push(folder.to_owned());
+    }
+    if depth == 0 || depth < MODULE_SEARCH_DEPTH && folder.is_symlink() {
+        return others.push(folder.to_owned());
+    }
+    let children = files::children(folder);
+    match children.iter().find(|child| is_java(child)) {
+        Some(source) => others.push(source.clone()),
+        None => {
+            for child in children.iter().filter(|child| sources::is_searchable(child)) {
+                find_modules(child, depth - 1, modules, others);
+            }
+        }
+    }
+}

@@ -1,0 +1,4 @@
+mod fixture;
+mod jdk;
+mod plain;
+mod storage;
