@@ -1,4 +1,6 @@
 //! A live model of how the JVM loads, links and initializes a Java workspace.
 
+pub mod cli;
 pub mod engine;
 pub mod lsp;
+pub mod render;

@@ -1,6 +1,8 @@
 //! Joins the other crates into a workspace that answers questions. `cli` and `lsp` are two faces on it.
 #![allow(unused_variables)]
 
+pub mod suppression;
+
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;

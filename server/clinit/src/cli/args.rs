@@ -1,0 +1,158 @@
+//! The command line's grammar and help.
+
+use std::path::PathBuf;
+
+use clap::builder::PossibleValuesParser;
+use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
+
+/// Shows what the JVM will do with a Java workspace: which loader defines each class, whether it links, and
+/// in what order it is initialized.
+#[derive(Parser)]
+#[command(name = "clinit", version)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+    #[command(flatten)]
+    pub workspace: WorkspaceFlags,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Find faults of initialization, loading and linking
+    #[command(after_help = "Exits 0 without warnings and errors, 1 with them, and 2 if it could not run.")]
+    Check(Check),
+    /// Show which classes are initialized, in order, and why
+    Order(Order),
+    /// Show which loader defines a class, and from which file
+    Which(Which),
+    /// Show the loader tree and each loader's path
+    Loaders {
+        #[arg(long, value_enum, default_value_t)]
+        format: GraphFormat,
+    },
+    /// Print a rule's page, or list the rules
+    Explain {
+        #[arg(value_parser = rule_names(), hide_possible_values = true)]
+        rule: Option<String>,
+    },
+    /// Print a shell's completion script
+    Completions { shell: clap_complete::Shell },
+    /// Run the language server on standard input and output
+    Lsp {
+        /// Accepted because editors pass it; there is no other transport
+        #[arg(long)]
+        stdio: bool,
+    },
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// Folders, archives or Java files [default: the current folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: CheckFormat,
+    /// Leave out the findings that this file records
+    #[arg(long, value_name = "FILE")]
+    pub baseline: Option<PathBuf>,
+    /// Record the present findings in this file, and print none
+    #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
+    pub write_baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Order {
+    /// The class to initialize; its `main` then runs, if it has one
+    pub class: String,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: GraphFormat,
+    /// Show only the chain of triggers that leads to this class
+    #[arg(long, value_name = "OTHER")]
+    pub why: Option<String>,
+}
+
+#[derive(Args)]
+pub struct Which {
+    /// A class, or an array as `Class.getName` spells it
+    pub class: String,
+    /// The loader to ask [default: the one that the application starts in]
+    #[arg(long, value_name = "NAME")]
+    pub loader: Option<String>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Workspace")]
+pub struct WorkspaceFlags {
+    /// Folders and archives, as `java` reads them; the workspace's sources come first
+    #[arg(long, global = true, value_name = "CP", aliases = ["classpath", "cp"], value_hint = ValueHint::AnyPath)]
+    class_path: Option<String>,
+    /// The JDK to model [default: JAVA_HOME, then the `java` on PATH]
+    #[arg(long, global = true, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    jdk: Option<PathBuf>,
+    /// The module whose class path is `app`, in a build with several
+    #[arg(long, global = true, value_name = "NAME")]
+    module: Option<String>,
+    /// Which of the module's class paths is `app`
+    #[arg(long, global = true, value_enum, default_value_t)]
+    scope: Scope,
+    /// Let Gradle or Maven run to find the class path; this runs the project's code
+    #[arg(long, global = true)]
+    run_build: bool,
+}
+
+impl WorkspaceFlags {
+    pub fn options(self, roots: Vec<PathBuf>) -> project::Options {
+        let WorkspaceFlags { class_path, jdk, module, scope, run_build } = self;
+        let scope = match scope {
+            Scope::Main => project::Scope::Main,
+            Scope::Test => project::Scope::Test,
+        };
+        project::Options { roots, class_path, jdk, module, scope, run_build }
+    }
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+enum Scope {
+    #[default]
+    Main,
+    Test,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, ValueEnum)]
+pub enum Format {
+    #[default]
+    Text,
+    Json,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum CheckFormat {
+    #[default]
+    Text,
+    Json,
+    Sarif,
+    Github,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum GraphFormat {
+    #[default]
+    Text,
+    Json,
+    Dot,
+    Mermaid,
+}
+
+fn rule_names() -> PossibleValuesParser {
+    PossibleValuesParser::new(analysis::RULES.iter().map(|rule| rule.name))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn the_grammar_is_consistent() {
+        <super::Cli as clap::CommandFactory>::command().debug_assert();
+    }
+}

@@ -1,0 +1,77 @@
+//! The command line: one file for each command.
+
+mod args;
+mod baseline;
+mod check;
+mod excerpt;
+mod explain;
+mod loaders;
+mod order;
+mod terminal;
+mod tree;
+mod which;
+
+use std::process::ExitCode;
+
+use clap::{CommandFactory, Parser};
+
+use self::args::{Cli, Command};
+use crate::engine::{self, Snapshot, Workspace};
+
+/// The exit code of a command that could not run. clap uses it too.
+const COULD_NOT_RUN: u8 = 2;
+
+/// The error is a sentence for the user.
+type Result<T = ExitCode> = std::result::Result<T, String>;
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let outcome = std::panic::catch_unwind(|| run(cli));
+    outcome.unwrap_or_else(|_| Err("clinit stopped at a bug of its own; please report it".into())).unwrap_or_else(
+        |message| {
+            terminal::error(&message);
+            ExitCode::from(COULD_NOT_RUN)
+        },
+    )
+}
+
+fn run(Cli { command, workspace }: Cli) -> Result {
+    match command {
+        Command::Check(args) => check::run(workspace.options(args.paths.clone()), &args),
+        Command::Order(args) => order::run(open(workspace.options(Vec::new()))?, &args),
+        Command::Which(args) => which::run(open(workspace.options(Vec::new()))?, &args),
+        Command::Loaders { format } => loaders::run(open(workspace.options(Vec::new()))?, format),
+        Command::Explain { rule } => explain::run(rule.as_deref()),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "clinit", &mut script);
+            terminal::print(&String::from_utf8_lossy(&script))?;
+            Ok(ExitCode::SUCCESS)
+        }
+        Command::Lsp { stdio: _ } => Ok(crate::lsp::serve(workspace.options(Vec::new()))),
+    }
+}
+
+/// The workspace is never dropped: the process ends sooner than its classes could be freed one by one.
+fn open(options: project::Options) -> Result<&'static Snapshot> {
+    engine::start_threads();
+    let workspace = Box::leak(Box::new(Workspace::open(options).map_err(|error| error.to_string())?));
+    let snapshot: &Snapshot = Box::leak(Box::new(workspace.snapshot()));
+    snapshot.project().notices.iter().for_each(|notice| terminal::notice(notice));
+    Ok(snapshot)
+}
+
+/// 1 if the command's question has the bad answer, else 0.
+fn failure_if(bad: bool) -> ExitCode {
+    ExitCode::from(u8::from(bad))
+}
+
+/// "1 error", "2 errors", "2 classes".
+fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}

@@ -1,0 +1,82 @@
+//! `clinit order`.
+
+use std::process::ExitCode;
+
+use analysis::views::{BackEdge, Order, OrderStep};
+use model::Name;
+
+use super::args::{self, GraphFormat};
+use super::{Result, terminal, tree};
+use crate::engine::Snapshot;
+use crate::render::graph::Graph;
+use crate::render::{json, path_and_line};
+
+pub fn run(snapshot: &Snapshot, args: &args::Order) -> Result {
+    let view = snapshot.view(None);
+    let entry = view.class_named(&args.class)?;
+    let whole = view.order(entry, true).ok_or_else(|| format!("`{}` cannot be loaded", entry.binary()))?;
+    if whole.gave_up {
+        terminal::notice("the analysis spent its budget, so classes may be missing and values unknown");
+    }
+    let mut order = Order::clone(&whole);
+    if let Some(spelled) = &args.why {
+        // A class of another loader is in the order, though not on this class path.
+        let exact = Name::from_binary(spelled);
+        let other = if order.steps.iter().any(|step| step.class == exact) { exact } else { view.class_named(spelled)? };
+        order = chains_to(other, order);
+        if order.steps.is_empty() {
+            terminal::notice(&format!("`{}` does not lead to initializing `{}`", entry.binary(), other.binary()));
+        }
+    }
+    terminal::print(&match args.format {
+        GraphFormat::Text => terminal::lines_text(text(snapshot, &order)),
+        GraphFormat::Json => terminal::json_text(&json::order(snapshot, &order)),
+        GraphFormat::Dot => Graph::of_order(&order).dot(),
+        GraphFormat::Mermaid => Graph::of_order(&order).mermaid(),
+    })?;
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Only the steps that lead to `class`.
+fn chains_to(class: Name, order: Order) -> Order {
+    let mut on_chain = vec![false; order.steps.len()];
+    for end in (0..order.steps.len()).filter(|&index| order.steps[index].class == class) {
+        let mut next = Some(end);
+        while let Some(index) = next.filter(|&index| !on_chain[index]) {
+            on_chain[index] = true;
+            next = order.steps[index].parent;
+        }
+    }
+    let kept: Vec<_> = (0..on_chain.len()).filter(|&index| on_chain[index]).collect();
+    let step = |&index: &usize| {
+        let step = order.steps[index].clone();
+        OrderStep { parent: step.parent.and_then(|parent| kept.binary_search(&parent).ok()), ..step }
+    };
+    Order { steps: kept.iter().map(step).collect(), cycles: Vec::new(), statics: Vec::new(), ..order }
+}
+
+fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
+    let step_lines = |index: usize| {
+        let step = &order.steps[index];
+        let loader = if step.loader == "app" { String::new() } else { format!(" [{}]", step.loader) };
+        let maybe = if step.certain { "" } else { " (maybe)" };
+        let (class, at) = (step.class.binary(), path_and_line(snapshot, step.triggered_at));
+        let mut lines = vec![format!("{}. {class}{loader}{maybe}: {} ({at})", index + 1, step.trigger)];
+        lines.extend(order.cycles.iter().filter(|cycle| cycle.from == index).map(
+            |BackEdge { to, trigger, place, .. }| {
+                let (class, at) = (order.steps[*to].class.binary(), path_and_line(snapshot, *place));
+                format!("cycle: {trigger} finds {class} unfinished ({at})")
+            },
+        ));
+        lines.extend(step.throws.map(|exception| format!("throws {}", exception.binary())));
+        lines
+    };
+    let mut lines = tree::draw(&order.steps.iter().map(|step| step.parent).collect::<Vec<_>>(), step_lines);
+    if !order.statics.is_empty() {
+        lines.extend([String::new(), "Statics at the end:".into()]);
+        lines.extend(
+            order.statics.iter().map(|each| format!("  {}.{} = {}", each.class.binary(), each.field, each.value)),
+        );
+    }
+    lines
+}

@@ -1,0 +1,113 @@
+//! The documents of `--format json`.
+
+use analysis::views::{LoaderView, Order, OrderStep, Shown, StaticValue, Which};
+use analysis::{Finding, Place, Related};
+use model::{Constant, Name};
+use serde_json::{Value, json};
+
+use crate::engine::{Report, Snapshot};
+
+pub fn report(snapshot: &Snapshot, report: &Report) -> Value {
+    let findings: Vec<_> = report.findings.iter().map(|each| finding(snapshot, each)).collect();
+    json!({ "findings": findings, "summary": report.summary })
+}
+
+pub fn finding(snapshot: &Snapshot, finding: &Finding) -> Value {
+    let step = |step: &Related| located(snapshot, step.place, json!({ "message": step.message }));
+    let fields = json!({
+        "rule": finding.rule,
+        "severity": finding.severity,
+        "message": finding.message,
+        "related": finding.related.iter().map(step).collect::<Vec<_>>(),
+        "fixes": finding.fixes.iter().map(|fix| &fix.title).collect::<Vec<_>>(),
+    });
+    located(snapshot, finding.place, fields)
+}
+
+pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
+    let step = |step: &OrderStep| {
+        let fields = json!({
+            "class": step.class.binary(),
+            "loader": step.loader,
+            "certain": step.certain,
+            "trigger": step.trigger,
+            "parent": step.parent,
+            "throws": step.throws.map(Name::binary),
+        });
+        located(snapshot, step.triggered_at, fields)
+    };
+    let field = |field: &StaticValue| {
+        let mut fields = json!({ "class": field.class.binary(), "field": field.field.as_str() });
+        if let Some(value) = value(&field.value) {
+            fields["value"] = value;
+        }
+        fields
+    };
+    json!({
+        "entry": order.entry.binary(),
+        "order": order.steps.iter().map(step).collect::<Vec<_>>(),
+        "statics": order.statics.iter().map(field).collect::<Vec<_>>(),
+        "gave_up": order.gave_up,
+    })
+}
+
+pub fn which(snapshot: &Snapshot, class: Name, which: &Which) -> Value {
+    let found = which.found.as_ref();
+    json!({
+        "class": class.binary(),
+        "loader": found.map(|found| &found.loader),
+        "path": found.and_then(|found| found.declared_at).map(|place| snapshot.display_path(&place.path())),
+        "asked": which.asked,
+        "hidden": which.hidden.iter().map(|path| snapshot.display_path(path)).collect::<Vec<_>>(),
+    })
+}
+
+pub fn loaders(snapshot: &Snapshot, loaders: &[LoaderView]) -> Value {
+    let loader = |loader: &LoaderView| {
+        let path: Vec<_> = loader.path.iter().filter_map(|root| Some(snapshot.display_path(&root.path()?))).collect();
+        json!({ "name": loader.name, "parent": loader.parent, "path": path })
+    };
+    json!({ "loaders": loaders.iter().map(loader).collect::<Vec<_>>() })
+}
+
+/// Adds `path`, `line` and `column` to an object. A place whose line is not known counts as the start of its file.
+fn located(snapshot: &Snapshot, place: Place, mut fields: Value) -> Value {
+    let location = snapshot.locate(place);
+    fields["path"] = location.path.into();
+    fields["line"] = location.line.max(1).into();
+    fields["column"] = location.column.max(1).into();
+    fields
+}
+
+/// `None` for what is unknown and for what JSON cannot hold: objects, NaN, infinities and lone surrogates.
+fn value(shown: &Shown) -> Option<Value> {
+    let number = |number: f64| serde_json::Number::from_f64(number).map(Value::Number);
+    let string = |units: &[u16]| String::from_utf16(units).ok().map(Value::String);
+    match shown {
+        Shown::Unknown | Shown::Object { .. } => None,
+        Shown::Boolean(truth) => Some((*truth).into()),
+        Shown::Char(unit) => string(&[*unit]),
+        Shown::Constant(Constant::Null) => Some(Value::Null),
+        Shown::Constant(Constant::Int(int)) => Some((*int).into()),
+        Shown::Constant(Constant::Long(long)) => Some((*long).into()),
+        // By way of its shortest digits, so that 0.1f is 0.1, as Java prints it.
+        Shown::Constant(Constant::Float(float)) => number(float.to_string().parse().ok()?),
+        Shown::Constant(Constant::Double(double)) => number(*double),
+        Shown::Constant(Constant::String(units)) => string(units),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn values_are_exact_or_absent() {
+        assert_eq!(value(&Shown::Char(b'x'.into())), Some(json!("x")));
+        assert_eq!(value(&Shown::Constant(Constant::Float(0.1))), Some(json!(0.1)));
+        assert_eq!(value(&Shown::Constant(Constant::Long(i64::MAX))), Some(json!(i64::MAX)));
+        assert_eq!(value(&Shown::Constant(Constant::Double(f64::NAN))), None);
+        assert_eq!(value(&Shown::Constant(Constant::Float(f32::INFINITY))), None);
+        assert_eq!(value(&Shown::Char(0xd800)), None);
+    }
+}

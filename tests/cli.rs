@@ -1,0 +1,20 @@
+//! The commands, their formats and their error messages.
+
+#[path = "cli/adoption.rs"]
+mod adoption;
+#[path = "cli/check.rs"]
+mod check;
+mod support;
+#[path = "cli/usage.rs"]
+mod usage;
+#[path = "cli/views.rs"]
+mod views;
+
+use support::Folder;
+
+/// Has one warning, on line 7.
+const POOL: &str = include_str!("../examples/pool/src/Pool.java");
+
+fn pool() -> Folder {
+    Folder::with([("src/Pool.java", POOL)])
+}
