@@ -116,6 +116,26 @@ pub struct TypeDecl {
     pub has_errors: bool,
 }
 
+impl TypeDecl {
+    /// A declaration with nothing after its name.
+    pub(crate) fn new(kind: TypeKind, modifiers: Modifiers, name: Ident) -> TypeDecl {
+        TypeDecl {
+            kind,
+            modifiers,
+            name,
+            type_parameters: Vec::new(),
+            superclass: None,
+            interfaces: Vec::new(),
+            permits: Vec::new(),
+            components: Vec::new(),
+            constants: Vec::new(),
+            body: ClassBody::default(),
+            span: name.span,
+            has_errors: false,
+        }
+    }
+}
+
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct ClassBody {
     /// In source order.
@@ -143,6 +163,17 @@ pub enum Member {
     Method(MethodDecl),
     Initializer(InitializerBlock),
     Type(Box<TypeDecl>),
+}
+
+impl Member {
+    pub fn span(&self) -> Span {
+        match self {
+            Member::Field(field) => field.span,
+            Member::Method(method) => method.span,
+            Member::Initializer(block) => block.span,
+            Member::Type(declaration) => declaration.span,
+        }
+    }
 }
 
 /// One variable: `int a, b[];` gives two, each with its whole type.

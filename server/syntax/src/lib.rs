@@ -1,31 +1,56 @@
 //! Java text to syntax trees. Any text gives a tree; spans are UTF-8 byte offsets into the whole text.
+//!
+//! [`parse_file`] reads declarations and skips code, which the other functions parse when it is needed.
+//! The parser recurses up to [`MAX_DEPTH`] levels, so it wants a stack of 64 MB in a debug build.
 
 pub mod ast;
+mod lexer;
+mod literal;
+mod parser;
+mod search;
+mod token;
+mod unicode;
 
 use ast::{Block, CompilationUnit, Expr, ExprKind};
-use model::{Name, Span};
+use model::Span;
+use parser::{Layout, Parser};
+pub use search::mentions;
+
+/// Statements, expressions, types and classes that nest deeper than this become error nodes. Each link of a call
+/// chain is a level; the terms of `a + b + c` and the branches of `else if` are not.
+pub const MAX_DEPTH: u32 = 2_000;
 
 /// Parses the declarations of a file and skips its code.
-pub fn parse_file(_text: &str) -> CompilationUnit {
-    CompilationUnit { has_errors: true, ..CompilationUnit::default() }
+pub fn parse_file(text: &str) -> CompilationUnit {
+    let Ok(length) = u32::try_from(text.len()) else {
+        return CompilationUnit { has_errors: true, ..CompilationUnit::default() };
+    };
+    let whole = Span::new(0, length);
+    let mut parser = Parser::new(text, whole, Layout::Ignored);
+    let unit = parser.compilation_unit();
+    if parser.braces_balance() {
+        return unit;
+    }
+    CompilationUnit { has_errors: true, ..Parser::new(text, whole, Layout::Trusted).compilation_unit() }
 }
 
 /// Parses the body of a method, constructor or initializer block.
-pub fn parse_block(_text: &str, span: Span) -> Block {
-    Block { statements: Vec::new(), span, has_errors: true }
+pub fn parse_block(text: &str, span: Span) -> Block {
+    let mut parser = Parser::new(text, span, Layout::Ignored);
+    let block = parser.block();
+    Block { span, has_errors: !parser.succeeded(), ..block }
 }
 
 /// Parses a field's initializer. One with an error anywhere inside is an [`ExprKind::Error`] as a whole.
-pub fn parse_initializer(_text: &str, span: Span) -> Expr {
-    Expr { kind: ExprKind::Error, span }
+pub fn parse_initializer(text: &str, span: Span) -> Expr {
+    let mut parser = Parser::new(text, span, Layout::Ignored);
+    let value = parser.initializer();
+    if parser.succeeded() { value } else { Expr { kind: ExprKind::Error, span } }
 }
 
 /// Parses an enum constant's arguments. A list with an error anywhere inside is one [`ExprKind::Error`].
-pub fn parse_arguments(_text: &str, span: Span) -> Vec<Expr> {
-    vec![Expr { kind: ExprKind::Error, span }]
-}
-
-/// Whether the range might hold one of these identifiers. It may answer `true` wrongly.
-pub fn mentions(_text: &str, _span: Span, _names: &[Name]) -> bool {
-    true
+pub fn parse_arguments(text: &str, span: Span) -> Vec<Expr> {
+    let mut parser = Parser::new(text, span, Layout::Ignored);
+    let arguments = parser.arguments();
+    if parser.succeeded() { arguments } else { vec![Expr { kind: ExprKind::Error, span }] }
 }
