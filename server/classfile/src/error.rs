@@ -1,4 +1,4 @@
-//! The ways in which a class file is turned down.
+//! The error for bytes that are no class file.
 
 use std::fmt;
 
@@ -12,6 +12,11 @@ impl FormatError {
     #[cold]
     pub(crate) fn new(message: fmt::Arguments<'_>) -> FormatError {
         FormatError(message.to_string().into())
+    }
+
+    /// Says where the fault is.
+    pub(crate) fn within(self, place: fmt::Arguments<'_>) -> FormatError {
+        FormatError::new(format_args!("{place}: {self}"))
     }
 }
 

@@ -6,7 +6,7 @@ use model::ir::Body;
 use model::{Annotation, Bodies, Class, Field, Flags, Method, Name, Nesting, Origin, Span, descriptor};
 
 use crate::error::{Result, bail};
-use crate::raw::{Attributes, ClassFile, Member, Pool, Reader, java};
+use crate::raw::{Attributes, ClassFile, Member, Pool, Reader};
 use crate::{lower, mentions};
 
 /// The bits that JVMS 4.1 gives a meaning, but for `ACC_SUPER`, which every class now has.
@@ -20,7 +20,7 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
     let name = pool.class(file.this_class)?;
     let methods = file.methods.iter().map(|member| method(&file, member)).collect::<Result<Vec<_>>>()?;
     let span = methods.iter().map(|method| method.span).filter(|span| span.start != 0).min().unwrap_or_default();
-    let since = |release, name| file.attributes().named(name).filter(|_| file.major >= java(release));
+    let since = |release, name| file.attributes().named(name).filter(|_| file.since(release));
     let classes = |table: Option<Reader>| table.and_then(|mut table| pool.classes(&mut table).ok()).unwrap_or_default();
     let (nesting, member_classes) = nesting(&file).unwrap_or_default();
     Ok(Class {

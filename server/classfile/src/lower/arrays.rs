@@ -27,9 +27,7 @@ pub(super) fn constant(pool: &Pool, instruction: Instruction) -> Option<Constant
 pub(super) fn class_of(pool: &Pool, instruction: Instruction) -> Option<Name> {
     match instruction {
         Instruction::NewPrimitiveArray(class) => Some(Name::new(class)),
-        Instruction::NewObjectArray(element) => {
-            Some(Name::new(&format!("[{}", descriptor::of_class(&pool.class(element).ok()?))))
-        }
+        Instruction::NewObjectArray(element) => pool.array_of(element).ok(),
         _ => None,
     }
 }

@@ -223,8 +223,7 @@ impl<'a> Block<'a> {
     }
 
     fn call(&mut self, descriptor: &str, receiver: bool, op: impl FnOnce(Option<Reg>, Box<[Reg]>) -> Op) -> Option<()> {
-        let parameters = descriptor::parameters(descriptor).filter_map(Kind::of);
-        let kinds: SmallVec<[Kind; 16]> = receiver.then_some(Kind::Reference).into_iter().chain(parameters).collect();
+        let kinds: SmallVec<[Kind; 16]> = Kind::of_arguments(descriptor, receiver).collect();
         let arguments = self.stack.pop_all(&kinds)?;
         match Kind::of(descriptor::result(descriptor)) {
             Some(kind) => self.produce(kind, |to| op(Some(to), arguments)),

@@ -25,13 +25,13 @@ pub(super) struct CallSite<'a> {
 impl<'a> CallSite<'a> {
     pub fn read(file: &'a ClassFile, index: u16) -> Option<CallSite<'a>> {
         let pool = &file.pool;
-        let Entry::InvokeDynamic { bootstrap, name_and_type } = pool.get(index).ok()? else { return None };
-        let (name, descriptor) = pool.name_and_type(name_and_type).ok()?;
+        let Entry::InvokeDynamic { bootstrap, .. } = pool.get(index).ok()? else { return None };
+        let (name, descriptor) = pool.dynamic(index).ok()?;
         let bootstrap = file.bootstrap(bootstrap).ok()?;
         Some(CallSite {
             file,
-            name: pool.name(name).ok()?,
-            descriptor: pool.name(descriptor).ok()?,
+            name,
+            descriptor,
             bootstrap: handle_target(pool, bootstrap.method)?.1,
             constants: bootstrap.arguments,
         })

@@ -5,12 +5,12 @@ mod block;
 mod dynamic;
 mod stack;
 
+use model::Span;
 use model::ir::{Body, Handler, Op, Pc, Reg};
-use model::{Flags, Span, descriptor};
 
 use self::block::Block;
 use self::stack::{Shape, Stack};
-use crate::raw::{ClassFile, Code, Instruction, Instructions, Kind, Lines, Member};
+use crate::raw::{ClassFile, Code, Instruction, Instructions, Lines, Member};
 
 /// What the blocks of one method share.
 struct Context<'a> {
@@ -101,10 +101,7 @@ pub(crate) fn lower(file: &ClassFile, method: &Member) -> Option<Body> {
 
 /// Gives `this` and the arguments the first registers, although a `long` or `double` takes two slots.
 fn local_registers(file: &ClassFile, method: &Member, max_locals: u16) -> Option<Vec<Reg>> {
-    let descriptor = file.pool.text(method.descriptor).ok()?;
-    let receiver = (!method.flags.contains(Flags::STATIC)).then_some(Kind::Reference);
-    let arguments: Vec<_> =
-        receiver.into_iter().chain(descriptor::parameters(&descriptor).filter_map(Kind::of)).collect();
+    let arguments = file.argument_kinds(method).ok()?;
     let mut others = arguments.len() as Reg..Reg::from(max_locals);
     let mut locals = Vec::with_capacity(max_locals.into());
     for (register, kind) in (0..).zip(arguments) {

@@ -21,6 +21,12 @@ pub(crate) struct Handler {
     pub catches: u16,
 }
 
+impl Handler {
+    pub fn covers(&self, offset: u32) -> bool {
+        (self.start..self.end).contains(&offset)
+    }
+}
+
 impl<'a> Code<'a> {
     pub fn read(pool: &'a Pool, reader: &mut Reader<'a>) -> Result<Code<'a>> {
         let (max_stack, max_locals, bytes) = (reader.u16()?, reader.u16()?, reader.block()?);
@@ -51,17 +57,18 @@ impl<'a> Code<'a> {
         }
     }
 
-    fn line_rows(&self) -> impl Iterator<Item = [u16; 2]> + use<'a> {
-        self.attributes.clone().all_named("LineNumberTable").filter_map(|mut table| table.table().ok()).flatten()
+    /// The rows of every attribute with this name.
+    pub fn rows<const N: usize>(&self, name: &'static str) -> impl Iterator<Item = [u16; N]> + use<'a, N> {
+        self.attributes.clone().all_named(name).filter_map(|mut table| table.table().ok()).flatten()
     }
 
     /// The line of the first instruction that has one, or 0.
     pub fn first_line(&self) -> u32 {
-        self.line_rows().min_by_key(|&[offset, _]| offset).map_or(0, |[_, line]| line.into())
+        self.rows("LineNumberTable").min_by_key(|&[offset, _]| offset).map_or(0, |[_, line]| line.into())
     }
 
     pub fn lines(&self) -> Lines {
-        let mut rows: Vec<_> = self.line_rows().collect();
+        let mut rows: Vec<_> = self.rows("LineNumberTable").collect();
         rows.sort_by_key(|&[offset, _]| offset);
         Lines(rows)
     }

@@ -1,5 +1,8 @@
 //! Bytecode instructions (JVMS 6.5), grouped by what they do. Branch targets are absolute offsets.
 
+use std::ops::Range;
+
+use model::descriptor;
 use model::ir::{BinaryOp, Comparison, InvokeKind, UnaryOp};
 
 use super::Reader;
@@ -26,6 +29,11 @@ impl Kind {
             b'L' | b'[' => Kind::Reference,
             _ => Kind::Int,
         })
+    }
+
+    /// The kinds of the receiver, if there is one, and of each parameter of a method descriptor.
+    pub fn of_arguments(method: &str, receiver: bool) -> impl Iterator<Item = Kind> {
+        receiver.then_some(Kind::Reference).into_iter().chain(descriptor::parameters(method).filter_map(Kind::of))
     }
 
     /// How many slots of the stack or of the local variables a value takes.
@@ -258,6 +266,21 @@ impl<'a> Instruction<'a> {
     pub fn falls_through(self) -> bool {
         use Instruction as I;
         !matches!(self, I::Goto(_) | I::Jsr(_) | I::Ret(_) | I::Switch(_) | I::Return(_) | I::Throw)
+    }
+
+    /// Whether this is the instruction that constructors are called with.
+    pub fn may_construct(self) -> bool {
+        matches!(self, Instruction::Invoke(InvokeKind::Special, _))
+    }
+
+    /// The local variable slots that this instruction reads or writes.
+    pub fn local_slots(self) -> Option<Range<usize>> {
+        let (first, count) = match self {
+            Instruction::Load(kind, slot) | Instruction::Store(kind, slot) => (usize::from(slot), kind.slots()),
+            Instruction::Increment(slot, _) | Instruction::Ret(slot) => (usize::from(slot), 1),
+            _ => return None,
+        };
+        Some(first..first + count)
     }
 
     /// The entry of the constant pool that this instruction names.

@@ -9,19 +9,15 @@ use std::sync::Arc;
 
 use model::Flags;
 
-pub(crate) use self::code::{Code, Instructions, Lines};
-pub(crate) use self::instruction::{Instruction, Kind, Shuffle};
-pub(crate) use self::pool::{Entry, MemberKind, Pool, handle};
+pub(crate) use self::code::{Code, Handler, Instructions, Lines};
+pub(crate) use self::instruction::{Element, Instruction, Kind, Shuffle};
+pub(crate) use self::pool::{Entry, MemberKind, Pool, handle, to_text};
 pub(crate) use self::reader::Reader;
 use crate::error::{Result, bail, ensure};
 
-/// The major version of a Java release.
-pub(crate) const fn java(release: u16) -> u16 {
-    release + 44
-}
-
 pub(crate) struct ClassFile {
     pub major: u16,
+    pub minor: u16,
     pub pool: Pool,
     pub flags: Flags,
     pub this_class: u16,
@@ -55,7 +51,7 @@ impl ClassFile {
         let reader = &mut Reader::new(&bytes);
         let magic = reader.i32()? as u32;
         ensure!(magic == 0xcafe_babe, "the file starts with {magic:#010x}, not with the magic number 0xcafebabe");
-        let (_minor, major) = (reader.u16()?, reader.u16()?);
+        let (minor, major) = (reader.u16()?, reader.u16()?);
         let pool = Pool::read(bytes.clone(), reader)?;
         let skip_attributes = |reader: &mut Reader| -> Result<u32> {
             let offset = bytes.len() - reader.rest().len();
@@ -67,6 +63,7 @@ impl ClassFile {
         };
         let mut file = ClassFile {
             major,
+            minor,
             flags: Flags::from_bits_retain(reader.u16()?),
             this_class: reader.u16()?,
             superclass: reader.u16()?,
@@ -95,15 +92,26 @@ impl ClassFile {
 
     /// Old compilers left out flags that the JVM takes for granted.
     fn apply_implied_flags(&mut self) -> Result<()> {
-        if self.major < java(6) && self.flags.contains(Flags::INTERFACE) {
+        if !self.since(6) && self.flags.contains(Flags::INTERFACE) {
             self.flags |= Flags::ABSTRACT;
         }
+        let states_static = self.since(7);
         for method in &mut self.methods {
             if self.pool.utf8(method.name)? == b"<clinit>" {
-                method.flags = if self.major < java(7) { Flags::STATIC } else { method.flags & Flags::STATIC };
+                method.flags = if states_static { method.flags & Flags::STATIC } else { Flags::STATIC };
             }
         }
         Ok(())
+    }
+
+    /// Whether the file's version is that of this Java release or a later one.
+    pub fn since(&self, release: u16) -> bool {
+        self.major >= release + 44
+    }
+
+    /// The kinds of `this`, if the method has it, and of each parameter.
+    pub fn argument_kinds(&self, method: &Member) -> Result<Vec<Kind>> {
+        Ok(Kind::of_arguments(&self.pool.text(method.descriptor)?, !method.flags.contains(Flags::STATIC)).collect())
     }
 
     fn reader_at(&self, offset: u32) -> Reader<'_> {
@@ -121,6 +129,10 @@ impl ClassFile {
     /// `None` for a method without a `Code` attribute.
     pub fn code(&self, method: &Member) -> Result<Option<Code<'_>>> {
         self.attributes_of(method).named("Code").map(|mut reader| Code::read(&self.pool, &mut reader)).transpose()
+    }
+
+    pub fn has_bootstrap(&self, index: u16) -> bool {
+        usize::from(index) < self.bootstraps.len()
     }
 
     pub fn bootstrap(&self, index: u16) -> Result<Bootstrap> {

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::sync::Arc;
 
 use model::ir::MemberRef;
-use model::{Constant, Name};
+use model::{Constant, Name, descriptor};
 
 use super::Reader;
 use crate::error::{Result, bail, ensure};
@@ -138,6 +138,11 @@ impl Pool {
         self.name(self.class_name_index(index)?)
     }
 
+    /// The array type whose elements have this class.
+    pub fn array_of(&self, index: u16) -> Result<Name> {
+        Ok(Name::new(&format!("[{}", descriptor::of_class(&self.class(index)?))))
+    }
+
     /// A class, where index 0 stands for none.
     pub fn optional_class(&self, index: u16) -> Result<Option<Name>> {
         (index != 0).then(|| self.class(index)).transpose()
@@ -154,6 +159,16 @@ impl Pool {
             bail!("constant #{index} is not a name and type")
         };
         Ok((name, descriptor))
+    }
+
+    /// The name and the descriptor of a call site or a dynamic constant.
+    pub fn dynamic(&self, index: u16) -> Result<(Name, Name)> {
+        let (Entry::Dynamic { name_and_type, .. } | Entry::InvokeDynamic { name_and_type, .. }) = self.get(index)?
+        else {
+            bail!("constant #{index} is not dynamic")
+        };
+        let (name, descriptor) = self.name_and_type(name_and_type)?;
+        Ok((self.name(name)?, self.name(descriptor)?))
     }
 
     pub fn member(&self, index: u16) -> Result<(MemberKind, MemberRef)> {
