@@ -2,5 +2,7 @@
 
 pub mod cli;
 pub mod engine;
+pub mod ide;
 pub mod lsp;
 pub mod render;
+mod tokens;

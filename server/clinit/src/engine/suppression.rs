@@ -4,6 +4,8 @@
 
 use source::SourceFile;
 
+use crate::tokens::{Token, tokens};
+
 /// Whether a finding of `rule` that starts at `offset` is suppressed.
 pub fn is_suppressed(file: &SourceFile, offset: u32, rule: &str) -> bool {
     suppresses(file.text(), offset as usize, rule)
@@ -100,55 +102,6 @@ fn group_length(code: &[Token]) -> usize {
 
 fn text_at<'t>(code: &[Token<'t>], index: usize) -> &'t str {
     code.get(index).map_or("", |token| token.text)
-}
-
-struct Token<'t> {
-    start: usize,
-    text: &'t str,
-}
-
-impl Token<'_> {
-    fn end(&self) -> usize {
-        self.start + self.text.len()
-    }
-
-    fn is_comment(&self) -> bool {
-        self.text.starts_with("//") || self.text.starts_with("/*")
-    }
-}
-
-/// Comments, literals, words and single other characters.
-fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        let is_word = |letter: char| letter.is_alphanumeric() || letter == '_' || letter == '$';
-        let length = match rest.chars().next()? {
-            '/' if rest.starts_with("//") => rest.find(['\n', '\r']),
-            '/' if rest.starts_with("/*") => rest[2..].find("*/").map(|end| end + 4),
-            '"' if rest.starts_with("\"\"\"") => literal_length(rest, "\"\"\""),
-            '"' | '\'' => literal_length(rest, &rest[..1]),
-            letter if is_word(letter) => rest.find(|letter| !is_word(letter)),
-            letter => Some(letter.len_utf8()),
-        };
-        let (token, tail) = rest.split_at(length.unwrap_or(rest.len()));
-        let start = text.len() - rest.len();
-        rest = tail;
-        Some(Token { start, text: token })
-    })
-}
-
-/// An unclosed literal other than a text block ends with its line.
-fn literal_length(text: &str, quote: &str) -> Option<usize> {
-    let mut letters = text.char_indices().skip(quote.len());
-    loop {
-        match letters.next()? {
-            (_, '\\') => _ = letters.next(),
-            (index, '\n' | '\r') if quote.len() == 1 => return Some(index),
-            (index, _) if text[index..].starts_with(quote) => return Some(index + quote.len()),
-            _ => {}
-        }
-    }
 }
 
 #[cfg(test)]

@@ -1,0 +1,98 @@
+//! Finds declarations in the syntax tree, and cuts a field out of one.
+
+use model::Span;
+use syntax::ast::{ClassBody, FieldDecl, Member, TypeDecl};
+
+use super::{Edit, layout};
+use crate::ide::{File, slice};
+
+/// The innermost class whose body holds `span`. A local or anonymous one comes back as a plain class.
+pub fn class_around(text: &str, span: Span) -> Option<TypeDecl> {
+    const HEADER: &str = "class A";
+    let body = *layout::braces_around(text, span).first()?;
+    let declared = named_classes_around(text, span).pop().filter(|class| class.body.span == body);
+    declared.or_else(|| {
+        let padding = " ".repeat((body.start as usize).checked_sub(HEADER.len())?);
+        syntax::parse_file(&format!("{HEADER}{padding}{}", slice(text, body))).types.pop()
+    })
+}
+
+/// The top-level and member classes around a span, outermost first.
+pub fn named_classes_around(text: &str, span: Span) -> Vec<TypeDecl> {
+    let outermost = syntax::parse_file(text).types.into_iter().find(|class| class.span.contains(span));
+    let inner = |class: &TypeDecl| match member_around(&class.body, span) {
+        Some(Member::Type(inner)) => Some((**inner).clone()),
+        _ => None,
+    };
+    std::iter::successors(outermost, inner).collect()
+}
+
+pub fn member_around(body: &ClassBody, span: Span) -> Option<&Member> {
+    body.members.iter().find(|member| extent(member).contains(span))
+}
+
+pub fn extent(member: &Member) -> Span {
+    match member {
+        Member::Field(field) => field.span,
+        Member::Method(method) => method.span,
+        Member::Initializer(block) => block.span,
+        Member::Type(class) => class.span,
+    }
+}
+
+pub fn fields(body: &ClassBody) -> impl DoubleEndedIterator<Item = &FieldDecl> {
+    body.members.iter().filter_map(|member| match member {
+        Member::Field(field) => Some(field),
+        _ => None,
+    })
+}
+
+pub fn field_named(body: &ClassBody, name: Span) -> Option<&FieldDecl> {
+    fields(body).find(|field| field.name.span == name)
+}
+
+/// The variables that one declaration, such as `int a, b;`, declares.
+pub struct Declaration<'a> {
+    text: &'a str,
+    pub variables: Vec<&'a FieldDecl>,
+    pub span: Span,
+}
+
+impl<'a> Declaration<'a> {
+    pub fn of(text: &'a str, body: &'a ClassBody, field: &FieldDecl) -> Declaration<'a> {
+        Declaration {
+            text,
+            variables: fields(body).filter(|other| other.span == field.span).collect(),
+            span: field.span,
+        }
+    }
+
+    /// The declaration with only these of its variables. With all of them it keeps its comments.
+    pub fn with_only(&self, keep: impl Fn(&FieldDecl) -> bool) -> Option<String> {
+        let kept: Vec<_> = (0..self.variables.len()).filter(|&index| keep(self.variables[index])).collect();
+        if kept.len() == self.variables.len() {
+            return Some(slice(self.text, layout::with_comments(self.text, self.span)).to_owned());
+        }
+        let head = slice(self.text, Span::new(self.span.start, self.variables[0].name.span.start));
+        let declarators: Vec<_> = kept.into_iter().map(|index| self.declarator(index)).collect();
+        (!declarators.is_empty()).then(|| format!("{head}{};", declarators.join(", ")))
+    }
+
+    /// Takes these variables out of the declaration, and the declaration out of the file if none is left.
+    pub fn remove(&self, file: &File, is_removed: impl Fn(&FieldDecl) -> bool) -> Edit {
+        match self.with_only(|field| !is_removed(field)) {
+            Some(rest) => file.replace(self.span, &rest),
+            None => file.replace(layout::removal(self.text, layout::with_comments(self.text, self.span)), ""),
+        }
+    }
+
+    /// `b[] = {1}` in `int a, b[] = {1};`
+    fn declarator(&self, index: usize) -> &'a str {
+        let field = self.variables[index];
+        if let Some(initializer) = field.initializer {
+            return slice(self.text, Span::new(field.name.span.start, initializer.span.end)).trim_end();
+        }
+        let rest = slice(self.text, Span::new(field.name.span.start, self.span.end));
+        rest[..rest.find([',', ';', '/']).unwrap_or(rest.len())].trim_end()
+    }
+}

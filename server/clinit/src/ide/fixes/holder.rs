@@ -1,0 +1,100 @@
+//! Moves a static into a nested class of its own, which the JVM initializes only when the field is used.
+
+use std::path::Path;
+
+use model::{Class, Flags, Span};
+use syntax::ast::{FieldDecl, ImportKind, TypeKind};
+
+use super::declarations::{Declaration, class_around, field_named};
+use super::{Edit, layout};
+use crate::ide::uses::sites;
+use crate::ide::{Declaration as Declared, File, slice, word_at};
+
+pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
+    let text = file.text();
+    let (_, class, Declared::Field(index)) = file.declaration_at(name.start)? else { return None };
+    let syntax = class_around(text, name)?;
+    let field = field_named(&syntax.body, name).filter(|field| field.initializer.is_some())?;
+    if class.fields[index].constant.is_some() {
+        return None;
+    }
+
+    let holder = layout::fresh_name(text, &holder_name(&field.name.name));
+    let declaration = Declaration::of(text, &syntax.body, field);
+    let is_moved = |other: &FieldDecl| other == field;
+    let moved = declaration.with_only(is_moved)?;
+    let modifiers = if matches!(syntax.kind, TypeKind::Interface | TypeKind::Annotation) {
+        // The field relies on being public, static and final without saying so.
+        format!("interface {holder}")
+    } else {
+        format!("{}static final class {holder}", visibility(field.modifiers.flags))
+    };
+    let indent = layout::indent(text, field.span.start);
+    let unit = layout::indent_unit(text, syntax.span.start, field.span.start);
+    let code = format!("{modifiers} {{\n{indent}{unit}{}\n{indent}}}", layout::indented(&moved, unit));
+
+    let mut edits = match declaration.with_only(|other| !is_moved(other)) {
+        Some(rest) => vec![file.replace(field.span, &format!("{rest}\n\n{indent}{code}"))],
+        None => vec![file.replace(layout::with_comments(text, field.span), &code)],
+    };
+    edits.extend(requalify(file, class, index, field, &holder)?);
+    Some(edits)
+}
+
+/// `BY_NAME` and `byName` give `ByNameHolder`.
+fn holder_name(field: &str) -> String {
+    let is_upper_case = !field.chars().any(char::is_lowercase);
+    let capitalized = |word: &str| {
+        let mut letters = word.chars();
+        let first: String = letters.next().into_iter().flat_map(char::to_uppercase).collect();
+        first + &if is_upper_case { letters.as_str().to_lowercase() } else { letters.collect() }
+    };
+    field.split('_').map(capitalized).collect::<String>() + "Holder"
+}
+
+fn visibility(flags: Flags) -> &'static str {
+    let keywords = [(Flags::PUBLIC, "public "), (Flags::PROTECTED, "protected "), (Flags::PRIVATE, "private ")];
+    keywords.into_iter().find(|(flag, _)| flags.contains(*flag)).map_or("", |(_, keyword)| keyword)
+}
+
+/// Points each use of the field to the holder. `None` if one cannot be rewritten.
+fn requalify(file: &File, class: &Class, index: usize, field: &FieldDecl, holder: &str) -> Option<Vec<Edit>> {
+    let mut uses = sites(file.snapshot, &file.view, class, &[field.name.name]);
+    uses.retain(|site| site.used.field() == Some(index));
+    let mut edits = Vec::new();
+    for sites in uses.chunk_by(|a, b| a.user.origin == b.user.origin) {
+        let user = File::open(file.snapshot, Path::new(sites[0].user.origin.path().as_str()))?;
+        let (text, is_home) = (user.text(), user.path() == file.path());
+        let import = static_import(text, class, field);
+        edits.extend(import.map(|name| user.insert(name.start, &format!("{holder}."))));
+        for span in sites.iter().map(|site| site.inst.span) {
+            let name = word_at(text, span.end);
+            if is_home && field.span.contains(span) {
+                // The declaration is rewritten whole, so only its own initializer may stay as it is.
+                let own = Span::new(field.name.span.start, field.initializer?.span.end);
+                own.contains(span).then_some(()).filter(|()| span == name)?;
+                continue;
+            }
+            let is_through_value = span == name && text[..name.start as usize].trim_end().ends_with('.');
+            if field.name.name != slice(text, name) || is_through_value {
+                return None;
+            }
+            if import.is_none() || span != name {
+                edits.push(user.insert(name.start, &format!("{holder}.")));
+            }
+        }
+    }
+    edits.dedup();
+    Some(edits)
+}
+
+/// The field's name in an `import static` of it.
+fn static_import(text: &str, class: &Class, field: &FieldDecl) -> Option<Span> {
+    let imports = syntax::parse_file(text).imports;
+    imports.iter().filter(|import| import.kind == ImportKind::Static).find_map(|import| match import.path[..] {
+        [.., owner, member] if owner.name == crate::ide::simple_name(class) && member.name == field.name.name => {
+            Some(member.span)
+        }
+        _ => None,
+    })
+}

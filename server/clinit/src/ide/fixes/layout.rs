@@ -1,0 +1,119 @@
+//! Lines, indentation, comments and braces: what edits must respect and the syntax tree leaves out.
+
+use model::Span;
+
+use crate::ide::slice;
+use crate::tokens::{Token, tokens};
+
+const BREAKS: [char; 2] = ['\n', '\r'];
+const BLANKS: [char; 2] = [' ', '\t'];
+
+pub fn line_ending(text: &str) -> &'static str {
+    match text.find(BREAKS).map(|at| &text.as_bytes()[at..]) {
+        Some([b'\r', b'\n', ..]) => "\r\n",
+        Some([b'\r', ..]) => "\r",
+        _ => "\n",
+    }
+}
+
+pub fn line_start(text: &str, offset: u32) -> u32 {
+    text[..offset as usize].rfind(BREAKS).map_or(0, |at| at as u32 + 1)
+}
+
+/// Before the line's terminator.
+pub fn line_end(text: &str, offset: u32) -> u32 {
+    text[offset as usize..].find(BREAKS).map_or(text.len() as u32, |at| offset + at as u32)
+}
+
+pub fn indent(text: &str, offset: u32) -> &str {
+    let line = slice(text, Span::new(line_start(text, offset), offset));
+    &line[..line.len() - line.trim_start_matches(BLANKS).len()]
+}
+
+pub fn starts_line(text: &str, offset: u32) -> bool {
+    line_start(text, offset) + indent(text, offset).len() as u32 == offset
+}
+
+/// One level of indentation, as between the line of a brace and that of something inside it.
+pub fn indent_unit(text: &str, outer: u32, inner: u32) -> &str {
+    indent(text, inner).strip_prefix(indent(text, outer)).filter(|unit| !unit.is_empty()).unwrap_or("    ")
+}
+
+/// Indents all lines but the first, which goes where the caller puts it. A text block keeps its value.
+pub fn indented(code: &str, unit: &str) -> String {
+    let code = code.replace("\r\n", "\n");
+    let indent = |(index, line): (usize, &str)| match index == 0 || line.is_empty() {
+        true => line.to_owned(),
+        false => format!("{unit}{line}"),
+    };
+    code.split(BREAKS).enumerate().map(indent).collect::<Vec<_>>().join("\n")
+}
+
+/// A declaration or statement with the comments directly above it and the one at the end of its last line.
+pub fn with_comments(text: &str, span: Span) -> Span {
+    let comments: Vec<_> = tokens(text).filter(Token::is_comment).map(span_of).collect();
+    let mut whole = span;
+    for comment in comments.iter().rev().skip_while(|comment| comment.end > span.start) {
+        let gap = slice(text, Span::new(comment.end, whole.start)).replace("\r\n", "\n");
+        if !gap.trim().is_empty() || gap.matches(BREAKS).count() > 1 || !starts_line(text, comment.start) {
+            break;
+        }
+        whole.start = comment.start;
+    }
+    for comment in comments.iter().skip_while(|comment| comment.start < span.end) {
+        if !slice(text, Span::new(whole.end, comment.start)).trim_matches(BLANKS).is_empty() {
+            break;
+        }
+        whole.end = comment.end;
+    }
+    whole
+}
+
+/// What to delete so that `span` goes, and no empty line or double gap is left of it.
+pub fn removal(text: &str, span: Span) -> Span {
+    let after = &text[span.end as usize..];
+    let end = span.end + (after.len() - after.trim_start_matches(BLANKS).len()) as u32;
+    if !starts_line(text, span.start) || line_end(text, span.end) != end {
+        return Span::new(span.start, end);
+    }
+    let next_line = |end: u32| (end + line_ending(text).len() as u32).min(text.len() as u32);
+    let (start, end) = (line_start(text, span.start), next_line(end));
+    let Some(above) = text[..start as usize].strip_suffix(line_ending(text)) else { return Span::new(start, end) };
+    let blank_above = starts_line(text, above.len() as u32).then(|| line_start(text, above.len() as u32));
+    let below = slice(text, Span::new(end, line_end(text, end))).trim();
+    match blank_above {
+        Some(blank) if below.is_empty() || below == "}" => Span::new(blank, end),
+        _ => Span::new(start, end),
+    }
+}
+
+/// The pairs of braces around a span, innermost first.
+pub fn braces_around(text: &str, span: Span) -> Vec<Span> {
+    let (mut open, mut around) = (Vec::new(), Vec::new());
+    for token in tokens(text) {
+        match token.text {
+            "{" => open.push(token.start as u32),
+            "}" => around.extend(open.pop().map(|start| Span::new(start, token.end() as u32))),
+            _ => {}
+        }
+    }
+    around.retain(|braces| braces.contains(span));
+    around
+}
+
+/// Whether a comment or a text block goes on over the start of this offset's line.
+pub fn continues_from_above(text: &str, offset: u32) -> bool {
+    let start = line_start(text, offset);
+    tokens(text).map(span_of).any(|token| token.start < start && start < token.end)
+}
+
+/// A name that the file does not use yet.
+pub fn fresh_name(text: &str, wanted: &str) -> String {
+    let is_taken = |name: &str| tokens(text).any(|token| token.text == name);
+    let numbered = (2..).map(|number| format!("{wanted}{number}"));
+    std::iter::once(wanted.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
+}
+
+fn span_of(token: Token) -> Span {
+    Span::new(token.start as u32, token.end() as u32)
+}

@@ -1,0 +1,114 @@
+//! The call hierarchy of static initializers: who triggers a class, and whom it triggers.
+
+use analysis::Place;
+use model::loader::Root;
+use model::{Class, Flags, Name};
+
+use super::uses::{self, Site};
+use super::{File, entry_step, place_in, simple_name, statics};
+use crate::engine::{Snapshot, View};
+
+/// A class's static initializer, or a method that can trigger one.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Item {
+    pub class: Name,
+    /// As Java names it; `None` for the static initializer.
+    pub method: Option<String>,
+    pub name: Place,
+    pub extent: Place,
+}
+
+/// The other end of an edge. `places` are in the end that triggers.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Edge {
+    pub item: Item,
+    pub places: Vec<Place>,
+}
+
+impl Item {
+    fn initializer(class: &Class) -> Item {
+        let (name, extent) = (place_in(class, class.span), place_in(class, class.extent));
+        Item { class: class.name, method: None, name, extent }
+    }
+
+    fn method(class: &Class, index: usize) -> Item {
+        let method = &class.methods[index];
+        let name = match method.name.as_str() {
+            "<clinit>" => return Item::initializer(class),
+            "<init>" => format!("new {}", class.name.unqualified()),
+            name => format!("{}.{name}", class.name.unqualified()),
+        };
+        let (span, extent) = (place_in(class, method.span), place_in(class, method.extent));
+        Item { class: class.name, method: Some(name), name: span, extent }
+    }
+}
+
+/// On a class's name, a static field's name or a static block's keyword.
+pub fn prepare(file: &File, offset: u32) -> Option<Item> {
+    file.declaration_at(offset).map(|(_, class, _)| Item::initializer(class))
+}
+
+/// The code that can be the first to use a class. Its own code and its subclasses' runs too late for that.
+pub fn incoming(snapshot: &Snapshot, view: &View, class: &Class) -> Vec<Edge> {
+    let fields = statics(class).filter(|(_, field)| field.constant.is_none()).map(|(_, field)| field.name);
+    let methods = class.methods.iter().filter(|method| method.is_static() && !method.flags.contains(Flags::SYNTHETIC));
+    let methods = methods.map(|method| method.name).filter(|name| *name != "<clinit>");
+    let names: Vec<_> = fields.chain(methods).chain([simple_name(class)]).collect();
+
+    let mut edges = Vec::new();
+    for subtype in subtypes(snapshot, view, class).into_iter().filter(|subtype| starts_first(class, subtype)) {
+        add(&mut edges, Item::initializer(subtype), place_in(subtype, subtype.span));
+    }
+    for Site { user, method, inst, .. } in uses::sites(snapshot, view, class, &names) {
+        if !uses::extends(view, user, class.name) {
+            add(&mut edges, Item::method(user, method), place_in(user, inst.span));
+        }
+    }
+    edges
+}
+
+/// The classes of the view's own sources that name `class` as a supertype.
+fn subtypes<'s>(snapshot: &Snapshot, view: &View<'s>, class: &Class) -> Vec<&'s Class> {
+    let roots = view.unit().own.iter().filter(|root| matches!(root, Root::Sources(_)));
+    let files = roots.filter_map(|root| root.path()).flat_map(project::source_files);
+    let name = simple_name(class);
+    let files = files.filter(|path| snapshot.source(path).is_some_and(|source| source.text().contains(name.as_str())));
+    let is_subtype = |other: &&Class| other.superclass == Some(class.name) || other.interfaces.contains(&class.name);
+    files.flat_map(|path| view.classes_in(&path)).filter(is_subtype).collect()
+}
+
+/// Whether initializing `subtype` initializes its direct supertype `class`.
+pub(super) fn starts_first(class: &Class, subtype: &Class) -> bool {
+    !subtype.is_interface() && (!class.is_interface() || has_default_method(class))
+}
+
+pub(super) fn has_default_method(interface: &Class) -> bool {
+    interface.methods.iter().any(|method| !method.flags.intersects(Flags::STATIC | Flags::ABSTRACT))
+}
+
+/// The classes that a class's initialization starts, or finds already under way.
+pub fn outgoing(view: &View, class: &Class) -> Vec<Edge> {
+    let Some(order) = view.order(class.name, false) else { return Vec::new() };
+    let Some(own) = entry_step(&order) else { return Vec::new() };
+    let started = order.steps.iter().filter(|step| step.parent == Some(own));
+    let started = started.map(|step| (step.class, step.triggered_at));
+    let under_way = order.cycles.iter().filter(|edge| edge.from == own && edge.to != own);
+    let under_way = under_way.map(|edge| (order.steps[edge.to].class, edge.place));
+
+    let mut edges = Vec::new();
+    for (name, place) in started.chain(under_way) {
+        let place = if place.path() == class.origin.path() { place } else { place_in(class, class.span) };
+        if let Some(triggered) = view.class(name) {
+            add(&mut edges, Item::initializer(triggered), place);
+        }
+    }
+    edges
+}
+
+fn add(edges: &mut Vec<Edge>, item: Item, place: Place) {
+    match edges.iter_mut().rfind(|edge| edge.item == item) {
+        Some(edge) if edge.places.contains(&place) => {}
+        Some(edge) => edge.places.push(place),
+        None => edges.push(Edge { item, places: vec![place] }),
+    }
+}

@@ -1,0 +1,125 @@
+//! A use of a class in code: whether it initializes the class, and why or why not.
+
+use model::ir::{Inst, Op};
+use model::{Class, Name, Span, descriptor};
+
+use super::{Hover, Scene, class, observed, statics};
+use crate::ide::hierarchy::starts_first;
+use crate::ide::prose::{Block, Line};
+use crate::ide::uses::{Use, UseKind, extends};
+use crate::ide::{instructions, length, slice, word_at};
+use crate::tokens::tokens;
+
+pub(super) fn hover(scene: &Scene, offset: u32) -> Option<Hover> {
+    let user = scene.file.classes().into_iter().rfind(|class| class.extent.touches(offset));
+    let named = scene.file.view.type_at(scene.file.path(), offset);
+    let in_code = || instruction(scene, user?, offset);
+    constant(scene, offset, named).or_else(in_code).or_else(|| type_name(scene, user, named?))
+}
+
+/// The JDK's classes count as initialized, so there is nothing to say about using one.
+pub(super) fn is_jdk(scene: &Scene, name: Name) -> bool {
+    let jdk = scene.file.snapshot.project().jdk.as_ref();
+    jdk.is_some_and(|jdk| jdk.module_of(name.package()).is_some())
+        && scene.file.view.class(name).is_none_or(|class| !class.origin.is_source())
+}
+
+/// The narrowest instruction at the offset that has something to tell.
+fn instruction(scene: &Scene, user: &Class, offset: u32) -> Option<Hover> {
+    let methods = (0..user.methods.len()).filter(|&method| user.methods[method].extent.touches(offset));
+    let mut code: Vec<_> = methods.flat_map(|method| instructions(user, method)).collect();
+    code.retain(|inst| inst.span.touches(offset) && length(inst.span) > 0);
+    code.sort_by_key(|inst| length(inst.span));
+    code.into_iter().find_map(|inst| {
+        let blocks = describe(scene, user, inst);
+        (!blocks.is_empty()).then_some(Hover { span: inst.span, blocks })
+    })
+}
+
+fn describe(scene: &Scene, user: &Class, inst: &Inst) -> Vec<Block> {
+    let seen = || observed::at(scene, inst.span);
+    let used = Use::of(&scene.file.view, user, inst).filter(|used| !is_jdk(scene, used.class.name));
+    let initializing = || used.map(|used| initializing_use(scene, user, used)).unwrap_or_default();
+    match inst.op {
+        Op::InstanceOf { class, .. } => observed::type_test(scene, "This `instanceof`", class, &seen()),
+        Op::Cast { class, .. } if is_written(scene, inst.span, class) => {
+            observed::type_test(scene, "This cast", class, &seen())
+        }
+        Op::ClassLiteral { class, .. } => passive_use(scene, "A class literal", &descriptor::of_class(&class)),
+        Op::NewArray { class, .. } if is_written(scene, inst.span, class) => passive_use(scene, "An array", &class),
+        Op::GetStatic { .. } if used.is_some() => {
+            observed::early_read(&seen()).into_iter().chain(initializing()).collect()
+        }
+        Op::Invoke { call, .. } if !descriptor::is_reference(descriptor::result(&call.method.descriptor)) => {
+            initializing()
+        }
+        Op::Invoke { .. } | Op::New { .. } => [observed::result(scene, &seen()), initializing()].concat(),
+        _ => initializing(),
+    }
+}
+
+/// Tells the casts and arrays that the user wrote from those that generics and varargs add.
+fn is_written(scene: &Scene, span: Span, class: Name) -> bool {
+    let element = descriptor::element_class(&descriptor::of_class(&class));
+    let name = element.and_then(|name| name.unqualified().rsplit('$').next());
+    name.is_some_and(|name| tokens(slice(scene.file.text(), span)).any(|token| token.text == name))
+}
+
+fn initializing_use(scene: &Scene, user: &Class, used: Use) -> Vec<Block> {
+    let field = used.field().map(|field| statics::field(scene, used.class, field));
+    if extends(&scene.file.view, user, used.class.name) {
+        // The class is under way or finished before this code can run.
+        return field.unwrap_or_default();
+    }
+    let (subject, when) = match used.kind {
+        UseKind::New => ("This `new` initializes ", ", unless an earlier use did."),
+        UseKind::Read(_) => ("This read initializes ", ", which declares the field, unless an earlier use did."),
+        UseKind::Write(_) => ("This write initializes ", ", which declares the field, unless an earlier use did."),
+        UseKind::Call(_) => ("This call initializes ", ", which declares the method, unless an earlier use did."),
+        UseKind::MethodReference => ("This reference initializes ", " when it is called, not when it is made."),
+    };
+    let order = || scene.file.view.order(used.class.name, false);
+    let rest = field.unwrap_or_else(|| vec![Block::Paragraph(class::headline(used.class, order().as_deref()))]);
+    [vec![Block::Paragraph(Line::new().phrase(subject).class(used.class.name).text(when))], rest].concat()
+}
+
+fn passive_use(scene: &Scene, subject: &str, descriptor: &str) -> Vec<Block> {
+    let Some(class) = descriptor::element_class(descriptor).filter(|&class| !is_jdk(scene, class)) else {
+        return Vec::new();
+    };
+    vec![Block::Paragraph(Line::new().text(subject).text(" loads ").class(class).text(" but does not initialize it."))]
+}
+
+/// Either half of `Type.CONSTANT`. The compiler inlines the value, so no instruction is left of it.
+fn constant(scene: &Scene, offset: u32, named: Option<(Span, Name)>) -> Option<Hover> {
+    let (file, text) = (scene.file, scene.file.text());
+    let (qualifier, class) = named.or_else(|| {
+        let before = text[..word_at(text, offset).start as usize].strip_suffix('.')?;
+        file.view.type_at(file.path(), before.len().checked_sub(1)? as u32)
+    })?;
+    text.get(qualifier.end as usize..)?.strip_prefix('.')?;
+    let name = word_at(text, qualifier.end + 1);
+    let class = file.view.class(class).filter(|_| !is_jdk(scene, class))?;
+    let mut constants = crate::ide::statics(class).filter(|(_, field)| field.constant.is_some());
+    let (field, _) = constants.find(|(_, field)| field.name == slice(text, name))?;
+    Some(Hover { span: Span::new(qualifier.start, name.end), blocks: statics::field(scene, class, field) })
+}
+
+fn type_name(scene: &Scene, user: Option<&Class>, (span, name): (Span, Name)) -> Option<Hover> {
+    let class = scene.file.view.class(name).filter(|_| !is_jdk(scene, name))?;
+    let is_subtype = |user: &&Class| {
+        let is_in_header = !slice(scene.file.text(), Span::new(user.span.end, span.start)).contains('{');
+        is_in_header && (user.superclass == Some(name) || user.interfaces.contains(&name))
+    };
+    let line = match user.filter(is_subtype) {
+        Some(user) if starts_first(class, user) => {
+            Line::new().class(name).text(" is initialized before ").class(user.name).text(".")
+        }
+        Some(user) => {
+            let line = Line::new().class(name).text(" is loaded with ").class(user.name).text(" but not initialized: ");
+            line.text("only a class does that, to interfaces with a default method.")
+        }
+        None => Line::new().text("Naming ").class(name).text(" here does not initialize it."),
+    };
+    Some(Hover { span, blocks: [vec![Block::Paragraph(line)], class::describe(scene, class)].concat() })
+}

@@ -1,0 +1,29 @@
+//! A lens on each class that starts others.
+
+use model::{Class, Name, Span};
+
+use super::prose::counted;
+use super::{File, is_named};
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Lens {
+    pub span: Span,
+    pub title: String,
+    pub class: Name,
+}
+
+pub fn lenses(file: &File) -> Vec<Lens> {
+    file.classes().into_iter().filter(|class| is_named(class)).filter_map(|class| lens(file, class)).collect()
+}
+
+/// It counts what the order that it opens will list, so `main` is run.
+fn lens(file: &File, class: &Class) -> Option<Lens> {
+    let order = file.view.order(class.name, true)?;
+    let others = order.steps.len().checked_sub(1).filter(|&others| others > 0)?;
+    let at_least = if order.gave_up { "at least " } else { "" };
+    let mut title = format!("Initializes {at_least}{}", counted(others, "other class", "other classes"));
+    if order.cycles.iter().any(|edge| edge.from != edge.to) {
+        title.push_str(", with a cycle");
+    }
+    Some(Lens { span: class.span, title, class: class.name })
+}

@@ -1,0 +1,62 @@
+//! What the server offers, and what the client can do.
+
+use serde_json::Value;
+use tower_lsp_server::ls_types::*;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Abilities {
+    pub markdown: bool,
+    pub rule_links: bool,
+    pub versioned_edits: bool,
+    pub progress: bool,
+    pub refreshes_hints: bool,
+    pub refreshes_lenses: bool,
+    pub watches_files: bool,
+    pub gives_settings: bool,
+}
+
+impl Abilities {
+    pub fn of(client: &ClientCapabilities) -> Abilities {
+        let client = serde_json::to_value(client).unwrap_or_default();
+        let has = |path| client.pointer(path) == Some(&Value::Bool(true));
+        let formats = client.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
+        Abilities {
+            markdown: formats.is_some_and(|formats| formats.iter().any(|format| format == "markdown")),
+            rule_links: has("/textDocument/publishDiagnostics/codeDescriptionSupport"),
+            versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
+            progress: has("/window/workDoneProgress"),
+            refreshes_hints: has("/workspace/inlayHint/refreshSupport"),
+            refreshes_lenses: has("/workspace/codeLens/refreshSupport"),
+            watches_files: has("/workspace/didChangeWatchedFiles/dynamicRegistration"),
+            gives_settings: has("/workspace/configuration"),
+        }
+    }
+}
+
+/// There is no `diagnosticProvider`: a client that can both pull and be pushed to shows each finding twice.
+pub fn offered() -> InitializeResult {
+    let sync = TextDocumentSyncOptions {
+        open_close: Some(true),
+        change: Some(TextDocumentSyncKind::INCREMENTAL),
+        save: Some(true.into()),
+        ..Default::default()
+    };
+    let actions = CodeActionOptions { code_action_kinds: Some(vec![CodeActionKind::QUICKFIX]), ..Default::default() };
+    let folders =
+        WorkspaceFoldersServerCapabilities { supported: Some(true), change_notifications: Some(OneOf::Left(true)) };
+    InitializeResult {
+        capabilities: ServerCapabilities {
+            position_encoding: Some(PositionEncodingKind::UTF16),
+            text_document_sync: Some(sync.into()),
+            hover_provider: Some(true.into()),
+            inlay_hint_provider: Some(OneOf::Left(true)),
+            code_lens_provider: Some(CodeLensOptions { resolve_provider: Some(false) }),
+            code_action_provider: Some(actions.into()),
+            call_hierarchy_provider: Some(true.into()),
+            workspace: Some(WorkspaceServerCapabilities { workspace_folders: Some(folders), file_operations: None }),
+            ..Default::default()
+        },
+        server_info: Some(ServerInfo { name: "clinit".into(), version: Some(env!("CARGO_PKG_VERSION").into()) }),
+        ..Default::default()
+    }
+}

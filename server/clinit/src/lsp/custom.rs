@@ -1,0 +1,97 @@
+//! The requests under `clinit/`, which the editors' views are drawn from.
+
+use analysis::Place;
+use model::Name;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tower_lsp_server::jsonrpc::{Error, Result};
+use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier, Uri};
+
+use super::context::Context;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ClassParams {
+    text_document: Option<TextDocumentIdentifier>,
+    position: Option<Position>,
+    class: Option<String>,
+    loader: Option<String>,
+}
+
+#[derive(Deserialize)]
+pub struct RuleParams {
+    pub rule: String,
+}
+
+impl ClassParams {
+    pub fn document(&self) -> Option<Uri> {
+        self.text_document.as_ref().map(|document| document.uri.clone())
+    }
+
+    /// A name that the class path lacks is taken as it is: another loader may have the class.
+    fn class(&self, context: &Context) -> Option<Name> {
+        if let Some(spelled) = &self.class {
+            return Some(context.view().class_named(spelled).unwrap_or_else(|_| Name::from_binary(spelled)));
+        }
+        let (file, document) = context.file()?;
+        file.class_for(self.position.map(|position| document.offset(position)))
+    }
+}
+
+pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
+    let order = context.view().order(params.class(context)?, true)?;
+    let steps = order.steps.iter().map(|step| {
+        json!({
+            "class": step.class.binary(),
+            "loader": step.loader,
+            "certain": step.certain,
+            "trigger": step.trigger,
+            "parent": step.parent,
+            "throws": step.throws.map(Name::binary),
+            "location": context.location(step.declared_at),
+            "triggerLocation": context.location(step.triggered_at),
+        })
+    });
+    let cycles = order.cycles.iter().map(|edge| {
+        json!({ "from": edge.from, "to": edge.to, "trigger": edge.trigger, "location": context.location(edge.place) })
+    });
+    let statics = order.statics.iter().map(|found| {
+        json!({ "class": found.class.binary(), "field": found.field.as_str(), "value": found.value.to_string() })
+    });
+    Some(json!({
+        "entry": order.entry.binary(),
+        "gaveUp": order.gave_up,
+        "steps": steps.collect::<Value>(),
+        "cycles": cycles.collect::<Value>(),
+        "statics": statics.collect::<Value>(),
+    }))
+}
+
+pub fn which(context: &Context, params: &ClassParams) -> Option<Result<Value>> {
+    let class = params.class(context)?;
+    let which = context.view().which(class, params.loader.as_deref()).map_err(Error::invalid_params);
+    Some(which.map(|which| {
+        let place = which.found.as_ref().and_then(|found| found.declared_at);
+        json!({
+            "class": class.binary(),
+            "loader": which.found.map(|found| found.loader),
+            "path": place.map(Place::path).map(|path| context.snapshot.display_path(&path)),
+            "location": place.and_then(|place| context.location(place)),
+            "asked": which.asked,
+            "hidden": which.hidden.iter().map(|path| context.snapshot.display_path(path)).collect::<Value>(),
+        })
+    }))
+}
+
+pub fn loaders(context: &Context) -> Vec<Value> {
+    let loaders = context.view().loaders().into_iter().map(|loader| {
+        let path = loader.path.iter().filter_map(|root| root.path()).map(|path| context.snapshot.display_path(&path));
+        json!({
+            "name": loader.name,
+            "parent": loader.parent,
+            "path": path.collect::<Value>(),
+            "location": loader.declared_at.and_then(|place| context.location(place)),
+        })
+    });
+    loaders.collect()
+}

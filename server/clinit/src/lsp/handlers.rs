@@ -1,0 +1,184 @@
+//! The methods of the protocol. Each queues its message for the session before it first waits, so order is kept.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::mpsc::Sender;
+
+use serde_json::Value;
+use tokio::runtime::Handle;
+use tokio::sync::oneshot;
+use tower_lsp_server::jsonrpc::Result;
+use tower_lsp_server::ls_types::*;
+use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
+
+use super::context::Context;
+use super::custom::{self, ClassParams, RuleParams};
+use super::library::Library;
+use super::session::{self, Event};
+use super::transport::internal_error;
+use super::{capabilities, contained, requests, uri};
+
+pub struct Handlers {
+    events: Sender<Event>,
+}
+
+pub fn service(
+    options: project::Options,
+    library: Arc<Library>,
+    runtime: Handle,
+) -> (LspService<Handlers>, ClientSocket) {
+    LspService::build(|client| Handlers { events: session::start(options, library, client, runtime) })
+        .custom_method("clinit/order", Handlers::order)
+        .custom_method("clinit/which", Handlers::which)
+        .custom_method("clinit/loaders", Handlers::loaders)
+        .custom_method("clinit/ruleDoc", Handlers::rule_doc)
+        .finish()
+}
+
+impl Handlers {
+    fn tell(&self, event: Event) {
+        _ = self.events.send(event);
+    }
+
+    fn tell_changed<'a>(&self, uris: impl IntoIterator<Item = &'a Uri>) {
+        self.tell(Event::ChangedOnDisk(uris.into_iter().filter_map(uri::to_path).collect()));
+    }
+
+    /// Answers on a worker, from the workspace of `document`. What is not in any workspace has the empty answer.
+    async fn ask<T: Default + Send + 'static>(
+        &self,
+        document: Option<Uri>,
+        answer: impl FnOnce(&Context) -> T + Send + 'static,
+    ) -> Result<T> {
+        let path = match document.as_ref().map(uri::to_path) {
+            Some(None) => return Ok(T::default()),
+            path => path.flatten(),
+        };
+        let (reply, replied) = oneshot::channel();
+        let job = move |context: &Context| {
+            // A cancelled request has dropped its end of the channel.
+            if !reply.is_closed() {
+                _ = reply.send(contained(|| answer(context)));
+            }
+        };
+        self.tell(Event::Request(path, Box::new(job)));
+        replied.await.unwrap_or_else(|_| Ok(T::default())).map_err(internal_error)
+    }
+
+    async fn order(&self, params: ClassParams) -> Result<Option<Value>> {
+        self.ask(params.document(), move |context| custom::order(context, &params)).await
+    }
+
+    async fn which(&self, params: ClassParams) -> Result<Option<Value>> {
+        self.ask(params.document(), move |context| custom::which(context, &params)).await?.transpose()
+    }
+
+    async fn loaders(&self, params: Option<ClassParams>) -> Result<Value> {
+        let loaders = self.ask(params.and_then(|params| params.document()), custom::loaders).await?;
+        Ok(serde_json::json!({ "loaders": loaders }))
+    }
+
+    async fn rule_doc(&self, params: RuleParams) -> Result<Option<String>> {
+        Ok(super::library::rule_page(&params.rule))
+    }
+}
+
+impl LanguageServer for Handlers {
+    async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
+        #[expect(deprecated, reason = "some clients send nothing newer")]
+        let root = params.root_uri.as_ref().and_then(uri::to_path).or(params.root_path.map(PathBuf::from));
+        let folders = params.workspace_folders.as_deref().filter(|folders| !folders.is_empty());
+        self.tell(Event::Initialize {
+            abilities: capabilities::Abilities::of(&params.capabilities),
+            options: params.initialization_options.unwrap_or_default(),
+            folders: folders.map_or_else(|| root.into_iter().collect(), paths),
+        });
+        Ok(capabilities::offered())
+    }
+
+    async fn initialized(&self, _: InitializedParams) {
+        self.tell(Event::Initialized);
+    }
+
+    async fn shutdown(&self) -> Result<()> {
+        self.tell(Event::Shutdown);
+        Ok(())
+    }
+
+    async fn did_open(&self, params: DidOpenTextDocumentParams) {
+        self.tell(Event::Opened(params.text_document));
+    }
+
+    async fn did_change(&self, params: DidChangeTextDocumentParams) {
+        self.tell(Event::Edited(params));
+    }
+
+    async fn did_save(&self, params: DidSaveTextDocumentParams) {
+        self.tell_changed([&params.text_document.uri]);
+    }
+
+    async fn did_close(&self, params: DidCloseTextDocumentParams) {
+        self.tell(Event::Closed(params.text_document.uri));
+    }
+
+    async fn did_change_watched_files(&self, params: DidChangeWatchedFilesParams) {
+        self.tell_changed(params.changes.iter().map(|change| &change.uri));
+    }
+
+    async fn did_change_configuration(&self, params: DidChangeConfigurationParams) {
+        self.tell(Event::Configured(params.settings));
+    }
+
+    async fn did_change_workspace_folders(&self, params: DidChangeWorkspaceFoldersParams) {
+        self.tell(Event::Folders { added: paths(&params.event.added), removed: paths(&params.event.removed) });
+    }
+
+    async fn hover(&self, params: HoverParams) -> Result<Option<Hover>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.ask(Some(text_document.uri), move |context| requests::hover(context, position)).await
+    }
+
+    async fn inlay_hint(&self, params: InlayHintParams) -> Result<Option<Vec<InlayHint>>> {
+        self.ask(Some(params.text_document.uri), move |context| requests::inlay_hints(context, params.range)).await
+    }
+
+    async fn code_lens(&self, params: CodeLensParams) -> Result<Option<Vec<CodeLens>>> {
+        self.ask(Some(params.text_document.uri), requests::code_lenses).await
+    }
+
+    async fn code_action(&self, params: CodeActionParams) -> Result<Option<CodeActionResponse>> {
+        let CodeActionParams { text_document, range, context: CodeActionContext { only, .. }, .. } = params;
+        if only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
+            return Ok(None);
+        }
+        self.ask(Some(text_document.uri), move |context| requests::code_actions(context, range)).await
+    }
+
+    async fn prepare_call_hierarchy(
+        &self,
+        params: CallHierarchyPrepareParams,
+    ) -> Result<Option<Vec<CallHierarchyItem>>> {
+        let TextDocumentPositionParams { text_document, position } = params.text_document_position_params;
+        self.ask(Some(text_document.uri), move |context| requests::prepare_hierarchy(context, position)).await
+    }
+
+    async fn incoming_calls(
+        &self,
+        params: CallHierarchyIncomingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyIncomingCall>>> {
+        let Some(node) = requests::Node::of(params.item) else { return Ok(None) };
+        self.ask(Some(node.asked_from.clone()), move |context| requests::incoming_calls(context, &node)).await
+    }
+
+    async fn outgoing_calls(
+        &self,
+        params: CallHierarchyOutgoingCallsParams,
+    ) -> Result<Option<Vec<CallHierarchyOutgoingCall>>> {
+        let Some(node) = requests::Node::of(params.item) else { return Ok(None) };
+        self.ask(Some(node.asked_from.clone()), move |context| requests::outgoing_calls(context, &node)).await
+    }
+}
+
+fn paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
+    folders.iter().filter_map(|folder| uri::to_path(&folder.uri)).collect()
+}

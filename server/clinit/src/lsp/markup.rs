@@ -1,0 +1,70 @@
+//! Prose as Markdown or plain text. Whatever is not markup of ours is escaped.
+
+use analysis::Place;
+use tower_lsp_server::ls_types::{Location, MarkupContent, MarkupKind};
+
+use crate::ide::prose::{Block, Inline};
+
+pub fn markdown(blocks: &[Block], locate: &dyn Fn(Place) -> Option<Location>) -> MarkupContent {
+    let link = |label: String, place: &Place| match locate(*place) {
+        Some(Location { uri, range }) => {
+            let target = uri.as_str().replace('(', "%28").replace(')', "%29");
+            format!("[{label}]({target}#L{},{})", range.start.line + 1, range.start.character + 1)
+        }
+        None => label,
+    };
+    let value = join(blocks, |inline| match inline {
+        Inline::Text(text) => escaped(text),
+        Inline::Strong(text) => format!("**{}**", escaped(text)),
+        Inline::Code(text) => code(text),
+        Inline::CodeLink(text, place) => link(code(text), place),
+        Inline::Link(text, place) => link(escaped(text), place),
+    });
+    MarkupContent { kind: MarkupKind::Markdown, value }
+}
+
+pub fn plain(blocks: &[Block]) -> MarkupContent {
+    let value = join(blocks, |inline| {
+        let (Inline::Text(text)
+        | Inline::Strong(text)
+        | Inline::Code(text)
+        | Inline::CodeLink(text, _)
+        | Inline::Link(text, _)) = inline;
+        on_one_line(text)
+    });
+    MarkupContent { kind: MarkupKind::PlainText, value }
+}
+
+fn join(blocks: &[Block], render: impl Fn(&Inline) -> String) -> String {
+    let mut text = String::new();
+    for (index, block) in blocks.iter().enumerate() {
+        let (marker, line) = match block {
+            Block::Paragraph(line) => ("", line),
+            Block::Bullet(line) => ("- ", line),
+        };
+        text += match (blocks[..index].last(), block) {
+            (None, _) => "",
+            (Some(Block::Bullet(_)), Block::Bullet(_)) => "\n",
+            _ => "\n\n",
+        };
+        text += marker;
+        text.extend(line.0.iter().map(&render));
+    }
+    text
+}
+
+fn on_one_line(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'), " ")
+}
+
+fn escaped(text: &str) -> String {
+    let escape = |letter| "\\`*_[]<>&~|!#$".contains(letter).then_some('\\').into_iter().chain([letter]);
+    on_one_line(text).chars().flat_map(escape).collect()
+}
+
+/// Between more backticks than it holds in a row.
+fn code(text: &str) -> String {
+    let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
+    let (fence, padding) = ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
+    format!("{fence}{padding}{}{padding}{fence}", on_one_line(text))
+}

@@ -1,0 +1,185 @@
+//! The standard requests: from LSP's positions to `ide`, and from its answers back.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::AtomicBool;
+
+use analysis::{Finding, Severity};
+use model::{Class, Name, Span};
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use tower_lsp_server::ls_types::*;
+
+use super::context::Context;
+use super::{diagnostics, markup};
+use crate::ide::fixes::{self, Edit};
+use crate::ide::hierarchy::{self, Item};
+use crate::ide::{hints, lenses};
+
+/// How many findings under one selection get their fixes worked out.
+const MAX_FIXED_FINDINGS: usize = 16;
+
+pub fn hover(context: &Context, position: Position) -> Option<Hover> {
+    let (file, document) = context.file()?;
+    let findings = context.checked.as_ref().map(|checked| &*checked.findings);
+    let hover = crate::ide::hover::hover(&file, document.offset(position), findings)?;
+    let content = match context.shared.abilities.markdown {
+        true => markup::markdown(&hover.blocks, &|place| context.location(place)),
+        false => markup::plain(&hover.blocks),
+    };
+    Some(Hover { contents: HoverContents::Markup(content), range: Some(document.range(hover.span)) })
+}
+
+pub fn inlay_hints(context: &Context, range: Range) -> Option<Vec<InlayHint>> {
+    let (file, document) = context.file()?;
+    let wanted = &context.shared.settings.inlay_hints;
+    let steps = wanted.steps.is_on().then(|| hints::steps(&file));
+    let early_reads = wanted.early_reads.is_on().then(|| hints::early_reads(&file));
+    let mut hints: Vec<_> = early_reads.into_iter().chain(steps).flatten().collect();
+    let span = document.span(range);
+    hints.retain(|hint| span.touches(hint.offset));
+    hints.sort_by_key(|hint| hint.offset);
+    let convert = |hint: hints::Hint| InlayHint {
+        position: document.position(hint.offset),
+        label: hint.label.into(),
+        tooltip: Some(hint.tooltip.into()),
+        padding_left: Some(true),
+        kind: None,
+        text_edits: None,
+        padding_right: None,
+        data: None,
+    };
+    Some(hints.into_iter().map(convert).collect())
+}
+
+pub fn code_lenses(context: &Context) -> Option<Vec<CodeLens>> {
+    let (file, document) = context.file()?;
+    let lenses = if context.shared.settings.code_lens.is_on() { lenses::lenses(&file) } else { Vec::new() };
+    let convert = |lens: lenses::Lens| {
+        let arguments = vec![json!(document.uri), json!(lens.class.binary())];
+        let command = Command::new(lens.title, "clinit.showOrder".into(), Some(arguments));
+        CodeLens { range: document.range(lens.span), command: Some(command), data: None }
+    };
+    Some(lenses.into_iter().map(convert).collect())
+}
+
+/// A `forward-reference` keeps its fixes when another server shows it in our place.
+pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionResponse> {
+    let (file, document) = context.file()?;
+    let findings = match context.checked.as_ref().filter(|checked| checked.is_current) {
+        Some(checked) => checked.findings.clone(),
+        None => context.snapshot.check_files(&[file.path().to_owned()], &AtomicBool::new(false))?.into(),
+    };
+    let selection = document.span(range);
+    let is_selected = |span: Span| span.start <= selection.end && selection.start <= span.end;
+    let selected = findings.iter().filter(|finding| file.path().as_os_str() == finding.place.path().as_str());
+    let selected: Vec<_> = selected.filter(|finding| finding.place.source_span().is_some_and(is_selected)).collect();
+
+    let mut actions = Vec::new();
+    for finding in selected.iter().take(MAX_FIXED_FINDINGS) {
+        let is_shown = diagnostics::is_shown(context, finding);
+        let fixes = fixes::repairs(&context.snapshot, finding);
+        let fixes = fixes.into_iter().chain(if is_shown { fixes::suppressions(&file, finding) } else { Vec::new() });
+        actions.extend(fixes.map(|fix| CodeAction {
+            edit: Some(workspace_edit(context, fix.edits)),
+            is_preferred: fix.is_preferred.then_some(true),
+            ..action(context, fix.title, finding)
+        }));
+    }
+    if let Some(finding) = selected.iter().find(|finding| can_be_proved(finding)) {
+        let title = "Reproduce on a real JVM (runs this project's code)";
+        let command = Command::new(title.into(), "clinit.prove".into(), Some(vec![json!(document.uri)]));
+        actions.push(CodeAction { command: Some(command), ..action(context, title.into(), finding) });
+    }
+    Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn can_be_proved(finding: &Finding) -> bool {
+    finding.severity > Severity::Hint && finding.rule != diagnostics::FORWARD_REFERENCE
+}
+
+fn action(context: &Context, title: String, finding: &Finding) -> CodeAction {
+    let diagnostics = diagnostics::convert(context, finding).map(|(_, diagnostic)| vec![diagnostic]);
+    CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), diagnostics, ..CodeAction::default() }
+}
+
+fn workspace_edit(context: &Context, edits: Vec<Edit>) -> WorkspaceEdit {
+    let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for edit in edits {
+        if let Some(document) = context.source(edit.path) {
+            let edit = TextEdit::new(document.range(edit.span), edit.text);
+            files.entry((document.uri, document.version)).or_default().push(edit);
+        }
+    }
+    if !context.shared.abilities.versioned_edits {
+        return WorkspaceEdit::new(files.into_iter().map(|((uri, _), edits)| (uri, edits)).collect());
+    }
+    let files = files.into_iter().map(|((uri, version), edits)| TextDocumentEdit {
+        text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
+        edits: edits.into_iter().map(OneOf::Left).collect(),
+    });
+    WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(files.collect())), ..WorkspaceEdit::default() }
+}
+
+/// The `data` of a hierarchy item that is a static initializer. A method is a leaf, and has none.
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Node {
+    class: String,
+    /// It picks the class path, which a class in a jar cannot.
+    pub asked_from: Uri,
+}
+
+impl Node {
+    pub fn of(item: CallHierarchyItem) -> Option<Node> {
+        serde_json::from_value(item.data?).ok()
+    }
+
+    fn class<'c>(&self, context: &'c Context) -> Option<&'c Class> {
+        context.view().class(Name::from_binary(&self.class))
+    }
+}
+
+pub fn prepare_hierarchy(context: &Context, position: Position) -> Option<Vec<CallHierarchyItem>> {
+    let (file, document) = context.file()?;
+    let item = hierarchy::prepare(&file, document.offset(position))?;
+    Some(vec![hierarchy_item(context, &item, &document.uri)?])
+}
+
+pub fn incoming_calls(context: &Context, node: &Node) -> Option<Vec<CallHierarchyIncomingCall>> {
+    let edges = hierarchy::incoming(&context.snapshot, &context.view(), node.class(context)?);
+    let calls = edges.iter().filter_map(|edge| {
+        let from = hierarchy_item(context, &edge.item, &node.asked_from)?;
+        Some(CallHierarchyIncomingCall { from, from_ranges: ranges(context, &edge.places) })
+    });
+    Some(calls.collect())
+}
+
+pub fn outgoing_calls(context: &Context, node: &Node) -> Option<Vec<CallHierarchyOutgoingCall>> {
+    let edges = hierarchy::outgoing(&context.view(), node.class(context)?);
+    let calls = edges.iter().filter_map(|edge| {
+        let to = hierarchy_item(context, &edge.item, &node.asked_from)?;
+        Some(CallHierarchyOutgoingCall { to, from_ranges: ranges(context, &edge.places) })
+    });
+    Some(calls.collect())
+}
+
+fn ranges(context: &Context, places: &[analysis::Place]) -> Vec<Range> {
+    places.iter().filter_map(|&place| Some(context.location(place)?.range)).collect()
+}
+
+fn hierarchy_item(context: &Context, item: &Item, asked_from: &Uri) -> Option<CallHierarchyItem> {
+    let (name, extent) = (context.location(item.name)?, context.location(item.extent)?.range);
+    let is_initializer = item.method.is_none();
+    let node = Node { class: item.class.binary(), asked_from: asked_from.clone() };
+    Some(CallHierarchyItem {
+        name: item.method.clone().unwrap_or_else(|| item.class.unqualified().to_owned()),
+        kind: if is_initializer { SymbolKind::CLASS } else { SymbolKind::METHOD },
+        detail: is_initializer.then(|| "static initializer".to_owned()),
+        // Clients reject an item whose name is not inside its range.
+        range: Range::new(extent.start.min(name.range.start), extent.end.max(name.range.end)),
+        selection_range: name.range,
+        uri: name.uri,
+        data: is_initializer.then(|| json!(node)),
+        tags: None,
+    })
+}

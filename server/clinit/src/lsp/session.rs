@@ -1,0 +1,373 @@
+//! The thread that owns the server's state. It takes events in order, and leaves analysis to workers.
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
+
+use serde_json::Value;
+use tokio::runtime::Handle;
+use tower_lsp_server::Client;
+use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, Uri};
+
+use super::capabilities::Abilities;
+use super::context::{Context, Shared};
+use super::document::Document;
+use super::editor::{Editor, State};
+use super::folder::{Folder, Outcome, Round, Workers};
+use super::library::Library;
+use super::settings::Settings;
+use super::{WORKER_STACK_BYTES, contained, uri};
+use crate::ide::prose::counted;
+
+/// Changes on disk are gathered this long, so that a branch switch counts as few changes and not as thousands.
+const DISK_DELAY: Duration = Duration::from_millis(50);
+/// How many waiting events are taken in before the checks start again.
+const MAX_BATCH: usize = 1000;
+const LOADING: &str = "Reading the workspace";
+
+pub enum Event {
+    Initialize {
+        abilities: Abilities,
+        options: Value,
+        folders: Vec<PathBuf>,
+    },
+    Initialized,
+    Shutdown,
+    Opened(TextDocumentItem),
+    Edited(DidChangeTextDocumentParams),
+    Closed(Uri),
+    ChangedOnDisk(Vec<PathBuf>),
+    Configured(Value),
+    Folders {
+        added: Vec<PathBuf>,
+        removed: Vec<PathBuf>,
+    },
+    /// Work on the workspace of a file, or of the first folder. It is dropped if there is none.
+    Request(Option<PathBuf>, Box<dyn FnOnce(&Context) + Send>),
+    Checked(Round, Outcome),
+    BarCreated(u32),
+    CannotWatch(String),
+}
+
+pub fn start(options: project::Options, library: Arc<Library>, client: Client, runtime: Handle) -> Sender<Event> {
+    let (events, inbox) = channel();
+    let session = Session {
+        options,
+        editor: Editor::new(client, runtime.clone(), events.clone()),
+        workers: Workers { runtime, events: events.clone() },
+        shared: Arc::new(Shared { library, ..Shared::default() }),
+        roots: Vec::new(),
+        folders: Vec::new(),
+        pending: Pending::default(),
+        unpublished: BTreeSet::new(),
+        client_watches: false,
+    };
+    let thread = std::thread::Builder::new().name("session".into()).stack_size(WORKER_STACK_BYTES);
+    thread.spawn(move || session.run(&inbox)).expect("the server needs a thread for its session");
+    events
+}
+
+struct Session {
+    options: project::Options,
+    editor: Editor,
+    workers: Workers,
+    shared: Arc<Shared>,
+    /// The client's workspace folders.
+    roots: Vec<PathBuf>,
+    /// One for each root, and for each open file outside them.
+    folders: Vec<Folder>,
+    pending: Pending,
+    /// The files that were opened or edited since their diagnostics were last sent.
+    unpublished: BTreeSet<PathBuf>,
+    client_watches: bool,
+}
+
+/// What the folders have not been told yet. A flood of events costs one update.
+#[derive(Default)]
+struct Pending {
+    texts: BTreeSet<PathBuf>,
+    disk: BTreeSet<PathBuf>,
+    disk_deadline: Option<Instant>,
+    folders: bool,
+    reload: bool,
+    recheck: bool,
+}
+
+impl Session {
+    fn run(mut self, inbox: &Receiver<Event>) {
+        loop {
+            let deadline = self.folders.iter().filter_map(Folder::deadline).chain(self.pending.disk_deadline).min();
+            let first = match deadline {
+                Some(deadline) => inbox.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
+                None => inbox.recv().ok(),
+            };
+            for event in first.into_iter().chain(inbox.try_iter().take(MAX_BATCH)) {
+                if matches!(event, Event::Shutdown) {
+                    return;
+                }
+                self.guarded(|session| session.handle(event));
+            }
+            self.guarded(Session::advance);
+        }
+    }
+
+    fn guarded(&mut self, work: impl FnOnce(&mut Session)) {
+        if let Err(error) = contained(|| work(self)) {
+            self.editor.show_once(&error);
+        }
+    }
+
+    fn handle(&mut self, event: Event) {
+        match event {
+            Event::Initialize { abilities, options, folders } => {
+                Arc::make_mut(&mut self.shared).abilities = abilities;
+                self.roots = folders;
+                self.configure(options.get("clinit").unwrap_or(&options));
+            }
+            Event::Initialized => self.pending.folders = true,
+            Event::Shutdown => {}
+            Event::Opened(item) => self.open(item),
+            Event::Edited(params) => self.edit(params),
+            Event::Closed(uri) => self.close(&uri),
+            Event::ChangedOnDisk(paths) => {
+                self.pending.disk.extend(paths);
+                self.pending.disk_deadline.get_or_insert_with(|| Instant::now() + DISK_DELAY);
+            }
+            Event::Configured(settings) => match settings.get("clinit") {
+                Some(section) => self.configure(section),
+                None if self.shared.abilities.gives_settings => self.editor.ask_for_settings(),
+                None => {}
+            },
+            Event::Folders { added, removed } => {
+                self.roots.retain(|root| !removed.contains(root) && !added.contains(root));
+                self.roots.extend(added);
+                self.pending.folders = true;
+            }
+            Event::Request(path, job) => self.answer(path, job),
+            Event::Checked(round, outcome) => {
+                // Edits that are still pending make this round an old one.
+                self.update();
+                self.take_outcome(&round, outcome);
+            }
+            Event::BarCreated(bar) => self.editor.begin_progress(bar),
+            Event::CannotWatch(error) if !self.shared.abilities.watches_files => {
+                self.editor.show_once(&format!("changes on disk may go unnoticed: {error}"));
+            }
+            Event::CannotWatch(_) if !std::mem::replace(&mut self.client_watches, true) => self.editor.ask_to_watch(),
+            Event::CannotWatch(_) => {}
+        }
+    }
+
+    fn open(&mut self, item: TextDocumentItem) {
+        let is_source = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "java");
+        let Some(path) = uri::to_path(&item.uri).filter(|path| is_source(path) && !self.shared.library.holds(path))
+        else {
+            return;
+        };
+        let document = Document::new(item.uri, Some(item.version), &item.text);
+        Arc::make_mut(&mut self.shared).documents.insert(path.clone(), document);
+        self.pending.folders = true;
+        self.pending.texts.insert(path);
+    }
+
+    fn edit(&mut self, params: DidChangeTextDocumentParams) {
+        let Some(path) = uri::to_path(&params.text_document.uri) else { return };
+        let Some(document) = Arc::make_mut(&mut self.shared).documents.get_mut(&path) else { return };
+        document.version = Some(params.text_document.version);
+        for change in params.content_changes {
+            let shift = document.edit(change.range, &change.text);
+            self.folders.iter_mut().for_each(|folder| folder.board.shift(&path, &shift));
+        }
+        self.pending.texts.insert(path);
+    }
+
+    fn close(&mut self, uri: &Uri) {
+        let Some(path) = uri::to_path(uri) else { return };
+        if Arc::make_mut(&mut self.shared).documents.remove(&path).is_some() {
+            self.folders.iter_mut().for_each(|folder| folder.board.close(&path));
+            self.pending.folders = true;
+            self.pending.texts.insert(path);
+        }
+    }
+
+    fn answer(&mut self, path: Option<PathBuf>, job: Box<dyn FnOnce(&Context) + Send>) {
+        self.pending.disk_deadline = self.pending.disk_deadline.map(|_| Instant::now());
+        self.pending.folders |= self.folders.is_empty();
+        self.update();
+        let owner = path.as_deref().map_or(Some(0), |path| self.owner(path));
+        let folder = owner.and_then(|owner| self.folders.get_mut(owner));
+        if let Some(context) = folder.and_then(|folder| folder.context(&self.shared, path)) {
+            self.workers.runtime.spawn_blocking(move || job(&context));
+        }
+    }
+
+    /// The innermost folder around a file, else one that reads it.
+    fn owner(&self, path: &Path) -> Option<usize> {
+        let around = self.folders.iter().enumerate().filter(|(_, folder)| path.starts_with(&folder.root));
+        let innermost = around.max_by_key(|(_, folder)| folder.root.as_os_str().len()).map(|(index, _)| index);
+        innermost.or_else(|| self.folders.iter().position(|folder| folder.reaches(path)))
+    }
+
+    fn advance(&mut self) {
+        self.update();
+        let now = Instant::now();
+        for folder in self.folders.iter_mut().filter(|folder| folder.deadline().is_some_and(|until| until <= now)) {
+            folder.check_whole(&self.shared, &self.workers);
+        }
+    }
+
+    fn configure(&mut self, section: &Value) {
+        match Settings::read(section) {
+            Ok(settings) if settings != self.shared.settings => {
+                self.pending.reload |= settings.project != self.shared.settings.project;
+                self.pending.recheck = true;
+                Arc::make_mut(&mut self.shared).settings = settings;
+            }
+            // Lua writes an empty table as `[]`.
+            Err(error) if !section.is_null() && *section != Value::Array(Vec::new()) => self.editor.show_error(&error),
+            _ => {}
+        }
+    }
+
+    /// Tells the folders what is pending, and restarts the checks of those that it changes.
+    fn update(&mut self) {
+        let mut pending = std::mem::take(&mut self.pending);
+        if pending.disk_deadline.is_some_and(|deadline| Instant::now() < deadline) {
+            self.pending.disk = std::mem::take(&mut pending.disk);
+            self.pending.disk_deadline = pending.disk_deadline;
+        }
+        let before = self.folders.len();
+        let first_new = if pending.folders { self.match_folders() } else { before };
+        // The files of a folder that is gone may have another owner now.
+        pending.recheck |= first_new < before;
+        for index in 0..self.folders.len() {
+            self.update_folder(index, &pending, index >= first_new);
+        }
+        self.unpublished.extend(pending.texts.into_iter().filter(|path| self.shared.documents.contains_key(path)));
+    }
+
+    fn update_folder(&mut self, index: usize, pending: &Pending, is_new: bool) {
+        let folder = &mut self.folders[index];
+        let old_error = folder.error.clone().filter(|_| !is_new);
+        let changed: Vec<_> = pending.disk.iter().filter(|path| folder.reaches(path)).cloned().collect();
+        let reloads = !is_new && (pending.reload || !folder.is_loaded() && !changed.is_empty());
+        if reloads {
+            self.editor.status(State::Indexing, LOADING.to_owned());
+            folder.load(self.shared.settings.project.options(&folder.root, &self.options));
+        } else if !changed.is_empty() {
+            folder.files_changed(&changed);
+        }
+        let texts =
+            if is_new || reloads { self.shared.documents.keys().collect() } else { Vec::from_iter(&pending.texts) };
+        let texts: Vec<_> = texts.into_iter().filter(|path| folder.reaches(path)).collect();
+        for path in &texts {
+            folder.set_text(path, self.shared.documents.get(*path).map(|document| document.text().into()));
+        }
+        if let Some(error) = folder.error.as_ref().filter(|_| folder.error != old_error && !folder.is_lone_file) {
+            self.editor.show_error(error);
+        }
+        let is_stale = is_new || reloads || pending.recheck || !texts.is_empty() || folder.error != old_error;
+        if is_stale || !changed.is_empty() && folder.has_changed() {
+            let open = self.shared.documents.keys().filter(|path| self.owner(path) == Some(index)).cloned().collect();
+            self.folders[index].restart(&self.shared, open, &self.workers);
+        }
+    }
+
+    /// Drops the folders that are not wanted any more, and adds the missing ones. Returns the first of those.
+    fn match_folders(&mut self) -> usize {
+        let is_wanted = |folder: &Folder| match folder.is_lone_file {
+            true => {
+                self.shared.documents.contains_key(&folder.root)
+                    && !self.roots.iter().any(|root| folder.root.starts_with(root))
+            }
+            false => self.roots.contains(&folder.root),
+        };
+        let before = self.folders.len();
+        self.folders.retain(is_wanted);
+        let kept = self.folders.len();
+        for root in self.roots.clone() {
+            self.add_folder(root, false);
+        }
+        for path in self.shared.clone().documents.keys() {
+            let holds =
+                |folder: &Folder| path.starts_with(&folder.root) || !folder.is_lone_file && folder.reaches(path);
+            if !self.folders.iter().any(holds) {
+                self.add_folder(path.clone(), true);
+            }
+        }
+        if kept < before {
+            self.publish();
+        }
+        if self.folders.is_empty() {
+            self.report_if_done();
+        }
+        kept
+    }
+
+    fn add_folder(&mut self, root: PathBuf, is_lone_file: bool) {
+        if self.folders.iter().all(|folder| folder.root != root) {
+            self.editor.status(State::Indexing, LOADING.to_owned());
+            let options = self.shared.settings.project.options(&root, &self.options);
+            self.folders.push(Folder::open(root, is_lone_file, options));
+        }
+    }
+
+    fn take_outcome(&mut self, round: &Round, outcome: Outcome) {
+        let Some(folder) = self.folders.iter_mut().find(|folder| folder.is_running(round)) else { return };
+        match outcome {
+            Outcome::Quick(files) => {
+                folder.finish_quick(files.inspect_err(|error| self.editor.log_once(error)).unwrap_or_default());
+                self.publish();
+            }
+            Outcome::Progress(percentage) => {
+                self.editor.status(State::Indexing, "Checking the workspace".to_owned());
+                if self.shared.abilities.progress {
+                    self.editor.report_progress(percentage);
+                }
+            }
+            Outcome::Whole(result) => {
+                let notices = folder.finish_whole(result);
+                let general = folder.project().map_or(&[][..], |project| &project.notices);
+                general.iter().for_each(|notice| self.editor.show_once(notice));
+                notices.iter().for_each(|notice| self.editor.log_once(notice));
+                self.publish();
+                self.editor.refresh(&self.shared);
+                self.report_if_done();
+            }
+        }
+    }
+
+    /// Sends what has changed, the edited files first.
+    fn publish(&mut self) {
+        let is_checked =
+            |path: &PathBuf| self.owner(path).is_none_or(|owner| !self.folders[owner].awaits_quick_check());
+        let edited: BTreeSet<_> = self.unpublished.iter().filter(|path| is_checked(path)).cloned().collect();
+        let found = self.folders.iter().flat_map(|folder| folder.board.files());
+        let known: BTreeSet<_> =
+            found.chain(self.editor.published_files()).filter(|path| is_checked(path)).cloned().collect();
+        for path in edited.iter().chain(known.difference(&edited)) {
+            let diagnostics = match self.owner(path) {
+                Some(owner) => self.folders[owner].board.of(path),
+                None => {
+                    self.folders.iter().map(|folder| folder.board.of(path)).max_by_key(Vec::len).unwrap_or_default()
+                }
+            };
+            self.editor.publish(&self.shared, path, diagnostics, self.unpublished.remove(path));
+        }
+    }
+
+    fn report_if_done(&mut self) {
+        if !self.folders.iter().all(Folder::is_done) {
+            return;
+        }
+        self.editor.end_progress();
+        if let Some(error) = self.folders.iter().find_map(|folder| folder.error.as_ref().or(folder.failure.as_ref())) {
+            return self.editor.status(State::Error, error.clone());
+        }
+        let files = self.folders.iter().map(|folder| folder.file_count).sum();
+        let findings = counted(self.editor.published_count(), "finding", "findings");
+        self.editor.status(State::Ready, format!("{findings} in {}", counted(files, "file", "files")));
+    }
+}

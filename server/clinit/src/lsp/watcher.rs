@@ -1,0 +1,78 @@
+//! Watches the disk. The server does that itself, since some clients cannot.
+
+use std::path::{Path, PathBuf};
+use std::sync::mpsc::Sender;
+
+use notify::event::{AccessKind, AccessMode, EventKind};
+use notify::{Config, RecommendedWatcher, RecursiveMode, Watcher as _};
+
+use super::session::Event;
+
+/// Busy folders that hold nothing of a Java program.
+const IGNORED: [&str; 6] = [".git", ".hg", ".svn", ".gradle", ".idea", "node_modules"];
+
+/// Reports changes at or below `paths` until it is dropped.
+pub struct Watcher {
+    pub paths: Vec<PathBuf>,
+    /// Why some changes will be missed.
+    pub failure: Option<notify::Error>,
+    _watcher: Option<RecommendedWatcher>,
+}
+
+impl Watcher {
+    pub fn start(paths: Vec<PathBuf>, events: Sender<Event>) -> Watcher {
+        // Tools replace a file by renaming another onto it, so a file is watched through its folder.
+        let target = |path: &PathBuf| match path.is_dir() {
+            true => Some((path.clone(), RecursiveMode::Recursive)),
+            false => Some((path.parent().filter(|parent| parent.is_dir())?.to_owned(), RecursiveMode::NonRecursive)),
+        };
+        let mut targets: Vec<_> = paths.iter().filter_map(target).collect();
+        targets.dedup();
+        let aliases = targets.iter().filter_map(|(path, _)| Some((path.canonicalize().ok()?, path.clone())));
+        let filter = Filter { paths: paths.clone(), aliases: aliases.filter(|(real, given)| real != given).collect() };
+        let report = move |event: notify::Result<notify::Event>| {
+            let changed = event.map(|event| filter.changed(event)).unwrap_or_default();
+            if !changed.is_empty() {
+                _ = events.send(Event::ChangedOnDisk(changed));
+            }
+        };
+        match RecommendedWatcher::new(report, Config::default().with_follow_symlinks(false)) {
+            Ok(mut watcher) => {
+                let failures: Vec<_> =
+                    targets.iter().filter_map(|(path, mode)| watcher.watch(path, *mode).err()).collect();
+                Watcher { paths, failure: failures.into_iter().next(), _watcher: Some(watcher) }
+            }
+            Err(error) => Watcher { paths, failure: Some(error), _watcher: None },
+        }
+    }
+}
+
+/// Whether a change at `path` can matter to what is at or below `watched`.
+pub fn concerns(watched: &Path, path: &Path) -> bool {
+    let is_ignored = |below: &Path| below.iter().any(|name| IGNORED.iter().any(|ignored| name == *ignored));
+    path.strip_prefix(watched).map_or(watched.starts_with(path), |below| !is_ignored(below))
+}
+
+struct Filter {
+    paths: Vec<PathBuf>,
+    /// macOS reports real paths, where the workspace may go through a link.
+    aliases: Vec<(PathBuf, PathBuf)>,
+}
+
+impl Filter {
+    fn changed(&self, event: notify::Event) -> Vec<PathBuf> {
+        if event.need_rescan() {
+            return self.paths.clone();
+        }
+        // The server's own reads come back as events too.
+        if matches!(event.kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write)) {
+            return Vec::new();
+        }
+        let as_given = |path: PathBuf| {
+            let alias = self.aliases.iter().find_map(|(real, given)| Some(given.join(path.strip_prefix(real).ok()?)));
+            alias.unwrap_or(path)
+        };
+        let paths = event.paths.into_iter().map(as_given);
+        paths.filter(|path| self.paths.iter().any(|watched| concerns(watched, path))).collect()
+    }
+}
