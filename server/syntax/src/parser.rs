@@ -21,6 +21,9 @@ use crate::ast::{Ident, Path};
 use crate::lexer::Lexer;
 use crate::token::{Kind, Token};
 
+/// Each variable of a declaration gets a copy of its type. A budget keeps the tree's size linear in the text's.
+const MIN_COPY_BUDGET: u64 = 1 << 20;
+
 /// Whether indentation says where members end. It does only in a file whose braces do not balance.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Layout {
@@ -40,6 +43,8 @@ pub(crate) struct Parser<'t> {
     depth: u32,
     /// The depth of the deepest node below the current one.
     deepest: u32,
+    /// The bytes of modifiers and types that `Type a, b, c;` may still copy.
+    copy_budget: u64,
     /// In a case label, `x ->` starts no lambda.
     in_case_label: bool,
     in_switch_expression: bool,
@@ -61,6 +66,7 @@ impl<'t> Parser<'t> {
             braces_balance: true,
             depth: 0,
             deepest: 0,
+            copy_budget: MIN_COPY_BUDGET + 4 * u64::from(span.end - span.start),
             in_case_label: false,
             in_switch_expression: false,
         }
@@ -152,6 +158,16 @@ impl<'t> Parser<'t> {
             items.push(item(self));
         }
         items
+    }
+
+    /// Passes the comma before one more variable that shares these modifiers and this type.
+    fn eat_next_variable(&mut self, shared: Span) -> bool {
+        let Some(budget) = self.copy_budget.checked_sub((shared.end - shared.start).into()) else { return false };
+        let found = self.eat(Kind::Comma);
+        if found {
+            self.copy_budget = budget;
+        }
+        found
     }
 
     /// Any number of items, between parentheses and with commas.

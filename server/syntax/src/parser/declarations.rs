@@ -42,14 +42,18 @@ impl Parser<'_> {
         modifiers: Modifiers,
         kind: TypeKind,
     ) -> Option<Box<TypeDecl>> {
+        if !self.at(Kind::Ident) || self.at_member_line() {
+            self.skip_broken_member();
+            return None;
+        }
         let errors = self.errors;
         let mut declaration = Box::new(TypeDecl::new(kind, modifiers, self.ident()));
         declaration.type_parameters = self.type_parameters();
         if kind == TypeKind::Record {
             declaration.components = self.parameters();
         }
-        if kind == TypeKind::Class && self.eat(Kind::Extends) {
-            declaration.superclass = Some(self.ty());
+        if kind == TypeKind::Class {
+            declaration.superclass = self.types_after(Kind::Extends, Kind::Comma).into_iter().next();
         }
         let keyword = if kind == TypeKind::Interface { Kind::Extends } else { Kind::Implements };
         declaration.interfaces = self.types_after(keyword, Kind::Comma);
@@ -60,7 +64,7 @@ impl Parser<'_> {
         declaration.body = self.class_body((kind == TypeKind::Enum).then_some(&mut declaration.constants));
         declaration.span = self.span_from(start);
         declaration.has_errors = self.errors > errors;
-        (!declaration.name.name.is_empty()).then_some(declaration)
+        Some(declaration)
     }
 
     /// An enum's body comes with a place for its constants.
@@ -199,7 +203,7 @@ impl Parser<'_> {
             let initializer = self.eat(Kind::Assign).then(|| self.defer_initializer());
             let modifiers = header.modifiers.clone();
             members.push(Member::Field(FieldDecl { modifiers, ty, name, initializer, span: Span::default() }));
-            if !self.eat(Kind::Comma) {
+            if !self.eat_next_variable(Span::new(header.start, header.ty.span().end)) {
                 break;
             }
             name = self.ident();

@@ -80,7 +80,6 @@ impl Parser<'_> {
             Enum | Interface | Implements => code.may_declare_classes = true,
             Switch => code.has_switch = true,
             Assert => code.has_assert = true,
-            Error => self.error(),
             _ => {}
         }
     }
@@ -88,7 +87,7 @@ impl Parser<'_> {
     /// From a `{` past its `}`.
     fn skip_braces(&mut self, survey: &mut Survey) {
         let mut open = 0;
-        let mut is_indented = false;
+        let mut is_indented = self.indentation > 0;
         loop {
             if self.layout == Layout::Trusted
                 && open > 0

@@ -239,7 +239,11 @@ impl Parser<'_> {
     /// A type and one variable or more.
     fn variables(&mut self, is_final: bool) -> Vec<Variable> {
         let ty = self.variable_type();
-        self.separated(Kind::Comma, |parser| parser.variable(is_final, ty.clone()))
+        let mut variables = vec![self.variable(is_final, ty.clone())];
+        while self.eat_next_variable(ty.span()) {
+            variables.push(self.variable(is_final, ty.clone()));
+        }
+        variables
     }
 
     fn variable(&mut self, is_final: bool, ty: Type) -> Variable {

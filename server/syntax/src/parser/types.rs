@@ -39,11 +39,13 @@ impl Parser<'_> {
                 }
                 Type::Named(segments.into(), self.span_from(start))
             }
-            _ => {
-                self.error();
-                Type::Error(self.span_from(start))
-            }
+            _ => self.missing_type(),
         }
+    }
+
+    fn missing_type(&mut self) -> Type {
+        self.error();
+        Type::Error(self.span_from(self.previous_end))
     }
 
     fn segment(&mut self) -> Segment {
@@ -114,7 +116,10 @@ impl Parser<'_> {
 
     /// Empty unless the keyword follows.
     pub(super) fn types_after(&mut self, keyword: Kind, separator: Kind) -> Vec<Type> {
-        if self.eat(keyword) { self.separated(separator, Self::ty) } else { Vec::new() }
+        if !self.eat(keyword) {
+            return Vec::new();
+        }
+        self.separated(separator, |parser| if parser.at_member_line() { parser.missing_type() } else { parser.ty() })
     }
 
     pub(super) fn annotations(&mut self) -> Vec<Annotation> {
