@@ -9,12 +9,15 @@ mod files;
 mod jdk;
 mod layout;
 mod lists;
+mod properties;
 mod settings;
 mod sources;
 mod steps;
 mod storage;
 mod unit;
+mod version;
 mod workspace;
+mod xml;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -54,6 +57,8 @@ pub struct Project {
     pub selected: usize,
     /// What the user should be told once, such as missing jars and how to get them.
     pub notices: Vec<String>,
+    /// With [`Options::run_build`], more of the class path could be found.
+    pub needs_consent: bool,
     pub storage: Arc<Storage>,
     /// A change to one of these files, or its creation, calls for a new [`load`].
     pub build_files: Vec<PathBuf>,

@@ -28,17 +28,20 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         None => Jdk::find().map(Arc::new),
     };
 
+    let installed = jdk.as_ref().map(|jdk| jdk.version);
     let mut survey = Survey {
         jdk: jdk.as_deref(),
         has_class_path: options.class_path.is_some() || file.keys.classpath.is_some(),
-        notices: Vec::new(),
+        java: file.java()?.or(installed).unwrap_or(DEFAULT_JAVA),
+        scope: options.scope,
+        run_build: options.run_build,
         build_files: vec![root.join(settings::FILE_NAME)],
+        ..Survey::default()
     };
-    let mut layouts = find_layouts(&root, &paths, &mut survey);
+    let mut layouts = layout::find(&root, &paths, &mut survey);
     override_sources(&mut layouts, &paths, &file, options)?;
     override_libraries(&mut layouts, &file, options, &current);
 
-    let installed = jdk.as_ref().map(|jdk| jdk.version);
     let release = layouts.iter().filter_map(|layout| layout.release).max();
     let java = file.java()?.or(installed.max(release)).unwrap_or(DEFAULT_JAVA);
     survey.notices.extend(jdk_notice(installed, java));
@@ -58,10 +61,10 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     open_libraries(&mut units, &storage, &mut survey);
 
     let selected = select(units.iter().map(|unit| (unit.name.as_str(), unit.scope)), options)?;
-    let Survey { mut notices, mut build_files, .. } = survey;
+    let Survey { mut notices, mut build_files, needs_consent, .. } = survey;
     dedup(&mut notices);
     dedup(&mut build_files);
-    Ok(Project { root, settings, jdk, java, units, selected, notices, storage, build_files })
+    Ok(Project { root, settings, jdk, java, units, selected, notices, needs_consent, storage, build_files })
 }
 
 fn given_paths(options: &Options, current: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -83,21 +86,6 @@ fn given_paths(options: &Options, current: &Path) -> Result<Vec<PathBuf>, Error>
     });
     dedup(&mut paths);
     Ok(paths)
-}
-
-fn find_layouts(root: &Path, paths: &[PathBuf], survey: &mut Survey) -> Vec<Layout> {
-    let (mut layouts, mut loose) = (Vec::new(), Vec::new());
-    for path in paths {
-        let built = if path.is_dir() { layout::of_build(path, survey) } else { Vec::new() };
-        if built.is_empty() {
-            loose.push(path.clone());
-        }
-        layouts.extend(built);
-    }
-    if !loose.is_empty() {
-        layouts.push(layout::loose_files(root, &loose, survey));
-    }
-    layouts
 }
 
 /// `sources` leaves one layout: the selected one, with those source roots in place of the workspace root's.
@@ -160,7 +148,7 @@ fn assemble(layout: &Layout, jvm: &Jvm) -> Unit {
         own: layout.own.clone(),
         resources: layout.resources.clone(),
         compile_path: layout.own.iter().chain(boot).chain(&modules).chain(compile_libraries).copied().collect(),
-        provided: compile_libraries.iter().filter(|root| !layout.libraries.contains(root)).copied().collect(),
+        provided: layout.provided(),
         loaders,
         home: APP,
         encoding: layout.encoding.unwrap_or(encoding_rs::UTF_8),

@@ -1,15 +1,24 @@
 //! What a build file, or the look of a folder, says about sources and libraries.
 
+mod eclipse;
+mod gradle;
+mod maven;
 mod plain;
+mod tool;
 
 use std::path::{Path, PathBuf};
 
 use encoding_rs::Encoding;
-use model::loader::Root;
+use model::Name;
+use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 
-pub(crate) use self::plain::loose_files;
-use crate::{Dependency, Jdk, Scope};
+use crate::lists::dedup;
+use crate::{Dependency, Jdk, Scope, files, sources};
+
+/// How far below a folder without a build file others are looked for.
+const BUILD_SEARCH_DEPTH: usize = 3;
+const OTHER_LANGUAGES: [&str; 4] = ["kotlin", "scala", "groovy", "clojure"];
 
 /// A [`crate::Unit`] before it has loaders.
 #[derive(Clone, Default)]
@@ -30,18 +39,140 @@ pub(crate) struct Layout {
     pub release: Option<u16>,
     pub incomplete: bool,
     pub dependencies: FxHashMap<Root, Dependency>,
+    pub build: Build,
+}
+
+/// What Maven or Gradle says about how the code is deployed.
+#[derive(Clone, Default)]
+pub(crate) struct Build {
+    /// `jar`, `war`, `ear` and so on; empty without a build tool.
+    pub packaging: String,
+    pub declared_at: Option<Declaration>,
+    pub plugins: Vec<String>,
+    /// The `plugin.id` property, by which PF4J's plugins name themselves.
+    pub plugin_id: Option<String>,
+    /// What an EAR packs beside its libraries.
+    pub web_modules: Vec<Layout>,
+}
+
+/// The folders of one source set.
+#[derive(Clone, Default)]
+struct Code {
+    sources: Vec<Root>,
+    resources: Vec<Root>,
+    /// Some of its classes come from sources that are not Java.
+    has_other_languages: bool,
 }
 
 /// What the readers of layouts are given, and what they learn on the side.
+#[derive(Default)]
 pub(crate) struct Survey<'a> {
     pub jdk: Option<&'a Jdk>,
+    /// The version of the JVM that would run the build.
+    pub java: u16,
+    /// The scope that was asked for, which gets a layout even if it has no sources.
+    pub scope: Scope,
+    pub run_build: bool,
     /// The user has written the class path down, so none needs to be found.
     pub has_class_path: bool,
+    pub needs_consent: bool,
     pub notices: Vec<String>,
     pub build_files: Vec<PathBuf>,
 }
 
-/// The layouts of the build that a folder holds; none if it holds no build.
-pub(crate) fn of_build(_folder: &Path, _survey: &mut Survey) -> Vec<Layout> {
-    Vec::new()
+impl Survey<'_> {
+    fn may_run_build(&self) -> bool {
+        self.run_build && !self.has_class_path
+    }
+}
+
+impl Layout {
+    fn of(name: String, scope: Scope, folder: &Path, code: &Code) -> Layout {
+        let Code { sources: own, resources, has_other_languages: incomplete } = code.clone();
+        Layout { name, scope, folder: folder.to_owned(), own, resources, incomplete, ..Layout::default() }
+    }
+
+    fn depend_on(&mut self, code: &Code) {
+        self.libraries.extend(code.roots());
+        self.incomplete |= code.has_other_languages;
+    }
+
+    /// The path that runs.
+    pub(crate) fn class_path(&self) -> Vec<Root> {
+        [&self.own[..], &self.resources, &self.libraries].concat()
+    }
+
+    /// What the sources are compiled against and the path that runs does not have.
+    pub(crate) fn provided(&self) -> Vec<Root> {
+        self.compile_libraries.iter().flatten().filter(|root| !self.libraries.contains(root)).copied().collect()
+    }
+}
+
+impl Code {
+    /// The folders under `src/main` or `src/test`.
+    fn conventional(project: &Path, set: &str) -> Code {
+        let folder = |name| project.join("src").join(set).join(name);
+        Code {
+            sources: Code::existing([folder("java")], Root::Sources),
+            resources: Code::existing([folder("resources")], Root::Folder),
+            has_other_languages: OTHER_LANGUAGES.iter().any(|language| folder(language).is_dir()),
+        }
+    }
+
+    fn existing(folders: impl IntoIterator<Item = PathBuf>, root: fn(Name) -> Root) -> Vec<Root> {
+        let mut roots =
+            folders.into_iter().filter(|path| path.is_dir()).map(|path| root(files::path_name(&path))).collect();
+        dedup(&mut roots);
+        roots
+    }
+
+    fn roots(&self) -> Vec<Root> {
+        [&self.sources[..], &self.resources].concat()
+    }
+}
+
+/// The layouts of the builds among `paths`, and one for all other paths together.
+pub(crate) fn find(root: &Path, paths: &[PathBuf], survey: &mut Survey) -> Vec<Layout> {
+    let (mut layouts, mut loose) = (Vec::new(), Vec::new());
+    for path in paths {
+        let builds = if path.is_dir() { plain::partition(path, BUILD_SEARCH_DEPTH, &is_build) } else { Vec::new() };
+        if builds.is_empty() {
+            loose.push(path.clone());
+        }
+        layouts.extend(builds.iter().flat_map(|folder| of_build(folder, survey)));
+    }
+    survey.build_files.extend([maven::BUILD_FILE, eclipse::BUILD_FILE].map(|file| root.join(file)));
+    if !loose.is_empty() {
+        layouts.push(plain::loose_files(root, &loose, survey));
+    }
+    layouts
+}
+
+fn is_build(folder: &Path) -> bool {
+    [maven::BUILD_FILE, eclipse::BUILD_FILE].iter().any(|file| folder.join(file).is_file()) || gradle::is_build(folder)
+}
+
+/// Never empty: where the build file shows no sources, they are found as in a plain folder.
+fn of_build(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
+    let mut layouts = if folder.join(maven::BUILD_FILE).is_file() {
+        maven::layouts(folder, survey)
+    } else if gradle::is_build(folder) {
+        gradle::layouts(folder, survey)
+    } else {
+        eclipse::layouts(folder, survey)
+    };
+    let shows_no_sources = layouts.iter().all(|layout| layout.own.is_empty());
+    match layouts.first_mut() {
+        None => layouts.push(Layout { incomplete: true, ..plain::loose_files(folder, &[folder.to_owned()], survey) }),
+        Some(first) if shows_no_sources && sources::holds_sources(folder) => {
+            first.own.push(Root::Sources(files::path_name(folder)))
+        }
+        Some(_) => {}
+    }
+    layouts
+}
+
+/// Reads `17` or `1.8`.
+fn java_version(text: &str) -> Option<u16> {
+    text.strip_prefix("1.").unwrap_or(text).parse().ok()
 }

@@ -7,7 +7,7 @@ use model::loader::Root;
 use super::{Layout, Survey};
 use crate::files::{self, file_name, has_extension, path_name};
 use crate::sources::{self, SAMPLED_FILES, Walk, is_java};
-use crate::storage::root_at;
+use crate::storage::{MANIFEST, root_at};
 
 /// Deep enough for `src/java.base/share/classes`.
 const MODULE_SEARCH_DEPTH: usize = 4;
@@ -15,7 +15,7 @@ const RESOURCE_FOLDERS: [&str; 3] = ["resources", "src/resources", "src/main/res
 const LIBRARY_FOLDERS: [&str; 2] = ["lib", "libs"];
 
 /// One class path of all the paths.
-pub(crate) fn loose_files(root: &Path, paths: &[PathBuf], survey: &Survey) -> Layout {
+pub(super) fn loose_files(root: &Path, paths: &[PathBuf], survey: &Survey) -> Layout {
     let mut layout = Layout { name: file_name(root).to_owned(), folder: root.to_owned(), ..Layout::default() };
     for path in paths {
         if path.is_dir() {
@@ -68,31 +68,31 @@ fn is_class(path: &Path) -> bool {
     has_extension(path, "class")
 }
 
-/// The folder itself, unless its sources are those of several modules, or of a module of the JDK.
+/// The folder itself, unless its sources are those of several modules or bundles, or of a module of the JDK.
 fn source_roots(folder: &Path, survey: &Survey) -> Vec<PathBuf> {
-    let (mut modules, mut others) = (Vec::new(), Vec::new());
-    find_modules(folder, MODULE_SEARCH_DEPTH, &mut modules, &mut others);
-    let is_jdk_module = |root: &PathBuf| survey.jdk?.loader_of_module(&sources::module_name(root)?);
-    let are_roots = modules.len() > 1 || modules.first().and_then(is_jdk_module).is_some();
-    let holds_strays = |path: &PathBuf| is_java(path) || sources::holds_sources(path);
-    if are_roots && !others.iter().any(holds_strays) { modules } else { vec![folder.to_owned()] }
+    let is_module = |folder: &Path| folder.join("module-info.java").is_file() || folder.join(MANIFEST).is_file();
+    let modules = partition(folder, MODULE_SEARCH_DEPTH, &is_module);
+    let jdk_loader = |root: &PathBuf| survey.jdk?.loader_of_module(&sources::module_name(root)?);
+    if modules.len() > 1 || modules.first().and_then(jdk_loader).is_some() { modules } else { vec![folder.to_owned()] }
 }
 
-/// Sorts what a folder holds into modules, and the source files and unsearched folders outside them.
-fn find_modules(folder: &Path, depth: usize, modules: &mut Vec<PathBuf>, others: &mut Vec<PathBuf>) {
-    if folder.join("module-info.java").is_file() {
-        return modules.push(folder.to_owned());
-    }
-    if depth == 0 || depth < MODULE_SEARCH_DEPTH && folder.is_symlink() {
-        return others.push(folder.to_owned());
-    }
-    let children = files::children(folder);
-    match children.iter().find(|child| is_java(child)) {
-        Some(source) => others.push(source.clone()),
-        None => {
-            for child in children.iter().filter(|child| sources::is_searchable(child)) {
-                find_modules(child, depth - 1, modules, others);
+/// The outermost folders that pass a test, if between them they hold all sources; else nothing.
+pub(super) fn partition(folder: &Path, depth: usize, test: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+    let (mut parts, mut pending) = (Vec::new(), vec![(folder.to_owned(), depth)]);
+    let mut unsearched = Vec::new();
+    while let Some((folder, depth_left)) = pending.pop() {
+        if test(&folder) {
+            parts.push(folder);
+        } else if depth_left == 0 || depth_left < depth && folder.is_symlink() {
+            unsearched.push(folder);
+        } else {
+            let children = files::children(&folder);
+            if children.iter().any(|child| is_java(child)) {
+                return Vec::new();
             }
+            let searchable = children.into_iter().rev().filter(|child| sources::is_searchable(child));
+            pending.extend(searchable.map(|child| (child, depth_left - 1)));
         }
     }
+    if parts.is_empty() || unsearched.iter().any(|folder| sources::holds_sources(folder)) { Vec::new() } else { parts }
 }

@@ -1,0 +1,225 @@
+//! Finds POMs and jars among the workspace's modules and in the local repository.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+
+use model::Name;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::environment::Environment;
+use super::pom::{Artifact, Lineage, MavenScope, Pom, PomFile};
+use crate::version::{Range, Version};
+use crate::xml::Element;
+use crate::{Error, files};
+
+/// The longest chain of parents, and of BOMs that import BOMs.
+const MAX_POM_CHAIN: usize = 64;
+
+pub(super) struct Repository {
+    pub environment: Rc<Environment>,
+    /// The modules of the build, each before those that it lists.
+    pub modules: Vec<Rc<PomFile>>,
+    /// The POMs of the workspace that cannot be read.
+    pub errors: Vec<Error>,
+    module_by_name: FxHashMap<(Name, Name), (Name, Rc<PomFile>)>,
+    files: FxHashMap<PathBuf, Result<Rc<PomFile>, Error>>,
+    /// `None` while a POM's BOMs are being read.
+    poms: FxHashMap<PathBuf, Option<Rc<Pom>>>,
+    import_depth: usize,
+}
+
+impl Repository {
+    /// Reads the POMs, last first, and the modules that they list.
+    pub(super) fn new(mut pending: Vec<PathBuf>, environment: Environment) -> Repository {
+        let (modules, errors, module_by_name, files, poms) = Default::default();
+        let environment = Rc::new(environment);
+        let mut repository = Repository { environment, modules, errors, module_by_name, files, poms, import_depth: 0 };
+        let mut seen = FxHashSet::default();
+        while let Some(path) = pending.pop() {
+            if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+                continue;
+            }
+            match repository.file(&path) {
+                Ok(file) => pending.extend(repository.add_module(file).into_iter().rev()),
+                Err(error) => repository.errors.push(error),
+            }
+        }
+        repository
+    }
+
+    /// Returns the POMs that the module lists.
+    fn add_module(&mut self, file: Rc<PomFile>) -> Vec<PathBuf> {
+        let (lineage, _) = self.lineage(file.clone(), true);
+        let [group, name, version] = ["project.groupId", "project.artifactId", "project.version"]
+            .map(|part| Name::new(&lineage.property(part).unwrap_or_default()));
+        self.module_by_name.insert((group, name), (version, file.clone()));
+        self.modules.push(file.clone());
+        let sections = lineage.sections_of(&file);
+        let listed =
+            sections.iter().flat_map(|section| section.list("modules").iter().chain(section.list("subprojects")));
+        listed.map(|module| pom_at(file.folder(), &lineage.expand(&module.text))).collect()
+    }
+
+    /// The workspace's module with these coordinates.
+    pub(super) fn module(&self, group: Name, name: Name, version: Name) -> Option<Rc<PomFile>> {
+        let (built, file) = self.module_by_name.get(&(group, name))?;
+        (*built == version).then(|| file.clone())
+    }
+
+    /// The effective POM of a module of the workspace.
+    pub(super) fn module_pom(&mut self, file: Rc<PomFile>) -> Option<Rc<Pom>> {
+        self.effective(file, true)
+    }
+
+    pub(super) fn pom(&mut self, group: Name, name: Name, version: Name) -> Option<Rc<Pom>> {
+        let is_module = self.module(group, name, version).is_some();
+        let file = self.find(group, name, version)?;
+        self.effective(file, is_module)
+    }
+
+    /// Where the local repository keeps an artifact, whether or not it is there.
+    pub(super) fn path(&self, artifact: &Artifact, version: Name) -> PathBuf {
+        let Artifact { group, name, extension, classifier } = *artifact;
+        let dash = if classifier.is_empty() { "" } else { "-" };
+        let file = format!("{name}-{version}{dash}{classifier}.{extension}");
+        self.folder(group, name).join(base_version(&version)).join(file)
+    }
+
+    /// The highest version at hand that lies in all of the ranges.
+    pub(super) fn highest(&self, group: Name, name: Name, ranges: &[Range]) -> Option<Name> {
+        let folders = files::children(&self.folder(group, name));
+        let stored = folders.iter().map(|folder| Name::new(files::file_name(folder)));
+        let stored = stored.filter(|&version| self.pom_path(group, name, version).is_file());
+        let versions = stored.chain(self.module_by_name.get(&(group, name)).map(|module| module.0));
+        let fitting = versions.filter(|version| ranges.iter().all(|range| range.contains(&Version::parse(version))));
+        fitting.max_by_key(|version| Version::parse(version))
+    }
+
+    /// `version` itself, or the best for a range.
+    fn pick(&self, group: Name, name: Name, version: Name) -> Name {
+        Range::parse(&version).and_then(|range| self.highest(group, name, &[range])).unwrap_or(version)
+    }
+
+    fn folder(&self, group: Name, name: Name) -> PathBuf {
+        let mut folder = self.environment.repository.clone();
+        folder.extend(group.split('.').chain([name.as_str()]));
+        folder
+    }
+
+    fn pom_path(&self, group: Name, name: Name, version: Name) -> PathBuf {
+        self.path(&Artifact { group, name, extension: Name::new("pom"), classifier: Name::new("") }, version)
+    }
+
+    fn find(&mut self, group: Name, name: Name, version: Name) -> Option<Rc<PomFile>> {
+        self.module(group, name, version).or_else(|| self.file(&self.pom_path(group, name, version)).ok())
+    }
+
+    fn file(&mut self, path: &Path) -> Result<Rc<PomFile>, Error> {
+        let read = || Element::read(path).map(|project| Rc::new(PomFile { path: path.to_owned(), project }));
+        self.files.entry(path.to_owned()).or_insert_with(read).clone()
+    }
+
+    /// Also returns the coordinates of a parent that cannot be read.
+    fn lineage(&mut self, file: Rc<PomFile>, is_module: bool) -> (Lineage, Option<String>) {
+        let (mut files, mut missing) = (vec![file], None);
+        while let Some(child) = files.last().cloned()
+            && let Some(reference) = child.project.at("parent")
+        {
+            let [group, name, version] =
+                ["groupId", "artifactId", "version"].map(|part| Name::new(reference.text_at(part).unwrap_or_default()));
+            let parent = self.parent_on_disk(&child, reference);
+            let parent = parent.or_else(|| self.find(group, name, self.pick(group, name, version)));
+            match parent
+                .filter(|parent| files.len() < MAX_POM_CHAIN && files.iter().all(|file| file.path != parent.path))
+            {
+                Some(parent) => files.push(parent),
+                None => {
+                    missing = Some(format!("{group}:{name}:{version}"));
+                    break;
+                }
+            }
+        }
+        (Lineage::new(files, self.environment.clone(), is_module), missing)
+    }
+
+    /// The POM at `relativePath`, if it is the one that `reference` names.
+    fn parent_on_disk(&mut self, child: &PomFile, reference: &Element) -> Option<Rc<PomFile>> {
+        let relative = reference.at("relativePath").map_or("..", |path| &path.text);
+        if relative.is_empty() || child.path.starts_with(&self.environment.repository) {
+            return None;
+        }
+        let parent = self.file(&pom_at(child.folder(), relative)).ok()?;
+        let agrees = |part| match (reference.text_at(part), parent.inheritable(part)) {
+            (Some(wanted), Some(found)) => {
+                wanted == found || wanted.starts_with(['[', '(', '$']) || found.starts_with('$')
+            }
+            _ => true,
+        };
+        ["groupId", "artifactId", "version"].into_iter().all(agrees).then_some(parent)
+    }
+
+    fn effective(&mut self, file: Rc<PomFile>, is_module: bool) -> Option<Rc<Pom>> {
+        if let Some(known) = self.poms.get(&file.path) {
+            return known.clone();
+        }
+        if self.import_depth == MAX_POM_CHAIN {
+            return None;
+        }
+        self.poms.insert(file.path.clone(), None);
+        let (lineage, missing) = self.lineage(file.clone(), is_module);
+        let mut pom =
+            Pom { lineage, dependencies: Vec::new(), management: Vec::new(), missing: Vec::from_iter(missing) };
+        self.import_depth += 1;
+        self.add_management(&mut pom);
+        self.import_depth -= 1;
+        for mut dependency in pom.lineage.requirements("dependencies") {
+            if let Some(managed) = pom.managed(&dependency.artifact) {
+                if dependency.version.is_empty() {
+                    dependency.version = managed.version;
+                }
+                if dependency.exclusions.is_empty() {
+                    dependency.exclusions.clone_from(&managed.exclusions);
+                }
+                dependency.scope = dependency.scope.or(managed.scope);
+                dependency.system_path = dependency.system_path.or_else(|| managed.system_path.clone());
+            }
+            pom.dependencies.push(dependency);
+        }
+        self.poms.entry(file.path.clone()).or_default().insert(Rc::new(pom)).clone().into()
+    }
+
+    fn add_management(&mut self, pom: &mut Pom) {
+        let entries = pom.lineage.requirements("dependencyManagement/dependencies").into_iter();
+        let (imports, own): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.scope == Some(MavenScope::Import));
+        pom.management.push(Rc::new(own.into_iter().map(|entry| (entry.artifact, entry)).collect()));
+        for import in imports {
+            let Artifact { group, name, .. } = import.artifact;
+            let Some(bom) = self.pom(group, name, self.pick(group, name, import.version)) else {
+                pom.missing.push(import.to_string());
+                continue;
+            };
+            pom.missing.extend(bom.missing.iter().cloned());
+            for management in &bom.management {
+                if !pom.management.iter().any(|known| Rc::ptr_eq(known, management)) {
+                    pom.management.push(management.clone());
+                }
+            }
+        }
+        crate::lists::dedup(&mut pom.missing);
+    }
+}
+
+/// The POM that a path to a folder or a file means.
+fn pom_at(base: &Path, relative: &str) -> PathBuf {
+    let path = files::resolve(base, relative);
+    if path.is_file() { path } else { path.join("pom.xml") }
+}
+
+/// `1.0-20240131.120000-3` is kept under `1.0-SNAPSHOT`.
+fn base_version(version: &str) -> String {
+    let is_time = |part: &str| part.len() == 15 && part.split('.').all(|digits| digits.parse::<u32>().is_ok());
+    match version.rsplitn(3, '-').collect::<Vec<_>>()[..] {
+        [_, time, base] if is_time(time) => format!("{base}-SNAPSHOT"),
+        _ => version.to_owned(),
+    }
+}

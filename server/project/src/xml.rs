@@ -1,0 +1,79 @@
+//! XML as a small owned tree with line numbers.
+
+use std::path::Path;
+
+use crate::{Error, files};
+
+/// Elements below this depth are dropped.
+const MAX_DEPTH: usize = 64;
+const MAX_NODES: u32 = 1_000_000;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Element {
+    pub name: String,
+    /// Trimmed.
+    pub text: String,
+    pub line: u32,
+    pub children: Vec<Element>,
+    attributes: Vec<(String, String)>,
+}
+
+impl Element {
+    pub(crate) fn read(path: &Path) -> Result<Element, Error> {
+        let text = files::read_build_file(path).map_err(|error| Error::at(path, error))?;
+        Element::parse(&text).map_err(|error| Error::at(path, error))
+    }
+
+    pub(crate) fn parse(text: &str) -> Result<Element, roxmltree::Error> {
+        let text = without_named_entities(text);
+        let body = text.trim_start();
+        let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..Default::default() };
+        let document = roxmltree::Document::parse_with_options(body, options)?;
+        let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let line_at = |offset| 1 + breaks.partition_point(|&at| at < offset + text.len() - body.len()) as u32;
+        Ok(Element::of(document.root_element(), &line_at, MAX_DEPTH))
+    }
+
+    fn of(node: roxmltree::Node, line_at: &impl Fn(usize) -> u32, depth: usize) -> Element {
+        let texts = node.children().filter(|child| child.is_text()).filter_map(|child| child.text());
+        let children = node.children().filter(|child| child.is_element() && depth > 0);
+        Element {
+            name: node.tag_name().name().to_owned(),
+            text: texts.map(str::trim).collect(),
+            line: line_at(node.range().start),
+            children: children.map(|child| Element::of(child, line_at, depth - 1)).collect(),
+            attributes: node.attributes().map(|pair| (pair.name().to_owned(), pair.value().to_owned())).collect(),
+        }
+    }
+
+    /// The first element at a path such as `build/plugins`.
+    pub(crate) fn at(&self, path: &str) -> Option<&Element> {
+        path.split('/').try_fold(self, |element, name| element.children.iter().find(|child| child.name == name))
+    }
+
+    /// The text at a path, unless it is empty.
+    pub(crate) fn text_at(&self, path: &str) -> Option<&str> {
+        self.at(path).map(|element| element.text.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// The children of the element at a path.
+    pub(crate) fn list(&self, path: &str) -> &[Element] {
+        self.at(path).map_or(&[], |element| &element.children)
+    }
+
+    pub(crate) fn attribute(&self, name: &str) -> Option<&str> {
+        self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+}
+
+/// Maven accepts HTML's entities in names and descriptions. None that matter here need them, and none get expanded.
+fn without_named_entities(text: &str) -> String {
+    let mut parts = text.split('&');
+    let mut plain = String::with_capacity(text.len());
+    plain.extend(parts.next());
+    for part in parts {
+        let is_standard = ["#", "amp;", "apos;", "gt;", "lt;", "quot;"].iter().any(|start| part.starts_with(start));
+        plain.extend([if is_standard { "&" } else { "&amp;" }, part]);
+    }
+    plain
+}
