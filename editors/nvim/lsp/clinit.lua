@@ -1,0 +1,42 @@
+local settings = require('clinit.settings')
+
+-- By priority. A module's own build file comes last, so that one server sees the whole build.
+local ROOTS = {
+  { 'clinit.toml' },
+  { 'mvnw', 'gradlew', 'settings.gradle', 'settings.gradle.kts', '.git' },
+  { 'pom.xml', 'build.gradle', 'build.gradle.kts' },
+}
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'clinit', 'lsp' },
+  filetypes = { 'java' },
+  settings = { clinit = { codeLens = true, inlayHints = { steps = true, earlyReads = true } } },
+
+  root_dir = function(bufnr, on_dir)
+    if vim.startswith(vim.uri_from_bufnr(bufnr), 'file:') then
+      on_dir(vim.iter(ROOTS):fold(nil, function(found, markers)
+        return found or vim.fs.root(bufnr, markers)
+      end))
+    end
+  end,
+
+  before_init = settings.before_init,
+  on_init = settings.on_init,
+
+  handlers = {
+    ['clinit/status'] = function(_, status, context)
+      require('clinit.server').set_status(context.client_id, status)
+    end,
+  },
+
+  commands = {
+    ['clinit.showOrder'] = function(command)
+      local uri, class = unpack(command.arguments)
+      require('clinit.order').show(vim.uri_to_bufnr(uri), class)
+    end,
+    ['clinit.prove'] = function(command)
+      require('clinit.prove').run(vim.uri_to_bufnr(command.arguments[1]))
+    end,
+  },
+}

@@ -1,0 +1,298 @@
+-- Run by editors/test, in a copy of editors/sample, with the plugin installed and the real server on PATH.
+-- The tests share one editor and run in order.
+local TIMEOUT_MS = 20000
+
+local failures = 0
+local notices = {}
+local answer
+
+vim.notify = function(message)
+  table.insert(notices, message)
+end
+vim.ui.select = function(items, options, choose)
+  table.insert(notices, options.prompt)
+  choose(vim.iter(items):find(answer))
+end
+
+local function test(name, body)
+  notices = {}
+  local ok, failure = xpcall(body, debug.traceback)
+  failures = failures + (ok and 0 or 1)
+  io.write(ok and ('ok    %s\n'):format(name) or ('FAIL  %s\n%s\n%s\n'):format(name, failure, vim.inspect(notices)))
+  vim.cmd('silent only!')
+end
+
+local function equal(actual, expected)
+  assert(vim.deep_equal(actual, expected), ('expected %s, got %s'):format(vim.inspect(expected), vim.inspect(actual)))
+end
+
+--- Waits until `probe` returns something, and returns that.
+local function await(what, probe)
+  local found
+  vim.wait(TIMEOUT_MS, function()
+    found = probe()
+    return found and true or false
+  end, 20)
+  return assert(found, 'timed out waiting for ' .. what)
+end
+
+local function text(buffer)
+  return table.concat(vim.api.nvim_buf_get_lines(buffer or 0, 0, -1, true), '\n')
+end
+
+local function await_text(pattern)
+  local ok, failure = pcall(await, pattern, function()
+    return text():find(pattern)
+  end)
+  assert(ok, ('%s in:\n%s'):format(failure, text()))
+end
+
+local function await_notice(pattern)
+  await(pattern, function()
+    return table.concat(notices, '\n'):find(pattern)
+  end)
+end
+
+local function go_to(words)
+  vim.fn.cursor(1, 1)
+  assert(vim.fn.search('\\V\\C' .. words, 'c') > 0, ('no %q in:\n%s'):format(words, text()))
+end
+
+local function place()
+  return { vim.fn.expand('%:t'), vim.fn.line('.') }
+end
+
+local function press(keys)
+  vim.api.nvim_feedkeys(vim.keycode(keys), 'x', false)
+end
+
+local function client()
+  return vim.lsp.get_clients({ name = 'clinit', bufnr = 0 })[1]
+end
+
+local function edit(class, words)
+  vim.cmd.drop(('src/shop/%s.java'):format(class))
+  await('the server', client)
+  go_to(words or 'class ')
+end
+
+local function finding(rule)
+  return vim.iter(vim.diagnostic.get(0)):find(function(found)
+    return found.code == rule
+  end)
+end
+
+local function await_finding(rule, present)
+  return await(rule .. (present and '' or ' to go'), function()
+    if present then
+      return finding(rule)
+    end
+    return not finding(rule)
+  end)
+end
+
+local function answer_with(word)
+  answer = function(item)
+    return item == word
+  end
+end
+
+local function code_action(matches)
+  answer = function(item)
+    return matches(item.action)
+  end
+  vim.lsp.buf.code_action()
+end
+
+test('a faulty file shows its finding', function()
+  edit('Pool')
+  local found = await_finding('read-before-init', true)
+  equal({ found.lnum + 1, found.col, found.severity }, { 8, 15, vim.diagnostic.severity.WARN })
+  assert(found.message:find('Pool.size', 1, true), found.message)
+  equal(client().root_dir, vim.fn.getcwd())
+end)
+
+test('the hover of a class tells how it is initialized', function()
+  edit('Pool', 'Pool {')
+  vim.lsp.buf.hover()
+  local window = await('the hover', function()
+    return vim.b.lsp_floating_preview
+  end)
+  local hover = text(vim.api.nvim_win_get_buf(window))
+  assert(hover:find('Pool') and hover:find('LIMIT'), hover)
+end)
+
+test('inlay hints show the value that an early read sees', function()
+  edit('Pool')
+  vim.lsp.inlay_hint.enable(true, { bufnr = 0 })
+  await('the hint', function()
+    return vim.iter(vim.lsp.inlay_hint.get({ bufnr = 0 })):any(function(shown)
+      return shown.inlay_hint.position.line == 7 and vim.inspect(shown.inlay_hint.label):find('0')
+    end)
+  end)
+end)
+
+test(':ClinitWitness lists the steps in their order', function()
+  edit('Prices', 'discount')
+  local steps = await_finding('read-before-init', true).user_data.lsp.relatedInformation
+  vim.cmd.ClinitWitness()
+  local items = vim.fn.getqflist()
+  equal(#items, #steps + 1)
+  for number, step in ipairs(steps) do
+    equal(items[number + 1].text, ('%d. %s'):format(number, step.message))
+  end
+  vim.cmd.clast()
+  equal(place(), { 'Catalog.java', 6 })
+end)
+
+test(":ClinitExplain opens the finding's rule", function()
+  edit('Pool', 'size * 2')
+  vim.cmd.ClinitExplain()
+  await_text('read%-before%-init')
+  equal(vim.bo.filetype, 'markdown')
+end)
+
+test(':ClinitOrder shows the tree, and its lines jump', function()
+  edit('Main')
+  vim.cmd.ClinitOrder()
+  await_text('Initialization of shop.Main')
+  for _, pattern in ipairs({
+    '\n2 shop.Catalog [^\n]*\n├─ 3 shop.Currency [^\n]*\n├─ 4 shop.Prices [^\n]*\n│  └─ back to shop.Catalog',
+    'shop.Audit  maybe',
+    'Pool.LIMIT = 0',
+    'Prices.TAG = "<img src=x> €100"',
+  }) do
+    await_text(pattern)
+  end
+  go_to('shop.Prices')
+  press('<CR>')
+  equal(place(), { 'Prices.java', 3 })
+  vim.cmd.wincmd('p')
+  press('o')
+  equal(place(), { 'Catalog.java', 5 })
+end)
+
+test('the lens opens the order', function()
+  edit('Catalog')
+  local params = { textDocument = vim.lsp.util.make_text_document_params() }
+  local lens = client():request_sync('textDocument/codeLens', params, TIMEOUT_MS).result[1]
+  lens = lens.command and lens or client():request_sync('codeLens/resolve', lens, TIMEOUT_MS).result
+  client():exec_cmd(lens.command, { bufnr = 0 })
+  await_text('Initialization of shop.Catalog')
+end)
+
+test(':ClinitWhich and :ClinitLoaders share the panel', function()
+  edit('Catalog', 'Prices')
+  vim.cmd.ClinitWhich()
+  await_text('^shop.Prices.*defined by +app\nfrom +src/shop/Prices.java')
+  vim.cmd('ClinitWhich java.lang.String plugin')
+  await_text('^java.lang.String.*asked +plugin.*defined by +bootstrap')
+  vim.cmd.ClinitLoaders()
+  await_text('\nbootstrap\n.*─ platform\n.*─ app\n.*─ plugin')
+  equal(#vim.api.nvim_list_wins(), 2)
+end)
+
+test('a wrong name or buffer gets a message', function()
+  edit('Main')
+  vim.cmd('ClinitOrder shop.Missing')
+  await_notice('shop.Missing')
+  vim.cmd.ClinitWitness()
+  await_notice('no finding on this line')
+  vim.cmd.enew()
+  vim.cmd.ClinitLoaders()
+  await_notice('no server is attached')
+end)
+
+test('proving asks first, and then runs in a terminal', function()
+  edit('Pool', 'size * 2')
+  answer_with('No')
+  vim.cmd.ClinitProve()
+  await_notice("runs that folder's code")
+  equal(#vim.api.nvim_list_wins(), 1)
+
+  answer = function(item)
+    return item == 'Yes' or vim.tbl_get(type(item) == 'table' and item or {}, 'action', 'command', 'command') == 'clinit.prove'
+  end
+  vim.lsp.buf.code_action()
+  await('the terminal', function()
+    return vim.bo.buftype == 'terminal'
+  end)
+  local argv = vim.api.nvim_get_chan_info(vim.bo.channel).argv
+  equal(argv, { vim.fn.exepath('clinit'), 'prove', '--', vim.fs.abspath('src/shop/Pool.java') })
+  vim.cmd('bwipeout!')
+end)
+
+test('the preferred fix removes the finding', function()
+  edit('Pool', 'size * 2')
+  code_action(function(action)
+    return action.isPreferred
+  end)
+  await_text('size = 8;%s*static final int LIMIT')
+  await_finding('read-before-init', false)
+  vim.cmd.ClinitProve()
+  await_notice('write .*Pool.java first')
+  vim.cmd('silent write')
+end)
+
+test('forward references are left to jdtls while it runs', function()
+  edit('Early')
+  await_finding('forward-reference', true)
+  local jdtls = vim.lsp.start({
+    name = 'jdtls',
+    cmd = function(dispatchers)
+      local closing = false
+      return {
+        request = function(method, _, reply)
+          reply(nil, method == 'initialize' and { capabilities = {} } or nil)
+          return true, 1
+        end,
+        notify = function()
+          return true
+        end,
+        is_closing = function()
+          return closing
+        end,
+        terminate = function()
+          closing = true
+          dispatchers.on_exit(0, 0)
+        end,
+      }
+    end,
+  })
+  await_finding('forward-reference', false)
+  vim.lsp.get_client_by_id(jdtls):stop(true)
+  await_finding('forward-reference', true)
+end)
+
+test(':checkhealth and :help work', function()
+  vim.cmd('silent checkhealth clinit')
+  await_text('OK clinit %d.*OK JDK.*OK server for .*: ready')
+  assert(not text():find('ERROR') and not text():find('WARNING'), text())
+  vim.cmd('bwipeout! | helptags ++t ' .. vim.fs.dirname(vim.api.nvim_get_runtime_file('doc/clinit.txt', false)[1]))
+  for name in pairs(vim.api.nvim_get_commands({})) do
+    if vim.startswith(name, 'Clinit') then
+      vim.cmd.help(':' .. name)
+      assert(vim.api.nvim_get_current_line():find(name, 1, true), name)
+    end
+  end
+end)
+
+test('runBuild waits for a yes', function()
+  vim.lsp.config('clinit', { settings = { clinit = { runBuild = true } } })
+  for _, word in ipairs({ 'No', 'Yes' }) do
+    notices = {}
+    answer_with(word)
+    vim.fn.mkdir('../' .. word .. '/.git', 'p')
+    vim.cmd.edit('../' .. word .. '/Lone.java')
+    await_notice('run Maven or Gradle in .*' .. word)
+    equal(await('the server', client).settings.clinit.runBuild, word == 'Yes')
+  end
+end)
+
+test('a missing server is reported', function()
+  vim.lsp.config('clinit', { cmd = { 'no-such-clinit', 'lsp' } })
+  vim.cmd.edit('src/shop/Item.java')
+  await_notice('cannot find the executable `no%-such%-clinit`')
+end)
+
+vim.cmd(failures == 0 and 'qall!' or 'cquit')

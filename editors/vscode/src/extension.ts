@@ -1,0 +1,66 @@
+import * as vscode from "vscode";
+import { CurrentOrder } from "./currentOrder.ts";
+import { explain, rulePages } from "./explain.ts";
+import { GraphPanel } from "./graphPanel.ts";
+import { loaderTree } from "./loaderTree.ts";
+import { orderTree } from "./orderTree.ts";
+import { atCursor, open } from "./places.ts";
+import { prove } from "./prove.ts";
+import { Server } from "./server.ts";
+import { statusItem } from "./statusItem.ts";
+import type { Row } from "./tree.ts";
+import { which } from "./which.ts";
+
+let running: Server | undefined;
+
+export async function activate(context: vscode.ExtensionContext): Promise<void> {
+  const server = new Server(context);
+  const current = new CurrentOrder(server);
+  const graph = new GraphPanel(context, server, current);
+  running = server;
+
+  /** A lens passes its file and class. Menus pass other things, and mean the cursor. */
+  async function choose(uri?: unknown, name?: unknown): Promise<void> {
+    const fromLens = typeof uri === "string" && typeof name === "string";
+    const query = fromLens ? { textDocument: { uri }, class: name } : atCursor();
+    if (!query || !(await current.choose(query))) throw new Error("Put the cursor in a Java class first.");
+  }
+
+  const commands = {
+    async showOrder(uri?: unknown, name?: unknown) {
+      await choose(uri, name);
+      await vscode.commands.executeCommand("clinit.order.focus");
+    },
+    async showGraph() {
+      await choose();
+      graph.reveal();
+    },
+    async drawOrder() {
+      if (!current.order) await choose();
+      graph.reveal();
+    },
+    goToTrigger: (row: Row) => row.triggerLocation && open(row.triggerLocation),
+    which: () => which(server),
+    whichInLoader: (row: Row) => which(server, row.label),
+    explain: () => explain(server),
+    prove: (uri?: string) => prove(context, uri),
+    showOutput: () => server.output.show(true),
+    restart: () => server.restart(),
+  };
+
+  context.subscriptions.push(
+    server,
+    current,
+    graph,
+    statusItem(server),
+    orderTree(server, current),
+    loaderTree(server),
+    rulePages(server),
+    ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`clinit.${name}`, run)),
+  );
+  await Promise.all([vscode.commands.executeCommand("setContext", "clinit.active", true), server.restart()]);
+}
+
+export async function deactivate(): Promise<void> {
+  await running?.stop();
+}

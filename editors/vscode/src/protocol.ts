@@ -1,0 +1,73 @@
+// The server's additions to LSP. Types only, so that the graph's page and the tests can share them.
+import type { Location, Position, TextDocumentIdentifier } from "vscode-languageclient";
+
+export type { Location };
+
+/** A class, by its binary name or by a position in it. The document chooses the module. */
+export interface ClassQuery {
+  textDocument?: TextDocumentIdentifier;
+  position?: Position;
+  class?: string;
+}
+
+export interface Step {
+  class: string;
+  loader: string;
+  certain: boolean;
+  trigger: string;
+  /** The index of the step that caused this one. It is a later one when this class is its supertype. */
+  parent: number | null;
+  throws: string | null;
+  location: Location | null;
+  triggerLocation: Location | null;
+}
+
+/** A use of a class whose initialization is still under way. `from` and `to` index the steps. */
+export interface Cycle {
+  from: number;
+  to: number;
+  trigger: string;
+  location: Location | null;
+}
+
+export interface Static {
+  class: string;
+  field: string;
+  value: string;
+}
+
+export interface Order {
+  entry: string;
+  gaveUp: boolean;
+  steps: Step[];
+  cycles: Cycle[];
+  statics: Static[];
+}
+
+export interface Which {
+  class: string;
+  loader: string | null;
+  path: string | null;
+  location: Location | null;
+  asked: string[];
+  hidden: string[];
+}
+
+export interface Loader {
+  name: string;
+  parent: string | null;
+  path: string[];
+  location: Location | null;
+}
+
+export interface Status {
+  state: "indexing" | "ready" | "error";
+  message?: string | null;
+}
+
+export interface Requests {
+  "clinit/order": { params: ClassQuery; result: Order | null };
+  "clinit/which": { params: ClassQuery & { loader?: string }; result: Which | null };
+  "clinit/loaders": { params: Pick<ClassQuery, "textDocument">; result: { loaders: Loader[] } };
+  "clinit/ruleDoc": { params: { rule: string }; result: string | null };
+}

@@ -1,0 +1,120 @@
+import * as vscode from "vscode";
+import { DidChangeConfigurationNotification, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import type { Requests, Status } from "./protocol.ts";
+import { serverPath, serverSettings } from "./settings.ts";
+
+export const JAVA_FILES = { language: "java", scheme: "file" };
+
+/** How long typing must pause before the views ask again. */
+const QUIET_MS = 300;
+
+export function errorText(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+/** The language server's process, which outlives any one start of it. */
+export class Server implements vscode.Disposable {
+  readonly output = vscode.window.createOutputChannel("clinit", { log: true });
+
+  readonly #status = new vscode.EventEmitter<Status>();
+  readonly onStatus = this.#status.event;
+
+  readonly #changed = new vscode.EventEmitter<void>();
+  /** Fires when earlier answers may be out of date. */
+  readonly onChange = this.#changed.event;
+
+  readonly #context: vscode.ExtensionContext;
+  readonly #subscriptions: vscode.Disposable[];
+  /** Starts and stops queue up here, so that two never overlap. */
+  #client = Promise.resolve<LanguageClient | undefined>(undefined);
+  #quiet: NodeJS.Timeout | undefined;
+
+  constructor(context: vscode.ExtensionContext) {
+    this.#context = context;
+    const files = vscode.workspace.createFileSystemWatcher("**/*.java");
+    this.#subscriptions = [
+      files,
+      ...[files.onDidCreate, files.onDidChange, files.onDidDelete].map((event) => event(() => this.#noteChange())),
+      vscode.workspace.onDidChangeTextDocument(({ document }) => {
+        if (vscode.languages.match(JAVA_FILES, document)) this.#noteChange();
+      }),
+      vscode.workspace.onDidChangeConfiguration((change) => {
+        if (change.affectsConfiguration("clinit.path")) void this.restart();
+        else if (change.affectsConfiguration("clinit")) void this.#sendSettings();
+      }),
+      vscode.workspace.onDidGrantWorkspaceTrust(() => this.#sendSettings()),
+      vscode.extensions.onDidChange(() => this.#sendSettings()),
+    ];
+  }
+
+  async request<M extends keyof Requests>(method: M, params: Requests[M]["params"]): Promise<Requests[M]["result"]> {
+    const client = await this.#client;
+    if (!client?.isRunning()) throw new Error("The clinit server is not running.");
+    return client.sendRequest(method, params);
+  }
+
+  async restart(): Promise<void> {
+    this.#client = this.stop().then(() => this.#start());
+    await this.#client;
+  }
+
+  async stop(): Promise<void> {
+    this.#client = this.#client.then(async (client) => {
+      await client?.dispose().catch((error: unknown) => this.output.warn(errorText(error)));
+      return undefined;
+    });
+    await this.#client;
+  }
+
+  dispose(): void {
+    clearTimeout(this.#quiet);
+    vscode.Disposable.from(...this.#subscriptions, this.#status, this.#changed).dispose();
+    void this.stop().then(() => this.output.dispose());
+  }
+
+  async #start(): Promise<LanguageClient | undefined> {
+    const command = serverPath(this.#context);
+    const client = new LanguageClient(
+      "clinit",
+      "clinit",
+      // Not in the workspace: Windows would look for the command there first.
+      { command, args: ["lsp"], options: { cwd: this.#context.extensionPath } },
+      {
+        documentSelector: [JAVA_FILES],
+        outputChannel: this.output,
+        revealOutputChannelOn: RevealOutputChannelOn.Never,
+        initializationOptions: () => ({ clinit: serverSettings() }),
+        // The stored settings say nothing of trust, so the server never gets them raw.
+        middleware: { workspace: { configuration: ({ items }) => items.map(() => serverSettings()) } },
+      },
+    );
+    client.onNotification("clinit/status", (status: Status) => {
+      this.#status.fire(status);
+      if (status.state !== "indexing") this.#noteChange();
+    });
+    client.onDidChangeState(({ newState }) => {
+      if (newState === State.Starting) this.#status.fire({ state: "indexing", message: "Starting the server" });
+      if (newState === State.Stopped) this.#status.fire({ state: "error", message: "The server has stopped." });
+    });
+    try {
+      await client.start();
+      return client;
+    } catch (error) {
+      const message = `Cannot start ${command}; check the setting clinit.path. ${errorText(error)}`;
+      this.#status.fire({ state: "error", message });
+      return undefined;
+    }
+  }
+
+  async #sendSettings(): Promise<void> {
+    const client = await this.#client;
+    if (!client?.isRunning()) return;
+    await client.sendNotification(DidChangeConfigurationNotification.type, { settings: { clinit: serverSettings() } });
+    this.#noteChange();
+  }
+
+  #noteChange(): void {
+    clearTimeout(this.#quiet);
+    this.#quiet = setTimeout(() => this.#changed.fire(), QUIET_MS);
+  }
+}

@@ -1,0 +1,178 @@
+// The tests share one workbench and run in order. All but the last two run in Restricted Mode.
+import assert from "node:assert/strict";
+import { join } from "node:path";
+import { after, before, test } from "node:test";
+import { Workbench, writeJson } from "./workbench.ts";
+
+const vscode = new Workbench();
+const wrongServer = { "clinit.path": join(vscode.folder, "no-such-server") };
+const workspaceSettings = join(vscode.folder, ".vscode/settings.json");
+const find = (selector: string, hasText?: string | RegExp) => vscode.page.locator(selector, { hasText }).first();
+const drawn = (selector: string, hasText?: string) => vscode.webview.locator(selector, { hasText });
+
+before(async () => {
+  writeJson(workspaceSettings, wrongServer);
+  await vscode.start();
+});
+
+after(() => vscode.stop());
+
+let failed = false;
+
+/** Once a step fails the rest fail at once, rather than each waiting for a state that will not come. */
+function step(name: string, body: () => Promise<void>): void {
+  test(name, async () => {
+    if (failed) throw new Error("An earlier step failed.");
+    try {
+      await body();
+    } catch (error) {
+      failed = true;
+      await vscode.screenshot("failure");
+      throw error;
+    }
+  });
+}
+
+async function screenshots(name: string): Promise<void> {
+  for (const theme of ["dark", "light"] as const) {
+    await vscode.setTheme(theme);
+    await vscode.screenshot(`${name}-${theme}`);
+  }
+}
+
+step("the bundled server starts, whatever an untrusted workspace's settings say", async () => {
+  await vscode.waitForStatus("ready");
+});
+
+step("a faulty file shows its finding, with the witness in the hover", async () => {
+  await vscode.open("Pool.java", 8, 17);
+  await find(".squiggly-warning").waitFor();
+  await vscode.run("Show or Focus Hover");
+  const hover = await find(".monaco-hover:not(.hidden)", "read-before-init").innerText();
+  assert.match(hover, /Pool\.size/);
+  assert.match(hover, /Pool\.java\(5, /);
+  await screenshots("finding");
+});
+
+step("the hover of a class tells how it is initialized", async () => {
+  await vscode.open("Catalog.java", 3, 8);
+  await vscode.run("Show or Focus Hover");
+  await find(".monaco-hover:not(.hidden)", "FEATURED").waitFor();
+  await screenshots("hover");
+  await vscode.page.keyboard.press("Escape");
+});
+
+step("the lens opens the order, whose rows jump to source", async () => {
+  await find(".codelens-decoration a").click();
+  await vscode.row("1. Catalog").waitFor();
+  await vscode.row("3. Prices").click();
+  await vscode.waitForCursor("Prices.java", 3);
+  await vscode.row("3. Prices").getByRole("button", { name: "Go to the Line" }).click();
+  await vscode.waitForCursor("Catalog.java", 5);
+  await vscode.row("back to Catalog").click();
+  await vscode.waitForCursor("Prices.java", 4);
+  await vscode.row(/statics.*TAG/).click();
+  await vscode.row('"<img src=x> €100"').waitFor();
+});
+
+step("the loaders view nests the loaders and looks classes up", async () => {
+  const plugin = vscode.row(/^plugin$/);
+  assert.equal(await plugin.getAttribute("aria-level"), "4");
+  await screenshots("trees");
+  await plugin.hover();
+  await plugin.getByRole("button", { name: "Look Up a Class" }).click();
+  await vscode.page.getByPlaceholder("A binary name").fill("shop.Item");
+  await vscode.page.keyboard.press("Enter");
+  await find(".quick-input-title", "shop.Item is defined by app").waitFor();
+  await screenshots("which");
+  await vscode.choice("Item.java").click();
+  await vscode.waitForCursor("Item.java", 3);
+});
+
+step("the graph marks the cycle, and its parts jump to source", async () => {
+  await vscode.open("Main.java", 3, 15);
+  await vscode.run("clinit: Show Initialization Graph");
+  await drawn(".node.maybe", "Audit").waitFor();
+  assert.deepEqual(await drawn(".node.cycle .name").allTextContents(), ["Catalog", "Prices"]);
+  await drawn(".edge.back .label", "discount").click();
+  await vscode.waitForCursor("Prices.java", 4);
+  await drawn(".node .name", "Catalog").click();
+  await vscode.waitForCursor("Catalog.java", 3);
+  await vscode.page.mouse.move(0, 0);
+  await screenshots("graph");
+});
+
+step("the preferred fix removes the finding, and the order follows", async () => {
+  await vscode.run("View: Close All Editor Groups");
+  await vscode.open("Pool.java", 8, 17);
+  await vscode.run("clinit: Show Initialization Order");
+  await find(".pane-header .description", "Pool").waitFor();
+  await vscode.row(/statics.*LIMIT/).click();
+  await vscode.row(/LIMIT= 0/).waitFor();
+  await vscode.open("Pool.java", 8, 17);
+  await find(".squiggly-warning").waitFor();
+  await vscode.page.keyboard.press("Control+.");
+  await find(".action-widget .monaco-list-row.focused", "Move").waitFor();
+  await vscode.page.keyboard.press("Enter");
+  await find(".squiggly-warning").waitFor({ state: "detached" });
+  await vscode.row(/LIMIT= 16/).waitFor();
+});
+
+step("settings apply at once, and survive a restart", async () => {
+  await vscode.open("Early.java", 5, 25);
+  await find(".squiggly-error").waitFor();
+  writeJson(workspaceSettings, { ...wrongServer, "clinit.forwardReferences": "off" });
+  await find(".squiggly-error").waitFor({ state: "detached" });
+  await vscode.run("clinit: Restart Server");
+  await vscode.open("Prices.java", 4, 45);
+  await vscode.waitForStatus("ready");
+  await find(".squiggly-warning").waitFor();
+  await vscode.open("Early.java", 5, 25);
+  await find(".squiggly-error").waitFor({ state: "detached" });
+});
+
+step("a finding's rule has a page, and the walkthrough opens", async () => {
+  await vscode.open("Prices.java", 4, 45);
+  await vscode.run("clinit: Explain a Rule");
+  await drawn("h1", "read-before-init").waitFor();
+  await screenshots("rule");
+  await vscode.run("View: Close All Editor Groups");
+  await vscode.run("Welcome: Open Walkthrough");
+  await vscode.choice("Get Started with clinit").click();
+  await drawn("h1", "Faults that compile").waitFor();
+  await screenshots("walkthrough");
+});
+
+async function chooseProve(): Promise<void> {
+  await vscode.open("Prices.java", 4, 45);
+  await find(".squiggly-warning").waitFor();
+  await vscode.page.keyboard.press("Control+.");
+  const row = find(".action-widget .monaco-list-row", "Reproduce");
+  await row.waitFor();
+  // The menu ignores clicks until the mouse has moved over it.
+  await row.hover({ force: true });
+  await row.click();
+}
+
+step("an untrusted workspace cannot be proved", async () => {
+  await chooseProve();
+  await find(".notification-toast", "needs trust").waitFor();
+  await vscode.run("Notifications: Clear All Notifications");
+});
+
+step("with trust the workspace's server path applies, and a wrong one is reported", async () => {
+  await vscode.run("Workspaces: Manage Workspace Trust");
+  await vscode.page.getByRole("button", { name: /^Trust/ }).first().click();
+  await vscode.waitForStatus("error");
+  await vscode.screenshot("no-server");
+  await vscode.page.keyboard.press("Escape");
+  writeJson(workspaceSettings, {});
+  await vscode.waitForStatus("ready");
+  await vscode.run("Notifications: Clear All Notifications");
+});
+
+step("proving runs in a terminal", async () => {
+  await chooseProve();
+  assert.match(await find(".xterm-rows", "clinit prove ended").innerText(), /(?<!not.)reproduced/);
+  await screenshots("prove");
+});

@@ -1,0 +1,158 @@
+// Lays a graph out and draws it as SVG. All text is set as text nodes.
+import { type EdgeLabel, Graph as Layout, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
+import type { Graph, GraphEdge, GraphNode, Part } from "../src/graph.ts";
+
+/** Longer labels are cut short; the tooltip has them whole. */
+const MAX_LABEL = 44;
+const PADDING = 12;
+const BADGE_RADIUS = 10;
+const ARROW = 7;
+const LINE_HEIGHT = 14;
+
+function element<K extends keyof SVGElementTagNameMap>(
+  tag: K,
+  attributes: Record<string, string | number>,
+  ...children: (Node | string)[]
+): SVGElementTagNameMap[K] {
+  const made = document.createElementNS("http://www.w3.org/2000/svg", tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, String(value));
+  made.append(...children);
+  return made;
+}
+
+function text(style: string, content: string): SVGTextElement {
+  const letters = Array.from(content);
+  const shown = letters.length > MAX_LABEL ? `${letters.slice(0, MAX_LABEL - 1).join("")}…` : content;
+  return element("text", { class: style }, shown);
+}
+
+function move(target: SVGElement, { x = 0, y = 0 }: Partial<Point>): void {
+  target.setAttribute("transform", `translate(${x} ${y})`);
+}
+
+/** A node or an edge. It is drawn in three rounds, as its size depends on its text and its place on all sizes. */
+interface Shape {
+  group: SVGGElement;
+  measure(): void;
+  place(): void;
+}
+
+type Plan = Layout<GraphLabel, NodeLabel, EdgeLabel>;
+
+function partGroup(kind: string, part: Part, open: () => void): SVGGElement {
+  const group = element("g", { class: [kind, ...part.marks].join(" ") }, element("title", {}, part.tooltip));
+  if (part.location) {
+    group.setAttribute("role", "link");
+    group.setAttribute("tabindex", "0");
+    group.addEventListener("click", open);
+    group.addEventListener("keydown", ({ key }) => {
+      if (key === "Enter") open();
+    });
+  }
+  return group;
+}
+
+function nodeShape(plan: Plan, node: GraphNode, open: () => void): Shape {
+  const group = partGroup("node", node, open);
+  const name = text("name", node.label);
+  const detail = text("detail", node.detail);
+  const indent = node.number === undefined ? 0 : 2 * BADGE_RADIUS + 4;
+  const box: NodeLabel = { width: 0, height: node.detail ? 46 : 34 };
+  group.append(name, detail);
+  return {
+    group,
+    measure() {
+      box.width = Math.max(name.getComputedTextLength(), detail.getComputedTextLength()) + indent + 2 * PADDING;
+      plan.setNode(node.id, box);
+    },
+    place() {
+      const { width, height } = box;
+      const left = -width / 2;
+      name.before(element("rect", { x: left, y: -height / 2, width, height, rx: node.number ? 6 : height / 2 }));
+      move(name, { x: left + PADDING + indent, y: node.detail ? -8 : 0 });
+      move(detail, { x: left + PADDING + indent, y: 9 });
+      if (node.number !== undefined) {
+        const circle = element("circle", { r: BADGE_RADIUS });
+        const badge = element("g", { class: "badge" }, circle, text("number", String(node.number)));
+        move(badge, { x: left + 8 + BADGE_RADIUS });
+        group.append(badge);
+      }
+      move(group, box);
+    },
+  };
+}
+
+function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): Shape {
+  const group = partGroup("edge", edge, open);
+  // "a read of" goes above "Pool.size", which halves the width of the picture.
+  const lines = (/^(.{6,}) (\S+)$/.exec(edge.label)?.slice(1) ?? [edge.label]).map((line) => text("label", line));
+  const caption = element("g", {}, ...lines);
+  const height = lines.length * LINE_HEIGHT;
+  const isBack = edge.marks.includes("back");
+  const route: EdgeLabel = { height, labelpos: "c", weight: isBack ? 1 : 2 };
+  group.append(caption);
+  return {
+    group,
+    measure() {
+      route.width = Math.max(...lines.map((line) => line.getComputedTextLength())) + 8;
+      // A back edge is laid out reversed, so that the layout need not guess which edge closes the cycle.
+      const [upper, lower] = isBack ? [edge.to, edge.from] : [edge.from, edge.to];
+      plan.setEdge(upper, lower, route, id);
+    },
+    place() {
+      const points = isBack ? (route.points ?? []).toReversed() : (route.points ?? []);
+      const d = curve(points);
+      const width = route.width ?? 0;
+      caption.before(element("path", { class: "grip", d }), element("path", { class: "line", d }), ...head(points));
+      caption.prepend(element("rect", { x: -width / 2, y: -height / 2, width, height, rx: 3 }));
+      for (const [n, line] of lines.entries()) move(line, { y: (n + 0.5) * LINE_HEIGHT - height / 2 });
+      move(caption, route);
+    },
+  };
+}
+
+/** A line through the first and last points that rounds the corners between them. */
+function curve(points: Point[]): string {
+  const segments = points.map((point, index) => {
+    const next = points[index + 1];
+    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${point.x} ${point.y}`;
+    const end = index === points.length - 2 ? next : { x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 };
+    return `Q${point.x} ${point.y} ${end.x} ${end.y}`;
+  });
+  return segments.join(" ");
+}
+
+function head(points: Point[]): SVGElement[] {
+  const [before, tip] = points.slice(-2);
+  if (!before || !tip) return [];
+  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
+  const d = `M0 0 L${-ARROW - 1} ${-ARROW / 2} v${ARROW} Z`;
+  return [element("path", { class: "head", d, transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` })];
+}
+
+/** Lays the plan out, and returns the zoom at which it fits into `room`. */
+function arrange(plan: Plan, rankdir: "TB" | "LR", room: HTMLElement): number {
+  plan.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: 50, marginx: 12, marginy: 12 });
+  layout(plan);
+  const { width = 1, height = 1 } = plan.graph();
+  return Math.min(room.offsetWidth / width, room.offsetHeight / height);
+}
+
+/** Replaces what `parent` holds. `open` gets an index into the nodes followed by the edges. */
+export function draw(parent: HTMLElement, graph: Graph, open: (part: number) => void): SVGSVGElement {
+  const plan: Plan = new Layout({ multigraph: true });
+  const nodes = graph.nodes.map((node, n) => nodeShape(plan, node, () => open(n)));
+  const edges = graph.edges.map((edge, n) => edgeShape(plan, edge, String(n), () => open(nodes.length + n)));
+  const shapes = [...nodes, ...edges];
+
+  const svg = element("svg", { role: "group" }, ...shapes.map(({ group }) => group));
+  parent.replaceChildren(svg);
+  for (const shape of shapes) shape.measure();
+  if (nodes.length === 0) return svg;
+  // Top down reads best, but a class that starts many others fits only from left to right.
+  const downward = arrange(plan, "TB", parent);
+  if (downward < 1 && arrange(plan, "LR", parent) <= downward) arrange(plan, "TB", parent);
+  for (const shape of shapes) shape.place();
+  svg.setAttribute("viewBox", `0 0 ${plan.graph().width ?? 0} ${plan.graph().height ?? 0}`);
+  return svg;
+}
