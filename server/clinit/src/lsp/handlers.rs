@@ -182,3 +182,24 @@ impl LanguageServer for Handlers {
 fn paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
     folders.iter().filter_map(|folder| uri::to_path(&folder.uri)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use futures::StreamExt;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn a_panic_costs_one_request() {
+        let folder = tempfile::tempdir().unwrap();
+        let (service, socket) = service(project::Options::default(), Arc::default(), Handle::current());
+        tokio::spawn(socket.for_each(|_| async {}));
+        let handlers = service.inner();
+        handlers.tell(Event::Folders { added: vec![folder.path().to_owned()], removed: Vec::new() });
+
+        let failed = handlers.ask(None, |_| -> bool { panic!("a broken rule") }).await;
+        assert_eq!(failed.unwrap_err().message, "internal error: a broken rule");
+        assert_eq!(handlers.ask(None, |_| true).await, Ok(true));
+        handlers.tell(Event::Shutdown);
+    }
+}

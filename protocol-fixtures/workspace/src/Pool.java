@@ -1,0 +1,5 @@
+class Pool {
+    static final int LIMIT = twice();
+    static int size = 8;
+    static int twice() { return size * 2; }
+}

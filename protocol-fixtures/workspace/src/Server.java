@@ -1,0 +1,3 @@
+class Server {
+    static int workers = Pool.LIMIT + 1;
+}

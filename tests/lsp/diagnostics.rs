@@ -1,0 +1,148 @@
+//! Diagnostics follow edits, the disk, the settings and the set of folders.
+
+use std::fs;
+
+use serde_json::json;
+
+use crate::client::Client;
+use crate::support::{Folder, assert_holds};
+use crate::{CONFIG, FAULTY_CONFIG, LIMITS, POOL};
+
+const EARLY: &[&str] = &["read-before-init"];
+const FORWARD: &str = "class A { static int a = b; static int b = 1; }";
+
+#[test]
+fn an_unsaved_edit_causes_a_fault_in_another_file_until_it_is_undone() {
+    for is_other_open in [true, false] {
+        let folder = Folder::with([("src/Limits.java", LIMITS), ("src/Config.java", CONFIG)]);
+        let mut client = Client::start(&folder);
+        if is_other_open {
+            client.open("src/Limits.java");
+        }
+        assert!(client.open("src/Config.java").settle().rules("src/Limits.java").is_empty());
+
+        client.replace("src/Config.java", "1 + 1", "Limits.late() + 1").settle();
+        assert_eq!(client.rules("src/Limits.java"), EARLY);
+        let diagnostic = &client.diagnostics("src/Limits.java")[0];
+        assert_eq!(client.text_at("src/Limits.java", &diagnostic["range"]), "late");
+        let related = diagnostic["relatedInformation"].as_array().unwrap();
+        assert!(related.iter().any(|step| step["location"]["uri"] == client.uri("src/Config.java")), "{related:?}");
+
+        assert!(client.replace("src/Config.java", "Limits.late()", "1").settle().rules("src/Limits.java").is_empty());
+    }
+}
+
+#[test]
+fn open_files_get_their_diagnostics_before_the_whole_check() {
+    let folder = Folder::with([("Limits.java", LIMITS), ("Config.java", CONFIG)]);
+    let mut client = Client::start(&folder);
+    client.open("Limits.java").open("Config.java").settle().replace("Config.java", "1 + 1", "Limits.late()");
+    client.wait_for_rules("Limits.java", EARLY);
+    assert_eq!(client.status, None);
+}
+
+#[test]
+fn closing_a_file_goes_back_to_the_disk() {
+    let folder = Folder::with([("Limits.java", LIMITS), ("Config.java", CONFIG)]);
+    let mut client = Client::start(&folder);
+    client.open_with("Config.java", FAULTY_CONFIG).wait_for_rules("Limits.java", EARLY);
+    client.close("Config.java");
+    client.wait_for_rules("Limits.java", &[]);
+}
+
+#[test]
+fn positions_are_right_after_wide_characters_and_in_odd_paths() {
+    let path = "é #1 [x]/Pool.java";
+    let folder = Folder::with([(path, POOL.replace("return", "/* 😀é */ return").replace('\n', "\r\n"))]);
+    let mut client = Client::start(&folder);
+    for is_open in [false, true] {
+        if is_open {
+            client.open(path).replace(path, "é */", "𝄞 */");
+        }
+        let range = client.settle().diagnostics(path)[0]["range"].clone();
+        assert_eq!(client.text_at(path, &range), "size");
+    }
+}
+
+#[test]
+fn follows_the_disk_without_help_from_the_client() {
+    let folder = Folder::with([("src/Limits.java", LIMITS), ("src/Config.java", CONFIG)]);
+    let mut client = Client::start(&folder);
+    client.settle();
+    folder.write("src/Config.java", FAULTY_CONFIG);
+    client.wait_for_rules("src/Limits.java", EARLY);
+    folder.write("src/new/Pool.java", POOL);
+    client.wait_for_rules("src/new/Pool.java", EARLY);
+    fs::rename(folder.path().join("src/new"), folder.path().join("src/moved")).unwrap();
+    client.wait_for_rules("src/moved/Pool.java", EARLY);
+    client.wait_for_rules("src/new/Pool.java", &[]);
+    fs::remove_file(folder.path().join("src/Config.java")).unwrap();
+    client.wait_for_rules("src/Limits.java", &[]);
+}
+
+#[test]
+fn reloads_clinit_toml_and_says_when_it_is_wrong() {
+    let folder = Folder::with([("Pool.java", POOL), ("clinit.toml", "sorces = 1")]);
+    let mut client = Client::start(&folder);
+    let is_in = |state| move |client: &Client| client.status.as_ref().is_some_and(|status| status["state"] == state);
+    client.open("Pool.java").wait_until(is_in("error"));
+    assert_holds(&client.messages.concat(), &["clinit.toml", "sorces"]);
+
+    folder.write("clinit.toml", "");
+    client.wait_for_rules("Pool.java", EARLY);
+    folder.write("clinit.toml", "[rules");
+    client.wait_until(is_in("error"));
+    assert_eq!(client.rules("Pool.java"), EARLY, "the old settings stay");
+    folder.write("clinit.toml", "[rules]\nread-before-init = \"off\"");
+    client.wait_for_rules("Pool.java", &[]);
+    client.wait_until(is_in("ready"));
+}
+
+#[test]
+fn forward_references_can_be_left_to_the_compiler() {
+    let folder = Folder::with([("A.java", FORWARD)]);
+    let options = json!({ "initializationOptions": { "clinit": { "forwardReferences": false } } });
+    let mut client = Client::start_with(&folder, options);
+    assert!(client.open("A.java").settle().rules("A.java").is_empty());
+    let actions = client.request("textDocument/codeAction", client.whole("A.java"));
+    assert_eq!(actions[0]["isPreferred"], true, "the fix is still offered");
+
+    client.configure(json!({ "forwardReferences": "maybe" }));
+    client.wait_until(|client| client.messages.concat().contains("settings"));
+    client.configure(json!({ "forwardReferences": true }));
+    client.wait_for_rules("A.java", &["forward-reference"]);
+}
+
+#[test]
+fn each_workspace_folder_stands_alone() {
+    let files = [("a/Pool.java", POOL), ("b/Pool.java", POOL), ("b/A.java", FORWARD)];
+    let folder = Folder::with(files.into_iter().chain([("b/clinit.toml", "[rules]\nread-before-init = \"off\"")]));
+    let [a, b] =
+        ["a", "b"].map(|name| json!({ "name": name, "uri": crate::client::uri_of(&folder.path().join(name)) }));
+    let mut client = Client::start_with(&folder, json!({ "workspaceFolders": [a] }));
+    assert_eq!(client.settle().rules("a/Pool.java"), EARLY);
+
+    client.notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": [b], "removed": [] } }));
+    client.wait_for_rules("b/A.java", &["forward-reference"]);
+    assert!(client.settle().rules("b/Pool.java").is_empty());
+    client.notify("workspace/didChangeWorkspaceFolders", json!({ "event": { "added": [], "removed": [a] } }));
+    client.wait_for_rules("a/Pool.java", &[]);
+}
+
+#[test]
+fn a_lone_file_needs_no_folder() {
+    let folder = Folder::with([("Pool.java", POOL)]);
+    let mut client =
+        Client::start_with(&folder, json!({ "workspaceFolders": null, "rootUri": null, "rootPath": null }));
+    assert_eq!(client.open("Pool.java").settle().rules("Pool.java"), EARLY);
+    assert_holds(&client.hover("Pool.java", "int ^size"), &["step 2 of 2"]);
+    client.close("Pool.java");
+    client.wait_for_rules("Pool.java", &[]);
+}
+
+#[test]
+fn a_file_that_was_never_saved_is_checked() {
+    let folder = Folder::with([("src/Config.java", CONFIG)]);
+    let mut client = Client::start(&folder);
+    assert_eq!(client.settle().open_with("src/Pool.java", POOL).settle().rules("src/Pool.java"), EARLY);
+}

@@ -1,0 +1,125 @@
+//! Hovers, hints, lenses and the call hierarchy.
+
+use serde_json::{Value, json};
+
+use crate::POOL;
+use crate::client::Client;
+use crate::support::case::Case;
+use crate::support::{Folder, assert_holds, column};
+
+const SHOP: &str = r#"
+class Base { static int made = 1; }
+interface Marker { Object TAG = new Object(); }
+class Prices {
+    static final int CENTS = 100;
+    static int tax = 19;
+    static int gross(int net) { return net + tax; }
+}
+class Shop extends Base implements Marker {
+    static final String NAME = "[x](file:///y) `<b>`\n# z";
+    static int cheapest = Prices.gross(10);
+    static boolean open;
+    static { open = true; }
+    int visitors;
+
+    void use(Prices given, Object any) {
+        int local = Prices.CENTS + Prices.tax;
+        Object literal = Prices.class;
+        Object made = new Prices();
+        java.util.function.IntUnaryOperator later = Prices::gross;
+        String text = String.valueOf(local);
+        boolean is = any instanceof Prices;
+    }
+}
+"#;
+
+fn open(path: &str, text: &str) -> (Folder, Client) {
+    let folder = Folder::with([(path, text)]);
+    let mut client = Client::start(&folder);
+    client.open(path).settle();
+    (folder, client)
+}
+
+#[test]
+fn hovers_tell_of_declarations() {
+    let (_folder, mut client) = open("Shop.java", SHOP);
+    let mut check = |marked, parts: &[&str]| assert_holds(&client.hover("Shop.java", marked), parts);
+    check("class ^Shop", &["order", "`Base`", "`Shop`", "`Prices`", "Loading", "`app`", "[Shop.java:9](file://"]);
+    check("class ^Shop", &["Verification", "Preparation", "`cheapest` = `0`", "`open` = `false`", "Resolution"]);
+    check("class ^Shop", &["2 steps", "`cheapest`", "`29`", "static {", "Triggered by", "`new`"]);
+    check("int ^cheapest", &["step 1 of 2", "preparation", "`0`", "initialization", "`29`", "Initializes", "`Prices`"]);
+    check("boolean ^open", &["step 2 of 2", "`false`", "`true`"]);
+    check("^static { open", &["step 2 of 2", "Sets", "`open`", "`true`"]);
+    check("int ^CENTS", &["constant", "`100`", "does not initialize"]);
+}
+
+#[test]
+fn hovers_tell_whether_a_use_initializes() {
+    let (_folder, mut client) = open("Shop.java", SHOP);
+    let mut check = |marked, parts: &[&str]| assert_holds(&client.hover("Shop.java", marked), parts);
+    check("Prices.^gross(10)", &["This call initializes `Prices`"]);
+    check("Prices.^tax;", &["This read initializes `Prices`", "`19`"]);
+    check("new ^Prices", &["This `new` initializes `Prices`"]);
+    check("Prices::^gross", &["when it is called"]);
+    check("Prices.^CENTS", &["constant", "does not initialize `Prices`"]);
+    check("^Prices.CENTS", &["constant", "does not initialize `Prices`"]);
+    check("^Prices.class", &["class literal", "does not initialize"]);
+    check("^Prices given", &["does not initialize"]);
+    check("extends ^Base", &["`Base` is initialized before `Shop`"]);
+    check("implements ^Marker", &["not initialized"]);
+    check("instanceof ^Prices", &["`instanceof`", "(`Prices`, `app`)"]);
+}
+
+#[test]
+fn there_is_no_hover_without_something_to_add() {
+    let (_folder, mut client) = open("Shop.java", SHOP);
+    for marked in ["int ^visitors", "int ^local", "^String text", "String.^valueOf", "void ^use", "Object ^any"] {
+        assert_eq!(client.hover("Shop.java", marked), "", "{marked}");
+    }
+}
+
+#[test]
+fn a_string_in_a_hover_stays_text() {
+    let (_folder, mut client) = open("Shop.java", SHOP);
+    assert_holds(&client.hover("Shop.java", "String ^NAME"), &[r#"`` "[x](file:///y) `<b>`\n# z" ``"#]);
+}
+
+#[test]
+fn a_type_test_shows_both_names_and_loaders() {
+    let case = Case::all().into_iter().find(|case| case.name == "basics/self-first-loader").unwrap();
+    let (_folder, mut client) = open("src/Main.java", &case.faulty["src/Main.java"]);
+    let hover = client.hover("src/Main.java", "instanceof ^Main");
+    assert_holds(&hover, &["fails", "Value", "(`Main`, `", "Tested against", "(`Main`, `app`)"]);
+    assert_eq!(hover.matches("`app`").count(), 1, "{hover}");
+}
+
+#[test]
+fn hints_and_lenses_can_each_be_turned_off() {
+    let (_folder, mut client) = open("Pool.java", &format!("{POOL}class User {{ static int n = Pool.size; }}"));
+    let shown = |client: &mut Client| {
+        let hints = client.request("textDocument/inlayHint", client.whole("Pool.java"));
+        let lenses = client.request("textDocument/codeLens", client.whole("Pool.java"));
+        let titles = column(&lenses, "command").into_iter().map(|command| &command["title"]);
+        column(&hints, "label").into_iter().chain(titles).cloned().collect::<Value>()
+    };
+    assert_eq!(shown(&mut client), json!(["step 1", "step 2", "still 0", "Initializes 1 other class"]));
+    assert_holds(&client.hover("Pool.java", "return ^size"), &["Early read", "`0`", "step 2 of 2"]);
+    client.configure(json!({ "inlayHints": { "steps": false }, "codeLens": false }));
+    assert_eq!(shown(&mut client), json!(["still 0"]));
+    client.configure(json!({ "inlayHints": { "earlyReads": false }, "codeLens": false }));
+    assert_eq!(shown(&mut client), json!(["step 1", "step 2"]));
+}
+
+#[test]
+fn the_hierarchy_goes_both_ways() {
+    let (_folder, mut client) = open("Shop.java", SHOP);
+    let mut names = |marked, method, end| {
+        let items = client.request("textDocument/prepareCallHierarchy", client.at("Shop.java", marked));
+        let calls = client.request(method, json!({ "item": items[0] }));
+        column(&calls, end).into_iter().map(|item| item["name"].clone()).collect::<Value>()
+    };
+    assert_eq!(names("^static { open", "callHierarchy/outgoingCalls", "to"), json!(["Base", "Prices"]));
+    assert_eq!(names("class ^Prices", "callHierarchy/incomingCalls", "from"), json!(["Shop", "Shop.use"]));
+    assert_eq!(names("class ^Base", "callHierarchy/incomingCalls", "from"), json!(["Shop"]));
+    assert_eq!(names("interface ^Marker", "callHierarchy/incomingCalls", "from"), json!([]));
+}

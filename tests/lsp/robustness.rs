@@ -1,0 +1,156 @@
+//! Bad messages, floods and the ways to end.
+
+use serde_json::{Value, json};
+
+use crate::POOL;
+use crate::client::Client;
+use crate::support::{Folder, assert_holds};
+
+const PARSE_ERROR: i64 = -32700;
+const INVALID_REQUEST: i64 = -32600;
+const METHOD_NOT_FOUND: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+const NOT_INITIALIZED: i64 = -32002;
+const CANCELLED: i64 = -32800;
+
+fn pool() -> (Folder, Client) {
+    let folder = Folder::with([("Pool.java", POOL)]);
+    let mut client = Client::start(&folder);
+    client.open("Pool.java");
+    (folder, client)
+}
+
+#[track_caller]
+fn assert_works(client: &mut Client) {
+    assert_holds(&client.hover("Pool.java", "int ^size"), &["step 2 of 2"]);
+}
+
+#[test]
+fn a_malformed_message_costs_only_itself() {
+    let (_folder, mut client) = pool();
+    let nested = "[".repeat(100_000);
+    let bodies: [(&[u8], _); 6] = [
+        (b"{\"jsonrpc\":", PARSE_ERROR),
+        (b"", PARSE_ERROR),
+        (b"\xff\xfe", PARSE_ERROR),
+        (nested.as_bytes(), PARSE_ERROR),
+        (b"[1]", INVALID_REQUEST),
+        (b"{\"method\":7}", INVALID_REQUEST),
+    ];
+    for (body, code) in bodies {
+        client.send_frame(body);
+        assert_eq!(client.response(&Value::Null)["error"]["code"], code);
+    }
+    for bytes in ["Content-Length: many\r\n\r\n{}", "No-Length: 2\r\n\r\n", "stray output\n"] {
+        client.send_bytes(bytes.as_bytes());
+        assert_works(&mut client);
+    }
+    assert_eq!(client.call("textDocument/nonsense", json!({}))["error"]["code"], METHOD_NOT_FOUND);
+    assert_eq!(client.call("textDocument/hover", json!({ "position": -1 }))["error"]["code"], INVALID_PARAMS);
+    client.notify("textDocument/didChange", json!(7));
+    client.send(json!({ "id": 999, "result": null }));
+    assert_works(&mut client);
+}
+
+#[test]
+fn messages_out_of_order_get_errors() {
+    let folder = Folder::with([("Pool.java", POOL)]);
+    let mut client = Client::spawn(&folder);
+    let hover = client.at("Pool.java", "int ^size");
+    assert_eq!(client.call("textDocument/hover", hover.clone())["error"]["code"], NOT_INITIALIZED);
+    let params = client.fixture("initialize-neovim.json");
+    client.ask("initialize", params.clone());
+    assert_eq!(client.call("initialize", params)["error"]["code"], INVALID_REQUEST);
+
+    let unopened = json!({ "uri": client.uri("Pool.java"), "version": 3 });
+    client.notify("textDocument/didChange", json!({ "textDocument": unopened, "contentChanges": [{ "text": "" }] }));
+    client.close("Pool.java");
+    assert_works(&mut client);
+    client.request("shutdown", Value::Null);
+    assert_eq!(client.call("textDocument/hover", hover)["error"]["code"], INVALID_REQUEST);
+}
+
+#[test]
+fn documents_that_are_not_java_files_are_left_alone() {
+    let (_folder, mut client) = pool();
+    let twin = client.uri("Pool.java").replace("file:", "git:");
+    for uri in ["untitled:Untitled-1", "jdt://contents/a b.jar/C.class?=x<y", &twin, &client.uri("notes.txt")] {
+        let document = json!({ "uri": uri, "languageId": "java", "version": 1, "text": "class Pool {}" });
+        client.notify("textDocument/didOpen", json!({ "textDocument": document }));
+        let place = json!({ "textDocument": document, "position": { "line": 0, "character": 7 } });
+        assert_eq!(client.request("textDocument/hover", place), Value::Null, "{uri}");
+    }
+    assert_works(&mut client);
+}
+
+#[test]
+fn a_uri_with_bare_brackets_and_text_with_half_a_surrogate_are_understood() {
+    let folder = Folder::with([("a [1]/Pool.java", "")]);
+    let mut client = Client::start(&folder);
+    let uri = client.uri("a [1]/Pool.java").replace("%5B", "[").replace("%5D", "]").replace("%20", " ");
+    let document = json!({ "uri": uri, "languageId": "java", "version": 1, "text": format!("/*HALF*/{POOL}") });
+    let message = json!({ "jsonrpc": "2.0", "method": "textDocument/didOpen", "params": { "textDocument": document } });
+    client.send_frame(message.to_string().replace("HALF", r"\ud83d \\ud83d \ud83d\ude00").as_bytes());
+    client.wait_for_rules("a [1]/Pool.java", &["read-before-init"]);
+}
+
+#[test]
+fn positions_out_of_range_stand_for_the_end() {
+    let (_folder, mut client) = pool();
+    let far = json!({ "line": u32::MAX, "character": u32::MAX });
+    let change = json!({ "range": { "start": far, "end": far }, "text": "class A { static int a = b, b = 1; }" });
+    let document = json!({ "uri": client.uri("Pool.java"), "version": 2 });
+    client.notify("textDocument/didChange", json!({ "textDocument": document, "contentChanges": [change] }));
+    client.wait_for_rules("Pool.java", &["read-before-init", "forward-reference"]);
+    assert_eq!(client.request("textDocument/hover", json!({ "textDocument": document, "position": far })), Value::Null);
+}
+
+#[test]
+fn each_request_in_a_flood_of_edits_and_cancellations_gets_one_answer() {
+    let (_folder, mut client) = pool();
+    let mut waiting = Vec::new();
+    for round in 0..2000 {
+        client.replace("Pool.java", &format!("= {};", round + 8), &format!("= {};", round + 9));
+        if round % 10 == 0 {
+            let id = client.ask("textDocument/hover", client.at("Pool.java", "int ^size"));
+            if round % 20 == 0 {
+                client.notify("$/cancelRequest", json!({ "id": id }));
+            }
+            waiting.push((id, round));
+        }
+    }
+    while !waiting.is_empty() {
+        let message = client.receive();
+        if message.get("method").is_none() {
+            let (_, round) = waiting.remove(waiting.iter().position(|(id, _)| *id == message["id"]).unwrap());
+            match message["result"]["contents"]["value"].as_str() {
+                Some(hover) => assert_holds(hover, &[&format!("`{}`", round + 9)]),
+                None => assert!(round % 20 == 0 && message["error"]["code"] == CANCELLED, "{message}"),
+            }
+        }
+    }
+    assert_eq!(client.settle().rules("Pool.java"), ["read-before-init"]);
+}
+
+#[test]
+fn exits_with_1_unless_it_was_shut_down() {
+    let (_folder, mut client) = pool();
+    client.notify("exit", Value::Null);
+    assert_eq!(client.exit_code(), Some(1));
+
+    let (_folder, mut client) = pool();
+    client.send_bytes(b"Content-Length: 100\r\n\r\n{");
+    client.close_input();
+    assert_eq!(client.exit_code(), Some(1));
+}
+
+#[cfg(unix)]
+#[test]
+fn exits_when_the_client_process_is_gone_though_its_pipe_stays_open() {
+    let mut editor = std::process::Command::new("cat").stdin(std::process::Stdio::piped()).spawn().unwrap();
+    let folder = Folder::empty();
+    let mut client = Client::start_with(&folder, json!({ "processId": editor.id() }));
+    client.settle();
+    editor.kill().and_then(|()| editor.wait()).unwrap();
+    assert_eq!(client.exit_code(), Some(1));
+}
