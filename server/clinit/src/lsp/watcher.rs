@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::mpsc::Sender;
 
-use notify::event::{AccessKind, AccessMode, EventKind};
+use notify::event::{AccessKind, AccessMode, EventKind, ModifyKind};
 use notify::{Config, RecommendedWatcher, RecursiveMode, Watcher as _};
 
 use super::session::Event;
@@ -72,7 +72,9 @@ impl Filter {
             let alias = self.aliases.iter().find_map(|(real, given)| Some(given.join(path.strip_prefix(real).ok()?)));
             alias.unwrap_or(path)
         };
-        let paths = event.paths.into_iter().map(as_given);
+        // On Windows a folder is modified with each of its files, which have events of their own.
+        let is_edit = matches!(event.kind, EventKind::Modify(kind) if !matches!(kind, ModifyKind::Name(_)));
+        let paths = event.paths.into_iter().filter(|path| !(is_edit && path.is_dir())).map(as_given);
         paths.filter(|path| self.paths.iter().any(|watched| concerns(watched, path))).collect()
     }
 }
