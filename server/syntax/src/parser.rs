@@ -21,8 +21,9 @@ use crate::ast::{Ident, Path};
 use crate::lexer::Lexer;
 use crate::token::{Kind, Token};
 
-/// Each variable of a declaration gets a copy of its type. A budget keeps the tree's size linear in the text's.
-const MIN_COPY_BUDGET: u64 = 1 << 20;
+/// Two budgets keep time and memory linear in the text. Each is this much, plus [`BUDGET_PER_BYTE`].
+const MIN_BUDGET: u64 = 1 << 20;
+const BUDGET_PER_BYTE: u64 = 4;
 
 /// Whether indentation says where members end. It does only in a file whose braces do not balance.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -45,6 +46,8 @@ pub(crate) struct Parser<'t> {
     deepest: u32,
     /// The bytes of modifiers and types that `Type a, b, c;` may still copy.
     copy_budget: u64,
+    /// The tokens that long lookaheads may still read.
+    lookahead_budget: Cell<u64>,
     /// In a case label, `x ->` starts no lambda.
     in_case_label: bool,
     in_switch_expression: bool,
@@ -56,6 +59,7 @@ impl<'t> Parser<'t> {
         let is_valid = text.get(span.start as usize..span.end as usize).is_some();
         let span = if is_valid { span } else { Span::default() };
         let lexer = Lexer::new(&text[..span.end as usize], layout == Layout::Trusted);
+        let budget = MIN_BUDGET + BUDGET_PER_BYTE * u64::from(span.end - span.start);
         Parser {
             token: lexer.token_from(span.start),
             lexer,
@@ -66,7 +70,8 @@ impl<'t> Parser<'t> {
             braces_balance: true,
             depth: 0,
             deepest: 0,
-            copy_budget: MIN_COPY_BUDGET + 4 * u64::from(span.end - span.start),
+            copy_budget: budget,
+            lookahead_budget: Cell::new(budget),
             in_case_label: false,
             in_switch_expression: false,
         }

@@ -1,11 +1,14 @@
 //! Looks ahead, without building anything, where the next token does not decide what follows.
 
+use std::cell::Cell;
+
 use super::Parser;
 use crate::lexer::Lexer;
 use crate::token::{Kind, Token};
 
-/// The most tokens that one decision reads. It keeps `a < a < a < ...` from taking quadratic time.
-const MAX_LOOKAHEAD: u32 = 1_024;
+/// The tokens that any decision may read. Further ones come from a budget in proportion to the text, which keeps
+/// `a < a < a < ...` from taking quadratic time.
+const FREE_LOOKAHEAD: u64 = 32;
 
 /// What an opening parenthesis starts in an expression.
 pub(super) enum Parenthesis {
@@ -17,7 +20,8 @@ pub(super) enum Parenthesis {
 pub(super) struct Scout<'l> {
     lexer: &'l Lexer<'l>,
     pub(super) token: Token,
-    fuel: u32,
+    steps: u64,
+    budget: &'l Cell<u64>,
 }
 
 impl Scout<'_> {
@@ -30,9 +34,14 @@ impl Scout<'_> {
     }
 
     fn bump(&mut self) {
-        self.fuel = self.fuel.saturating_sub(1);
-        self.token =
-            if self.fuel == 0 { Token { kind: Kind::End, ..self.token } } else { self.lexer.after(self.token) };
+        self.steps += 1;
+        match self.budget.get().checked_sub((self.steps > FREE_LOOKAHEAD).into()) {
+            Some(budget) => {
+                self.budget.set(budget);
+                self.token = self.lexer.after(self.token);
+            }
+            None => self.token.kind = Kind::End,
+        }
     }
 
     pub(super) fn eat(&mut self, kind: Kind) -> bool {
@@ -100,7 +109,7 @@ impl Scout<'_> {
 
 impl Parser<'_> {
     pub(super) fn scout_from(&self, token: Token) -> Scout<'_> {
-        Scout { lexer: &self.lexer, token, fuel: MAX_LOOKAHEAD }
+        Scout { lexer: &self.lexer, token, steps: 0, budget: &self.lookahead_budget }
     }
 
     /// What follows the type that starts at a token, if one does.

@@ -17,8 +17,13 @@ fn class_with(code: &str) -> String {
 
 #[test]
 fn long_chains_are_no_errors() {
-    for (first, link, last) in [("x = a", " + a * b", ";"), ("if (a) {}", " else if (a) {}", ""), ("int a", ", b", ";")]
-    {
+    for (first, link, last) in [
+        ("x = a", " + a * b", ";"),
+        ("x = a", " < a", ";"),
+        ("A<B", ", C", "> a;"),
+        ("if (a) {}", " else if (a) {}", ""),
+        ("int a", ", b", ";"),
+    ] {
         assert_eq!(walk::faults(&class_with(&format!("{first}{}{last}", link.repeat(10_000)))), []);
     }
 }
