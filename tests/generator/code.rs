@@ -58,7 +58,9 @@ impl<'p> Writer<'p> {
             0..3 => self.read(ty, scope),
             3 | 4 if !can_nest => {
                 let locals = scope.locals.iter().filter(|local| local.1 == ty);
-                self.random.any(locals).map(|local| local.0.clone())
+                // A lambda's parameter may be an `Integer`.
+                let cast = if ty == Type::Int { "(int) " } else { "" };
+                self.random.any(locals).map(|local| format!("({cast}{})", local.0))
             }
             _ if !can_nest => None,
             3..6 => self.fill_any(templates::operators(ty), &inner),
@@ -144,8 +146,7 @@ impl<'p> Writer<'p> {
             9..12 => return self.assignment(scope),
             _ => templates::SIMPLE_STATEMENTS,
         };
-        let template = self.random.pick(choices);
-        self.fill(template, &Scope { depth: 1, ..scope.clone() })
+        self.fill_any(choices, &Scope { depth: 1, ..scope.clone() }).unwrap_or_default()
     }
 
     /// A string or list is never built from its own last value, which a loop would double again and again.
@@ -176,7 +177,10 @@ impl<'p> Writer<'p> {
     }
 
     fn fill_any(&mut self, templates: &[&str], scope: &Scope) -> Option<String> {
-        let template = self.random.any(templates.iter())?;
+        // What reflection makes of an enum that has failed, or has no constants yet, differs between JDKs.
+        let reflects = |template: &str| ["EnumSet", "EnumMap", "$e.valueOf"].iter().any(|api| template.contains(api));
+        let template =
+            self.random.any(templates.iter().filter(|template| !self.plan.is_fragile || !reflects(template)))?;
         Some(self.fill(template, scope))
     }
 
