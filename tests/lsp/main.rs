@@ -5,6 +5,9 @@ mod diagnostics;
 mod features;
 mod fixes;
 mod libraries;
+#[path = "../generator/random.rs"]
+#[expect(dead_code, reason = "shared with the generator of programs")]
+mod random;
 mod random_edits;
 mod repairs;
 mod robustness;

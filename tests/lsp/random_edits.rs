@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::client::Client;
+use crate::random::Random;
 use crate::support::Folder;
 use crate::{FAULTY_CONFIG, LIMITS, POOL};
 
@@ -29,28 +30,12 @@ const MEMBERS: [&str; 9] = [
 ];
 const SCRAPS: [&str; 10] = ["{", "}", "(", "\"", "/*", ";", "\n", "static ", "final ", "class "];
 
-/// SplitMix64.
-struct Random(u64);
-
-impl Random {
-    fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_add(0x9E37_79B9_7F4A_7C15);
-        let mixed = (self.0 ^ (self.0 >> 30)).wrapping_mul(0xBF58_476D_1CE4_E5B9);
-        let mixed = (mixed ^ (mixed >> 27)).wrapping_mul(0x94D0_49BB_1331_11EB);
-        (mixed ^ (mixed >> 31)) as usize % limit
-    }
-
-    fn pick<T: Copy>(&mut self, items: &[T]) -> T {
-        items[self.below(items.len())]
-    }
-}
-
 #[test]
 fn any_series_of_edits_ends_as_a_fresh_start_does() {
     let seeds = std::env::var("CLINIT_EDIT_SEEDS").map_or(4, |count| count.parse().unwrap());
     let mut findings = 0;
     for seed in 0..seeds {
-        let (folder, mut random) = (Folder::with(FILES), Random(seed));
+        let (folder, mut random) = (Folder::with(FILES), Random::new(seed));
         let mut client = Client::start(&folder);
         FILES[..OPEN].iter().for_each(|(path, _)| _ = client.open(path));
         for round in 0..3 {
@@ -73,10 +58,10 @@ fn edit(client: &mut Client, random: &mut Random) {
     let anywhere: Vec<_> = (0..=text.len()).filter(|&offset| text.is_char_boundary(offset)).collect();
     let between_members: Vec<_> = text.match_indices(['{', ';']).map(|(offset, _)| offset + 1).chain([0]).collect();
     let at = random.pick(&anywhere);
-    let (range, new) = match random.below(8) {
+    let (range, new) = match random.within(0..8) {
         0 => (0..text.len(), original),
         1 | 2 => {
-            (at..anywhere.iter().copied().filter(|&end| end >= at).nth(random.below(12)).unwrap_or(text.len()), "")
+            (at..anywhere.iter().copied().filter(|&end| end >= at).nth(random.within(0..12)).unwrap_or(text.len()), "")
         }
         3 | 4 => (at..at, random.pick(&SCRAPS)),
         _ => {
@@ -88,14 +73,14 @@ fn edit(client: &mut Client, random: &mut Random) {
 
     // Requests on the text in between fill the caches, and must not fail.
     for method in ["textDocument/inlayHint", "textDocument/codeLens", "textDocument/codeAction"] {
-        if random.below(2) == 0 {
+        if random.percent(50) {
             client.request(method, client.whole(path));
         }
     }
-    if random.below(8) == 0 {
+    if random.percent(12) {
         client.settle();
     }
-    if random.below(3) == 0 {
+    if random.percent(33) {
         client.edit(path, range.start..range.start + new.len(), &text[range]);
     }
 }

@@ -6,8 +6,9 @@ use analysis::Severity;
 
 use super::args::{Check, CheckFormat};
 use super::baseline::Baseline;
-use super::{Result, count, excerpt, failure_if, open, terminal};
+use super::{Result, excerpt, failure_if, open, terminal};
 use crate::engine::{Report, Snapshot};
+use crate::render::count;
 use crate::render::{github, json, sarif};
 
 pub fn run(options: project::Options, args: &Check) -> Result {

@@ -65,13 +65,3 @@ fn open(options: project::Options) -> Result<&'static Snapshot> {
 fn failure_if(bad: bool) -> ExitCode {
     ExitCode::from(u8::from(bad))
 }
-
-/// "1 error", "2 errors", "2 classes".
-fn count(number: usize, noun: &str) -> String {
-    let ending = match number {
-        1 => "",
-        _ if noun.ends_with('s') => "es",
-        _ => "s",
-    };
-    format!("{number} {noun}{ending}")
-}

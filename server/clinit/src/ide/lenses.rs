@@ -2,8 +2,8 @@
 
 use model::{Class, Name, Span};
 
-use super::prose::counted;
 use super::{File, is_named};
+use crate::render::count;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Lens {
@@ -21,7 +21,7 @@ fn lens(file: &File, class: &Class) -> Option<Lens> {
     let order = file.view.order(class.name, true)?;
     let others = order.steps.len().checked_sub(1).filter(|&others| others > 0)?;
     let at_least = if order.gave_up { "at least " } else { "" };
-    let mut title = format!("Initializes {at_least}{}", counted(others, "other class", "other classes"));
+    let mut title = format!("Initializes {at_least}{}", count(others, "other class"));
     if order.cycles.iter().any(|edge| edge.from != edge.to) {
         title.push_str(", with a cycle");
     }

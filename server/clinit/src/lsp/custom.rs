@@ -41,16 +41,10 @@ impl ClassParams {
 pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
     let order = context.view().order(params.class(context)?, true)?;
     let steps = order.steps.iter().map(|step| {
-        json!({
-            "class": step.class.binary(),
-            "loader": step.loader,
-            "certain": step.certain,
-            "trigger": step.trigger,
-            "parent": step.parent,
-            "throws": step.throws.map(Name::binary),
-            "location": context.location(step.declared_at),
-            "triggerLocation": context.location(step.triggered_at),
-        })
+        let mut fields = crate::render::json::order_step(step);
+        fields["location"] = json!(context.location(step.declared_at));
+        fields["triggerLocation"] = json!(context.location(step.triggered_at));
+        fields
     });
     let cycles = order.cycles.iter().map(|edge| {
         json!({ "from": edge.from, "to": edge.to, "trigger": edge.trigger, "location": context.location(edge.place) })

@@ -4,6 +4,7 @@ use analysis::Place;
 use tower_lsp_server::ls_types::{Location, MarkupContent, MarkupKind};
 
 use crate::ide::prose::{Block, Inline};
+use crate::render::printable;
 
 pub fn markdown(blocks: &[Block], locate: &dyn Fn(Place) -> Option<Location>) -> MarkupContent {
     let link = |label: String, place: &Place| match locate(*place) {
@@ -30,7 +31,7 @@ pub fn plain(blocks: &[Block]) -> MarkupContent {
         | Inline::Code(text)
         | Inline::CodeLink(text, _)
         | Inline::Link(text, _)) = inline;
-        on_one_line(text)
+        printable(text).into_owned()
     });
     MarkupContent { kind: MarkupKind::PlainText, value }
 }
@@ -53,18 +54,14 @@ fn join(blocks: &[Block], render: impl Fn(&Inline) -> String) -> String {
     text
 }
 
-fn on_one_line(text: &str) -> String {
-    text.replace(|letter: char| letter.is_control() || matches!(letter, '\u{2028}' | '\u{2029}'), " ")
-}
-
 fn escaped(text: &str) -> String {
     let escape = |letter| "\\`*_[]<>&~|!#$".contains(letter).then_some('\\').into_iter().chain([letter]);
-    on_one_line(text).chars().flat_map(escape).collect()
+    printable(text).chars().flat_map(escape).collect()
 }
 
 /// Between more backticks than it holds in a row.
 fn code(text: &str) -> String {
     let longest = text.split(|letter| letter != '`').map(str::len).max().unwrap_or(0);
     let (fence, padding) = ("`".repeat(longest + 1), if longest > 0 || text.is_empty() { " " } else { "" });
-    format!("{fence}{padding}{}{padding}{fence}", on_one_line(text))
+    format!("{fence}{padding}{}{padding}{fence}", printable(text))
 }

@@ -19,7 +19,7 @@ use super::folder::{Folder, Outcome, Round, Workers};
 use super::library::Library;
 use super::settings::Settings;
 use super::{WORKER_STACK_BYTES, contained, uri};
-use crate::ide::prose::counted;
+use crate::render::count;
 
 /// Changes on disk are gathered this long, so that a branch switch counts as few changes and not as thousands.
 const DISK_DELAY: Duration = Duration::from_millis(50);
@@ -367,7 +367,7 @@ impl Session {
             return self.editor.status(State::Error, error.clone());
         }
         let files = self.folders.iter().map(|folder| folder.file_count).sum();
-        let findings = counted(self.editor.published_count(), "finding", "findings");
-        self.editor.status(State::Ready, format!("{findings} in {}", counted(files, "file", "files")));
+        let findings = count(self.editor.published_count(), "finding");
+        self.editor.status(State::Ready, format!("{findings} in {}", count(files, "file")));
     }
 }

@@ -24,18 +24,20 @@ pub fn finding(snapshot: &Snapshot, finding: &Finding) -> Value {
     located(snapshot, finding.place, fields)
 }
 
+/// Without its places.
+pub fn order_step(step: &OrderStep) -> Value {
+    json!({
+        "class": step.class.binary(),
+        "loader": step.loader,
+        "certain": step.certain,
+        "trigger": step.trigger,
+        "parent": step.parent,
+        "throws": step.throws.map(Name::binary),
+    })
+}
+
 pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
-    let step = |step: &OrderStep| {
-        let fields = json!({
-            "class": step.class.binary(),
-            "loader": step.loader,
-            "certain": step.certain,
-            "trigger": step.trigger,
-            "parent": step.parent,
-            "throws": step.throws.map(Name::binary),
-        });
-        located(snapshot, step.triggered_at, fields)
-    };
+    let step = |step: &OrderStep| located(snapshot, step.triggered_at, order_step(step));
     let field = |field: &StaticValue| {
         let mut fields = json!({ "class": field.class.binary(), "field": field.field.as_str() });
         if let Some(value) = value(&field.value) {

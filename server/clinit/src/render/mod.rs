@@ -50,6 +50,16 @@ pub fn witness_lines(snapshot: &crate::engine::Snapshot, finding: &analysis::Fin
     (1..).zip(&finding.related).map(line).collect()
 }
 
+/// "1 error", "2 errors", "2 classes".
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = match number {
+        1 => "",
+        _ if noun.ends_with('s') => "es",
+        _ => "s",
+    };
+    format!("{number} {noun}{ending}")
+}
+
 #[cfg(test)]
 mod tests {
     use super::printable;

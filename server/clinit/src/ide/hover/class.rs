@@ -8,8 +8,9 @@ use model::{Class, Flags, Name};
 
 use super::Scene;
 use super::statics::{final_value, prepared_value};
-use crate::ide::prose::{Block, Inline, Line, counted};
+use crate::ide::prose::{Block, Inline, Line};
 use crate::ide::{entry_step, instructions, place_in, statics};
+use crate::render::count;
 
 /// The rules whose findings mean that the JVM rejects a class before it runs any of its code.
 const REJECTIONS: [&str; 3] = ["verify-error", "malformed-class", "unsupported-class-version"];
@@ -120,7 +121,7 @@ fn initialization(class: &Class, order: Option<&Order>) -> Line {
         let has_code = class.static_initializer().is_some() && !class.origin.is_source();
         return line.text(if has_code { "its compiled initializer runs" } else { "no code to run" });
     }
-    let line = line.text(counted(class.initializers.len(), "step", "steps") + ": ");
+    let line = line.text(count(class.initializers.len(), "step") + ": ");
     line.list((1..).zip(&class.initializers), ", ", |line, (number, step)| {
         let (line, place) = (line.text(format!("({number}) ")), place_in(class, step.span));
         let Some(field) = step.field.map(|field| &class.fields[field]) else {

@@ -31,22 +31,21 @@ fn instruction(scene: &Scene, user: &Class, offset: u32) -> Option<Hover> {
     code.retain(|inst| inst.span.touches(offset) && length(inst.span) > 0);
     code.sort_by_key(|inst| length(inst.span));
     code.into_iter().find_map(|inst| {
-        let blocks = describe(scene, user, inst);
+        let blocks = describe(scene, user, inst, offset);
         (!blocks.is_empty()).then_some(Hover { span: inst.span, blocks })
     })
 }
 
-fn describe(scene: &Scene, user: &Class, inst: &Inst) -> Vec<Block> {
+fn describe(scene: &Scene, user: &Class, inst: &Inst, offset: u32) -> Vec<Block> {
     let seen = || observed::at(scene, inst.span);
     let used = Use::of(&scene.file.view, user, inst).filter(|used| !is_jdk(scene, used.class.name));
     let initializing = || used.map(|used| initializing_use(scene, user, used)).unwrap_or_default();
+    let is_at = |class, end| names_class_at(scene, inst.span, end, class, offset);
     match inst.op {
         Op::InstanceOf { class, .. } => observed::type_test(scene, "This `instanceof`", class, &seen()),
-        Op::Cast { class, .. } if is_written(scene, inst.span, class) => {
-            observed::type_test(scene, "This cast", class, &seen())
-        }
+        Op::Cast { class, .. } if is_at(class, ')') => observed::type_test(scene, "This cast", class, &seen()),
         Op::ClassLiteral { class, .. } => passive_use(scene, "A class literal", &descriptor::of_class(&class)),
-        Op::NewArray { class, .. } if is_written(scene, inst.span, class) => passive_use(scene, "An array", &class),
+        Op::NewArray { class, .. } if is_at(class, '[') => passive_use(scene, "An array", &class),
         Op::GetStatic { .. } if used.is_some() => {
             observed::early_read(&seen()).into_iter().chain(initializing()).collect()
         }
@@ -58,11 +57,13 @@ fn describe(scene: &Scene, user: &Class, inst: &Inst) -> Vec<Block> {
     }
 }
 
-/// Tells the casts and arrays that the user wrote from those that generics and varargs add.
-fn is_written(scene: &Scene, span: Span, class: Name) -> bool {
+/// Whether the offset is in the part of an expression before `end`, and that part names the class. This leaves out
+/// the operands of a cast or an array, and the ones that generics and varargs add.
+fn names_class_at(scene: &Scene, span: Span, end: char, class: Name, offset: u32) -> bool {
+    let head = slice(scene.file.text(), span).split(end).next().unwrap_or_default();
     let element = descriptor::element_class(&descriptor::of_class(&class));
     let name = element.and_then(|name| name.unqualified().rsplit('$').next());
-    name.is_some_and(|name| tokens(slice(scene.file.text(), span)).any(|token| token.text == name))
+    offset <= span.start + head.len() as u32 && tokens(head).any(|token| Some(token.text) == name)
 }
 
 fn initializing_use(scene: &Scene, user: &Class, used: Use) -> Vec<Block> {
