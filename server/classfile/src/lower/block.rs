@@ -104,6 +104,7 @@ impl<'a> Block<'a> {
             }
             I::InvokeDynamic(index) => {
                 let site = dynamic::CallSite::read(self.context.file, index)?;
+                self.context.spend(site.size())?;
                 self.call(&site.descriptor, false, |to, arguments| site.lower(to, arguments))
             }
 
@@ -256,12 +257,10 @@ impl<'a> Block<'a> {
             _ => true,
         };
         let callers = self.context.subroutine_calls.iter().filter(|&&(subroutine, _)| keeps_address_here(subroutine));
-        let mut cases: Vec<_> = callers.map(|&(_, back)| (back as i32, back)).take(MAX_SUBROUTINE_CALLS + 1).collect();
-        let (_, default) = cases.pop().filter(|_| cases.len() < MAX_SUBROUTINE_CALLS)?;
+        let mut cases: Vec<_> = callers.map(|&(_, back)| (back as i32, back)).collect();
+        self.context.spend(cases.len())?;
+        let (_, default) = cases.pop()?;
         self.stack.settle(0)?;
         self.emit(Op::Switch { value: self.local(slot)?, cases: cases.into(), default })
     }
 }
-
-/// Each `ret` lists its callers, so their number bounds the size of the IR.
-const MAX_SUBROUTINE_CALLS: usize = 512;

@@ -37,6 +37,14 @@ impl<'a> CallSite<'a> {
         })
     }
 
+    /// How many static arguments and characters of a recipe the operation can come to hold.
+    pub fn size(&self) -> usize {
+        match self.constants.first().and_then(|&first| self.file.pool.constant(first)) {
+            Some(Constant::String(recipe)) => self.constants.len() + recipe.len(),
+            _ => self.constants.len(),
+        }
+    }
+
     pub fn lower(&self, to: Option<Reg>, arguments: Box<[Reg]>) -> Op {
         to.and_then(|to| self.known(to, &arguments)).unwrap_or(Op::Unknown { to, uses: arguments })
     }
@@ -112,7 +120,10 @@ impl<'a> CallSite<'a> {
         for run in recipe.chunk_by(|left, right| is_text(left) && is_text(right)) {
             pieces.push(match *run {
                 [ARGUMENT] => operands.next()?,
-                [CONSTANT] => Piece::Text(model::arithmetic::to_text(&constants.next()??, b'I').into()),
+                [CONSTANT] => match constants.next()?? {
+                    Constant::String(text) => Piece::Text(text),
+                    number => Piece::Text(model::arithmetic::to_text(&number, b'I').into()),
+                },
                 _ => Piece::Text(run.into()),
             });
         }

@@ -5,12 +5,18 @@ mod block;
 mod dynamic;
 mod stack;
 
+use std::cell::Cell;
+
 use model::Span;
 use model::ir::{Body, Handler, Op, Pc, Reg};
 
 use self::block::Block;
 use self::stack::{Shape, Stack};
 use crate::raw::{ClassFile, Code, Instruction, Instructions, Lines, Member};
+
+/// The data of a call site and the callers of a subroutine can be shared by any number of instructions, each of which
+/// gets a copy. This bounds the items of all such copies in one method.
+const MAX_COPIED_ITEMS: usize = 1 << 18;
 
 /// What the blocks of one method share.
 struct Context<'a> {
@@ -23,9 +29,14 @@ struct Context<'a> {
     starts: Vec<usize>,
     /// For each `jsr`, the offset of its subroutine and the offset to come back to.
     subroutine_calls: Vec<(u32, u32)>,
+    items_left: Cell<usize>,
 }
 
 impl Context<'_> {
+    fn spend(&self, items: usize) -> Option<()> {
+        self.items_left.get().checked_sub(items).map(|left| self.items_left.set(left))
+    }
+
     /// The block that starts at `offset`. The end of the code counts as one more.
     fn block_at(&self, offset: u32) -> Option<usize> {
         self.starts.binary_search(&self.instructions.boundary_at(offset)?).ok()
@@ -52,6 +63,7 @@ pub(crate) fn lower(file: &ClassFile, method: &Member) -> Option<Body> {
             .filter_map(subroutine_call)
             .collect(),
         instructions,
+        items_left: Cell::new(MAX_COPIED_ITEMS),
     };
     let first_temporary = Reg::from(code.max_locals);
 

@@ -1,10 +1,11 @@
 //! The constant pool (JVMS 4.4): indexed once, and decoded an entry at a time.
 
 use std::borrow::Cow;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use model::ir::MemberRef;
 use model::{Constant, Name, descriptor};
+use rustc_hash::FxHashMap;
 
 use super::Reader;
 use crate::error::{Result, bail, ensure};
@@ -80,6 +81,8 @@ pub(crate) struct Pool {
     pub(super) bytes: Arc<[u8]>,
     /// Where each entry starts, or `UNUSABLE`.
     offsets: Vec<u32>,
+    /// The strings decoded so far. Each use shares one copy, since any number of them can name the same long text.
+    strings: Mutex<FxHashMap<u16, Arc<[u16]>>>,
 }
 
 /// Index 0, and the index after a `long` or `double`.
@@ -98,7 +101,7 @@ impl Pool {
             }
         }
         ensure!(offsets.len() == count, "the constant pool does not have the size that it declares");
-        Ok(Pool { bytes, offsets })
+        Ok(Pool { bytes, offsets, strings: Mutex::default() })
     }
 
     #[inline]
@@ -191,7 +194,10 @@ impl Pool {
             Entry::Float(value) => Constant::Float(value),
             Entry::Long(value) => Constant::Long(value),
             Entry::Double(value) => Constant::Double(value),
-            Entry::String(text) => Constant::String(to_utf16(self.utf8(text).ok()?).into()),
+            Entry::String(text) => {
+                let (bytes, mut strings) = (self.utf8(text).ok()?, self.strings.lock().ok()?);
+                Constant::String(strings.entry(text).or_insert_with(|| to_utf16(bytes).into()).clone())
+            }
             _ => return None,
         })
     }

@@ -15,7 +15,7 @@ impl Verifier<'_, '_> {
         if let Some(result) = self.consume(instruction, frame)? {
             frame.push(result);
         }
-        self.check_size(frame)
+        Ok(self.check_size(frame)?)
     }
 
     /// Takes an instruction's operands, and gives the type that it pushes.

@@ -15,7 +15,7 @@ mod types;
 use std::fmt;
 use std::sync::Arc;
 
-use model::{Class, Name, Origin, descriptor};
+use model::{Class, Method, Name, Origin, descriptor};
 
 use self::classes::Classes;
 use self::frame::Frame;
@@ -71,21 +71,30 @@ pub fn verify(bytes: &[u8], hierarchy: &mut dyn Hierarchy) -> Result<(), VerifyE
     let file = &ClassFile::parse(bytes.clone()).map_err(unreadable)?;
     let class = &Arc::new(crate::read(bytes, Origin::ClassFile(nameless)).map_err(unreadable)?);
     let classes = &mut Classes::new(class.clone(), hierarchy);
-    if !file.since(6) {
-        return verify_methods(file, class, classes, inference::verify);
-    }
-    match verify_methods(file, class, classes, checking::verify) {
-        Err(VerifyError::Rejected { .. }) if !file.since(7) => verify_methods(file, class, classes, inference::verify),
-        verdict => verdict,
+    let mut verify_by = |strategy| verify_methods(file, class, classes, strategy);
+    let outcome = match verify_by(if file.since(6) { checking::verify } else { inference::verify }) {
+        // Java 6 brought stack maps, and its class files get a second chance without them.
+        Err((Failure::Rejected(_), ..)) if file.since(6) && !file.since(7) => verify_by(inference::verify),
+        outcome => outcome,
+    };
+    let Err((failure, method, line)) = outcome else { return Ok(()) };
+    let (method, descriptor) = (method.name, method.descriptor);
+    match failure {
+        Failure::Rejected(error) | Failure::Malformed(error) => {
+            Err(VerifyError::Rejected { method, descriptor, line, message: error.to_string() })
+        }
+        Failure::Missing(class) => Err(VerifyError::MissingClass { class, method, descriptor, line }),
+        Failure::OverBudget => Ok(()),
     }
 }
 
-fn verify_methods(
+/// Stops at the first failure, and gives its method and line.
+fn verify_methods<'a>(
     file: &ClassFile,
-    class: &Class,
+    class: &'a Class,
     classes: &mut Classes,
     strategy: fn(&mut Verifier) -> Outcome,
-) -> Result<(), VerifyError> {
+) -> Result<(), (Failure, &'a Method, u32)> {
     for (member, method) in file.methods.iter().zip(&class.methods) {
         let Ok(Some(code)) = file.code(member) else { continue };
         let (code, mut offset) = (&code, 0);
@@ -93,21 +102,15 @@ fn verify_methods(
             let instructions = &instructions;
             strategy(&mut Verifier { file, class, method, code, instructions, classes, offset: &mut offset })
         });
-        let Err(failure) = outcome else { continue };
-        let (method, descriptor, line) = (method.name, method.descriptor, code.lines().at(offset));
-        return match failure {
-            Failure::Rejected(error) => {
-                Err(VerifyError::Rejected { method, descriptor, line, message: error.to_string() })
-            }
-            Failure::Missing(class) => Err(VerifyError::MissingClass { class, method, descriptor, line }),
-            Failure::OverBudget => Ok(()),
-        };
+        outcome.map_err(|failure| (failure, method, code.lines().at(offset)))?;
     }
     Ok(())
 }
 
 enum Failure {
     Rejected(FormatError),
+    /// A stack map that cannot be read, which gets no second chance.
+    Malformed(FormatError),
     Missing(Name),
     OverBudget,
 }
@@ -124,7 +127,7 @@ type Outcome<T = ()> = Result<T, Failure>;
 struct Verifier<'a, 'h> {
     file: &'a ClassFile,
     class: &'a Class,
-    method: &'a model::Method,
+    method: &'a Method,
     code: &'a Code<'a>,
     instructions: &'a Instructions<'a>,
     classes: &'a mut Classes<'h>,
@@ -159,7 +162,7 @@ impl Verifier<'_, '_> {
         Ok(frame)
     }
 
-    fn check_size(&self, frame: &Frame) -> Outcome {
+    fn check_size(&self, frame: &Frame) -> Result<(), FormatError> {
         ensure!(frame.stack.len() <= self.code.max_stack.into(), "the operand stack overflows");
         ensure!(frame.locals.len() <= self.code.max_locals.into(), "there are more local variables than declared");
         Ok(())

@@ -2,8 +2,8 @@
 
 use super::frame::Frame;
 use super::types::Type;
-use super::{Outcome, STEPS_TO_KEEP, Verifier};
-use crate::error::{bail, ensure};
+use super::{Failure, Outcome, STEPS_TO_KEEP, Verifier};
+use crate::error::{FormatError, Result, bail};
 use crate::raw::{Kind, Reader};
 
 /// The frames that a method declares, in the order of their offsets.
@@ -14,17 +14,25 @@ impl StackMap {
         let mut frames: Vec<(u32, Frame)> = Vec::new();
         let table = verifier.code.attributes.clone().named("StackMapTable");
         let Some(mut reader) = table.filter(|table| !table.rest().is_empty()) else { return Ok(StackMap(frames)) };
-        for _ in 0..reader.u16()? {
+        for _ in 0..reader.u16().map_err(malformed)? {
             let (earliest, previous) = frames.last().map_or((0, initial), |(offset, frame)| (offset + 1, frame));
-            let (delta, frame) = read_frame(verifier, &mut reader, previous)?;
-            let offset = earliest + u32::from(delta);
+            let mut frame = Frame { stack: Vec::new(), ..previous.clone() };
+            let delta = read_frame(verifier, &mut reader, &mut frame);
+            // HotSpot checks these as it reads them, so they win over a fault later in the frame.
+            for slot in frame.slots_mut() {
+                if let Type::Uninitialized(allocation) = *slot {
+                    verifier.class_allocated_at(allocation)?;
+                }
+            }
+            let offset = earliest + u32::from(delta.map_err(malformed)?);
             *verifier.offset = offset;
             verifier.index_at(offset)?;
-            verifier.check_size(&frame)?;
             verifier.classes.spend(frame.size() * STEPS_TO_KEEP)?;
             frames.push((offset, frame));
         }
-        ensure!(reader.rest().is_empty(), "the stack map has extra bytes");
+        if !reader.rest().is_empty() {
+            return Err(malformed(FormatError::new(format_args!("there are extra bytes"))));
+        }
         Ok(StackMap(frames))
     }
 
@@ -33,28 +41,30 @@ impl StackMap {
     }
 }
 
-/// Gives the frame's distance from the previous one too.
-fn read_frame(verifier: &Verifier, reader: &mut Reader, previous: &Frame) -> Outcome<(u16, Frame)> {
+fn malformed(error: FormatError) -> Failure {
+    Failure::Malformed(error.within(format_args!("the stack map is malformed")))
+}
+
+/// Turns the previous frame's locals into the next frame, and gives the distance between the two.
+fn read_frame(verifier: &Verifier, reader: &mut Reader, frame: &mut Frame) -> Result<u16> {
     let tag = reader.u8()?;
     let delta = match tag {
         0..=127 => u16::from(tag % 64),
-        128..=246 => bail!("the stack map has a frame of the reserved type {tag}"),
+        128..=246 => bail!("a frame has the reserved type {tag}"),
         247.. => reader.u16()?,
     };
-    let mut frame = Frame { locals: previous.locals.clone(), ..Frame::default() };
-    let mut inherits_flag = true;
     match tag {
         64..=127 | 247 => read_types(verifier, reader, 1, &mut frame.stack)?,
         248..=250 => {
-            inherits_flag = false;
+            frame.this_is_uninitialized = false;
             for _ in tag..251 {
-                let Some(last) = frame.locals.pop() else { bail!("the stack map drops too many local variables") };
+                let Some(last) = frame.locals.pop() else { bail!("a frame drops too many local variables") };
                 frame.locals.pop_if(|_| last == Type::UpperHalf);
             }
         }
         252..=254 => read_types(verifier, reader, (tag - 251).into(), &mut frame.locals)?,
         255 => {
-            inherits_flag = false;
+            frame.this_is_uninitialized = false;
             frame.locals.clear();
             for slots in [&mut frame.locals, &mut frame.stack] {
                 let count = reader.u16()?;
@@ -63,12 +73,12 @@ fn read_frame(verifier: &Verifier, reader: &mut Reader, previous: &Frame) -> Out
         }
         _ => {}
     }
-    frame.this_is_uninitialized = (inherits_flag && previous.this_is_uninitialized)
-        || frame.slots_mut().any(|slot| *slot == Type::UninitializedThis);
-    Ok((delta, frame))
+    let holds_uninitialized_this = frame.slots_mut().any(|slot| *slot == Type::UninitializedThis);
+    frame.this_is_uninitialized |= holds_uninitialized_this;
+    verifier.check_size(frame).map(|()| delta)
 }
 
-fn read_types(verifier: &Verifier, reader: &mut Reader, count: u16, slots: &mut Vec<Type>) -> Outcome {
+fn read_types(verifier: &Verifier, reader: &mut Reader, count: u16, slots: &mut Vec<Type>) -> Result<()> {
     for _ in 0..count {
         let read = match reader.u8()? {
             0 => Type::Top,
@@ -79,12 +89,8 @@ fn read_types(verifier: &Verifier, reader: &mut Reader, count: u16, slots: &mut 
             5 => Type::Null,
             6 => Type::UninitializedThis,
             7 => Type::Reference(verifier.file.pool.class(reader.u16()?)?),
-            8 => {
-                let offset = reader.u16()?.into();
-                verifier.class_allocated_at(offset)?;
-                Type::Uninitialized(offset)
-            }
-            tag => bail!("the stack map has a type with the unknown tag {tag}"),
+            8 => Type::Uninitialized(reader.u16()?.into()),
+            tag => bail!("a type has the unknown tag {tag}"),
         };
         slots.extend(read.slots());
     }

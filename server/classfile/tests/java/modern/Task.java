@@ -1,0 +1,5 @@
+package modern;
+
+public class Task implements Runnable {
+    public void run() {}
+}
