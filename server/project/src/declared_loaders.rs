@@ -7,10 +7,10 @@ use toml::Spanned;
 
 use crate::settings::{Delegation, LoaderKeys, SettingsFile};
 use crate::steps::{URL_CLASS_LOADER, loader, look, look_for, look_only, names, not};
-use crate::{Error, Unit, class_path, sources};
+use crate::{Error, Storage, Unit, class_path, sources};
 
 /// Adds the declared loaders after those that the unit has.
-pub(crate) fn add(unit: &mut Unit, file: &SettingsFile) -> Result<(), Error> {
+pub(crate) fn add(unit: &mut Unit, file: &SettingsFile, storage: &Storage) -> Result<(), Error> {
     let mut known: Vec<String> = unit.loaders.iter().map(|loader| loader.name.clone()).collect();
     for keys in &file.keys.loader {
         let name = keys.name.get_ref();
@@ -34,7 +34,8 @@ pub(crate) fn add(unit: &mut Unit, file: &SettingsFile) -> Result<(), Error> {
         }
         steps.extend(delegation(keys, parent));
         let entries = class_path::from_settings(file, &keys.path, &mut unit.dependencies);
-        let path = entries.roots.into_iter().map(|root| adopt_sources(unit, root)).collect();
+        let path =
+            storage.with_manifest_paths(entries.roots).into_iter().map(|root| adopt_sources(unit, root)).collect();
         unit.loaders.push(Loader {
             unsorted: entries.unsorted,
             declared_at: Some(file.declaration(keys.delegation.as_ref().map_or(keys.name.span(), Spanned::span))),

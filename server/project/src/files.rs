@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 
 use model::Name;
+use model::loader::Root;
 
 /// The most that is read from a build file, a descriptor or `clinit.toml`.
 const MAX_BUILD_FILE_BYTES: u64 = 16 << 20;
@@ -28,6 +29,11 @@ pub(crate) fn path_name(path: &Path) -> Name {
 
 pub(crate) fn file_name(path: &Path) -> &str {
     path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// The last part of a root's path, also inside an archive.
+pub(crate) fn root_file_name(root: Root) -> &'static str {
+    root.path().map_or("", |path| file_name(Path::new(path.as_str())))
 }
 
 pub(crate) fn has_extension(path: impl AsRef<Path>, extension: &str) -> bool {

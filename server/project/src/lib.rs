@@ -2,7 +2,10 @@
 //!
 //! [`load`] finds the class paths that will run, as [`Unit`]s, and [`Storage`] reads from them.
 
+mod assembly;
 mod class_path;
+mod constant_pool;
+mod containers;
 mod declared_loaders;
 mod error;
 mod files;

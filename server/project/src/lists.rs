@@ -1,5 +1,7 @@
 //! Small helpers for lists.
 
+use std::hash::Hash;
+
 use rustc_hash::FxHashSet;
 
 /// How many missing files a notice lists.
@@ -14,7 +16,19 @@ pub(crate) fn abridged(names: &[String]) -> String {
 }
 
 /// Keeps the first of equal items.
-pub(crate) fn dedup<T: Clone + Eq + std::hash::Hash>(items: &mut Vec<T>) {
+pub(crate) fn dedup<T: Clone + Eq + Hash>(items: &mut Vec<T>) {
     let mut seen = FxHashSet::default();
     items.retain(|item| seen.insert(item.clone()));
+}
+
+/// `start` and all that it leads to, once each, depth first.
+pub(crate) fn closure<T: Clone + Eq + Hash>(start: T, mut next: impl FnMut(&T) -> Vec<T>) -> Vec<T> {
+    let (mut reached, mut seen, mut pending) = (Vec::new(), FxHashSet::default(), vec![start]);
+    while let Some(item) = pending.pop() {
+        if seen.insert(item.clone()) {
+            pending.extend(next(&item).into_iter().rev());
+            reached.push(item);
+        }
+    }
+    reached
 }

@@ -149,7 +149,7 @@ fn declared_name(file: &Path, keyword: &str) -> Option<String> {
 }
 
 /// The dotted names of Java text, outside comments and strings.
-fn words(mut rest: &str) -> impl Iterator<Item = &str> {
+pub(crate) fn words(mut rest: &str) -> impl Iterator<Item = &str> {
     let is_word = |c: char| c.is_alphanumeric() || matches!(c, '_' | '$' | '.');
     std::iter::from_fn(move || {
         loop {

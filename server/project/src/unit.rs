@@ -1,8 +1,11 @@
 //! One class path that runs, with its loaders.
 
 use encoding_rs::Encoding;
-use model::loader::{Declaration, Loader, LoaderIndex, Root};
+use model::Name;
+use model::loader::{Declaration, Filter, Loader, LoaderIndex, Root};
 use rustc_hash::FxHashMap;
+
+use crate::Storage;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Scope {
@@ -23,8 +26,9 @@ pub struct Unit {
     /// What the sources bind against: own sources first, and without the JDK.
     pub compile_path: Vec<Root>,
     /// The part of `compile_path` that the build leaves to the environment, such as Maven's `provided` scope.
-    /// A class that only these roots have is unknown when the program runs, not missing.
     pub provided: Vec<Root>,
+    /// The names that a container supplies, whether or not its jars are known.
+    pub provided_names: Option<Filter>,
     /// Bootstrap, platform and app, then those of containers and of `clinit.toml`.
     pub loaders: Vec<Loader>,
     /// The loader that the application starts in: app, unless a container takes over.
@@ -38,6 +42,18 @@ pub struct Unit {
 }
 
 impl Unit {
+    /// Whether a class that no loader finds may yet be there when the program runs. It is then unknown, not missing.
+    pub fn may_be_provided(&self, storage: &Storage, class: Name) -> bool {
+        let has = |&root: &Root| {
+            let extension = if matches!(root, Root::Sources(_)) { "java" } else { "class" };
+            let file = if extension == "java" { class.split('$').next().unwrap_or_default() } else { &class };
+            !matches!(storage.read(root, &format!("{file}.{extension}")), Ok(None))
+        };
+        !self.complete
+            || self.provided_names.as_ref().is_some_and(|names| names.accepts(class))
+            || self.provided.iter().any(has)
+    }
+
     /// The loader under which the code of `root` runs.
     pub fn loader_of(&self, root: Root) -> LoaderIndex {
         let holds = |index: &LoaderIndex| self.loaders[*index].path.contains(&root);

@@ -3,15 +3,14 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use model::loader::{APP, Root};
-use rayon::prelude::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+use model::loader::Root;
+use rustc_hash::FxHashMap;
 
 use crate::jdk::loaders::Jvm;
 use crate::layout::{self, Layout, Survey};
-use crate::lists::{abridged, dedup};
+use crate::lists::dedup;
 use crate::settings::{self, SettingsFile};
-use crate::{Error, Jdk, Options, Project, Scope, Storage, Unit, class_path, declared_loaders, files, sources};
+use crate::{Error, Jdk, Options, Project, Scope, Storage, assembly, class_path, files, sources};
 
 /// The JVM that is assumed where nothing names one.
 const DEFAULT_JAVA: u16 = 25;
@@ -48,17 +47,10 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     let storage = Arc::new(Storage::new(jdk.clone(), java));
     let jvm = Jvm { jdk: jdk.as_deref(), version: java, options: &settings.jvm_options, folder: &root };
 
-    let mut units = Vec::new();
-    for layout in &layouts {
-        let mut unit = assemble(layout, &jvm);
-        unit.encoding = file.encoding()?.unwrap_or(unit.encoding);
-        declared_loaders::add(&mut unit, &file)?;
-        units.push(unit);
-    }
     for path in paths.iter().filter(|path| !path.is_dir() && !sources::is_java(path)) {
         storage.probe(Root::Archive(files::path_name(path)))?;
     }
-    open_libraries(&mut units, &storage, &mut survey);
+    let units = assembly::units(layouts, &file, &jvm, &storage, &mut survey)?;
 
     let selected = select(units.iter().map(|unit| (unit.name.as_str(), unit.scope)), options)?;
     let Survey { mut notices, mut build_files, needs_consent, .. } = survey;
@@ -133,60 +125,6 @@ fn override_libraries(layouts: &mut [Layout], file: &SettingsFile, options: &Opt
         layout.unsorted = path.unsorted;
         layout.incomplete = false;
         layout.dependencies = dependencies.clone();
-    }
-}
-
-fn assemble(layout: &Layout, jvm: &Jvm) -> Unit {
-    let modules = jvm.module_path();
-    let compile_libraries = layout.compile_libraries.as_ref().unwrap_or(&layout.libraries);
-    let mut loaders = jvm.loaders(&[&layout.own[..], &layout.resources, &modules, &layout.libraries].concat());
-    loaders[APP].unsorted = layout.unsorted;
-    let boot = loaders[..APP].iter().flat_map(|loader| &loader.path).filter(|root| root.path().is_some());
-    Unit {
-        name: layout.name.clone(),
-        scope: layout.scope,
-        own: layout.own.clone(),
-        resources: layout.resources.clone(),
-        compile_path: layout.own.iter().chain(boot).chain(&modules).chain(compile_libraries).copied().collect(),
-        provided: layout.provided(),
-        loaders,
-        home: APP,
-        encoding: layout.encoding.unwrap_or(encoding_rs::UTF_8),
-        javac: jvm.version,
-        complete: !layout.incomplete && jvm.jdk.is_some(),
-        dependencies: layout.dependencies.clone(),
-    }
-}
-
-/// Follows each manifest's `Class-Path`, and takes what is missing or unreadable off the paths.
-fn open_libraries(units: &mut [Unit], storage: &Storage, survey: &mut Survey) {
-    let paths =
-        units.iter().flat_map(|unit| unit.loaders.iter().map(|loader| &loader.path).chain([&unit.compile_path]));
-    let mut roots: Vec<Root> = paths.flatten().copied().collect();
-    dedup(&mut roots);
-    let probe = |&root: &Root| (root, storage.probe(root));
-    let has_many_archives = roots.iter().filter(|root| matches!(root, Root::Archive(_))).count() > 8;
-    let probed: Vec<_> =
-        if has_many_archives { roots.par_iter().map(probe).collect() } else { roots.iter().map(probe).collect() };
-
-    let (mut unusable, mut missing) = (FxHashSet::default(), Vec::new());
-    for (root, found) in probed.into_iter().filter(|(_, found)| *found != Ok(true)) {
-        unusable.insert(root);
-        survey.build_files.extend(root.path().map(|path| PathBuf::from(path.as_str())));
-        match found {
-            Ok(_) => missing.extend(root.path().map(|path| path.to_string())),
-            Err(error) => survey.notices.push(error.to_string()),
-        }
-    }
-    if !missing.is_empty() {
-        survey.notices.push(format!("the class path names files that do not exist: {}", abridged(&missing)));
-    }
-    for unit in units {
-        unit.own.retain(|root| !unusable.contains(root));
-        for path in unit.loaders.iter_mut().map(|loader| &mut loader.path).chain([&mut unit.compile_path]) {
-            unit.complete &= !path.iter().any(|root| unusable.contains(root));
-            *path = storage.with_manifest_paths(path.iter().copied().filter(|root| !unusable.contains(root)));
-        }
     }
 }
 

@@ -3,6 +3,8 @@
 use model::loader::{BOOTSTRAP, LoaderIndex, PLATFORM};
 use rustc_hash::FxHashMap;
 
+use crate::constant_pool::{Cursor, Pool};
+
 /// The class that holds the lists: the first in recent JDKs, the second in older ones.
 pub(super) const CLASSES: [&str; 2] = [
     "/java.base/jdk/internal/module/ModuleLoaderMap$Modules.class",
@@ -11,8 +13,7 @@ pub(super) const CLASSES: [&str; 2] = [
 
 /// Follows the static initializer, which pushes strings and then stores them to `bootModules` or `platformModules`.
 pub(super) fn read(class: &[u8]) -> Option<FxHashMap<&str, LoaderIndex>> {
-    let mut class = Cursor(class.get(8..)?);
-    let pool = Pool::read(&mut class)?;
+    let (pool, mut class) = Pool::read(class)?;
     let mut code = static_initializer(&mut class, &pool)?;
     let (mut loaders, mut pushed) = (FxHashMap::default(), Vec::new());
     loop {
@@ -57,50 +58,4 @@ fn static_initializer<'a>(class: &mut Cursor<'a>, pool: &Pool) -> Option<Cursor<
         }
     }
     None
-}
-
-/// The bytes of each constant, without its tag.
-struct Pool<'a>(Vec<&'a [u8]>);
-
-impl<'a> Pool<'a> {
-    fn read(class: &mut Cursor<'a>) -> Option<Pool<'a>> {
-        let count = class.number(2)?;
-        let mut constants: Vec<&[u8]> = vec![&[]];
-        while constants.len() < count {
-            let tag = class.number(1)?;
-            let length = match tag {
-                1 => class.number(2)?,
-                7 | 8 | 16 | 19 | 20 => 2,
-                15 => 3,
-                5 | 6 => 8,
-                _ => 4,
-            };
-            constants.push(class.take(length)?);
-            if matches!(tag, 5 | 6) {
-                constants.push(&[]);
-            }
-        }
-        Some(Pool(constants))
-    }
-
-    fn text(&self, index: usize) -> Option<&'a str> {
-        std::str::from_utf8(self.0.get(index)?).ok()
-    }
-
-    /// The `nth` index that a constant holds.
-    fn link(&self, index: usize, nth: usize) -> Option<usize> {
-        Cursor(self.0.get(index)?.get(2 * nth..)?).number(2)
-    }
-}
-
-struct Cursor<'a>(&'a [u8]);
-
-impl<'a> Cursor<'a> {
-    fn take(&mut self, count: usize) -> Option<&'a [u8]> {
-        self.0.split_off(..count)
-    }
-
-    fn number(&mut self, bytes: usize) -> Option<usize> {
-        Some(self.take(bytes)?.iter().fold(0, |value, &byte| value << 8 | usize::from(byte)))
-    }
 }

@@ -70,6 +70,21 @@ impl Jvm<'_> {
         loaders
     }
 
+    /// A system property that an option sets.
+    pub(crate) fn property(&self, name: &str) -> Option<&str> {
+        self.values(&format!("-D{name}=")).pop()
+    }
+
+    /// Whether the JDK has a package (`javax/sql`). Without modules to ask, its name has to tell.
+    pub(crate) fn has_package(&self, package: &str) -> bool {
+        match self.jdk.filter(|jdk| jdk.version > 8) {
+            Some(jdk) => jdk.module_of(package).is_some(),
+            None => {
+                ["java/", "javax/", "org/ietf/", "org/w3c/", "org/xml/"].iter().any(|start| package.starts_with(start))
+            }
+        }
+    }
+
     /// The modules of `--module-path`, which app defines.
     pub(crate) fn module_path(&self) -> Vec<Root> {
         let is_module = |path: &PathBuf| files::has_extension(path, "jar") || path.join("module-info.class").is_file();

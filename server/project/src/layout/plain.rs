@@ -7,10 +7,13 @@ use model::loader::Root;
 use super::{Layout, Survey};
 use crate::files::{self, file_name, has_extension, path_name};
 use crate::sources::{self, SAMPLED_FILES, Walk, is_java};
-use crate::storage::{MANIFEST, root_at};
+use crate::storage::{MANIFEST, MAX_ENTRY_BYTES, root_at};
+use crate::{constant_pool, containers};
 
 /// Deep enough for `src/java.base/share/classes`.
 const MODULE_SEARCH_DEPTH: usize = 4;
+/// How many files of a folder without sources are searched for class files.
+const MAX_SEARCHED_FILES: usize = 200_000;
 const RESOURCE_FOLDERS: [&str; 3] = ["resources", "src/resources", "src/main/resources"];
 const LIBRARY_FOLDERS: [&str; 2] = ["lib", "libs"];
 
@@ -31,9 +34,12 @@ pub(super) fn loose_files(root: &Path, paths: &[PathBuf], survey: &Survey) -> La
 }
 
 fn add_folder(layout: &mut Layout, folder: &Path, survey: &Survey) {
+    if containers::is_unpacked_application(folder) && !sources::holds_sources(folder) {
+        return layout.own.push(root_at(folder));
+    }
     add_libraries(layout, folder);
-    if !survey.has_class_path && !sources::holds_sources(folder) {
-        let built = built_code(folder);
+    if !sources::holds_sources(folder) {
+        let built = built_code(folder, survey);
         if !built.is_empty() {
             return layout.own.extend(built);
         }
@@ -55,13 +61,30 @@ fn add_libraries(layout: &mut Layout, folder: &Path) {
 }
 
 /// The code of a folder without sources: its archives, or its class files.
-fn built_code(folder: &Path) -> Vec<Root> {
+fn built_code(folder: &Path, survey: &Survey) -> Vec<Root> {
+    // Where the user gives a class path, jars and classes that lie here are likely what it names.
+    let extensions = if survey.has_class_path { &["war", "ear"][..] } else { &["jar", "war", "ear"] };
     let mut archives = files::children(folder);
-    archives.retain(|path| ["jar", "war", "ear"].iter().any(|extension| has_extension(path, extension)));
-    if archives.is_empty() && Walk::sources(folder).take(SAMPLED_FILES).any(|file| is_class(&file)) {
-        return vec![root_at(folder)];
+    archives.retain(|path| extensions.iter().any(|extension| has_extension(path, extension)));
+    let roots = if archives.is_empty() && !survey.has_class_path { class_roots(folder) } else { archives };
+    roots.iter().map(|root| root_at(root)).collect()
+}
+
+/// The folders, in `folder`, where the packages of its class files start.
+fn class_roots(folder: &Path) -> Vec<PathBuf> {
+    let root_of = |file: &Path| {
+        let bytes = files::read(file, MAX_ENTRY_BYTES).ok()?;
+        let name = PathBuf::from(format!("{}.class", constant_pool::class_name(&bytes)?));
+        let root = file.ancestors().nth(name.components().count())?;
+        (file.ends_with(&name) && root.starts_with(folder)).then(|| root.to_owned())
+    };
+    let mut roots: Vec<PathBuf> = Vec::new();
+    for file in Walk::all(folder).take(MAX_SEARCHED_FILES).filter(|file| is_class(file)) {
+        if !roots.iter().any(|root| file.starts_with(root)) {
+            roots.extend(root_of(&file));
+        }
     }
-    archives.iter().map(|archive| root_at(archive)).collect()
+    roots
 }
 
 fn is_class(path: &Path) -> bool {

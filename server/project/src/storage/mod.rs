@@ -234,7 +234,8 @@ impl Storage {
         } else {
             let Some((outer, entry)) = path.as_str().rsplit_once("!/") else { return Ok(None) };
             let Some(outer) = self.mount(Name::new(outer))? else { return Ok(None) };
-            let Some(record) = outer.archive.find(entry) else {
+            let entry = [outer.folder, entry].concat();
+            let Some(record) = outer.archive.find(&entry) else {
                 let folder = Name::new(&format!("{}/", entry.trim_end_matches('/'))).as_str();
                 let exists = outer.archive.names().any(|name| name.starts_with(folder));
                 return Ok(exists.then_some(Mount { folder, ..outer }));

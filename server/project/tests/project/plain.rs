@@ -132,3 +132,11 @@ fn declared_loaders_filter_names() {
     assert_eq!(from("child"), ["app", "child", "child", "-", "usual", "bootstrap"]);
     assert_eq!(from("usual"), ["app", "app", "usual", "app", "usual", "bootstrap"]);
 }
+
+#[test]
+fn class_files_are_rooted_where_their_packages_start() {
+    let workspace = Workspace::new(&[]);
+    let date = workspace.load().storage.read_path("jrt:/java.sql/java/sql/Date.class").unwrap().unwrap();
+    workspace.write("x/classes/java/sql/Date.class", date);
+    assert_eq!(workspace.load().units[0].own, [Root::Folder(workspace.name("x/classes"))]);
+}

@@ -5,7 +5,7 @@ mod report;
 use std::path::{Path, PathBuf};
 
 use super::{Code, Layout, Survey};
-use crate::lists::dedup;
+use crate::lists::closure;
 use crate::{Scope, files, sources};
 
 const SCRIPTS: [&str; 2] = ["build.gradle", "build.gradle.kts"];
@@ -76,12 +76,7 @@ fn by_convention(top: &Path, projects: &[PathBuf]) -> Vec<Layout> {
 
     let mut layouts = Vec::new();
     for (index, project) in projects.iter().enumerate() {
-        let mut needed = vec![index];
-        for next in 0.. {
-            let Some(&project) = needed.get(next) else { break };
-            needed.extend(&references[project]);
-            dedup(&mut needed);
-        }
+        let needed = closure(index, |&project| references[project].clone());
         let test = Code::conventional(project, "test");
         for (scope, code, needed) in [(Scope::Main, &mains[index], &needed[1..]), (Scope::Test, &test, &needed[..])] {
             if !code.sources.is_empty() {
