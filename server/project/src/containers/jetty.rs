@@ -23,17 +23,11 @@ pub(super) const PACKAGE: &str = "org.eclipse.jetty.";
 /// What an application cannot override.
 const PROTECTED: [&str; 5] = ["java.", "javax.", "jakarta.", "org.xml.", "org.w3c."];
 
-/// The parts of Jetty that its features show to applications, under any of [`ENVIRONMENTS`].
-const EXPOSED: [&str; 8] = [
-    "apache.",
-    "jndi.",
-    "jsp.",
-    "servlet.DefaultServlet",
-    "servlet.NoJspServlet",
-    "servlet.listener.",
-    "servlets.",
-    "websocket.",
-];
+/// The parts of Jetty that its features show to applications and protect, under any of [`ENVIRONMENTS`].
+const FEATURES: [&str; 6] =
+    ["apache.", "jndi.", "jsp.", "servlet.DefaultServlet", "servlet.NoJspServlet", "websocket."];
+/// The parts that are only shown.
+const UTILITIES: [&str; 2] = ["servlet.listener.", "servlets."];
 const ENVIRONMENTS: [&str; 5] = ["", "ee8.", "ee9.", "ee10.", "ee11."];
 
 pub(super) fn serves(site: &Site, app: &WebApp, server: &[Root]) -> bool {
@@ -53,11 +47,8 @@ pub(super) fn web_loader(site: &Site, app: &WebApp, parent: LoaderIndex) -> Load
         let set = file.content.children.iter().find(|set| set.attribute("name").is_some_and(names_priority))?;
         Some((set.text == "true", file.line(set.line)))
     });
-    let exposed =
-        ENVIRONMENTS.iter().flat_map(|environment| EXPOSED.map(|part| format!("{PACKAGE}{environment}{part}")));
-    let exposed = names(exposed);
-    let visible = Filter::AnyOf(vec![not(names([PACKAGE])), exposed.clone()]);
-    let protected = Filter::AnyOf(vec![names(PROTECTED), exposed]);
+    let visible = Filter::AnyOf(vec![not(names([PACKAGE])), parts(&FEATURES), parts(&UTILITIES)]);
+    let protected = Filter::AnyOf(vec![names(PROTECTED), parts(&FEATURES)]);
     let ask = Place::Ask(parent);
     let steps = if setting.is_some_and(|(has_priority, _)| has_priority) {
         vec![look_for(visible, ask), look(Place::Own)]
@@ -71,4 +62,12 @@ pub(super) fn web_loader(site: &Site, app: &WebApp, parent: LoaderIndex) -> Load
         declared_at: setting.map(|(_, line)| line).or(app.declared_at),
         ..loader("webapp", CLASS, parent, path, steps)
     }
+}
+
+fn parts(list: &[&str]) -> Filter {
+    names(
+        ENVIRONMENTS
+            .iter()
+            .flat_map(|environment| list.iter().map(move |part| format!("{PACKAGE}{environment}{part}"))),
+    )
 }

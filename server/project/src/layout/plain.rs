@@ -65,7 +65,9 @@ fn built_code(folder: &Path, survey: &Survey) -> Vec<Root> {
     // Where the user gives a class path, jars and classes that lie here are likely what it names.
     let extensions = if survey.has_class_path { &["war", "ear"][..] } else { &["jar", "war", "ear"] };
     let mut archives = files::children(folder);
-    archives.retain(|path| extensions.iter().any(|extension| has_extension(path, extension)));
+    archives.retain(|path| {
+        !file_name(path).starts_with('.') && extensions.iter().any(|extension| has_extension(path, extension))
+    });
     let roots = if archives.is_empty() && !survey.has_class_path { class_roots(folder) } else { archives };
     roots.iter().map(|root| root_at(root)).collect()
 }

@@ -108,6 +108,10 @@ impl Jar {
         let mut output = Vec::new();
         let mut archive = ZipArchiveWriter::new(&mut output);
         for (name, bytes, method) in &self.0 {
+            if name.ends_with('/') {
+                archive.new_dir(name.as_str()).create().unwrap();
+                continue;
+            }
             let (mut entry, config) = archive.new_file(name.as_str()).compression_method(*method).start().unwrap();
             let sink: Box<dyn Write> = match *method {
                 CompressionMethod::STORE => Box::new(&mut entry),

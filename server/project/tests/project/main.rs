@@ -4,4 +4,5 @@ mod fixture;
 mod jdk;
 mod maven;
 mod plain;
+mod real_containers;
 mod storage;

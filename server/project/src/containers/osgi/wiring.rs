@@ -103,16 +103,18 @@ impl<'a> Wiring<'a> {
         steps.extend(delegated.iter().map(|pattern| look_for(matching(&pattern.name), Place::Ask(PLATFORM))));
         steps.extend(self.final_steps(self.wires(index).filter(|&(_, to)| to != Exporter::Bundle(index))));
 
-        let mut settled: Vec<_> = bundle.exports.iter().map(|export| export.name.as_str()).collect();
-        for required in self.required_by(index) {
+        let mut settled: Vec<_> = self.exports(Exporter::Bundle(index)).collect();
+        for required in self.required_by(index, |_| true) {
             let Exporter::Bundle(other) = required else {
                 steps.push(look_for(self.system_filter(), Place::Ask(APP)));
                 continue;
             };
             // An export that its bundle also imports may have been replaced by another bundle's.
-            let exports = self.bundles[other].exports.iter().map(|export| export.name.as_str());
-            let source = |package| self.wires(other).find(|wire| wire.0 == package).map_or(required, |wire| wire.1);
-            let found = self.final_steps(exports.clone().map(|package| (package, source(package))));
+            let wires: FxHashMap<_, _> = self.wires(other).collect();
+            let passed_on = self.required_by(other, is_passed_on).into_iter().chain([required]);
+            let exports: Vec<_> = passed_on.flat_map(|exporter| self.exports(exporter)).collect();
+            let found =
+                self.final_steps(exports.iter().map(|&package| (package, *wires.get(package).unwrap_or(&required))));
             steps.extend(found.map(|step| Step { miss_is_final: false, ..step }));
             settled.extend(exports);
         }
@@ -186,16 +188,25 @@ impl<'a> Wiring<'a> {
         best.or(SYSTEM_BUNDLES.contains(&clause.name.as_str()).then_some(Exporter::System))
     }
 
-    /// The bundles that one requires, and those that they pass on.
-    fn required_by(&self, index: usize) -> Vec<Exporter> {
-        let mut all = closure(Exporter::Bundle(index), |&current| {
+    /// The bundles that one requires by the chosen clauses, each after those that it passes on.
+    fn required_by(&self, index: usize, is_chosen: fn(&Clause) -> bool) -> Vec<Exporter> {
+        let all = closure(Exporter::Bundle(index), |&current| {
             let Exporter::Bundle(other) = current else { return Vec::new() };
-            let requires = self.bundles[other].requires.iter();
-            let visible = requires.filter(|clause| other == index || clause.get("visibility") == Some("reexport"));
-            visible.filter_map(|clause| self.required(clause)).collect()
+            let counts = if other == index { is_chosen } else { is_passed_on };
+            let clauses = self.bundles[other].requires.iter().rev().filter(|clause| counts(clause));
+            clauses.filter_map(|clause| self.required(clause)).collect()
         });
-        all.split_off(1)
+        all.into_iter().skip(1).rev().collect()
     }
+
+    fn exports(&self, exporter: Exporter) -> impl Iterator<Item = &str> {
+        let exports = if let Exporter::Bundle(index) = exporter { &self.bundles[index].exports[..] } else { &[] };
+        exports.iter().map(|export| export.name.as_str())
+    }
+}
+
+fn is_passed_on(requirement: &Clause) -> bool {
+    requirement.get("visibility") == Some("reexport")
 }
 
 /// A framework property, from the JVM's options or from Felix's or Equinox's settings.
