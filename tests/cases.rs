@@ -17,7 +17,11 @@ fn main() -> std::process::ExitCode {
             Trial::test(format!("pages/{}/docs", rule.name), || check_docs(rule)),
         ]
     });
-    libtest_mimic::run(&Arguments::from_args(), cases.chain(pages).collect()).exit_code()
+    // Several JVMs for each case take minutes in all, so these run only with `--ignored`.
+    let proofs = Case::all().into_iter().filter(|case| !case.expected.is_empty());
+    let proofs = proofs
+        .map(|case| Trial::test(format!("prove/{}", case.name), move || check_proof(&case)).with_ignored_flag(true));
+    libtest_mimic::run(&Arguments::from_args(), cases.chain(pages).chain(proofs).collect()).exit_code()
 }
 
 fn check_case(case: &Case) -> Result<(), Failed> {
@@ -29,6 +33,15 @@ fn check_case(case: &Case) -> Result<(), Failed> {
         Some(gap) if problems.is_empty() => Err(format!("the case holds now; remove `Known gap: {gap}`").into()),
         Some(_) => Ok(()),
     }
+}
+
+fn check_proof(case: &Case) -> Result<(), Failed> {
+    let report = lay_out(&case.faulty).clinit(&["prove", "--format", "json"]).json();
+    let findings = report["findings"].as_array().unwrap();
+    let unproven = findings.iter().filter(|finding| finding["proof"] != "reproduced");
+    let problems =
+        unproven.map(|finding| format!("{}\n{}: {}", one_line(finding), finding["proof"], finding["evidence"]));
+    verdict(problems.chain(findings.is_empty().then(|| "nothing was found".to_owned())).collect())
 }
 
 fn verdict(problems: Vec<String>) -> Result<(), Failed> {

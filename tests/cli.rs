@@ -4,6 +4,8 @@
 mod adoption;
 #[path = "cli/check.rs"]
 mod check;
+#[path = "cli/prove.rs"]
+mod prove;
 mod support;
 #[path = "cli/usage.rs"]
 mod usage;

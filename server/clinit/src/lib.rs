@@ -4,5 +4,6 @@ pub mod cli;
 pub mod engine;
 pub mod ide;
 pub mod lsp;
+pub mod prove;
 pub mod render;
 mod tokens;

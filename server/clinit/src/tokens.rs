@@ -15,37 +15,29 @@ impl Token<'_> {
     }
 }
 
-/// Comments, literals, words and single other characters.
+/// The lexer's tokens, and the comments between them.
 pub fn tokens(text: &str) -> impl Iterator<Item = Token<'_>> {
-    let mut rest = text;
-    std::iter::from_fn(move || {
-        rest = rest.trim_start();
-        let length = match rest.chars().next()? {
-            '/' if rest.starts_with("//") => rest.find(['\n', '\r']),
-            '/' if rest.starts_with("/*") => rest[2..].find("*/").map(|end| end + 4),
-            '"' if rest.starts_with("\"\"\"") => literal_length(rest, "\"\"\""),
-            '"' | '\'' => literal_length(rest, &rest[..1]),
-            letter if is_word(letter) => rest.find(|letter| !is_word(letter)),
-            letter => Some(letter.len_utf8()),
-        };
-        let (token, tail) = rest.split_at(length.unwrap_or(rest.len()));
-        let start = text.len() - rest.len();
-        rest = tail;
-        Some(Token { start, text: token })
+    let code = syntax::tokens(text).map(|span| span.start as usize..span.end as usize);
+    let mut previous_end = 0;
+    code.chain(std::iter::once(text.len()..text.len())).flat_map(move |range| {
+        let gap_start = std::mem::replace(&mut previous_end, range.end);
+        let token = (!range.is_empty()).then(|| Token { start: range.start, text: &text[range.clone()] });
+        comments(&text[..range.start], gap_start).chain(token)
     })
 }
 
-/// An unclosed literal other than a text block ends with its line.
-fn literal_length(text: &str, quote: &str) -> Option<usize> {
-    let mut letters = text.char_indices().skip(quote.len());
-    loop {
-        match letters.next()? {
-            (_, '\\') => _ = letters.next(),
-            (index, '\n' | '\r') if quote.len() == 1 => return Some(index),
-            (index, _) if text[index..].starts_with(quote) => return Some(index + quote.len()),
-            _ => {}
-        }
-    }
+/// From `offset` on, the text must hold only blanks and comments.
+fn comments(text: &str, mut offset: usize) -> impl Iterator<Item = Token<'_>> {
+    std::iter::from_fn(move || {
+        let start = offset + text[offset..].find('/')?;
+        let rest = &text[start..];
+        let length = match rest.strip_prefix("/*") {
+            Some(content) => content.find("*/").map(|end| end + "/**/".len()),
+            None => rest.find(['\n', '\r']),
+        };
+        offset = start + length.unwrap_or(rest.len());
+        Some(Token { start, text: &text[start..offset] })
+    })
 }
 
 pub fn is_word(letter: char) -> bool {

@@ -54,3 +54,10 @@ pub fn parse_arguments(text: &str, span: Span) -> Vec<Expr> {
     let arguments = parser.arguments();
     if parser.succeeded() { arguments } else { vec![Expr { kind: ExprKind::Error, span }] }
 }
+
+/// The span of each token. Only blanks and comments lie between them.
+pub fn tokens(text: &str) -> impl Iterator<Item = Span> {
+    let lexer = lexer::Lexer::new(if u32::try_from(text.len()).is_ok() { text } else { "" }, false);
+    let all = std::iter::successors(Some(lexer.token_from(0)), move |&token| Some(lexer.after(token)));
+    all.take_while(|token| token.kind != token::Kind::End).map(token::Token::span)
+}

@@ -30,6 +30,9 @@ pub enum Command {
         #[arg(long, value_enum, default_value_t)]
         format: GraphFormat,
     },
+    /// Reproduce warnings and errors on a real JVM; this runs the workspace's code
+    #[command(after_help = "Exits 1 if it reproduced a finding, 0 if none, and 2 if it could not run.")]
+    Prove(Prove),
     /// Print a rule's page, or list the rules
     Explain {
         #[arg(value_parser = rule_names(), hide_possible_values = true)]
@@ -58,6 +61,24 @@ pub struct Check {
     /// Record the present findings in this file, and print none
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub write_baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Prove {
+    /// Folders or archives [default: the current folder]; a Java file in them picks the findings that name it
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
+    /// Prove only the findings of this rule; may be repeated
+    #[arg(long, value_parser = rule_names(), hide_possible_values = true)]
+    pub rule: Vec<String>,
+    /// How long each run of the program may take
+    #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
+    pub timeout: u32,
+    /// Keep the reproducers in this folder, which must be new or empty
+    #[arg(long, value_name = "DIR", value_hint = ValueHint::DirPath)]
+    pub emit: Option<PathBuf>,
 }
 
 #[derive(Args)]

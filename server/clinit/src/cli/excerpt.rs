@@ -8,7 +8,7 @@ use super::terminal;
 use crate::engine::Snapshot;
 use crate::render::{printable, witness_lines};
 
-/// `footers` are further lines, each with its label. The text ends with an empty line.
+/// `footers` are further paragraphs, each with its label. The text ends with an empty line.
 pub fn finding(snapshot: &Snapshot, finding: &Finding, footers: &[(&str, String)]) -> String {
     let level = match finding.severity {
         Severity::Error => Level::ERROR,
@@ -21,7 +21,9 @@ pub fn finding(snapshot: &Snapshot, finding: &Finding, footers: &[(&str, String)
     }
     let fixes = finding.fixes.iter().map(|fix| ("fix", &fix.title));
     let footers = fixes.chain(footers.iter().map(|(label, text)| (*label, text)));
-    group = group.elements(footers.map(|(label, text)| Level::HELP.with_name(label).message(printable(text))));
+    group = group.elements(footers.map(|(label, text)| {
+        Level::HELP.with_name(label).message(terminal::lines_text(text.lines()).trim_end().replace('\t', "  "))
+    }));
     let renderer = if terminal::wants_colour() { Renderer::styled() } else { Renderer::plain() };
     renderer.render(&[group]) + "\n\n"
 }

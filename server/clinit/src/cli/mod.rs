@@ -7,6 +7,7 @@ mod excerpt;
 mod explain;
 mod loaders;
 mod order;
+mod prove;
 mod terminal;
 mod tree;
 mod which;
@@ -36,11 +37,13 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, workspace }: Cli) -> Result {
+    engine::start_threads();
     match command {
         Command::Check(args) => check::run(workspace.options(args.paths.clone()), &args),
         Command::Order(args) => order::run(open(workspace.options(Vec::new()))?, &args),
         Command::Which(args) => which::run(open(workspace.options(Vec::new()))?, &args),
         Command::Loaders { format } => loaders::run(open(workspace.options(Vec::new()))?, format),
+        Command::Prove(args) => prove::run(workspace.options(args.paths.clone()), &args),
         Command::Explain { rule } => explain::run(rule.as_deref()),
         Command::Completions { shell } => {
             let mut script = Vec::new();
@@ -54,7 +57,6 @@ fn run(Cli { command, workspace }: Cli) -> Result {
 
 /// The workspace is never dropped: the process ends sooner than its classes could be freed one by one.
 fn open(options: project::Options) -> Result<&'static Snapshot> {
-    engine::start_threads();
     let workspace = Box::leak(Box::new(Workspace::open(options).map_err(|error| error.to_string())?));
     let snapshot: &Snapshot = Box::leak(Box::new(workspace.snapshot()));
     snapshot.project().notices.iter().for_each(|notice| terminal::notice(notice));

@@ -1,0 +1,184 @@
+//! Turns a unit's class paths into ones that a JVM can read: compiles sources and unpacks nested archives.
+
+use std::path::{Component, Path};
+
+use analysis::{Entry, Finding, Place};
+use model::loader::Root;
+use model::{Name, Origin};
+use project::Unit;
+use rustc_hash::FxHashMap;
+
+use super::kit::Kit;
+use super::lines::Lines;
+use super::process::Finished;
+use super::{Proof, Result, Verdict};
+use crate::engine::{Snapshot, View};
+
+/// javac's keys for the errors of JLS 8.3.3 and 8.9.2, and its words for them.
+const FORWARD_ERRORS: [(&str, &str); 3] = [
+    ("compiler.err.illegal.forward.ref", "illegal forward reference"),
+    ("compiler.err.illegal.self.ref", "self-reference in initializer"),
+    ("compiler.err.illegal.enum.static.ref", "illegal reference to static field from initializer"),
+];
+/// From this version on, javac runs annotation processors only when told to.
+const EXPLICIT_PROCESSING: u16 = 21;
+const QUOTED_LINES: usize = 3;
+
+#[derive(Clone)]
+pub enum PathEntry {
+    /// A folder in the kit.
+    Kit(String),
+    Disk(Name),
+}
+
+pub struct Builder<'s> {
+    pub kit: Kit,
+    snapshot: &'s Snapshot,
+    /// The kit's folder for each list of source files.
+    compiled: FxHashMap<Vec<String>, Result<String>>,
+    unpacked: FxHashMap<Root, String>,
+}
+
+impl<'s> Builder<'s> {
+    pub fn new(snapshot: &'s Snapshot, kit: Kit) -> Builder<'s> {
+        Builder { kit, snapshot, compiled: FxHashMap::default(), unpacked: FxHashMap::default() }
+    }
+
+    /// The path of each of the unit's loaders.
+    pub fn loader_paths(&mut self, view: &View, finding: &Finding, entries: &[Entry]) -> Result<Vec<Vec<PathEntry>>> {
+        let classes = entries.iter().filter_map(|entry| view.class(entry.class));
+        let origins = finding.places().filter_map(|place| place.source_span().map(|_| Origin::Source(place.path())));
+        let origins = origins.chain(classes.map(|class| class.origin)).filter(|origin| origin.is_source());
+        let needed: Vec<_> = origins.map(Origin::path).collect();
+        view.unit().loaders.iter().map(|loader| self.path(view.unit(), &loader.path, &needed)).collect()
+    }
+
+    fn path(&mut self, unit: &Unit, roots: &[Root], needed: &[Name]) -> Result<Vec<PathEntry>> {
+        let mut classes = self.classes(unit, roots, needed)?;
+        let mut path = Vec::new();
+        for &root in roots {
+            if matches!(root, Root::Sources(_)) {
+                path.extend(classes.take().map(PathEntry::Kit));
+            } else {
+                path.extend(self.on_disk(root)?);
+            }
+        }
+        // Resources may lie among the sources. So may stale class files, which must not win.
+        path.extend(source_folders(roots).filter(|folder| Path::new(folder.as_str()).is_dir()).map(PathEntry::Disk));
+        Ok(path)
+    }
+
+    /// Compiles all the sources among `roots`. Failing that, their own class files will do, or the `needed` files
+    /// with what those name. The JDK's sources always have their class files.
+    fn classes(&mut self, unit: &Unit, roots: &[Root], needed: &[Name]) -> Result<Option<String>> {
+        let is_here = |file: &Name| source_folders(roots).any(|folder| Path::new(file.as_str()).starts_with(&*folder));
+        let needed: Vec<_> = needed.iter().copied().filter(is_here).collect();
+        let names = needed.iter().filter_map(|file| self.snapshot.source(file.as_str().as_ref()));
+        let names: Vec<_> = names.flat_map(|source| source.top_level_classes()).collect();
+        let project = self.snapshot.project();
+        let is_jdk = names.iter().any(|name| project.jdk.iter().any(|jdk| jdk.module_of(name.package()).is_some()));
+        let files = source_folders(roots).flat_map(project::source_files);
+        let files: Vec<_> = files.filter(|file| !file.ends_with("module-info.java")).collect();
+        if files.is_empty() || is_jdk {
+            return Ok(None);
+        }
+        if let Ok(folder) = self.compile(unit, files.iter().map(|file| file.display().to_string()).collect()) {
+            return Ok(Some(folder));
+        }
+        let has_class_file = |name: &Name| {
+            roots.iter().any(|&root| matches!(project.storage.read(root, &format!("{name}.class")), Ok(Some(_))))
+        };
+        if names.iter().all(has_class_file) {
+            return Ok(None);
+        }
+        self.compile(unit, needed.iter().map(Name::to_string).collect()).map(Some)
+    }
+
+    fn compile(&mut self, unit: &Unit, mut files: Vec<String>) -> Result<String> {
+        files.sort();
+        files.dedup();
+        if let Some(known) = self.compiled.get(&files) {
+            return known.clone();
+        }
+        let folder = format!("classes-{}", self.compiled.len() + 1);
+        let result = self.javac(unit, &folder, &files).and_then(|javac| {
+            let complaint: Vec<_> = javac.stderr.lines().take(QUOTED_LINES).collect();
+            if javac.succeeded {
+                Ok(folder)
+            } else {
+                Err(format!("the sources do not compile:\n{}", complaint.join("\n")))
+            }
+        });
+        self.compiled.entry(files).or_insert(result).clone()
+    }
+
+    /// Asks javac whether it rejects a forward reference at this place.
+    pub fn rejection(&mut self, unit: &Unit, place: Place) -> Result<Proof> {
+        let Lines { from, to, file } = Lines::of(self.snapshot, place).ok_or("the finding is not in source")?;
+        let file = file.rsplit('/').next().unwrap_or_default();
+        let options = ["-XDrawDiagnostics", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000", place.path().as_str()];
+        let javac = self.javac(unit, "rejected", &options.map(String::from))?;
+        let rejection = javac.stderr.lines().find_map(|diagnostic| {
+            let line: u32 = diagnostic.strip_prefix(file)?.split(':').nth(1)?.parse().ok()?;
+            let (_, words) = FORWARD_ERRORS.iter().find(|(key, _)| diagnostic.contains(key))?;
+            (from..=to).contains(&line).then(|| format!("javac rejects {file}:{line}: {words}"))
+        });
+        Ok(match rejection {
+            Some(evidence) => Proof { verdict: Verdict::Reproduced, evidence },
+            None => Proof { verdict: Verdict::NotReproduced, evidence: "javac reports no such error".into() },
+        })
+    }
+
+    fn javac(&mut self, unit: &Unit, folder: &str, rest: &[String]) -> Result<Finished> {
+        // Sources are found on the class path, because a `module-info.java` on a source path would make a module.
+        let mut class_path: Vec<_> = source_folders(&unit.compile_path).map(|folder| folder.as_str().into()).collect();
+        class_path.retain(|folder: &std::path::PathBuf| folder.is_dir());
+        for &root in &unit.compile_path {
+            class_path.extend(self.on_disk(root)?.map(|entry| match entry {
+                PathEntry::Kit(name) => self.kit.path(&name),
+                PathEntry::Disk(path) => path.as_str().into(),
+            }));
+        }
+        let class_path = std::env::join_paths(class_path).map_err(|error| error.to_string())?;
+        let options =
+            ["-Xprefer:source", "-encoding", unit.encoding.name(), "-classpath", &class_path.to_string_lossy()];
+        let mut arguments = Vec::from(options.map(String::from));
+        let project = self.snapshot.project();
+        if project.jdk.as_ref().is_some_and(|jdk| jdk.version >= EXPLICIT_PROCESSING) {
+            arguments.push("-proc:full".into());
+        }
+        arguments
+            .extend(project.settings.jvm_options.iter().filter(|option| option.starts_with("--add-exports=")).cloned());
+        arguments.extend_from_slice(rest);
+        self.kit.javac(folder, &arguments)
+    }
+
+    /// `None` for the JDK and for sources.
+    fn on_disk(&mut self, root: Root) -> Result<Option<PathEntry>> {
+        Ok(match root {
+            Root::Archive(path) if path.contains("!/") => Some(PathEntry::Kit(self.unpack(root)?)),
+            Root::Archive(path) | Root::Folder(path) => Some(PathEntry::Disk(path)),
+            Root::Sources(_) | Root::Jdk(_) => None,
+        })
+    }
+
+    fn unpack(&mut self, root: Root) -> Result<String> {
+        if let Some(folder) = self.unpacked.get(&root) {
+            return Ok(folder.clone());
+        }
+        let folder = format!("unpacked-{}", self.unpacked.len() + 1);
+        let storage = &self.snapshot.project().storage;
+        let stays_inside =
+            |name: &&String| Path::new(name).components().all(|part| matches!(part, Component::Normal(_)));
+        for name in storage.entries(root).map_err(|error| error.to_string())?.iter().filter(stays_inside) {
+            if let Ok(Some(entry)) = storage.read(root, name) {
+                self.kit.write(&format!("{folder}/{name}"), entry.bytes)?;
+            }
+        }
+        Ok(self.unpacked.entry(root).or_insert(folder).clone())
+    }
+}
+
+fn source_folders(roots: &[Root]) -> impl Iterator<Item = Name> {
+    roots.iter().filter(|root| matches!(root, Root::Sources(_))).filter_map(|root| root.path())
+}

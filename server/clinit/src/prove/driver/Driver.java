@@ -1,0 +1,73 @@
+package clinit.prove;
+
+import java.io.PrintStream;
+import java.nio.charset.StandardCharsets;
+import java.util.List;
+import java.util.Optional;
+import java.util.Timer;
+import java.util.TimerTask;
+
+/**
+ * Runs a plan in a second JVM and watches it through the debug interface.
+ *
+ * <p>The first line of the output is "reproduced", "not-reproduced" or "not-attempted". The rest is what was seen.
+ */
+public final class Driver {
+    private static final long ORPHAN_CHECK_MILLIS = 200;
+
+    public static void main(String[] args) throws Exception {
+        haltWithParent();
+        Plan plan = new Plan(args[0]);
+        String outcome = null;
+        for (Observer observer : observers(plan)) {
+            try (Target target = new Target(plan)) {
+                outcome = target.watch(observer);
+            }
+            if (observer.evidence() != null) {
+                break;
+            }
+        }
+        new PrintStream(System.out, true, StandardCharsets.UTF_8).println(outcome);
+        System.exit(0);
+    }
+
+    /** Each gets a run of its own, until one sees the fault. */
+    private static List<? extends Observer> observers(Plan plan) {
+        switch (plan.get("rule")) {
+            case "read-before-init":
+                return List.of(new EarlyRead(plan));
+            case "overwritten-by-initializer":
+                return List.of(new LostWrite(plan));
+            case "split-static-state":
+                return List.of(new SplitStatic(plan));
+            case "init-deadlock":
+                return Deadlock.schedules(plan);
+            case "init-failure":
+                return List.of(new FailedInitializer(plan));
+            case "instanceof-always-false":
+                return List.of(new FailedTypeTest(plan));
+            case "class-comparison-always-false":
+                return List.of(new FailedComparison(plan));
+            case "context-loader-not-restored":
+                return List.of(new KeptContextLoader(plan));
+            case "shadowed-class":
+                return List.of(new HiddenCopy(plan));
+            default:
+                return List.of(new Thrown(plan));
+        }
+    }
+
+    /** The watched JVM in turn ends with this one. */
+    private static void haltWithParent() {
+        Optional<ProcessHandle> parent = ProcessHandle.current().parent();
+        TimerTask check = new TimerTask() {
+            @Override
+            public void run() {
+                if (!ProcessHandle.current().parent().equals(parent)) {
+                    Runtime.getRuntime().halt(1);
+                }
+            }
+        };
+        new Timer(true).schedule(check, 0, ORPHAN_CHECK_MILLIS);
+    }
+}

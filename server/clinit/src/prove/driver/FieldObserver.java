@@ -1,0 +1,41 @@
+package clinit.prove;
+
+import com.sun.jdi.Field;
+import com.sun.jdi.event.AccessWatchpointEvent;
+import com.sun.jdi.event.ModificationWatchpointEvent;
+import com.sun.jdi.event.WatchpointEvent;
+
+/** Watches the finding's static field, under every loader that defines its class. */
+abstract class FieldObserver extends Observer {
+    FieldObserver(Plan plan) {
+        super(plan);
+    }
+
+    @Override
+    protected final void subscribe() throws Exception {
+        // Without a field, the finding is about the array behind an enum's values().
+        String name = plan.get("field") == null ? "$VALUES" : plan.get("field");
+        if (classes.isEmpty()) {
+            return;
+        }
+        target.onClass(classes.get(0), type -> {
+            Field field = type.fieldByName(name);
+            if (field != null) {
+                target.on(target.requests.createAccessWatchpointRequest(field), this::read);
+                target.on(target.requests.createModificationWatchpointRequest(field), this::write);
+            }
+        });
+    }
+
+    protected void read(AccessWatchpointEvent event) throws Exception {}
+
+    protected abstract void write(ModificationWatchpointEvent event) throws Exception;
+
+    protected static boolean isDuringInitialization(WatchpointEvent event) {
+        return !event.field().declaringType().isInitialized();
+    }
+
+    protected static String name(Field field) {
+        return field.declaringType().name() + "." + field.name();
+    }
+}

@@ -1,0 +1,215 @@
+package clinit.prove;
+
+import java.io.IOException;
+import java.io.InputStream;
+import java.lang.invoke.MethodType;
+import java.lang.reflect.Constructor;
+import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Member;
+import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
+import java.net.URL;
+import java.util.ArrayList;
+import java.util.Arrays;
+import java.util.Collections;
+import java.util.List;
+
+/** The main class of the watched JVM. It starts each entry on a thread of its own, as other code could. */
+public final class Starter {
+    static final String THREAD_PREFIX = "entry-";
+    /** What the launcher gives the main thread. */
+    private static final long STACK_BYTES = 8 << 20;
+
+    /** Why an entry could not be started. The driver reads this. */
+    private static volatile String refusal;
+    /** The exception that an entry ended with. The driver reads this. */
+    private static volatile String failure;
+
+    private static final class Refusal extends Exception {
+        Refusal(String reason) {
+            super(reason);
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        InputStream lifeline = System.in;
+        System.setIn(InputStream.nullInputStream());
+        Thread guard = new Thread(() -> haltAtEndOf(lifeline), "lifeline");
+        guard.setDaemon(true);
+        guard.start();
+
+        Plan plan = new Plan(args[0]);
+        List<ClassLoader> loaders = DeclaredLoader.all(plan);
+        for (int index = 0; index < plan.list("entry").size(); index++) {
+            String key = "entry." + index;
+            ClassLoader loader = loaders.get(Integer.parseInt(plan.get(key + ".loader")));
+            Thread thread = new Thread(null, () -> runEntry(plan, key, loader), THREAD_PREFIX + index, STACK_BYTES);
+            thread.setContextClassLoader(loader);
+            thread.start();
+        }
+        for (Thread other; (other = otherUserThread()) != null; ) {
+            other.join();
+        }
+        finished();
+        guard.join();
+    }
+
+    /** The driver holds the other end of the stream, so this JVM cannot outlive it. */
+    private static void haltAtEndOf(InputStream lifeline) {
+        try {
+            lifeline.read();
+        } catch (IOException closed) {
+            // As good as the end.
+        }
+        ProcessHandle.current().descendants().forEach(ProcessHandle::destroyForcibly);
+        Runtime.getRuntime().halt(0);
+    }
+
+    private static Thread otherUserThread() {
+        for (Thread thread : Thread.getAllStackTraces().keySet()) {
+            if (!thread.isDaemon() && thread != Thread.currentThread()) {
+                return thread;
+            }
+        }
+        return null;
+    }
+
+    /** The driver can hold an entry's thread here. */
+    private static void gate() {}
+
+    /** The driver learns here that the program has ended. */
+    private static void finished() {}
+
+    private static void runEntry(Plan plan, String key, ClassLoader loader) {
+        gate();
+        try {
+            Class<?> type = Class.forName(plan.get(key), false, loader);
+            switch (plan.get(key + ".action")) {
+                case "main":
+                    launch(type);
+                    break;
+                case "call":
+                    call(type, plan.get(key + ".method"), plan.get(key + ".descriptor"), new Samples(plan, loader));
+                    break;
+                default:
+                    initialize(type, plan.get(key + ".host"));
+            }
+        } catch (Refusal reason) {
+            refusal = reason.getMessage();
+        } catch (Throwable thrown) {
+            while (thrown instanceof InvocationTargetException) {
+                thrown = thrown.getCause();
+            }
+            failure = thrown.toString();
+        }
+    }
+
+    private static void initialize(Class<?> type, String host) throws Exception {
+        if (host != null) {
+            Class.forName(host, true, type.getClassLoader());
+        } else if (isOutOfReach(type)) {
+            throw new Refusal("no other code can be the first to use " + type.getName());
+        }
+        Class.forName(type.getName(), true, type.getClassLoader());
+    }
+
+    private static boolean isOutOfReach(Class<?> type) {
+        try {
+            if (Modifier.isPrivate(type.getModifiers()) || type.isAnonymousClass() || type.isLocalClass()) {
+                return true;
+            }
+            List<Member> members = new ArrayList<>(List.of(type.getDeclaredConstructors()));
+            members.addAll(List.of(type.getDeclaredMethods()));
+            members.addAll(List.of(type.getDeclaredFields()));
+            for (Member member : members) {
+                int modifiers = member.getModifiers();
+                if (!Modifier.isPrivate(modifiers) && (Modifier.isStatic(modifiers) || member instanceof Constructor)) {
+                    return false;
+                }
+            }
+            // A nested class can use the private members.
+            return type.getDeclaredClasses().length == 0;
+        } catch (LinkageError optionalDependency) {
+            return false;
+        }
+    }
+
+    /** Chooses among the forms of {@code main} as the launcher does (JLS 12.1.4). */
+    private static void launch(Class<?> type) throws Exception {
+        for (Object[] arguments : new Object[][] {{new String[0]}, {}}) {
+            Method main = find(type, "main", arguments.length == 0 ? "()V" : "([Ljava/lang/String;)V");
+            if (main != null) {
+                Class.forName(type.getName(), true, type.getClassLoader());
+                main.invoke(Modifier.isStatic(main.getModifiers()) ? null : newMainObject(type), arguments);
+                return;
+            }
+        }
+        throw new Refusal(type.getName() + " has no main method");
+    }
+
+    private static Object newMainObject(Class<?> type) throws Exception {
+        Constructor<?> constructor = type.getDeclaredConstructor();
+        constructor.setAccessible(true);
+        return constructor.newInstance();
+    }
+
+    private static void call(Class<?> type, String name, String descriptor, Samples samples) throws Exception {
+        if (name.equals("<init>")) {
+            Constructor<?> constructor = type.getDeclaredConstructor(parameters(type, descriptor));
+            if (Modifier.isPrivate(constructor.getModifiers()) || !constructor.trySetAccessible()) {
+                throw new Refusal("no other code can call that constructor of " + type.getName());
+            }
+            constructor.newInstance(samples.arguments(constructor));
+            return;
+        }
+        Method method = find(type, name, descriptor);
+        if (method == null) {
+            throw new Refusal("no other code can call " + type.getName() + "." + name);
+        }
+        boolean isStatic = Modifier.isStatic(method.getModifiers());
+        Object receiver = isStatic ? null : samples.of(type);
+        if (!isStatic && receiver == null) {
+            throw new Refusal("found no way to make an instance of " + type.getName());
+        }
+        method.invoke(receiver, samples.arguments(method));
+    }
+
+    /** Null unless the class has such a method that is not private. */
+    private static Method find(Class<?> type, String name, String descriptor) throws Refusal {
+        Class<?>[] parameters = parameters(type, descriptor);
+        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
+            try {
+                Method method = owner.getDeclaredMethod(name, parameters);
+                return !Modifier.isPrivate(method.getModifiers()) && method.trySetAccessible() ? method : null;
+            } catch (NoSuchMethodException inherited) {
+                continue;
+            } catch (NoClassDefFoundError onlyReflectionNeedsIt) {
+                throw new Refusal("cannot list the methods of " + owner.getName() + ": " + onlyReflectionNeedsIt);
+            }
+        }
+        return null;
+    }
+
+    private static Class<?>[] parameters(Class<?> type, String descriptor) throws Refusal {
+        try {
+            return MethodType.fromMethodDescriptorString(descriptor, type.getClassLoader()).parameterArray();
+        } catch (TypeNotPresentException missing) {
+            throw new Refusal(missing.getMessage());
+        }
+    }
+
+    /** Where the class came from and a differing copy that its loader also sees, or null. The driver calls this. */
+    private static String hiddenCopy(Class<?> type) throws Exception {
+        String name = type.getName().replace('.', '/') + ".class";
+        ClassLoader loader = type.getClassLoader() == null ? ClassLoader.getSystemClassLoader() : type.getClassLoader();
+        URL used = type.getResource("/" + name);
+        for (URL copy : Collections.list(loader.getResources(name))) {
+            try (InputStream first = used.openStream(); InputStream second = copy.openStream()) {
+                if (!Arrays.equals(first.readAllBytes(), second.readAllBytes())) {
+                    return used + ", which differs from the hidden " + copy;
+                }
+            }
+        }
+        return null;
+    }
+}

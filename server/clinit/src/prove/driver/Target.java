@@ -1,0 +1,220 @@
+package clinit.prove;
+
+import com.sun.jdi.Bootstrap;
+import com.sun.jdi.ClassType;
+import com.sun.jdi.Location;
+import com.sun.jdi.ReferenceType;
+import com.sun.jdi.StringReference;
+import com.sun.jdi.VMDisconnectedException;
+import com.sun.jdi.VirtualMachine;
+import com.sun.jdi.connect.Connector;
+import com.sun.jdi.connect.ListeningConnector;
+import com.sun.jdi.connect.TransportTimeoutException;
+import com.sun.jdi.event.BreakpointEvent;
+import com.sun.jdi.event.ClassPrepareEvent;
+import com.sun.jdi.event.Event;
+import com.sun.jdi.event.EventSet;
+import com.sun.jdi.event.ExceptionEvent;
+import com.sun.jdi.event.VMDeathEvent;
+import com.sun.jdi.request.ClassPrepareRequest;
+import com.sun.jdi.request.EventRequest;
+import com.sun.jdi.request.EventRequestManager;
+import java.io.File;
+import java.io.IOException;
+import java.io.InputStream;
+import java.io.OutputStream;
+import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.Map;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.TimeUnit;
+import java.util.stream.Collectors;
+
+/** The watched JVM, and the loop that hands its events to whoever asked for them. */
+final class Target implements AutoCloseable {
+    private static final long POLL_MILLIS = 100;
+    private static final long START_MILLIS = 30_000;
+    private static final long EXIT_MILLIS = 2_000;
+    private static final int KEPT_OUTPUT_BYTES = 2_000;
+
+    interface Handler<T> {
+        void handle(T subject) throws Exception;
+    }
+
+    final VirtualMachine vm;
+    final EventRequestManager requests;
+    final Process process;
+    /** Null until the watched JVM has loaded it. */
+    ClassType starter;
+
+    private final Plan plan;
+    private boolean hasFinished;
+
+    Target(Plan plan) throws Exception {
+        this.plan = plan;
+        ListeningConnector connector = Bootstrap.virtualMachineManager().listeningConnectors().stream()
+                .filter(each -> each.name().equals("com.sun.jdi.SocketListen")).findFirst().orElseThrow();
+        Map<String, Connector.Argument> settings = connector.defaultArguments();
+        settings.get("localAddress").setValue("127.0.0.1");
+        settings.get("port").setValue("0");
+        settings.get("timeout").setValue(Long.toString(POLL_MILLIS * 10));
+        String address = connector.startListening(settings);
+        process = launch(address.substring(address.lastIndexOf(':') + 1));
+        try {
+            vm = accept(connector, settings);
+        } finally {
+            connector.stopListening(settings);
+        }
+        requests = vm.eventRequestManager();
+    }
+
+    private Process launch(String port) throws IOException {
+        List<String> command = new ArrayList<>();
+        command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
+        command.add("-agentlib:jdwp=transport=dt_socket,suspend=y,address=127.0.0.1:" + port);
+        command.add("-XX:+StartAttachListener");
+        command.addAll(plan.list("option"));
+        command.addAll(List.of(Starter.class.getName(), plan.file.toString()));
+        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        String path = plan.paths("path").stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
+        builder.environment().put("CLASSPATH", path);
+        return builder.start();
+    }
+
+    private VirtualMachine accept(ListeningConnector connector, Map<String, Connector.Argument> settings)
+            throws Exception {
+        CompletableFuture<String> output = CompletableFuture.supplyAsync(this::drainOutput);
+        long deadline = now() + START_MILLIS;
+        while (process.isAlive() && now() < deadline) {
+            try {
+                return connector.accept(settings);
+            } catch (TransportTimeoutException notYet) {
+                continue;
+            }
+        }
+        process.destroyForcibly();
+        throw new IOException("the JVM did not start: " + output.get(EXIT_MILLIS, TimeUnit.MILLISECONDS));
+    }
+
+    /** Returns the start of the program's output, once that has ended. */
+    private String drainOutput() {
+        try (InputStream output = process.getInputStream()) {
+            String start = new String(output.readNBytes(KEPT_OUTPUT_BYTES));
+            output.transferTo(OutputStream.nullOutputStream());
+            return start;
+        } catch (IOException closed) {
+            return "";
+        }
+    }
+
+    /** Lets the program run until the observer has seen the fault, and returns the driver's output. */
+    String watch(Observer observer) throws Exception {
+        onClass(Starter.class.getName(), type -> starter = (ClassType) type);
+        onCall(Starter.class.getName(), "finished", event -> hasFinished = true);
+        observer.attach(this);
+        String ending;
+        try {
+            ending = run(observer);
+        } catch (VMDisconnectedException gone) {
+            ending = "not-reproduced\nthe JVM ended without showing it";
+        }
+        return observer.evidence() != null ? "reproduced\n" + observer.evidence() : ending;
+    }
+
+    private String run(Observer observer) throws Exception {
+        long deadline = now() + TimeUnit.SECONDS.toMillis(Long.parseLong(plan.get("seconds")));
+        on(requests.createVMDeathRequest(), (VMDeathEvent event) -> observer.poll());
+        long nextPoll = now() + POLL_MILLIS;
+        while (observer.evidence() == null && now() < deadline) {
+            EventSet events = vm.eventQueue().remove(POLL_MILLIS);
+            if (events != null) {
+                dispatch(events);
+            }
+            if (hasFinished || now() >= nextPoll) {
+                observer.poll();
+                nextPoll = now() + POLL_MILLIS;
+            }
+            if (hasFinished && !observer.needsMoreTime()) {
+                String refusal = starterText("refusal");
+                String failure = starterText("failure");
+                return refusal != null ? "not-attempted\n" + refusal : "not-reproduced\nthe entry ended "
+                        + (failure == null ? "without showing it" : "with " + failure + " instead");
+            }
+        }
+        return "not-reproduced\nit did not show within " + plan.get("seconds") + " s";
+    }
+
+    @SuppressWarnings("unchecked")
+    private void dispatch(EventSet events) throws Exception {
+        for (Event event : events) {
+            if (event.request() != null && event.request().isEnabled()) {
+                ((Handler<Event>) event.request().getProperty(Handler.class)).handle(event);
+            }
+        }
+        events.resume();
+    }
+
+    private String starterText(String field) {
+        StringReference text = (StringReference) starter.getValue(starter.fieldByName(field));
+        return text == null ? null : text.value();
+    }
+
+    /** The event's thread stands still while the handler runs. */
+    <E extends Event> void on(EventRequest request, Handler<E> handler) {
+        subscribe(request, EventRequest.SUSPEND_EVENT_THREAD, handler);
+    }
+
+    /** The event's thread does not wait for the handler, which is far quicker. */
+    <E extends Event> void after(EventRequest request, Handler<E> handler) {
+        subscribe(request, EventRequest.SUSPEND_NONE, handler);
+    }
+
+    private static void subscribe(EventRequest request, int suspendPolicy, Handler<?> handler) {
+        request.putProperty(Handler.class, handler);
+        request.setSuspendPolicy(suspendPolicy);
+        request.enable();
+    }
+
+    /** Calls the handler for each class of this name under any loader, before its code runs. "p.*" is a prefix. */
+    void onClass(String pattern, Handler<ReferenceType> handler) throws Exception {
+        ClassPrepareRequest request = requests.createClassPrepareRequest();
+        request.addClassFilter(pattern);
+        on(request, (ClassPrepareEvent event) -> handler.handle(event.referenceType()));
+        String prefix = pattern.substring(0, pattern.length() - 1);
+        for (ReferenceType type : pattern.endsWith("*") ? vm.allClasses() : vm.classesByName(pattern)) {
+            if (type.name().startsWith(prefix) && type.isPrepared()) {
+                handler.handle(type);
+            }
+        }
+    }
+
+    void onReaching(Location location, Handler<BreakpointEvent> handler) {
+        on(requests.createBreakpointRequest(location), handler);
+    }
+
+    void onCall(String className, String method, Handler<BreakpointEvent> handler) throws Exception {
+        onClass(className, type -> onReaching(type.methodsByName(method).get(0).location(), handler));
+    }
+
+    void onException(Handler<ExceptionEvent> handler) {
+        on(requests.createExceptionRequest(null, true, true), handler);
+    }
+
+    private static long now() {
+        return TimeUnit.NANOSECONDS.toMillis(System.nanoTime());
+    }
+
+    @Override
+    public void close() throws InterruptedException {
+        process.descendants().forEach(ProcessHandle::destroyForcibly);
+        try {
+            vm.exit(0);
+        } catch (VMDisconnectedException gone) {
+            // It has ended by itself.
+        }
+        if (!process.waitFor(EXIT_MILLIS, TimeUnit.MILLISECONDS)) {
+            process.destroyForcibly().waitFor();
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Reproduces findings on a real JVM. This runs the user's code.
+//!
+//! Each finding becomes a plan: what to start and what to watch for. The Java program in `driver/` runs the plan
+//! in a second JVM and watches that through the debug interface.
+
+mod build;
+mod entries;
+mod kit;
+mod lines;
+mod plan;
+mod process;
+
+use std::path::Path;
+use std::time::Duration;
+
+use analysis::Finding;
+
+use self::build::Builder;
+use self::kit::Kit;
+use self::plan::Plan;
+use crate::engine::Snapshot;
+use crate::render::path_and_line;
+
+/// The oldest JDK that compiles the driver.
+const OLDEST_JDK: u16 = 11;
+
+/// The error says why a proof cannot be attempted.
+type Result<T> = std::result::Result<T, String>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verdict {
+    NotAttempted,
+    NotReproduced,
+    Reproduced,
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Verdict::NotAttempted => "not-attempted",
+            Verdict::NotReproduced => "not-reproduced",
+            Verdict::Reproduced => "reproduced",
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+pub struct Proof {
+    pub verdict: Verdict,
+    /// What was seen, or why nothing was.
+    pub evidence: String,
+}
+
+pub struct Prover<'s> {
+    snapshot: &'s Snapshot,
+    builder: Builder<'s>,
+    /// For each run of the program.
+    time_limit: Duration,
+    proofs: usize,
+}
+
+impl<'s> Prover<'s> {
+    /// With `emit`, the reproducers stay in that folder.
+    pub fn new(snapshot: &'s Snapshot, time_limit: Duration, emit: Option<&Path>) -> Result<Prover<'s>> {
+        let project = snapshot.project();
+        let jdk = project.jdk.as_deref().filter(|jdk| jdk.version >= OLDEST_JDK);
+        let jdk = jdk.ok_or(format!("proving needs a JDK of version {OLDEST_JDK} or later; name one with `--jdk`"))?;
+        let builder = Builder::new(snapshot, Kit::new(&jdk.home, &project.root, emit)?);
+        Ok(Prover { snapshot, builder, time_limit, proofs: 0 })
+    }
+
+    pub fn prove(&mut self, finding: &Finding) -> Proof {
+        self.proofs += 1;
+        let name = format!("{}-{}", self.proofs, finding.rule);
+        let proof = self.attempt(&name, finding).unwrap_or_else(not_attempted);
+        let heading = format!("{}: {}", path_and_line(self.snapshot, finding.place), finding.message);
+        let report = format!("{heading}\n\n{}: {}\n", proof.verdict.name(), proof.evidence);
+        self.builder.kit.write(&format!("{name}.txt"), report).map_or_else(not_attempted, |_| proof)
+    }
+
+    fn attempt(&mut self, name: &str, finding: &Finding) -> Result<Proof> {
+        let source = finding.places().find(|place| place.source_span().is_some());
+        let view = self.snapshot.view(source.map(|place| Path::new(place.path().as_str())));
+        if finding.rule == "forward-reference" {
+            return self.builder.rejection(view.unit(), finding.place);
+        }
+        let starts = entries::to_try(&view, finding);
+        let mut best = not_attempted("the finding has no entry that could be started".into());
+        for (index, entries) in starts.iter().enumerate() {
+            let paths = self.builder.loader_paths(&view, finding, entries)?;
+            let plan = Plan::new(self.snapshot, view.unit(), finding, entries, &paths, self.time_limit);
+            // A deadlock gets one run for each thread that can go first.
+            let time_limit = self.time_limit * entries.len() as u32;
+            let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };
+            let proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
+            if index == 0 || proof.verdict > best.verdict {
+                best = proof;
+            }
+            if best.verdict == Verdict::Reproduced {
+                break;
+            }
+        }
+        Ok(best)
+    }
+}
+
+fn not_attempted(reason: String) -> Proof {
+    Proof { verdict: Verdict::NotAttempted, evidence: reason }
+}

@@ -1,0 +1,136 @@
+//! What the driver is to start and watch for, as a properties file. `driver/Plan.java` reads it.
+
+use std::fmt::Display;
+use std::time::Duration;
+
+use analysis::{Action, Entry, Finding};
+use model::loader::{APP, BOOTSTRAP, Filter, Loader, LoaderIndex, Place, Step};
+use project::Unit;
+
+use super::build::PathEntry;
+use super::kit::DRIVER;
+use super::lines::Lines;
+use crate::engine::Snapshot;
+
+#[derive(Default)]
+pub struct Plan(String);
+
+impl Plan {
+    /// `paths` has the path of each of the unit's loaders.
+    pub fn new(
+        snapshot: &Snapshot,
+        unit: &Unit,
+        finding: &Finding,
+        entries: &[Entry],
+        paths: &[Vec<PathEntry>],
+        time_limit: Duration,
+    ) -> Plan {
+        let mut plan = Plan::default();
+        plan.set("seconds", time_limit.as_secs());
+        plan.add_finding(snapshot, finding);
+        for (index, entry) in entries.iter().enumerate() {
+            plan.add_entry(&format!("entry.{index}"), entry);
+        }
+        let spell = |entry: &PathEntry| match entry {
+            PathEntry::Kit(name) => format!("kit:{name}"),
+            PathEntry::Disk(path) => {
+                Some(snapshot.display_path(path)).filter(|path| !path.is_empty()).unwrap_or(".".into())
+            }
+        };
+        plan.list("option", &snapshot.project().settings.jvm_options);
+        plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
+        for (index, loader) in unit.loaders.iter().enumerate().skip(APP + 1) {
+            plan.add_loader(index, loader);
+            plan.list(&format!("loader.{index}.path"), paths[index].iter().map(spell));
+        }
+        plan
+    }
+
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
+    fn add_finding(&mut self, snapshot: &Snapshot, finding: &Finding) {
+        let witness = &finding.witness;
+        self.set("rule", finding.rule);
+        self.list("class", witness.classes.iter().map(|class| class.binary()));
+        self.set_some("field", witness.field);
+        self.set_some("throws", witness.throws.map(model::Name::binary));
+        self.set_some("code", reported_code(snapshot, finding));
+        let lines = |place| Lines::of(snapshot, place).map(|Lines { from, to, file }| format!("{from} {to} {file}"));
+        let places: Vec<_> = finding.places().filter_map(lines).collect();
+        // A finding on a line of a build file has its code among the steps of its witness.
+        self.list("site", lines(finding.place).map_or(places.clone(), |own| vec![own]));
+        self.list("place", places);
+    }
+
+    fn add_entry(&mut self, key: &str, entry: &Entry) {
+        self.set(key, entry.class.binary());
+        self.set(&format!("{key}.loader"), entry.loader);
+        let action = match entry.action {
+            Action::Main => "main",
+            Action::Initialize { host } => {
+                self.set_some(&format!("{key}.host"), host.map(model::Name::binary));
+                "initialize"
+            }
+            Action::Call { name, descriptor } => {
+                self.set(&format!("{key}.method"), name);
+                self.set(&format!("{key}.descriptor"), descriptor);
+                "call"
+            }
+        };
+        self.set(&format!("{key}.action"), action);
+    }
+
+    fn add_loader(&mut self, index: LoaderIndex, loader: &Loader) {
+        let key = format!("loader.{index}");
+        self.set(&key, &loader.name);
+        self.set(&format!("{key}.parent"), loader.parent.unwrap_or(BOOTSTRAP));
+        let step = |Step { filter, place, miss_is_final }: &Step| {
+            let (how, whom) = match *place {
+                Place::Own => ("path", index),
+                Place::PathOf(other) => ("path", other),
+                Place::Ask(other) => ("ask", other),
+            };
+            format!("{how} {whom} {} {}", if *miss_is_final { "final" } else { "next" }, pattern(filter))
+        };
+        self.list(&format!("{key}.step"), loader.steps.iter().map(step));
+    }
+
+    fn set(&mut self, key: &str, value: impl Display) {
+        let value = value.to_string().replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
+        let keeps_blank = if value.starts_with([' ', '\t']) { "\\" } else { "" };
+        self.0 += &format!("{key}={keeps_blank}{value}\n");
+    }
+
+    fn set_some(&mut self, key: &str, value: Option<impl Display>) {
+        value.into_iter().for_each(|value| self.set(key, value));
+    }
+
+    fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) {
+        values.into_iter().enumerate().for_each(|(index, value)| self.set(&format!("{key}.{index}"), value));
+    }
+}
+
+fn reported_code(snapshot: &Snapshot, finding: &Finding) -> Option<String> {
+    let span = finding.place.source_span()?;
+    let source = snapshot.source(finding.place.path().as_str().as_ref())?;
+    Some(source.text().get(span.start as usize..span.end as usize)?.to_owned())
+}
+
+/// A Java regular expression that matches the empty text at the start of each name that the filter accepts.
+fn pattern(filter: &Filter) -> String {
+    // The last alternative never matches, so that an empty list accepts nothing.
+    let any = |patterns: Vec<String>| {
+        format!("(?={}(?!))", patterns.iter().map(|each| format!("{each}|")).collect::<String>())
+    };
+    let quoted = |text: &str| format!("\\Q{}\\E", text.replace("\\E", "\\E\\\\E\\Q"));
+    match filter {
+        Filter::All => String::new(),
+        Filter::Prefixes(prefixes) => any(prefixes.iter().map(|prefix| quoted(prefix)).collect()),
+        Filter::Packages(packages) => any(packages.iter().map(|package| quoted(package) + "(?:^|/)[^/]*$").collect()),
+        Filter::Not(filter) => format!("(?!{})", pattern(filter)),
+        Filter::AllOf(filters) => filters.iter().map(pattern).collect(),
+        Filter::AnyOf(filters) => any(filters.iter().map(pattern).collect()),
+    }
+}

@@ -1,0 +1,119 @@
+//! `clinit prove`. `cargo test --test cases -- --ignored prove/` runs it on every faulty case.
+
+use std::path::Path;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+use analysis::{Action, Finding};
+use clinit::engine::{self, Workspace};
+use clinit::prove::{Prover, Verdict};
+use model::Name;
+
+use crate::support::case::{Case, lay_out};
+use crate::support::{Folder, assert_holds, column};
+use crate::{POOL, pool};
+
+fn case(name: &str) -> Folder {
+    lay_out(&Case::all().into_iter().find(|case| case.name == name).unwrap().faulty)
+}
+
+#[test]
+fn an_emitted_reproducer_runs_without_clinit() {
+    let (folder, kit) = (pool(), Folder::empty());
+    let kit_path = kit.path().to_str().unwrap();
+    let seen = ["reproduced", "Pool.twice(Pool.java:7) read 0 from Pool.size", "then set it to 8"];
+    assert_holds(&folder.clinit(&["prove", "--emit", kit_path]).exits(1).stdout, &seen);
+    assert_holds(&kit.read("1-read-before-init.txt"), &seen);
+    assert_holds(&folder.clinit(&["prove", "--emit", kit_path]).exits(2).stderr, &["not empty"]);
+
+    let readme = kit.read("README.md");
+    let command = readme.lines().find(|line| line.starts_with("    java ")).unwrap();
+    let command = command.replace("NAME", "1-read-before-init").replace("KIT", &format!("'{kit_path}'"));
+    assert_holds(&folder.shell(&command).stdout, &seen);
+}
+
+#[test]
+fn a_deadlock_shows_both_threads() {
+    let folder = Folder::with([
+        ("Shape.java", "public class Shape { public static final Shape UNIT = new Square(); }"),
+        ("Square.java", "public class Square extends Shape {}"),
+    ]);
+    let report = folder.clinit(&["prove", "--format", "json"]).exits(1).json();
+    assert_eq!(column(&report["findings"], "proof"), ["reproduced"]);
+    for class in ["Shape", "Square"] {
+        assert_holds(&report["findings"][0]["evidence"].to_string(), &[&format!("initialization monitor for {class}")]);
+    }
+}
+
+#[test]
+fn a_type_test_shows_both_loaders() {
+    let text = case("basics/self-first-loader").clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["tested for Main of loader app and got false", "instance of Main of loader Main$1"]);
+}
+
+#[test]
+fn a_file_picks_its_findings_and_javac_judges_forward_references() {
+    let folder = pool();
+    folder.write("src/Early.java", "class Early { static int a = b, b = 1; }");
+    let text = folder.clinit(&["prove", "src/Early.java"]).exits(1).stdout;
+    assert_holds(&text, &["javac rejects Early.java:1: illegal forward reference", "Reproduced 1 of 1 finding."]);
+}
+
+#[test]
+fn sources_that_do_not_compile_are_not_attempted() {
+    let folder = Folder::with([("Pool.java", POOL.replace("System.out", "int wrong = \"\"; System.out"))]);
+    assert_holds(
+        &folder.clinit(&["prove"]).exits(0).stdout,
+        &["not-attempted: the sources do not compile", "Pool.java:11"],
+    );
+}
+
+/// Proves the workspace's finding of `rule`, after `falsify` has changed it.
+fn prove_changed(folder: &Path, rule: &str, time_limit: Duration, falsify: impl Fn(&mut Finding)) -> (Verdict, String) {
+    engine::start_threads();
+    let snapshot =
+        Workspace::open(project::Options { roots: vec![folder.into()], ..Default::default() }).unwrap().snapshot();
+    let findings = snapshot.check(&AtomicBool::new(false), &|_, _| ()).unwrap().findings;
+    let mut finding = findings.into_iter().find(|finding| finding.rule == rule).unwrap();
+    falsify(&mut finding);
+    let proof = Prover::new(&snapshot, time_limit, None).unwrap().prove(&finding);
+    (proof.verdict, proof.evidence)
+}
+
+/// `B` reads 0 from `A` if `A` starts first, and all is well if `B` does.
+const CYCLE: &str = "class A { static int first = B.touch(); static int late = 1; }
+class B { static int copy = A.late; static int touch() { return 0; } }
+class C { static int other = 1; }";
+
+#[test]
+fn a_false_witness_is_not_reproduced() {
+    let folder = Folder::with([("A.java", CYCLE)]);
+    for (rule, thread, wrong_start) in [("read-before-init", 0, "B"), ("init-deadlock", 1, "C")] {
+        let falsify = |finding: &mut Finding| finding.witness.entries[thread].class = Name::new(wrong_start);
+        let (verdict, evidence) = prove_changed(folder.path(), rule, Duration::from_secs(60), falsify);
+        assert_eq!(
+            (verdict, evidence.as_str()),
+            (Verdict::NotReproduced, "the entry ended without showing it"),
+            "{rule}"
+        );
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn the_time_limit_ends_the_program_and_its_children() {
+    let stuck = r#"public class Stuck { public static void main(String[] args) throws Exception {
+        Process child = new ProcessBuilder("sleep", "600").start();
+        java.nio.file.Files.writeString(java.nio.file.Path.of("pids"), child.pid() + " " + ProcessHandle.current().pid());
+        child.waitFor();
+    } }"#;
+    let folder = Folder::with([("Pool.java", POOL), ("Stuck.java", stuck)]);
+    let (verdict, evidence) = prove_changed(folder.path(), "read-before-init", Duration::from_secs(5), |finding| {
+        (finding.witness.entries[0].class, finding.witness.entries[0].action) = (Name::new("Stuck"), Action::Main);
+    });
+    assert_eq!((verdict, evidence.as_str()), (Verdict::NotReproduced, "it did not show within 5 s"));
+    for pid in folder.read("pids").split(' ') {
+        // A process that has ended has no command line, even before it is reaped.
+        assert_eq!(std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default(), [0u8; 0], "{pid} still runs");
+    }
+}
