@@ -1,51 +1,31 @@
-//! Java syntax trees to class summaries and IR.
+//! Java syntax trees to class summaries and IR, bound and desugared as javac does it.
+//!
+//! `symbols` describes classes from source and from class files alike, and `types` relates their types. `bind` turns
+//! one method's syntax into a typed `tree`, which `lower` turns into IR. `summary` presents a class to the rest of
+//! the program. Each step runs on demand. Deeply nested code needs a large stack.
 
-use std::sync::Arc;
+mod bind;
+mod cursor;
+mod file;
+mod fingerprint;
+mod forward;
+mod imports;
+mod local_classes;
+mod lower;
+mod memo;
+mod scope;
+mod summary;
+mod symbols;
+mod tree;
+mod types;
+mod walk;
 
-use model::{Class, Module, Name, Span};
+use std::sync::{Arc, Weak};
 
-/// One version of a `.java` file. It is immutable, so snapshots share it.
-pub struct SourceFile {
-    path: Name,
-    text: Arc<str>,
-}
-
-impl SourceFile {
-    pub fn parse(path: Name, text: Arc<str>) -> SourceFile {
-        SourceFile { path, text }
-    }
-
-    pub fn path(&self) -> Name {
-        self.path
-    }
-
-    pub fn text(&self) -> &Arc<str> {
-        &self.text
-    }
-
-    /// With slashes; empty for the unnamed package.
-    pub fn package(&self) -> Name {
-        Name::new("")
-    }
-
-    /// Internal names, a compact file's implicit class included.
-    pub fn top_level_classes(&self) -> Vec<Name> {
-        Vec::new()
-    }
-
-    pub fn module(&self) -> Option<Module> {
-        None
-    }
-
-    pub fn has_errors(&self) -> bool {
-        false
-    }
-
-    /// Equal for two versions of a file when nothing differs that binding another file can see.
-    pub fn interface_hash(&self) -> u64 {
-        0
-    }
-}
+pub use file::SourceFile;
+pub use forward::{ForwardKind, ForwardReference};
+use model::{Class, Name};
+use symbols::{ClassId, Symbols};
 
 pub enum Found {
     Source(Arc<SourceFile>),
@@ -54,7 +34,8 @@ pub enum Found {
 
 /// The compile class path of one module.
 pub trait Environment: Send + Sync {
-    /// A source file answers to its top-level classes only, a class file to any binary name.
+    /// A source file answers to its top-level classes only, and always as the same `Arc`. A class file answers to
+    /// any binary name.
     fn find(&self, class: Name) -> Option<Found>;
 
     /// The packages that `import module` brings in, with slashes.
@@ -67,60 +48,45 @@ pub struct Options {
     pub java: u16,
 }
 
-/// Binds the sources of one module in one snapshot. Every cache is lazy.
+/// Binds the sources of one module in one snapshot. Every cache is lazy, and any thread may ask.
+///
+/// Its classes lower their bodies through it, so it must live as long as they are used.
 pub struct Binder {
-    _environment: Arc<dyn Environment>,
-    _options: Options,
+    this: Weak<Binder>,
+    environment: Arc<dyn Environment>,
+    options: Options,
+    symbols: Symbols,
 }
 
 impl Binder {
     pub fn new(environment: Arc<dyn Environment>, options: Options) -> Arc<Binder> {
-        Arc::new(Binder { _environment: environment, _options: options })
+        Arc::new_cyclic(|this| Binder { this: this.clone(), environment, options, symbols: Symbols::default() })
     }
 
-    /// Any class that `file` compiles to, by binary name.
-    pub fn class(&self, _file: &Arc<SourceFile>, _name: Name) -> Option<Arc<Class>> {
-        None
+    /// Any class that `file` compiles to, by binary name. It is the same `Arc` each time.
+    pub fn class(&self, file: &Arc<SourceFile>, name: Name) -> Option<Arc<Class>> {
+        let mut hosts = self.top_level_classes(file).filter(|&host| name.starts_with(self.symbol(host).name.as_str()));
+        hosts.find_map(|host| match self.class_within(host, name) {
+            Some(class) => self.summary(class),
+            None => self.helper_summary(host, name),
+        })
     }
 
     /// The top-level and member classes. This parses no body.
-    pub fn declared_classes(&self, _file: &Arc<SourceFile>) -> Vec<Name> {
-        Vec::new()
+    pub fn declared_classes(&self, file: &Arc<SourceFile>) -> Vec<Name> {
+        self.declared_in(file).into_iter().map(|class| self.symbol(class).name).collect()
     }
 
-    /// Every class, local, anonymous and synthetic ones included.
-    pub fn all_classes(&self, _file: &Arc<SourceFile>) -> Vec<Name> {
-        Vec::new()
+    /// Every class, local, anonymous and synthetic ones included. This binds the code that declares or needs them.
+    pub fn all_classes(&self, file: &Arc<SourceFile>) -> Vec<Name> {
+        let names = self.top_level_classes(file).flat_map(|host| {
+            let written = self.classes_under(host, &|_| true).into_iter().map(|class| self.symbol(class).name);
+            written.chain(self.helpers(host).iter().map(|helper| helper.name))
+        });
+        names.collect()
     }
 
-    pub fn forward_references(&self, _file: &Arc<SourceFile>) -> Vec<ForwardReference> {
-        Vec::new()
+    fn declared_in(&self, file: &Arc<SourceFile>) -> Vec<ClassId> {
+        self.top_level_classes(file).flat_map(|host| self.classes_under(host, &|_| false)).collect()
     }
-
-    /// The class that the type name at `offset` denotes.
-    pub fn type_at(&self, _file: &Arc<SourceFile>, _offset: u32) -> Option<(Span, Name)> {
-        None
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ForwardKind {
-    Forward,
-    SelfReference,
-    EnumStatic,
-}
-
-/// A use of a field that javac rejects (JLS 8.3.3 and 8.9.2).
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ForwardReference {
-    pub kind: ForwardKind,
-    pub class: Name,
-    pub field: Name,
-    pub read: Span,
-    /// The field's name.
-    pub declaration: Span,
-    /// The whole declaration, from its modifiers to its `;`.
-    pub declaration_extent: Span,
-    /// The whole member that holds the read.
-    pub user_extent: Span,
 }

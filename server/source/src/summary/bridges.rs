@@ -1,0 +1,72 @@
+//! Bridge methods: what makes an override hold on the JVM when erasure gives it another descriptor.
+
+use model::Flags;
+use rustc_hash::FxHashSet;
+
+use crate::Binder;
+use crate::symbols::{ClassId, MethodId};
+
+#[derive(Clone, Copy)]
+pub(crate) struct Bridge {
+    /// Gives the bridge its descriptor.
+    pub overridden: MethodId,
+    pub implementation: MethodId,
+}
+
+impl Binder {
+    pub(super) fn bridges(&self, class: ClassId) -> Vec<Bridge> {
+        if self.is_cyclic(class) {
+            return Vec::new();
+        }
+        let inherited = self.ancestors(class)[1..].iter().flat_map(|&ancestor| self.methods(ancestor));
+        let mut seen = FxHashSet::default();
+        let is_new = |bridge: &Bridge| {
+            let (name, descriptor) = (self.method(bridge.overridden).name, self.method_descriptor(bridge.overridden));
+            self.declared_methods(class, name).all(|own| self.method_descriptor(own) != descriptor)
+                && seen.insert((name, descriptor))
+        };
+        inherited.filter_map(|method| self.bridge_for(class, method)).filter(is_new).collect()
+    }
+
+    fn bridge_for(&self, class: ClassId, overridden: MethodId) -> Option<Bridge> {
+        let symbol = self.method(overridden);
+        if symbol.is_static() || symbol.is_constructor() {
+            return None;
+        }
+        let is_new_here = self.is_interface(overridden.class)
+            && !self.is_interface(class)
+            && !self.superclass(class).is_some_and(|superclass| self.is_subclass(superclass, overridden.class));
+        let is_exposed = self.exposes(class, overridden);
+        let may_need_one = is_new_here || is_exposed || self.declared_methods(class, symbol.name).next().is_some();
+        if !may_need_one || !self.is_inherited(symbol.flags, overridden.class, class) {
+            return None;
+        }
+        let site = self.this_type(class);
+        let classes = self
+            .ancestors(class)
+            .iter()
+            .take_while(|&&it| it == class || !self.is_interface(it) && !self.is_interface(class));
+        let implementation = classes.flat_map(|&it| self.declared_methods(it, symbol.name)).find(|&method| {
+            !self.method(method).flags.intersects(Flags::PRIVATE | Flags::STATIC)
+                && self.have_same_signature(&site, method, overridden)
+        })?;
+        let is_needed = match implementation {
+            _ if implementation == overridden => is_exposed,
+            _ if self.method_descriptor(implementation) == self.method_descriptor(overridden) => false,
+            _ if self.is_interface(class) => !self.method(implementation).flags.contains(Flags::ABSTRACT),
+            _ => implementation.class == class || is_new_here,
+        };
+        is_needed.then_some(Bridge { overridden, implementation })
+    }
+
+    /// A public class repeats the public methods of a superclass that is not public, so that reflection can call them.
+    fn exposes(&self, class: ClassId, method: MethodId) -> bool {
+        let is_public = |class| self.symbol(class).flags.contains(Flags::PUBLIC);
+        let mut between = self.ancestors(class)[1..].iter().take_while(|&&ancestor| ancestor != method.class);
+        self.method(method).flags & (Flags::PUBLIC | Flags::ABSTRACT | Flags::FINAL) == Flags::PUBLIC
+            && !is_public(method.class)
+            && is_public(class)
+            && !self.is_interface(method.class)
+            && !between.any(|&ancestor| is_public(ancestor))
+    }
+}
