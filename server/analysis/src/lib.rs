@@ -1,12 +1,17 @@
 //! The abstract JVM, its rules and its views.
 
+pub mod check;
 mod entry;
 mod finding;
+mod intrinsics;
+mod machine;
 mod rules;
 pub mod views;
+mod wording;
 mod world;
 
 pub use entry::{Action, Entry};
 pub use finding::{Change, Finding, Fix, Place, Related, Severity, Witness};
+pub use rules::forward_reference::{Forward, ForwardReference};
 pub use rules::{RULES, Rule};
 pub use world::{FileKind, Malformed, Resource, World};

@@ -40,6 +40,9 @@ pub trait World: Sync {
 
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>>;
 
+    /// The first root on a loader's own path that has this class.
+    fn first_root_with(&self, loader: LoaderIndex, name: Name) -> Option<Root>;
+
     /// Whether this is the user's code, where findings are reported, rather than a dependency's.
     fn is_own(&self, class: &Class) -> bool;
 

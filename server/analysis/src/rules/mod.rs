@@ -1,13 +1,69 @@
 //! One file for each rule. The machine finds facts; a rule judges and words them.
 
-use crate::Severity;
+/// Declares a file's `RULE`. Its doc comment is the rule's page.
+macro_rules! rule {
+    ($(#[doc = $line:literal])+ $name:literal, $level:ident) => {
+        $(#[doc = $line])+
+        pub(crate) static RULE: crate::Rule =
+            crate::Rule { name: $name, level: crate::Severity::$level, lines: &[$($line),+] };
+    };
+}
+
+pub(crate) mod cast_always_fails;
+pub(crate) mod forward_reference;
+pub(crate) mod init_cycle;
+pub(crate) mod init_deadlock;
+pub(crate) mod init_failure;
+pub(crate) mod instanceof_always_false;
+mod mismatch;
+pub(crate) mod overwritten_by_initializer;
+pub(crate) mod read_before_init;
+
+use crate::check::Run;
+use crate::{Finding, Severity};
 
 pub struct Rule {
     pub name: &'static str,
     pub level: Severity,
-    /// The rule's page in Markdown. Its first line is a summary. A `java` block marked `faulty` is a `Main.java`
-    /// that shows the fault, and one marked `fixed` is silent.
-    pub page: &'static str,
+    lines: &'static [&'static str],
 }
 
-pub static RULES: &[&Rule] = &[];
+impl Rule {
+    /// The rule's page in Markdown. Its first line is a summary. A `java` block marked `faulty` is a `Main.java`
+    /// that shows the fault, and one marked `fixed` is silent.
+    pub fn page(&self) -> String {
+        self.lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
+    }
+}
+
+pub static RULES: &[&Rule] = &[
+    &forward_reference::RULE,
+    &read_before_init::RULE,
+    &overwritten_by_initializer::RULE,
+    &init_deadlock::RULE,
+    &init_failure::RULE,
+    &init_cycle::RULE,
+    &instanceof_always_false::RULE,
+    &cast_always_fails::RULE,
+];
+
+/// The rules that judge one run by itself.
+pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
+    read_before_init::check,
+    overwritten_by_initializer::check,
+    init_deadlock::check_waits,
+    init_failure::check,
+    instanceof_always_false::check,
+    cast_always_fails::check,
+];
+
+impl Finding {
+    /// A fault on a path that may not be taken is only a hint.
+    fn unless_uncertain(mut self, certain: bool) -> Finding {
+        if !certain {
+            self.severity = Severity::Hint;
+            self.message.insert_str(0, "on some paths, ");
+        }
+        self
+    }
+}

@@ -1,5 +1,11 @@
 //! Answers to questions about a workspace that are not findings.
 
 mod data;
+mod loaders;
+mod order;
+mod watch;
 
 pub use data::*;
+pub use loaders::{loaders, resolve, which};
+pub use order::order;
+pub use watch::observations;

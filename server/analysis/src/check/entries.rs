@@ -1,0 +1,123 @@
+//! The entries of a class. Each must be able to happen, or findings lose their witness.
+
+use std::sync::LazyLock;
+
+use model::ir::{InvokeKind, Op};
+use model::loader::{LoaderIndex, Root};
+use model::{Class, Flags, Name, Nesting};
+
+use crate::machine::{main_method, starts_with_the_jvm};
+use crate::{Action, Entry, World};
+
+/// A method that mentions one of these makes or uses a loader.
+static LOADER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
+    let names = "URLClassLoader ModuleLayer ServiceLoader loadClass defineClass forName getSystemClassLoader setContextClassLoader";
+    names.split(' ').map(Name::new).collect()
+});
+
+/// Its `main`, its first use if it has an initializer, and its methods that deal with loaders.
+pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+    if starts_with_the_jvm(class.name) {
+        return Vec::new();
+    }
+    let mut entries = Vec::new();
+    if class.static_initializer().is_some() {
+        entries = starts_of(world, root, loader, class);
+    }
+    let main = main_method(class, world.java());
+    entries.extend(main.map(|_| Entry { class: class.name, loader, action: Action::Main }));
+    if class.bodies.may_mention(class, None, &LOADER_NAMES) {
+        let deals_with_loaders = |&index: &usize| Some(index) != main && class.bodies.may_mention(class, Some(index), &LOADER_NAMES);
+        entries.extend(callable(class).filter(deals_with_loaders).map(|index| call(loader, class, index)));
+    }
+    entries
+}
+
+fn callable(class: &Class) -> impl Iterator<Item = usize> {
+    (0..class.methods.len()).filter(|&index| {
+        let method = &class.methods[index];
+        let makes_constant = method.name == "<init>" && class.flags.contains(Flags::ENUM);
+        method.name != "<clinit>" && !makes_constant && !method.flags.intersects(Flags::ABSTRACT | Flags::NATIVE | Flags::SYNTHETIC)
+    })
+}
+
+fn call(loader: LoaderIndex, class: &Class, method: usize) -> Entry {
+    let method = &class.methods[method];
+    Entry { class: class.name, loader, action: Action::Call { name: method.name, descriptor: method.descriptor } }
+}
+
+/// The ways in which a thread can be the first to need a class.
+pub(crate) fn starts_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+    let entry = |host| Entry { class: class.name, loader, action: Action::Initialize { host } };
+    if is_open(class) {
+        return vec![entry(None)];
+    }
+    // Only its nest can name it, so a class that other code can reach starts before it.
+    let nest = world.nest(root, class);
+    let (mut hosts, mut seen, mut next) = (Vec::new(), vec![class.name], vec![class]);
+    while let Some(hidden) = next.pop() {
+        let needs_outer = matches!(hidden.nesting, Nesting::Anonymous { .. }) || is_inner(hidden);
+        for &other in &nest {
+            let is_outer = Some(other.name) == hidden.nesting.outer();
+            if !seen.contains(&other.name) && (is_outer || !needs_outer && triggers(other, hidden)) {
+                seen.push(other.name);
+                if is_open(other) { hosts.push(other.name) } else { next.push(other) }
+            }
+        }
+    }
+    hosts.sort();
+    let outermost = nest.iter().find(|each| each.nesting == Nesting::TopLevel && seen.contains(&each.name) && each.name != class.name);
+    if hosts.is_empty() { vec![entry(outermost.map(|class| class.name))] } else { hosts.into_iter().map(Some).map(entry).collect() }
+}
+
+/// Whether making an instance takes one of the outer class.
+fn is_inner(class: &Class) -> bool {
+    matches!(class.nesting, Nesting::Member { flags, .. } if !flags.contains(Flags::STATIC))
+}
+
+/// Whether code outside the nest has a way to start the class.
+fn is_open(class: &Class) -> bool {
+    let nameable = match class.nesting {
+        Nesting::TopLevel => true,
+        Nesting::Member { flags, .. } => !flags.contains(Flags::PRIVATE),
+        Nesting::Local { .. } | Nesting::Anonymous { .. } => false,
+    };
+    let open = |flags: Flags| !flags.intersects(Flags::PRIVATE | Flags::SYNTHETIC);
+    let by_field = class.fields.iter().any(|field| open(field.flags) && field.flags.contains(Flags::STATIC) && field.constant.is_none());
+    let by_method = class.methods.iter().any(|method| {
+        open(method.flags) && if method.name == "<init>" { !is_inner(class) } else { method.is_static() && method.name != "<clinit>" }
+    });
+    nameable && (by_field || by_method)
+}
+
+/// Whether the code of `user` can start `class`.
+fn triggers(user: &Class, class: &Class) -> bool {
+    let (Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. }) = class.nesting else { return false };
+    let mut found = user.superclass == Some(class.name);
+    for index in (0..user.methods.len()).filter(|&index| user.bodies.may_mention(user, Some(index), &[simple_name])) {
+        let Some(body) = user.body(index) else { continue };
+        body.walk(&mut |inst| {
+            found |= match &inst.op {
+                Op::New { class: made, .. } => *made == class.name,
+                Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => field.class == class.name,
+                Op::Invoke { call, .. } => call.kind == InvokeKind::Static && call.method.class == class.name,
+                _ => false,
+            }
+        });
+    }
+    found
+}
+
+/// The methods of a nest that other code can call and that take some monitor.
+pub(crate) fn lock_takers(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for class in world.nest(root, class).into_iter().filter(|class| is_open(class)) {
+        for index in callable(class).filter(|&index| !class.methods[index].flags.contains(Flags::PRIVATE)) {
+            let takes = |body: &model::ir::Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
+            if class.methods[index].flags.contains(Flags::SYNCHRONIZED) || class.body(index).is_some_and(takes) {
+                entries.push(call(loader, class, index));
+            }
+        }
+    }
+    entries
+}

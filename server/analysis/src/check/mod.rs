@@ -1,0 +1,85 @@
+//! Checking: which entries to run, what each run finds, and how the runs together become findings.
+//!
+//! Runs are independent, so the caller may make them in any order, in parallel, and keep those that an edit leaves
+//! untouched.
+
+mod entries;
+
+use model::{Name, Origin};
+use rustc_hash::FxHashSet;
+
+pub use self::entries::entries_of;
+pub(crate) use self::entries::{lock_takers, starts_of};
+use crate::machine::{Machine, Mode};
+use crate::rules::{self, init_deadlock};
+use crate::{Entry, Finding, Place, World};
+
+/// What one run leaves once its machine is gone.
+#[derive(Debug)]
+pub struct Outcome {
+    pub entry: Entry,
+    /// Other entries that this run shows to be worth trying.
+    pub follow_ups: Vec<Entry>,
+    /// The source files whose bodies the run may have read.
+    pub files: Vec<Name>,
+    pub gave_up: bool,
+    pub(crate) findings: Vec<Finding>,
+    /// What only makes a deadlock together with another run.
+    pub(crate) holds: init_deadlock::Holds,
+}
+
+impl Outcome {
+    /// The places that a finding from this run may show.
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        self.findings.iter().flat_map(Finding::places).chain(self.holds.places())
+    }
+}
+
+/// A finished run, as the rules see it.
+pub(crate) struct Run<'w> {
+    pub entry: Entry,
+    pub machine: Machine<'w>,
+}
+
+pub fn run(world: &dyn World, entry: Entry) -> Outcome {
+    let mut run = Run { entry, machine: Machine::new(world, Mode::checking(entry.action)) };
+    run.machine.run(entry);
+    let mut findings = Vec::new();
+    for check in rules::TRACE_CHECKS {
+        check(&mut run, &mut findings);
+    }
+    for finding in findings.iter_mut().filter(|finding| finding.witness.entries.is_empty()) {
+        finding.witness.entries.push(entry);
+    }
+    let (holds, follow_ups) = init_deadlock::Holds::of(&run);
+    let origins = run.machine.classes.iter().filter_map(|(_, class)| Some(class.declared()?.origin));
+    let files: FxHashSet<_> = origins.filter(|origin| origin.is_source()).map(Origin::path).collect();
+    Outcome { entry, follow_ups, files: files.into_iter().collect(), gave_up: run.machine.gave_up(), findings, holds }
+}
+
+/// Joins runs, and findings that need no run, into one finding for each cause. The result does not depend on the
+/// order of `outcomes`.
+pub fn conclude(mut outcomes: Vec<&Outcome>, others: Vec<Finding>) -> Vec<Finding> {
+    outcomes.sort_by_key(|outcome| outcome.entry);
+    let mut findings = others;
+    findings.extend(outcomes.iter().flat_map(|outcome| outcome.findings.iter().cloned()));
+    init_deadlock::conclude(&outcomes, &mut findings);
+    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), precedence(finding), finding.related.len()));
+    let mut places = FxHashSet::default();
+    let mut causes = FxHashSet::default();
+    findings.retain(|finding| {
+        let cause = finding.witness.classes.first().copied().zip(finding.witness.field).filter(|_| precedence(finding).is_some());
+        // javac reports each forward reference, so those all stay.
+        let is_new = |cause| causes.insert(cause) || finding.rule == rules::forward_reference::RULE.name;
+        places.insert((finding.rule, finding.place)) && cause.is_none_or(is_new)
+    });
+    findings.sort_by(|left, right| (left.place, left.rule).cmp(&(right.place, right.rule)));
+    findings
+}
+
+/// Where several of these rules fit one static, the first wins.
+fn precedence(finding: &Finding) -> Option<usize> {
+    use rules::{forward_reference, init_failure, overwritten_by_initializer, read_before_init};
+    let order = [&forward_reference::RULE, &init_failure::RULE, &overwritten_by_initializer::RULE, &read_before_init::RULE];
+    order.iter().position(|rule| rule.name == finding.rule)
+}

@@ -1,0 +1,118 @@
+//! `Class`.
+
+use model::{Flags, Name, Nesting, descriptor, name};
+
+use super::{UNMODELLED, class_loaders, objects, reflection};
+use crate::machine::{ClassId, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
+
+pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("forName", &[name]) => {
+            let loader = m.loader_value(m.classes[m.current_class()].loader)?;
+            for_name(m, name, true.into(), loader)
+        }
+        ("forName", &[name, initialize, loader]) => for_name(m, name, initialize, loader),
+        ("getPrimitiveClass", &[keyword]) => {
+            let keyword = m.string(keyword)?;
+            let primitive = descriptor::PRIMITIVES.iter().find(|each| each.1 == keyword).ok_or(Stop::Unmodelled)?;
+            Ok(Value::Class(m.primitive(primitive.0)))
+        }
+        ("desiredAssertionStatus", _) => {
+            let enabled = m.world.jvm_options().iter().any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"));
+            Ok((!enabled || m.classes[m.current_class()].in_jdk).then_some(false).into())
+        }
+        (_, &[Value::Class(this), ref arguments @ ..]) => on_class(m, call, this, arguments),
+        ("cast", &[_, value]) => Ok(value),
+        ("newInstance", arguments) => Ok(m.run_unknown_code(arguments)),
+        _ => UNMODELLED,
+    }
+}
+
+fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) -> Flow<Value> {
+    let known = m.loader_of(loader).and_then(|loader| Ok((loader, class_loaders::class_name(m, name)?)));
+    let Ok((loader, name)) = known else {
+        return Ok(if initialize == false.into() { Value::NonNull } else { m.run_unknown_code(&[]) });
+    };
+    let lookup = m.load_by_name(loader, name)?;
+    let value = class_loaders::found_or_throw(m, lookup)?;
+    if let Value::Class(class) = value {
+        let start = |m: &mut Machine<'_>| m.initialize(class, Trigger::Reflection("Class.forName")).map(|()| Value::VOID);
+        match initialize {
+            Value::Int(0) => {}
+            Value::Int(_) => drop(start(m)?),
+            _ => m.may_run(start),
+        }
+    }
+    Ok(value)
+}
+
+pub(super) fn simple_name(m: &Machine<'_>, class: ClassId) -> Flow<String> {
+    Ok(match m.classes[class].shape {
+        Shape::Array(component) => simple_name(m, component)? + "[]",
+        Shape::Primitive(_) => m.classes[class].name.to_string(),
+        Shape::Generated => return Err(Stop::Unmodelled),
+        Shape::Declared(class) => match class.nesting {
+            Nesting::TopLevel => class.name.unqualified().into(),
+            Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. } => simple_name.to_string(),
+            Nesting::Anonymous { .. } => String::new(),
+        },
+    })
+}
+
+fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments: &[Value]) -> Flow<Value> {
+    let class = &m.classes[this];
+    let (name, shape, flags, superclass) = (class.name, class.shape, class.flags(), class.superclass);
+    let interned = |m: &mut Machine<'_>, text: &str| m.interned(&text.encode_utf16().collect());
+    let named = name != "$$Lambda";
+    Ok(match (call.name, arguments) {
+        ("getName", []) if named => interned(m, &name.binary()),
+        ("getTypeName", []) if class.declared().is_some() => interned(m, &name.binary()),
+        ("getCanonicalName", []) if class.declared().is_some_and(|class| class.nesting == Nesting::TopLevel) => interned(m, &name.binary()),
+        ("getSimpleName", []) => interned(m, &simple_name(m, this)?),
+        ("getPackageName", []) if class.declared().is_some() => interned(m, &name.package().replace('/', ".")),
+        ("toString", []) if named => match shape {
+            Shape::Primitive(_) => m.text(&name),
+            _ => m.text(&format!("{} {}", if class.is_interface() { "interface" } else { "class" }, name.binary())),
+        },
+        ("getClassLoader", []) => m.loader_value(class.loader)?,
+        ("isInterface", []) => class.is_interface().into(),
+        ("isArray", []) => matches!(shape, Shape::Array(_)).into(),
+        ("isPrimitive", []) => matches!(shape, Shape::Primitive(_)).into(),
+        ("isAnnotation", []) => flags.contains(Flags::ANNOTATION).into(),
+        ("isEnum", []) => (flags.contains(Flags::ENUM) && superclass.is_some_and(|each| m.classes[each].name == "java/lang/Enum")).into(),
+        ("getComponentType" | "componentType", []) => match shape {
+            Shape::Array(component) => Value::Class(component),
+            _ => Value::NULL,
+        },
+        ("getSuperclass", []) if !class.incomplete => superclass.filter(|_| !class.is_interface()).map_or(Value::NULL, Value::Class),
+        ("getInterfaces", []) if !class.incomplete => {
+            m.jdk_array(name!("[Ljava/lang/Class;"), class.interfaces.iter().copied().map(Value::Class).collect())?
+        }
+        ("getModifiers", []) => {
+            let declared = class.declared().ok_or(Stop::Unmodelled)?;
+            let flags = if let Nesting::Member { flags, .. } = declared.nesting { flags } else { flags };
+            Value::Int((flags - Flags::SYNCHRONIZED).bits().into())
+        }
+        ("getEnumConstants" | "getEnumConstantsShared", []) => objects::enum_constants(m, this, "Class.getEnumConstants")?,
+        ("isInstance", &[value]) => m.test_type(value, this, Test::Comparison("isInstance")).into(),
+        ("isAssignableFrom", &[Value::Class(other)]) => m.test_subtype(other, this, Test::Comparison("isAssignableFrom")).into(),
+        ("cast", &[value]) => m.cast(value, this, Some("Class.cast"))?,
+        ("asSubclass", &[target]) => {
+            if target.class().is_ok_and(|target| m.test_subtype(this, target, Test::Cast(Some("asSubclass"))) == Some(false)) {
+                return Err(m.throw_new(name!("java/lang/ClassCastException")));
+            }
+            Value::Class(this)
+        }
+        ("newInstance", []) => match m.declared_method(this, name!("<init>"), name!("()V")) {
+            Some(constructor) => reflection::run_member(m, constructor, &[], "Class.newInstance")?,
+            None => m.run_unknown_code(&[]),
+        },
+        ("getConstructor" | "getDeclaredConstructor", &[types]) => reflection::find_method(m, call, this, name!("<init>"), types)?,
+        ("getMethod" | "getDeclaredMethod", &[name, types]) => reflection::find_method(m, call, this, Name::new(&m.string(name)?), types)?,
+        ("getField" | "getDeclaredField", &[name]) => {
+            let field = m.field_named(this, &m.string(name)?).filter(|field| call.name == "getField" || field.class == this);
+            m.modelled(call.result_class()?, super::Model::Field(field.ok_or(Stop::Unmodelled)?))?
+        }
+        _ => return UNMODELLED,
+    })
+}

@@ -1,0 +1,185 @@
+//! Stand-ins for the JDK's methods that are native, or whose code cannot simply be run. One area a file.
+//!
+//! An intrinsic that gives `Stop::Unmodelled` passes the call on, to the JDK's own code or to an opaque call. It must
+//! do so before it has any effect.
+
+mod arrays;
+mod builders;
+mod class_loaders;
+mod classes;
+mod executors;
+mod memory;
+mod numbers;
+mod objects;
+mod parallel_streams;
+mod records;
+mod reflection;
+mod strings;
+mod system;
+mod threads;
+
+use std::sync::Arc;
+
+use model::Name;
+use rustc_hash::FxHashMap;
+
+pub(crate) use self::records::record_method;
+use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, MethodId, Stop, Value};
+
+pub(crate) type Intrinsic = fn(&mut Machine<'_>, &Invocation<'_>) -> Flow<Value>;
+
+const UNMODELLED: Flow<Value> = Err(Stop::Unmodelled);
+
+/// The intrinsics for the methods that a class of the JDK declares, and for those that its instances inherit.
+pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
+    Some(match class.as_str() {
+        "java/lang/Object" => objects::object,
+        "java/util/Objects" => objects::objects,
+        "java/lang/Enum" => objects::enumeration,
+        "java/lang/Throwable" => objects::throwable,
+        "java/lang/String" => strings::string,
+        "java/lang/StringBuilder" | "java/lang/StringBuffer" => builders::builder,
+        "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Byte" | "java/lang/Character"
+        | "java/lang/Float" | "java/lang/Double" => numbers::boxed,
+        "java/lang/Math" | "java/lang/StrictMath" => numbers::math,
+        "java/util/Arrays" | "java/lang/reflect/Array" | "jdk/internal/util/ArraysSupport" => arrays::arrays,
+        "java/lang/System" => system::system,
+        "java/lang/Runtime" | "jdk/internal/misc/CDS" | "jdk/internal/misc/VM" => system::runtime,
+        "java/io/PrintStream" => system::print_stream,
+        "java/security/AccessController" => system::access_controller,
+        "jdk/internal/access/SharedSecrets" | "jdk/internal/access/JavaLangAccess" | "jdk/internal/misc/SharedSecrets"
+        | "sun/misc/SharedSecrets" | "sun/misc/JavaLangAccess" => system::shared_secrets,
+        "jdk/internal/misc/Unsafe" => memory::unsafe_access,
+        "java/lang/invoke/VarHandle" => memory::var_handle,
+        "java/lang/Class" => classes::class,
+        "java/lang/reflect/Constructor" | "java/lang/reflect/Method" | "java/lang/reflect/Field" => reflection::member,
+        "java/lang/invoke/MethodHandles" | "java/lang/invoke/MethodHandles$Lookup" => reflection::lookup,
+        "java/lang/invoke/MethodType" => reflection::method_type,
+        "java/lang/invoke/MethodHandle" => reflection::method_handle,
+        "java/lang/ClassLoader" | "java/security/SecureClassLoader" => class_loaders::class_loader,
+        "java/lang/Thread" => threads::thread,
+        "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
+        "java/util/concurrent/CountDownLatch" => threads::latch,
+        "java/util/concurrent/Executors" | "java/util/concurrent/ExecutorService" | "java/util/concurrent/ForkJoinPool"
+        | "java/util/concurrent/ScheduledExecutorService" | "java/util/concurrent/ThreadPoolExecutor"
+        | "java/util/concurrent/ScheduledThreadPoolExecutor" => executors::executor,
+        "java/util/concurrent/Future" | "java/util/concurrent/FutureTask" | "java/util/concurrent/CompletableFuture"
+        | "java/util/concurrent/ForkJoinTask" | "java/util/concurrent/ScheduledFuture" => executors::future,
+        "java/util/Collection" | "java/util/stream/AbstractPipeline" | "java/util/stream/BaseStream"
+        | "java/util/stream/IntStream" | "java/util/stream/LongStream" | "java/util/stream/DoubleStream" => {
+            parallel_streams::source
+        }
+        _ => return None,
+    })
+}
+
+/// A static of a JDK class whose initializer is not run.
+pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
+    let (class, name) = (m.classes[field.class].name.as_str(), m.field(field).name.as_str());
+    match (class, name) {
+        ("java/lang/System", "out" | "err") => system::console(m),
+        ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
+        ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
+        _ => UNMODELLED,
+    }
+}
+
+/// The state of a JDK object that intrinsics stand in for.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Model {
+    /// Made by a constructor of `String`.
+    String(Arc<[u16]>),
+    Builder(Arc<Vec<u16>>),
+    PlainLocale,
+    Console,
+    /// A `Method`, a `Constructor` or a method handle.
+    Method(MethodId),
+    /// A `Field` or a `VarHandle`.
+    Field(FieldId),
+    /// A method handle that reads, or writes, a field.
+    Accessor { field: FieldId, writes: bool },
+    ArrayHandle,
+    MethodType(Name),
+    /// A `MethodHandles.Lookup`, with its class.
+    Lookup(ClassId),
+    Thread { task: Value, context_loader: Option<Value> },
+    Executor,
+    /// A `FutureTask` has the task that it will run.
+    Future { task: Option<Value> },
+    Latch(i32),
+    /// A parallel stream, with the functions of its stages.
+    Parallel(Vec<Value>),
+}
+
+impl Model {
+    /// Whether unknown code that holds the object still cannot change what is modelled.
+    pub fn survives_escape(&self) -> bool {
+        !matches!(self, Model::Builder(_))
+    }
+
+    /// The length, if this stands for an array.
+    pub fn length(&self) -> Option<i32> {
+        None
+    }
+
+    pub fn string(&self) -> Option<Arc<[u16]>> {
+        if let Model::String(units) = self { Some(units.clone()) } else { None }
+    }
+
+    /// The values that code which holds the object can reach through it.
+    pub fn references(&self) -> &[Value] {
+        match self {
+            Model::Thread { task, .. } | Model::Future { task: Some(task) } => std::slice::from_ref(task),
+            Model::Parallel(functions) => functions,
+            _ => &[],
+        }
+    }
+}
+
+/// What intrinsics remember for a whole run, whichever path is running.
+#[derive(Default)]
+pub(crate) struct State {
+    small_boxes: FxHashMap<(ClassId, i32), Value>,
+    singletons: FxHashMap<ClassId, Value>,
+    constants: FxHashMap<FieldId, Value>,
+    properties: system::Properties,
+    threads: threads::Threads,
+    parallel_stream: Option<ClassId>,
+}
+
+/// The one instance of a JDK class that a run needs.
+fn singleton(m: &mut Machine<'_>, class: Name, model: Option<Model>) -> Flow<Value> {
+    let class = m.jdk_class(class)?;
+    if let Some(&instance) = m.library.singletons.get(&class) {
+        return Ok(instance);
+    }
+    let native = model.map_or(crate::machine::Native::None, crate::machine::Native::Model);
+    let instance = m.allocate_permanent(class, m.unknown_slots(class), native);
+    m.library.singletons.insert(class, instance);
+    Ok(instance)
+}
+
+/// Gives an object under construction its model.
+fn construct(m: &mut Machine<'_>, call: &Invocation<'_>, model: Model) -> Flow<Value> {
+    m.set_native(call.arguments[0], crate::machine::Native::Model(model))?;
+    m.forget_fields(call.arguments[0], call.class);
+    Ok(Value::VOID)
+}
+
+impl Invocation<'_> {
+    /// The argument for the first parameter of this type.
+    fn argument_of_type(&self, wanted: &str) -> Option<Value> {
+        let parameters: Vec<_> = model::descriptor::parameters(self.descriptor).collect();
+        let index = parameters.iter().position(|&parameter| parameter == wanted)?;
+        self.arguments.get(self.arguments.len().checked_sub(parameters.len())? + index).copied()
+    }
+
+    fn result_class(&self) -> Flow<Name> {
+        model::descriptor::class_name(model::descriptor::result(self.descriptor)).ok_or(Stop::Unmodelled)
+    }
+
+    /// The first byte of a parameter's descriptor.
+    fn parameter_kind(&self, index: usize) -> u8 {
+        model::descriptor::parameters(self.descriptor).nth(index).map_or(b'V', |parameter| parameter.as_bytes()[0])
+    }
+}

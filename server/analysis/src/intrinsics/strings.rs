@@ -1,0 +1,235 @@
+//! `String`.
+
+use std::sync::Arc;
+
+use model::{descriptor, name};
+
+use super::{Model, UNMODELLED};
+use crate::machine::{Flow, Invocation, MAX_TEXT, Machine, Stop, Value};
+
+pub(super) fn string(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let result = match call.name {
+        "<init>" => return construct(m, call),
+        "valueOf" | "copyValueOf" | "join" => make(m, call),
+        "getChars" | "getBytes" if descriptor::result(call.descriptor) == "V" => return get_chars(m, call),
+        _ => call.arguments.first().map_or(UNMODELLED, |&this| m.units(this).and_then(|text| on_text(m, call, &text))),
+    };
+    match result {
+        // Only `format`, `join` and `transform` hand their arguments to other code.
+        Err(Stop::Unmodelled) if !matches!(call.name, "format" | "formatted" | "join" | "transform") => {
+            m.may_throw();
+            Ok(unknown_result(call))
+        }
+        result => result,
+    }
+}
+
+/// For a method that changes nothing and never returns null.
+pub(super) fn unknown_result(call: &Invocation<'_>) -> Value {
+    if descriptor::is_reference(descriptor::result(call.descriptor)) { Value::NonNull } else { Value::Unknown }
+}
+
+/// The part of a `char[]` or of an `int[]` of code points that an offset and a count select.
+pub(super) fn characters(m: &Machine<'_>, arguments: &[Value]) -> Flow<Vec<u16>> {
+    let elements = m.elements(*arguments.first().ok_or(Stop::Unmodelled)?)?;
+    let elements = match arguments {
+        [_, offset, count] => elements.get(offset.size()?..offset.size()? + count.size()?).ok_or(Stop::Unmodelled)?,
+        _ => elements,
+    };
+    elements.iter().try_fold(Vec::new(), |text, element| Ok([text, code_point(element.int()?)?].concat()))
+}
+
+pub(super) fn code_point(point: i32) -> Flow<Vec<u16>> {
+    match u16::try_from(point) {
+        Ok(unit) => Ok(vec![unit]),
+        Err(_) => Ok(char::from_u32(point as u32).ok_or(Stop::Unmodelled)?.encode_utf16(&mut [0; 2]).to_vec()),
+    }
+}
+
+fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let units = match (call.descriptor, &call.arguments[1..]) {
+        ("()V", _) => Vec::new(),
+        ("([C)V" | "([CII)V" | "([III)V", array) => characters(m, array)?,
+        (_, &[text]) if call.parameter_kind(0) == b'L' => m.converted_to_text(text, b'L')?.ok_or(Stop::Unmodelled)?,
+        _ => return UNMODELLED,
+    };
+    super::construct(m, call, Model::String(units.into()))
+}
+
+fn make(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let units = match (call.name, call.arguments) {
+        ("join", &[separator, parts]) => join(m, separator, parts)?,
+        ("join", _) => return UNMODELLED,
+        (_, array) if call.parameter_kind(0) == b'[' => characters(m, array)?,
+        (_, &[text @ Value::Text(_)]) => return Ok(text),
+        (_, &[value]) => m.converted_to_text(value, call.parameter_kind(0))?.ok_or(Stop::Unmodelled)?,
+        _ => return UNMODELLED,
+    };
+    Ok(m.text_of(&units))
+}
+
+fn join(m: &mut Machine<'_>, separator: Value, mut parts: Value) -> Flow<Vec<u16>> {
+    if m.class_of(parts).is_some_and(|class| m.extends(class, name!("java/util/Collection"))) {
+        parts = m.call_virtual(name!("toArray"), name!("()[Ljava/lang/Object;"), &[parts])?;
+    } else if !m.class_of(parts).is_some_and(|class| m.classes[class].name.starts_with('[')) {
+        return Err(Stop::Unmodelled);
+    }
+    let parts = m.elements(parts)?.to_vec();
+    joined(m, &m.units(separator)?, &parts)
+}
+
+pub(super) fn joined(m: &mut Machine<'_>, separator: &[u16], parts: &[Value]) -> Flow<Vec<u16>> {
+    let mut whole = Vec::new();
+    for (index, &part) in parts.iter().enumerate() {
+        whole.extend(if index == 0 { &[] } else { separator });
+        whole.extend(m.converted_to_text(part, b'L')?.filter(|_| whole.len() <= MAX_TEXT).ok_or(Stop::Unmodelled)?);
+    }
+    Ok(whole)
+}
+
+fn get_chars(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let ("getChars", &[this, begin, end, target, offset]) = (call.name, call.arguments) else { return UNMODELLED };
+    let text = m.units(this)?;
+    for (&unit, index) in text.get(begin.size()?..end.size()?).ok_or(Stop::Unmodelled)?.iter().zip(offset.int()?..) {
+        m.array_store(target, Value::Int(index), Value::Int(unit.into()))?;
+    }
+    Ok(Value::VOID)
+}
+
+fn out_of_bounds(m: &mut Machine<'_>) -> Stop {
+    m.throw_new(name!("java/lang/StringIndexOutOfBoundsException"))
+}
+
+/// A `String` or a code point that is searched for.
+fn needle(m: &mut Machine<'_>, value: Value) -> Flow<Arc<[u16]>> {
+    match m.dereference(value)? {
+        Value::Int(point) => Ok(code_point(point)?.into()),
+        value => m.units(value),
+    }
+}
+
+fn occurrences<'a>(text: &'a [u16], needle: &'a [u16]) -> impl DoubleEndedIterator<Item = usize> + 'a {
+    (0..=text.len()).filter(move |&index| text[index..].starts_with(needle))
+}
+
+/// The methods that `String` and the builders share.
+pub(super) fn query(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) -> Flow<Value> {
+    let found = |index: Option<usize>| Value::Int(index.map_or(-1, |index| index as i32));
+    let index = |value: Value| Ok(usize::try_from(value.int()?).unwrap_or(usize::MAX));
+    Ok(match (call.name, &call.arguments[1..]) {
+        ("length", []) => Value::Int(text.len() as i32),
+        ("isEmpty", []) => text.is_empty().into(),
+        ("charAt", &[at]) => Value::Int((*text.get(index(at)?).ok_or_else(|| out_of_bounds(m))?).into()),
+        ("codePointAt", &[at]) => {
+            let rest = text.get(index(at)?..).filter(|rest| !rest.is_empty()).ok_or_else(|| out_of_bounds(m))?;
+            Value::Int(char::decode_utf16(rest.iter().copied()).next().and_then(Result::ok).map_or(rest[0].into(), |point| point as i32))
+        }
+        ("substring" | "subSequence", &[begin, ref end @ ..]) => {
+            let end = end.first().map_or(Ok(text.len()), |&end| index(end))?;
+            let part = text.get(index(begin)?..end).ok_or_else(|| out_of_bounds(m))?;
+            changed(m, call, part)
+        }
+        ("indexOf", &[sought, ref from @ ..]) if from.len() < 2 => {
+            let from = from.first().map_or(Ok(0), |from| from.int())?.clamp(0, text.len() as i32) as usize;
+            m.charge(text.len() / 4);
+            found(occurrences(text, &needle(m, sought)?).find(|&index| index >= from))
+        }
+        ("lastIndexOf", &[sought, ref from @ ..]) => {
+            let from = from.first().map_or(Ok(i32::MAX), |from| from.int())?;
+            m.charge(text.len() / 4);
+            found(occurrences(text, &needle(m, sought)?).rfind(|&index| index as i32 <= from))
+        }
+        _ => return UNMODELLED,
+    })
+}
+
+/// A method that finds nothing to change returns its receiver.
+fn changed(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) -> Value {
+    if m.units(call.arguments[0]).is_ok_and(|before| *before == *text) { call.arguments[0] } else { m.text_of(text) }
+}
+
+fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flow<Value> {
+    let ascii = |text: &[u16]| String::from_utf16(text).ok().filter(|text| text.is_ascii()).ok_or(Stop::Unmodelled);
+    Ok(match (call.name, &call.arguments[1..]) {
+        ("toString", []) => call.arguments[0],
+        ("intern", []) => m.interned(text),
+        ("hashCode", []) => Value::Int(text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))),
+        ("equals", &[other]) => match m.class_of(other) {
+            Some(class) if m.classes[class].name != "java/lang/String" => false.into(),
+            _ => (!other.is_null() && m.units(other)? == *text).into(),
+        },
+        ("contentEquals", &[other]) => (needle(m, other)? == *text).into(),
+        ("equalsIgnoreCase", &[other]) => (!other.is_null() && ascii(text)?.eq_ignore_ascii_case(&ascii(&m.units(other)?)?)).into(),
+        ("compareTo", &[other]) => {
+            let other = needle(m, other)?;
+            let mut differences = text.iter().zip(&*other).map(|(&left, &right)| i32::from(left) - i32::from(right));
+            Value::Int(differences.find(|&difference| difference != 0).unwrap_or(text.len() as i32 - other.len() as i32))
+        }
+        ("startsWith", &[prefix]) => text.starts_with(&needle(m, prefix)?).into(),
+        ("startsWith", &[prefix, from]) => {
+            let prefix = needle(m, prefix)?;
+            text.get(from.size()?..).is_some_and(|rest| rest.starts_with(&prefix)).into()
+        }
+        ("endsWith", &[suffix]) => text.ends_with(&needle(m, suffix)?).into(),
+        ("contains", &[part]) => occurrences(text, &needle(m, part)?).next().is_some().into(),
+        ("concat", &[other]) => {
+            let whole = [&text[..], &needle(m, other)?].concat();
+            changed(m, call, &whole)
+        }
+        ("repeat", &[count]) if text.len().saturating_mul(count.size()?) <= MAX_TEXT => changed(m, call, &text.repeat(count.size()?)),
+        ("replace", &[old, new]) => {
+            let replaced = replace(text, &needle(m, old)?, &needle(m, new)?)?;
+            changed(m, call, &replaced)
+        }
+        ("trim", []) => changed(m, call, trimmed(text, |unit| unit <= 0x20)),
+        ("strip" | "isBlank", []) => {
+            ascii(text)?;
+            let stripped = trimmed(text, |unit| matches!(unit, 0x9..=0xd | 0x1c..=0x20));
+            if call.name == "strip" { changed(m, call, stripped) } else { stripped.is_empty().into() }
+        }
+        // Without a locale, this takes the default one not to be Turkish.
+        ("toLowerCase" | "toUpperCase", locale) if locale.iter().all(|&locale| m.model(locale) == Ok(&Model::PlainLocale)) => {
+            let convert = if call.name == "toLowerCase" { str::to_ascii_lowercase } else { str::to_ascii_uppercase };
+            changed(m, call, &convert(&ascii(text)?).encode_utf16().collect::<Vec<_>>())
+        }
+        ("toCharArray", []) => m.jdk_array(name!("[C"), text.iter().map(|&unit| Value::Int(unit.into())).collect())?,
+        ("split" | "matches" | "replaceAll" | "replaceFirst", &[regex, ref rest @ ..]) => with_pattern(m, call, regex, rest)?,
+        _ => query(m, call, text)?,
+    })
+}
+
+fn trimmed(text: &[u16], is_space: impl Fn(u16) -> bool) -> &[u16] {
+    let start = text.iter().position(|&unit| !is_space(unit)).unwrap_or(text.len());
+    &text[start..text.iter().rposition(|&unit| !is_space(unit)).map_or(start, |last| last + 1)]
+}
+
+fn replace(mut text: &[u16], old: &[u16], new: &[u16]) -> Flow<Vec<u16>> {
+    let mut result = Vec::new();
+    while let Some(index) = occurrences(text, old).next() {
+        if old.is_empty() || result.len() > MAX_TEXT {
+            return Err(Stop::Unmodelled);
+        }
+        result.extend(text[..index].iter().chain(new));
+        text = &text[index + old.len()..];
+    }
+    result.extend(text);
+    Ok(result)
+}
+
+/// Runs the JDK's own regular expressions.
+fn with_pattern(m: &mut Machine<'_>, call: &Invocation<'_>, regex: Value, rest: &[Value]) -> Flow<Value> {
+    let compile = name!("(Ljava/lang/String;)Ljava/util/regex/Pattern;");
+    let pattern = m.call_jdk(name!("java/util/regex/Pattern"), name!("compile"), compile, &[regex])?;
+    pattern.object()?;
+    let this = call.arguments[0];
+    if call.name == "split" {
+        let limit = rest.first().copied().unwrap_or(Value::Int(0));
+        return m.call_virtual(name!("split"), name!("(Ljava/lang/CharSequence;I)[Ljava/lang/String;"), &[pattern, this, limit]);
+    }
+    let matcher = m.call_virtual(name!("matcher"), name!("(Ljava/lang/CharSequence;)Ljava/util/regex/Matcher;"), &[pattern, this])?;
+    matcher.object()?;
+    match rest {
+        &[replacement] => m.call_virtual(model::Name::new(call.name), name!("(Ljava/lang/String;)Ljava/lang/String;"), &[matcher, replacement]),
+        _ => m.call_virtual(name!("matches"), name!("()Z"), &[matcher]),
+    }
+}

@@ -1,0 +1,134 @@
+//! `System`, the console, and the JDK's private channels between its own classes.
+
+use model::{descriptor, name};
+
+use super::{Model, UNMODELLED, arrays, objects, singleton, strings};
+use crate::machine::{Fact, FieldId, Flow, Invocation, Machine, Native, Stop, Value};
+
+/// The properties that the run has set.
+#[derive(Default)]
+pub(super) struct Properties {
+    keys: Vec<String>,
+    any_key: bool,
+}
+
+/// What the JVM, the launcher or the shell sets, so that it is never taken to be unset.
+const AMBIENT: [&str; 15] = [
+    "java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "stdout.", "stderr.", "stdin.", "jdk.debug",
+    "PATH", "HOME", "USER",
+];
+
+pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("arraycopy", arguments) => arrays::copy_elements(m, arguments),
+        ("identityHashCode", &[value]) => Ok(objects::identity_hash(m, value)),
+        ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
+        ("lineSeparator", _) => Ok(Value::NonNull),
+        ("getSecurityManager", _) => Ok(Value::NULL),
+        ("exit", _) => Err(Stop::NoReturn),
+        ("getProperty" | "getenv", &[key, ref default @ ..]) => Ok(property(m, key, default.first().copied())),
+        ("setProperty" | "setProperties" | "getProperties", arguments) => {
+            match arguments.first().and_then(|&key| m.string(key).ok()) {
+                Some(key) => m.library.properties.keys.push(key),
+                None => m.library.properties.any_key = true,
+            }
+            UNMODELLED
+        }
+        ("load" | "loadLibrary", _) => Ok(m.run_unknown_code(&[])),
+        _ => UNMODELLED,
+    }
+}
+
+fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
+    if m.initializing.last().is_some_and(|each| m.classes[each.class].preinitialized) {
+        // The JDK's classes have their usual settings.
+        return default.unwrap_or(Value::NULL);
+    }
+    let Properties { keys, any_key } = &m.library.properties;
+    let is_option = |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));
+    let unset = m.string(key).is_ok_and(|key| {
+        !(*any_key || keys.contains(&key) || is_option(&key) || AMBIENT.iter().any(|prefix| key.starts_with(prefix)))
+    });
+    if unset && m.mode.assumes_unset {
+        let assumption = m.record(Fact::AssumedUnset);
+        return default.unwrap_or(Value::Null(Some(assumption)));
+    }
+    default.map_or(Value::Unknown, |default| m.either(default, Value::NonNull))
+}
+
+pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let for_jdk = m.classes[m.current_class()].only_computes;
+    match call.name {
+        "getRuntime" => singleton(m, name!("java/lang/Runtime"), None),
+        "exit" | "halt" => Err(Stop::NoReturn),
+        // These only tune the JDK's collections.
+        "availableProcessors" if for_jdk => Ok(Value::Int(1)),
+        "getRandomSeedForDumping" => Ok(Value::Long(1)),
+        "initializeFromArchive" | "addShutdownHook" => Ok(Value::VOID),
+        "isDumpingArchive" | "isDumpingStaticArchive" | "isUsingArchive" | "isSharingEnabled" => Ok(false.into()),
+        _ => UNMODELLED,
+    }
+}
+
+pub(super) fn console(m: &mut Machine<'_>) -> Flow<Value> {
+    singleton(m, name!("java/io/PrintStream"), Some(Model::Console))
+}
+
+/// The object in a static final field of the JDK.
+pub(super) fn constant(m: &mut Machine<'_>, field: FieldId, model: Model) -> Flow<Value> {
+    if !m.library.constants.contains_key(&field) {
+        let class = m.jdk_class(descriptor::class_name(&m.field(field).descriptor).ok_or(Stop::Unmodelled)?)?;
+        let object = m.allocate_permanent(class, m.unknown_slots(class), Native::Model(model));
+        m.library.constants.insert(field, object);
+    }
+    Ok(m.library.constants[&field])
+}
+
+pub(super) fn print_stream(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("print" | "println" | "flush", &[this, ref printed @ ..]) if *m.model(this)? == Model::Console => {
+            if let (&[value], b'L') = (printed, call.parameter_kind(0)) {
+                m.converted_to_text(value, b'L')?;
+            }
+            Ok(Value::VOID)
+        }
+        _ => UNMODELLED,
+    }
+}
+
+pub(super) fn access_controller(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("doPrivileged" | "doPrivilegedWithCombiner", &[action, ..]) => {
+            let wraps = call.descriptor.contains("ExceptionAction");
+            let run = |m: &mut Machine<'_>| m.call_virtual(name!("run"), name!("()Ljava/lang/Object;"), &[action]);
+            m.wrapping_exceptions(run, |m, exception| {
+                let unchecked = [name!("java/lang/RuntimeException"), name!("java/lang/Error")];
+                match m.class_of(exception) {
+                    Some(class) if wraps && !unchecked.iter().any(|&name| m.extends(class, name)) => {
+                        m.new_exception(name!("java/security/PrivilegedActionException"), exception, None)
+                    }
+                    _ => exception,
+                }
+            })
+        }
+        _ => UNMODELLED,
+    }
+}
+
+pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("getJavaLangAccess", _) => singleton(m, call.result_class()?, None),
+        ("getJavaUtilCollectionAccess", _) => {
+            let class = m.jdk_class(name!("java/util/ImmutableCollections$1"))?;
+            Ok(Value::Object(m.instantiate(class)))
+        }
+        (name, _) if name.starts_with("set") => Ok(Value::VOID),
+        ("getEnumConstantsShared", &[_, Value::Class(class)]) => objects::enum_constants(m, class, "EnumSet or EnumMap"),
+        ("join", &[_, prefix, suffix, separator, parts, count]) => {
+            let parts = m.elements(parts)?.get(..count.size()?).ok_or(Stop::Unmodelled)?.to_vec();
+            let middle = strings::joined(m, &m.units(separator)?, &parts)?;
+            Ok(m.text_of(&[&m.units(prefix)?[..], &middle, &m.units(suffix)?].concat()))
+        }
+        _ => UNMODELLED,
+    }
+}

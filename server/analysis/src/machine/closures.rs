@@ -1,0 +1,103 @@
+//! Lambdas and method references.
+
+use model::ir::{Closure, ClosureTarget, InvokeKind};
+use model::{Name, arithmetic, descriptor, ir, name};
+
+use super::frame::Activation;
+use super::heap::Lambda;
+use super::{ClassId, Flow, FrameKind, Machine, Native, Shape, Stop, Trigger, Value};
+
+impl<'w> Machine<'w> {
+    pub(super) fn make_closure(&mut self, frame: &Activation<'w>, code: &'w Closure) -> Flow<Value> {
+        let class = self.closure_class(frame.class, code)?;
+        self.initialize_supertypes(class)?;
+        let lambda = Lambda { code, host: frame.class, has_this: frame.has_this && code.captures.first() == Some(&0) };
+        Ok(Value::Object(self.allocate(class, frame.all(&code.captures).into_vec(), Native::Closure(lambda))))
+    }
+
+    fn closure_class(&mut self, host: ClassId, code: &'w Closure) -> Flow<ClassId> {
+        let key = (host, std::ptr::from_ref(code).addr());
+        if let Some(&class) = self.classes.closures.get(&key) {
+            return Ok(class);
+        }
+        let mut supers = vec![self.jdk_class(name!("java/lang/Object")).ok()];
+        for &interface in &code.interfaces {
+            supers.push(self.resolve_class(host, interface)?);
+        }
+        let class = self.add_class(name!("$$Lambda"), self.classes[host].loader, Shape::Generated, &supers);
+        self.classes[class].in_jdk = self.classes[host].in_jdk;
+        self.classes.closures.insert(key, class);
+        Ok(class)
+    }
+
+    /// `arguments` begin with the closure itself.
+    pub(super) fn run_closure(&mut self, lambda: Lambda<'w>, arguments: &[Value]) -> Flow<Value> {
+        let Lambda { code, host, has_this } = lambda;
+        let mut values = self.object(arguments[0].object()?).ok_or(Stop::Unmodelled)?.slots.clone();
+        let (target, takes_receiver) = match &code.target {
+            ClosureTarget::Lambda { descriptor, .. } => (*descriptor, false),
+            ClosureTarget::Method(call) => {
+                (call.method.descriptor, call.kind != InvokeKind::Static && call.method.name != "<init>")
+            }
+        };
+        let receiver = takes_receiver.then_some("L");
+        let wanted = receiver.into_iter().chain(descriptor::parameters(&target)).skip(values.len());
+        for ((&argument, given), wanted) in arguments[1..].iter().zip(descriptor::parameters(&code.descriptor)).zip(wanted) {
+            values.push(self.convert(argument, given, wanted)?);
+        }
+        let result = match &code.target {
+            ClosureTarget::Lambda { body, .. } => {
+                if !has_this {
+                    self.initialize(host, Trigger::LambdaBody)?;
+                }
+
+                if !self.follows_calls() && !self.classes[host].only_computes {
+                    return Ok(self.run_unknown_code(&values));
+                }
+                self.run_frame(FrameKind::Lambda, Activation::new(host, body, &values, has_this, false))?
+            }
+            ClosureTarget::Method(call) if call.method.name == "<init>" => {
+                values.insert(0, self.new_object(host, call.method.class)?);
+                self.call(host, ir::Call { kind: InvokeKind::Special, ..*call }, &mut values)?;
+                return Ok(values[0]);
+            }
+            ClosureTarget::Method(call) => self.call(host, *call, &mut values)?,
+        };
+        self.convert(result, descriptor::result(&target), descriptor::result(&code.descriptor))
+    }
+
+    /// Boxes, unboxes or widens a value from one type descriptor to another.
+    pub fn convert(&mut self, value: Value, given: &str, wanted: &str) -> Flow<Value> {
+        let value = match (descriptor::is_reference(given), descriptor::is_reference(wanted)) {
+            _ if given == "V" => return Ok(Value::NULL),
+            _ if wanted == "V" => return Ok(Value::VOID),
+            (true, true) => return Ok(value),
+            (false, true) => return self.boxed(value, given),
+            (true, false) => self.dereference(value).map(|boxed| self.unbox(boxed))?,
+            (false, false) => value,
+        };
+        let widening = match wanted {
+            "J" => ir::UnaryOp::ToLong,
+            "F" => ir::UnaryOp::ToFloat,
+            "D" => ir::UnaryOp::ToDouble,
+            _ => return Ok(value),
+        };
+        let widened = value.number().and_then(|number| arithmetic::unary(widening, &number));
+        Ok(widened.map_or(Value::Unknown, |number| self.constant(&number)))
+    }
+
+    fn boxed(&mut self, value: Value, primitive: &str) -> Flow<Value> {
+        let Some((.., class)) = descriptor::PRIMITIVES.iter().find(|each| primitive.as_bytes() == [each.0]) else {
+            return Ok(Value::NonNull);
+        };
+        match self.call_jdk(Name::new(class), name!("valueOf"), Name::new(&format!("({primitive})L{class};")), &[value]) {
+            Err(Stop::Unmodelled) => Ok(Value::NonNull),
+            result => result,
+        }
+    }
+
+    /// The primitive inside a box.
+    pub fn unbox(&mut self, boxed: Value) -> Value {
+        self.field_by_name(boxed, "value").ok().filter(|value| value.number().is_some()).unwrap_or_default()
+    }
+}

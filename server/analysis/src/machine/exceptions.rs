@@ -1,0 +1,144 @@
+//! Throwing and catching.
+
+use model::ir::{Body, Handler, Op, Pc};
+use model::{Name, name};
+
+use super::heap::Heap;
+use super::{EventId, Flow, Machine, Native, Stop, Value};
+
+/// A path that is looking for a handler.
+pub(super) struct Thrown<'w> {
+    /// Not an `Object` where unknown code may throw anything.
+    pub exception: Value,
+    pub heap: Heap<'w>,
+}
+
+impl<'w> Machine<'w> {
+    /// Ends the running path with an exception.
+    pub fn throw(&mut self, exception: Value) -> Stop {
+        if self.native(exception) == Ok(&Native::None) {
+            let cause = self.field_by_name(exception, "cause").unwrap_or_default();
+            let blame = self.blame_for(cause);
+            let _ = self.set_native(exception, Native::Thrown { at: self.site, blame });
+        }
+        self.thrown.push(Thrown { exception, heap: self.heap.clone() });
+        Stop::NoReturn
+    }
+
+    /// The event behind the null that caused an exception.
+    pub fn blame_for(&self, exception: Value) -> Option<EventId> {
+        if let Ok(&Native::Thrown { blame, .. }) = self.native(exception) { blame } else { None }
+    }
+
+    /// Throws one of the JDK's exceptions, as the JVM itself does.
+    pub fn throw_new(&mut self, class: Name) -> Stop {
+        let exception = self.new_exception(class, Value::NULL, None);
+        self.throw(exception)
+    }
+
+    pub fn new_exception(&mut self, class: Name, cause: Value, blame: Option<EventId>) -> Value {
+        let Ok(class) = self.jdk_class(class) else { return Value::NonNull };
+        let native = Native::Thrown { at: self.site, blame };
+        let exception = Value::Object(self.allocate(class, self.unknown_slots(class), native));
+        self.set_field_by_name(exception, "cause", cause);
+        exception
+    }
+
+    /// `value` on the paths that go on after it is dereferenced.
+    #[inline]
+    pub fn dereference(&mut self, value: Value) -> Flow<Value> {
+        match value {
+            Value::Null(blame) => {
+                let exception = self.new_exception(name!("java/lang/NullPointerException"), Value::NULL, blame);
+                Err(self.throw(exception))
+            }
+            Value::OneOf(_) | Value::Unknown => Ok(self.without_null(value)),
+            _ => Ok(value),
+        }
+    }
+
+    /// Notes that code which is not followed may throw, if anything would go on after that.
+    pub fn may_throw(&mut self) {
+        if self.catching {
+            self.thrown.push(Thrown { exception: Value::NonNull, heap: self.heap.clone() });
+        }
+    }
+
+    /// Runs `run` under a `catch` of one of the JDK's exceptions. The inner error is the exception, if nothing else
+    /// can happen; the result is unknown if both can.
+    pub fn attempt(&mut self, catches: Name, run: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Result<Value, Value>> {
+        let first = self.thrown.len();
+        let result = run(self);
+        let mut caught = None;
+        for thrown in self.thrown.split_off(first) {
+            let class = thrown.exception.object().ok().and_then(|id| Some(thrown.heap.shared(id)?.class));
+            match class.is_some_and(|class| self.extends(class, catches)) {
+                true => caught = caught.or(Some(thrown)),
+                false => self.thrown.push(thrown),
+            }
+        }
+        match (result, caught) {
+            (Err(Stop::NoReturn), Some(thrown)) => {
+                self.heap = thrown.heap;
+                Ok(Err(thrown.exception))
+            }
+            (Ok(_), Some(thrown)) => {
+                self.join(&mut [], &[], &thrown.heap, false);
+                Ok(Ok(Value::Unknown))
+            }
+            (result, _) => result.map(Ok),
+        }
+    }
+
+    /// Runs `run`, and passes what it throws through `wrap`.
+    pub fn wrapping_exceptions(
+        &mut self,
+        run: impl FnOnce(&mut Self) -> Flow<Value>,
+        wrap: impl FnMut(&mut Self, Value) -> Value,
+    ) -> Flow<Value> {
+        let first = self.thrown.len();
+        let result = run(self);
+        self.rethrow(first, wrap);
+        result
+    }
+
+    /// Replaces each exception from `first` on. `replace` runs in the state that the exception left.
+    pub(super) fn rethrow(&mut self, first: usize, mut replace: impl FnMut(&mut Self, Value) -> Value) {
+        for index in first..self.thrown.len() {
+            std::mem::swap(&mut self.heap, &mut self.thrown[index].heap);
+            self.thrown[index].exception = replace(self, self.thrown[index].exception);
+            std::mem::swap(&mut self.heap, &mut self.thrown[index].heap);
+        }
+    }
+
+    /// Step 11 of JVMS 5.5.
+    pub(super) fn wrap_unless_error(&mut self, exception: Value) -> Value {
+        match self.class_of(exception) {
+            Some(class) if !self.extends(class, name!("java/lang/Error")) => {
+                self.new_exception(name!("java/lang/ExceptionInInitializerError"), exception, None)
+            }
+            _ => exception,
+        }
+    }
+}
+
+pub(super) fn covers(handler: &Handler, pc: Pc) -> bool {
+    (handler.start..handler.end).contains(&pc)
+}
+
+/// Whether a handler can lead anywhere but to another `throw`.
+pub(super) fn recovers(body: &Body, handler: &Handler) -> bool {
+    if handler.catches.is_none() {
+        return false;
+    }
+    let mut furthest = handler.target;
+    for (inst, pc) in body.code.iter().zip(0..).skip(handler.target as usize) {
+        match inst.op {
+            Op::Throw { .. } if furthest <= pc => return false,
+            Op::Goto { target } | Op::If { target, .. } if target > pc => furthest = furthest.max(target),
+            Op::Goto { .. } | Op::If { .. } | Op::Switch { .. } | Op::Return { .. } => return true,
+            _ => {}
+        }
+    }
+    true
+}

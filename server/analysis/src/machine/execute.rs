@@ -1,0 +1,231 @@
+//! What each instruction does.
+
+use model::ir::{BinaryOp, Comparison, MemberRef, Op, Pc, Reg};
+use model::{Flags, Name, arithmetic, name};
+use smallvec::SmallVec;
+
+use super::frame::{Activation, Next};
+use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Stop, Test, Trigger, Value};
+
+impl Activation<'_> {
+    #[inline]
+    fn get(&self, register: Reg) -> Value {
+        self.registers[register as usize]
+    }
+
+    pub(super) fn all(&self, registers: &[Reg]) -> SmallVec<[Value; 6]> {
+        registers.iter().map(|&register| self.get(register)).collect()
+    }
+}
+
+impl<'w> Machine<'w> {
+    #[inline]
+    pub(super) fn execute(&mut self, frame: &mut Activation<'w>, op: &'w Op) -> Flow<Next> {
+        let value = match *op {
+            Op::Const { ref value, .. } => self.constant(value),
+            Op::Move { from, .. } => frame.get(from),
+            Op::Unary { op, value, .. } => {
+                let result = frame.get(value).number().and_then(|value| arithmetic::unary(op, &value));
+                result.map_or(Value::Unknown, |result| self.constant(&result))
+            }
+            Op::Binary { op, left, right, .. } => self.binary(op, frame.get(left), frame.get(right))?,
+            Op::Goto { target } => return Ok(Next::Jump(target)),
+            Op::If { comparison, left, right, target } => return self.conditional(frame, comparison, left, right, target),
+            Op::Switch { value, ref cases, default } => return self.switch(frame, frame.get(value), cases, default),
+            Op::Return { value } => return Ok(Next::Return(value.map_or(Value::VOID, |value| frame.get(value)))),
+            _ => {
+                let first_event = self.next_event();
+                let result = self.operate(frame, op);
+                if self.watched.is_some() {
+                    self.watch(op, &frame.registers, result.ok(), first_event);
+                }
+                match result {
+                    Err(Stop::Unmodelled) if !frame.speculative => self.run_unknown_code(&[]),
+                    result => result?,
+                }
+            }
+        };
+        if let Some(to) = op.result() {
+            frame.registers[to as usize] = value;
+        }
+        Ok(Next::Continue)
+    }
+
+    /// The instructions that touch the heap or other classes.
+    fn operate(&mut self, frame: &Activation<'w>, op: &'w Op) -> Flow<Value> {
+        let from = frame.class;
+        Ok(match *op {
+            Op::ClassLiteral { class, .. } => self.resolve_class(from, class)?.map_or(Value::NonNull, Value::Class),
+            Op::GetStatic { field, .. } => match self.linked_field(from, field, true)? {
+                Some(field) => self.get_static(field)?,
+                None => Value::Unknown,
+            },
+            Op::PutStatic { field, value } => {
+                match self.linked_field(from, field, true)? {
+                    Some(field) => self.put_static(field, frame.get(value))?,
+                    None => self.escape(frame.get(value)),
+                }
+                Value::VOID
+            }
+            Op::GetField { object, field, .. } => {
+                let field = self.linked_field(from, field, false)?;
+                let object = self.dereference(frame.get(object))?;
+                field.map_or(Value::Unknown, |field| self.get_field(object, field))
+            }
+            Op::PutField { object, field, value } => {
+                let slot = self.linked_field(from, field, false)?.map_or(usize::MAX, |field| field.slot as usize);
+                let object = self.dereference(frame.get(object))?;
+                self.write_slot(object, slot, frame.get(value));
+                Value::VOID
+            }
+            Op::New { class, .. } => self.new_object(from, class)?,
+            Op::NewArray { class, ref lengths, .. } => match self.resolve_class(from, class)? {
+                Some(class) => self.new_array(class, &frame.all(lengths))?,
+                None => Value::NonNull,
+            },
+            Op::ConstArray { class, ref elements, .. } => {
+                let elements = elements.iter().map(|element| self.constant(element)).collect();
+                self.resolve_class(from, class)?.map_or(Value::NonNull, |class| self.array_of(class, elements))
+            }
+            Op::ArrayLength { array, .. } => {
+                let array = self.dereference(frame.get(array))?;
+                self.array_length(array).map_or(Value::Unknown, Value::Int)
+            }
+            Op::ArrayLoad { array, index, .. } => {
+                let array = self.dereference(frame.get(array))?;
+                self.array_load(array, frame.get(index))?
+            }
+            Op::ArrayStore { array, index, value } => {
+                let array = self.dereference(frame.get(array))?;
+                self.array_store(array, frame.get(index), frame.get(value))?;
+                Value::VOID
+            }
+            Op::Invoke { call, ref arguments, .. } => self.call(from, call, &mut frame.all(arguments))?,
+            Op::Closure { ref closure, .. } => self.make_closure(frame, closure)?,
+            Op::Concat { ref pieces, .. } => self.concatenate(pieces, &frame.registers)?,
+            Op::MatchCase { value, restart, ref labels, .. } => {
+                self.match_case(from, frame.get(value), frame.get(restart), labels)?
+            }
+            Op::RecordMethod { method, ref arguments, .. } => {
+                let result = crate::intrinsics::record_method(self, from, method, &frame.all(arguments));
+                result.or_else(|stop| if stop == Stop::Unmodelled { Ok(Value::Unknown) } else { Err(stop) })?
+            }
+            Op::Unknown { ref uses, .. } => self.run_unknown_code(&frame.all(uses)),
+            Op::Cast { value, class } => {
+                if let Some(class) = self.class_to_test(from, frame.get(value), class)? {
+                    self.cast(frame.get(value), class, None)?;
+                }
+                Value::VOID
+            }
+            Op::InstanceOf { value, class, .. } => match self.class_to_test(from, frame.get(value), class)? {
+                Some(class) => self.test_type(frame.get(value), class, Test::InstanceOf).into(),
+                None => frame.get(value).is_null().then_some(false).into(),
+            },
+            Op::MonitorEnter { object } => {
+                let object = self.dereference(frame.get(object))?;
+                self.enter_monitor(object);
+                Value::VOID
+            }
+            Op::MonitorExit { .. } => {
+                self.exit_monitor();
+                Value::VOID
+            }
+            Op::Throw { exception } => {
+                let exception = self.dereference(frame.get(exception))?;
+                return Err(self.throw(exception));
+            }
+            _ => unreachable!("`execute` runs the other instructions"),
+        })
+    }
+
+    fn linked_field(&mut self, from: ClassId, field: MemberRef, is_static: bool) -> Flow<Option<FieldId>> {
+        let field = self.resolve_field(from, field)?.filter(|field| field.is_static == is_static);
+        if field.is_none() {
+            self.may_throw();
+        }
+        Ok(field)
+    }
+
+    /// The JVM resolves the class of a type test only for a value that is not null.
+    fn class_to_test(&mut self, from: ClassId, value: Value, class: Name) -> Flow<Option<ClassId>> {
+        if matches!(value, Value::Null(_) | Value::Unknown | Value::NonNull) { Ok(None) } else { self.resolve_class(from, class) }
+    }
+
+    pub(super) fn new_object(&mut self, from: ClassId, class: Name) -> Flow<Value> {
+        match self.resolve_class(from, class)? {
+            Some(class) if !self.classes[class].flags().contains(Flags::ABSTRACT) => {
+                self.initialize(class, Trigger::New)?;
+                Ok(Value::Object(self.instantiate(class)))
+            }
+            _ => Ok(Value::NonNull),
+        }
+    }
+
+    #[inline]
+    pub fn binary(&mut self, op: BinaryOp, left: Value, right: Value) -> Flow<Value> {
+        if matches!(op, BinaryOp::Div | BinaryOp::Rem) && matches!(right, Value::Int(0) | Value::Long(0)) {
+            return Err(self.throw_new(name!("java/lang/ArithmeticException")));
+        }
+        let result = left.number().zip(right.number()).and_then(|(left, right)| arithmetic::binary(op, &left, &right));
+        Ok(result.map_or(Value::Unknown, |result| self.constant(&result)))
+    }
+
+    fn conditional(
+        &mut self,
+        frame: &mut Activation<'w>,
+        comparison: Comparison,
+        register: Reg,
+        other: Option<Reg>,
+        target: Pc,
+    ) -> Flow<Next> {
+        let (left, right) = (frame.get(register), other.map(|other| frame.get(other)));
+        let holds = match (left, right.unwrap_or(Value::Int(0))) {
+            (Value::Int(left), Value::Int(right)) => Some(comparison.holds(left.cmp(&right))),
+            (Value::Int(_), _) => None,
+            _ => {
+                let same = self.compare_references(left, right.unwrap_or(Value::NULL), frame.speculative);
+                same.map(|same| same == (comparison == Comparison::Eq))
+            }
+        };
+        match holds {
+            Some(true) => Ok(Next::Jump(target)),
+            Some(false) => Ok(Next::Continue),
+            None if frame.speculative => Err(Stop::Unmodelled),
+            None => {
+                self.branch(frame, target, frame.registers.clone());
+                Ok(Next::Continue)
+            }
+        }
+    }
+
+    pub fn compare_references(&mut self, left: Value, right: Value, in_jdk: bool) -> Option<bool> {
+        if let (Value::Null(Some(read)), Value::Null(_)) | (Value::Null(_), Value::Null(Some(read))) = (left, right)
+            && let Some(&Fact::EarlyRead { field }) = self.events.get(read.index()).map(|event| &event.fact)
+            && matches!(self.init_state(field.class), Some(InitState::Running { .. }))
+            && !in_jdk
+        {
+            self.record(Fact::NullTested { read });
+        }
+        let same = self.same(left, right);
+        if same == Some(false) && !in_jdk {
+            self.note_twin_values(left, right, "==");
+        }
+        same
+    }
+
+    fn switch(&mut self, frame: &mut Activation<'w>, value: Value, cases: &[(i32, Pc)], default: Pc) -> Flow<Next> {
+        if let Value::Int(value) = value {
+            return Ok(Next::Jump(cases.iter().find(|case| case.0 == value).map_or(default, |case| case.1)));
+        }
+        if frame.speculative {
+            return Err(Stop::Unmodelled);
+        }
+        let mut targets: Vec<_> = cases.iter().map(|case| case.1).filter(|&target| target != default).collect();
+        targets.sort_unstable();
+        targets.dedup();
+        for target in targets {
+            self.branch(frame, target, frame.registers.clone());
+        }
+        Ok(Next::Jump(default))
+    }
+}

@@ -1,0 +1,301 @@
+//! Running one body: the paths through it, where they join, and when a loop has settled.
+
+use model::ir::{Body, Op, Pc};
+use model::name;
+
+use super::exceptions::{Thrown, covers, recovers};
+use super::heap::Heap;
+use super::{ClassId, Flow, Machine, Stop, Test, Value};
+
+/// A loop that has not settled after this many widening rounds is left.
+const MAX_WIDENINGS: u32 = 10;
+/// More exceptions than this leave a frame as one unknown exception.
+const MAX_THROWN: usize = 4;
+
+/// One call in progress.
+pub(super) struct Activation<'w> {
+    pub class: ClassId,
+    pub body: &'w Body,
+    pub has_this: bool,
+    /// This is the JDK's code, which is given up at the first unknown branch.
+    pub speculative: bool,
+    pub registers: Vec<Value>,
+    pub pc: Pc,
+    /// The other paths, the next to run last.
+    waiting: Vec<Path<'w>>,
+    returned: Option<(Value, Heap<'w>)>,
+    /// The exceptions that leave this frame.
+    escaping: Vec<Thrown<'w>>,
+    loops: Vec<Loop<'w>>,
+    /// Counts the paths that were put aside, to date them.
+    clock: u32,
+    returned_at: u32,
+    /// Whether the call itself was certain, and whether a caller catches.
+    called_certainly: bool,
+    caller_catches: bool,
+}
+
+struct Path<'w> {
+    /// Twice its `pc`; or for a jump back to a loop's header, just past the loop's end, where such jumps meet.
+    position: u32,
+    pc: Pc,
+    registers: Vec<Value>,
+    heap: Heap<'w>,
+    parked_at: u32,
+}
+
+struct Loop<'w> {
+    header: Pc,
+    /// The last jump back to the header.
+    end: Pc,
+    iterations: u32,
+    /// The rounds in which some path left the loop while another stayed.
+    uncertain_rounds: u32,
+    round_began: u32,
+    /// What is known at the header on every round so far.
+    summary: Option<(Vec<Value>, Heap<'w>)>,
+}
+
+/// Where a path goes after an instruction.
+pub(super) enum Next {
+    Continue,
+    Jump(Pc),
+    Return(Value),
+}
+
+impl<'w> Activation<'w> {
+    pub fn new(class: ClassId, body: &'w Body, arguments: &[Value], has_this: bool, speculative: bool) -> Self {
+        let mut registers = vec![Value::Unknown; arguments.len().max(body.registers as usize)];
+        registers[..arguments.len()].copy_from_slice(arguments);
+        Activation {
+            class,
+            body,
+            has_this,
+            speculative,
+            registers,
+            pc: 0,
+            waiting: Vec::new(),
+            returned: None,
+            escaping: Vec::new(),
+            loops: Vec::new(),
+            clock: 0,
+            returned_at: 0,
+            called_certainly: true,
+            caller_catches: false,
+        }
+    }
+
+    fn catches_here(&self) -> bool {
+        self.caller_catches || self.body.handlers.iter().any(|each| covers(each, self.pc) && recovers(self.body, each))
+    }
+
+    fn loop_at(&mut self, header: Pc) -> usize {
+        self.loops.iter().position(|each| each.header == header).unwrap_or_else(|| {
+            let jumps_back = |op: &Op| matches!(op, Op::Goto { target } | Op::If { target, .. } if *target == header);
+            let end = self.body.code.iter().rposition(|inst| jumps_back(&inst.op)).unwrap_or(0) as Pc;
+            let end = end.max(self.pc);
+            self.loops.push(Loop { header, end, iterations: 0, uncertain_rounds: 0, round_began: 0, summary: None });
+            self.loops.len() - 1
+        })
+    }
+}
+
+impl<'w> Machine<'w> {
+    /// Runs a body to its end on every path. The machine is left in the joined state of those that return.
+    pub(super) fn run_body(&mut self, mut frame: Activation<'w>) -> Flow<Value> {
+        (frame.called_certainly, frame.caller_catches) = (self.certain, self.catching);
+        self.charge(frame.registers.len());
+        let ran = self.run_paths(&mut frame);
+        (self.certain, self.catching) = (frame.called_certainly, frame.caller_catches);
+        ran?;
+        if frame.returned.is_none() || self.catching {
+            self.thrown.append(&mut frame.escaping);
+        }
+        let (value, heap) = frame.returned.ok_or(Stop::NoReturn)?;
+        self.heap = heap;
+        Ok(value)
+    }
+
+    fn run_paths(&mut self, frame: &mut Activation<'w>) -> Flow<()> {
+        let first_thrown = self.thrown.len();
+        let has_handlers = !frame.body.handlers.is_empty();
+        loop {
+            self.steps += 1;
+            self.uncertain_steps += u64::from(!self.certain);
+            let inst = match frame.body.code.get(frame.pc as usize) {
+                Some(inst) if !self.was_cut_off() => inst,
+                _ => {
+                    frame.returned = None;
+                    frame.escaping.clear();
+                    return Ok(());
+                }
+            };
+            self.site.span = inst.span;
+            if has_handlers {
+                self.catching = frame.catches_here();
+            }
+            let next = match self.execute(frame, &inst.op) {
+                Ok(next) => Some(next),
+                Err(Stop::NoReturn) => None,
+                Err(Stop::Unmodelled) => return Err(Stop::Unmodelled),
+            };
+            if self.thrown.len() > first_thrown {
+                self.dispatch_exceptions(frame, first_thrown, next.is_some());
+            }
+            let goes_on = match next {
+                Some(Next::Continue) => self.advance(frame, frame.pc + 1),
+                Some(Next::Jump(target)) => self.advance(frame, target),
+                Some(Next::Return(value)) => {
+                    self.leave(frame, value);
+                    false
+                }
+                None => false,
+            };
+            if !goes_on && !self.resume(frame) {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Moves the running path on. It stops running if another is behind it, or if its loop has settled.
+    #[inline]
+    fn advance(&mut self, frame: &mut Activation<'w>, target: Pc) -> bool {
+        let position = self.position(frame, target);
+        if frame.waiting.last().is_some_and(|other| other.position <= position) {
+            let (registers, heap) = (std::mem::take(&mut frame.registers), self.heap.clone());
+            self.park(frame, target, registers, heap);
+            return false;
+        }
+        frame.pc = target;
+        position.is_multiple_of(2) || self.go_round(frame)
+    }
+
+    #[inline]
+    fn position(&self, frame: &mut Activation<'w>, target: Pc) -> u32 {
+        if target > frame.pc {
+            return 2 * target;
+        }
+        let index = frame.loop_at(target);
+        2 * frame.loops[index].end + 1
+    }
+
+    /// Sends a copy of the running path to `target`.
+    pub(super) fn branch(&mut self, frame: &mut Activation<'w>, target: Pc, registers: Vec<Value>) {
+        self.charge(registers.len() / 4);
+        self.park(frame, target, registers, self.heap.clone());
+    }
+
+    fn park(&mut self, frame: &mut Activation<'w>, pc: Pc, mut registers: Vec<Value>, mut heap: Heap<'w>) {
+        let position = self.position(frame, pc);
+        if let Some(index) = frame.waiting.iter().position(|other| other.position == position && other.pc == pc) {
+            let other = frame.waiting.remove(index);
+            std::mem::swap(&mut self.heap, &mut heap);
+            self.join(&mut registers, &other.registers, &other.heap, false);
+            std::mem::swap(&mut self.heap, &mut heap);
+        }
+        frame.clock += 1;
+        let index = frame.waiting.partition_point(|other| other.position > position);
+        frame.waiting.insert(index, Path { position, pc, registers, heap, parked_at: frame.clock });
+        self.certain = false;
+    }
+
+    /// Takes up the path that is furthest behind.
+    fn resume(&mut self, frame: &mut Activation<'w>) -> bool {
+        while let Some(path) = frame.waiting.pop() {
+            (frame.pc, frame.registers, self.heap) = (path.pc, path.registers, path.heap);
+            self.certain = frame.called_certainly && frame.waiting.is_empty() && frame.returned.is_none();
+            if path.position.is_multiple_of(2) || self.go_round(frame) {
+                return true;
+            }
+        }
+        false
+    }
+
+    fn leave(&mut self, frame: &mut Activation<'w>, mut value: Value) {
+        if let Some((earlier, heap)) = frame.returned.take() {
+            self.join(std::slice::from_mut(&mut value), &[earlier], &heap, false);
+        }
+        frame.clock += 1;
+        frame.returned_at = frame.clock;
+        frame.returned = Some((value, self.heap.clone()));
+    }
+
+    /// Starts another round of the loop at `frame.pc`, unless it could show nothing new.
+    fn go_round(&mut self, frame: &mut Activation<'w>) -> bool {
+        let header = frame.pc;
+        frame.loops.retain(|each| each.header <= header);
+        let index = frame.loop_at(header);
+        let this = &mut frame.loops[index];
+        let began = std::mem::replace(&mut this.round_began, frame.clock);
+        let some_path_left = frame.returned_at > began || frame.waiting.iter().any(|path| path.parked_at > began);
+        this.iterations += 1;
+        let too_long = this.iterations > self.mode.iterations || self.steps > self.mode.steps;
+        if !(some_path_left || too_long || this.summary.is_some()) {
+            return true;
+        }
+        this.uncertain_rounds += 1;
+        if this.uncertain_rounds > MAX_WIDENINGS {
+            return false;
+        }
+        if let Some((mut registers, heap)) = this.summary.take() {
+            let latest = std::mem::replace(&mut self.heap, heap);
+            let changed = self.join(&mut registers, &frame.registers, &latest, true);
+            frame.registers = registers;
+            if !changed {
+                return false;
+            }
+        }
+        frame.loops[index].summary = Some((frame.registers.clone(), self.heap.clone()));
+        true
+    }
+
+    /// Sends each new exception to its handler in this frame, or out of the frame.
+    fn dispatch_exceptions(&mut self, frame: &mut Activation<'w>, first: usize, returns_too: bool) {
+        // An exception that nothing recovers from says nothing about the paths that go on.
+        let others_go_on = returns_too || !frame.waiting.is_empty() || frame.returned.is_some();
+        let irrelevant = others_go_on && !self.catching;
+        for mut thrown in self.thrown.split_off(first) {
+            std::mem::swap(&mut self.heap, &mut thrown.heap);
+            let handled = !irrelevant && self.enter_handlers(frame, thrown.exception);
+            if !handled {
+                let alike = frame.escaping.iter().position(|other| other.exception == thrown.exception);
+                if let Some(index) = alike.or((frame.escaping.len() >= MAX_THROWN).then_some(MAX_THROWN - 1)) {
+                    let other = frame.escaping.remove(index);
+                    self.join(std::slice::from_mut(&mut thrown.exception), &[other.exception], &other.heap, false);
+                }
+                frame.escaping.push(Thrown { exception: thrown.exception, heap: self.heap.clone() });
+            }
+            self.heap = thrown.heap;
+        }
+    }
+
+    /// Whether a handler surely takes the exception. Those that only may are entered too.
+    fn enter_handlers(&mut self, frame: &mut Activation<'w>, exception: Value) -> bool {
+        let (body, pc, site) = (frame.body, frame.pc, self.site);
+        let known = exception.is_known();
+        for handler in body.handlers.iter().filter(|handler| covers(handler, pc)) {
+            let takes = match handler.catches {
+                _ if !known && !recovers(body, handler) => continue,
+                Some(class) if class != name!("java/lang/Throwable") => {
+                    self.site.span = handler.span;
+                    let first = self.thrown.len();
+                    let class = self.resolve_class(frame.class, class).ok().flatten();
+                    self.thrown.truncate(first);
+                    let takes = class.and_then(|class| self.test_type(exception, class, Test::Catch));
+                    self.site = site;
+                    takes
+                }
+                _ => Some(true),
+            };
+            if takes != Some(false) {
+                let mut registers = frame.registers.clone();
+                registers[handler.exception as usize] = exception;
+                self.branch(frame, handler.target, registers);
+            }
+            if takes == Some(true) {
+                return true;
+            }
+        }
+        false
+    }
+}

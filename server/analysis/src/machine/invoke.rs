@@ -1,0 +1,225 @@
+//! Calls: dispatch, then an intrinsic, the method's body, or nothing known.
+
+use std::rc::Rc;
+
+use model::ir::{Body, Call, InvokeKind};
+use model::{Flags, Name, name};
+
+use super::frame::Activation;
+use super::{ClassId, Fact, Flow, FrameKind, MAX_DEPTH, Machine, MethodId, Monitor, Native, Stop, Trigger, Value};
+
+/// A call as an intrinsic sees it.
+pub(crate) struct Invocation<'a> {
+    /// The class that declares the method.
+    pub class: ClassId,
+    pub name: &'static str,
+    pub descriptor: &'static str,
+    /// They begin with the receiver, if there is one.
+    pub arguments: &'a [Value],
+}
+
+impl<'w> Machine<'w> {
+    pub(super) fn call(&mut self, from: ClassId, call: Call, arguments: &mut [Value]) -> Flow<Value> {
+        let is_static = call.kind == InvokeKind::Static;
+        let resolved = self.resolve_method(from, call.method)?;
+        if !is_static && let Some(receiver) = arguments.first_mut() {
+            *receiver = self.dereference(*receiver)?;
+        }
+        let Some(method) = resolved.filter(|&method| self.method(method).is_static() == is_static) else {
+            return Ok(self.call_unresolved(call.method, arguments));
+        };
+        if self.method(method).descriptor != call.method.descriptor {
+            return self.call_polymorphic(method, call.method.descriptor, arguments);
+        }
+        match call.kind {
+            InvokeKind::Static => {
+                self.initialize(method.class, Trigger::Call(call.method.name))?;
+                self.invoke(method, arguments)
+            }
+            InvokeKind::Special => self.invoke(method, arguments),
+            InvokeKind::Virtual | InvokeKind::Interface => self.dispatch(method, arguments),
+        }
+    }
+
+    /// A method or variable handle takes the types of its call site.
+    fn call_polymorphic(&mut self, id: MethodId, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
+        let call = Invocation { class: id.class, name: self.method(id).name.as_str(), descriptor: descriptor.as_str(), arguments };
+        match self.classes[id.class].intrinsic.map(|intrinsic| intrinsic(self, &call)) {
+            None | Some(Err(Stop::Unmodelled)) => Ok(self.run_unknown_code(arguments)),
+            Some(result) => result,
+        }
+    }
+
+    /// A virtual call on behalf of the JDK.
+    pub fn call_virtual(&mut self, name: Name, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
+        let mut arguments = arguments.to_vec();
+        arguments[0] = self.dereference(arguments[0])?;
+        match self.class_of(arguments[0]).and_then(|class| self.find_method(class, name, descriptor)) {
+            Some(method) => self.dispatch(method, &arguments),
+            None if name == "toString" => Ok(Value::Unknown),
+            None => Ok(self.run_unknown_code(&arguments)),
+        }
+    }
+
+    /// Calls a static method of the JDK.
+    pub fn call_jdk(&mut self, class: Name, name: Name, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
+        let class = self.jdk_class(class)?;
+        let method = self.declared_method(class, name, descriptor).ok_or(Stop::Unmodelled)?;
+        self.invoke(method, arguments)
+    }
+
+    /// A `java.util.List` of these elements, made by the JDK's own code.
+    pub fn list_of(&mut self, elements: Vec<Value>) -> Flow<Value> {
+        let array = self.jdk_array(name!("[Ljava/lang/Object;"), elements)?;
+        self.call_jdk(name!("java/util/Arrays"), name!("asList"), name!("([Ljava/lang/Object;)Ljava/util/List;"), &[array])
+    }
+
+    /// Runs what a virtual call of `resolved` selects on its receiver, which is not null.
+    pub fn dispatch(&mut self, resolved: MethodId, arguments: &[Value]) -> Flow<Value> {
+        let method = self.method(resolved);
+        let receiver = arguments.first().copied().unwrap_or_default();
+        let Some(class) = self.class_of(receiver) else {
+            let alternatives = self.alternatives(&receiver);
+            if alternatives.len() > 1 && alternatives.iter().all(|each| each.is_known()) && self.follows_calls() {
+                return self.fork(alternatives.to_vec(), |machine, receiver| {
+                    machine.dispatch(resolved, &[&[receiver], &arguments[1..]].concat())
+                });
+            }
+            let exact = method.flags.intersects(Flags::PRIVATE | Flags::FINAL)
+                || self.classes[resolved.class].flags().contains(Flags::FINAL);
+            return if exact { self.invoke(resolved, arguments) } else { self.dispatch_unknown(resolved, arguments) };
+        };
+        let selected = self.select(class, resolved);
+        if let Ok(&Native::Closure(lambda)) = self.native(receiver)
+            && lambda.code.method == method.name
+            && (lambda.code.descriptor == method.descriptor
+                || selected.is_none_or(|selected| self.method(selected).flags.contains(Flags::ABSTRACT)))
+        {
+            return self.run_closure(lambda, arguments);
+        }
+        if self.watched.is_some()
+            && method.name == "loadClass"
+            && let (Ok(loader), Some(Ok(name))) = (self.loader_of(receiver), arguments.get(1).map(|&name| self.string(name)))
+        {
+            self.note_asked(loader, Name::from_binary(&name));
+        }
+        let Some(selected) = selected else { return Ok(self.run_unknown_code(arguments)) };
+        if selected.class != class
+            && let Some(result) = self.try_intrinsic(class, selected, arguments)
+        {
+            return result;
+        }
+        self.invoke(selected, arguments)
+    }
+
+    fn dispatch_unknown(&mut self, resolved: MethodId, arguments: &[Value]) -> Flow<Value> {
+        let is_object_method = self.classes[resolved.class].superclass.is_none();
+        match self.try_intrinsic(resolved.class, resolved, arguments).filter(|_| !is_object_method) {
+            Some(result) => result,
+            None => Ok(self.call_opaque(resolved, arguments)),
+        }
+    }
+
+    /// Offers a call to the intrinsics of `owner`.
+    fn try_intrinsic(&mut self, owner: ClassId, id: MethodId, arguments: &[Value]) -> Option<Flow<Value>> {
+        let intrinsic = self.classes[owner].intrinsic?;
+        let method = self.method(id);
+        let call = Invocation { class: id.class, name: method.name.as_str(), descriptor: method.descriptor.as_str(), arguments };
+        Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))
+    }
+
+    /// Whether the budgets allow one more call of the user's code.
+    pub(super) fn follows_calls(&self) -> bool {
+        let within_share = self.uncertain_depth < self.mode.uncertain_depth && self.uncertain_steps < self.mode.uncertain_steps;
+        self.depth < MAX_DEPTH && !self.gave_up() && (self.certain || within_share)
+    }
+
+    /// Runs exactly this method.
+    pub fn invoke(&mut self, id: MethodId, arguments: &[Value]) -> Flow<Value> {
+        if let Some(result) = self.try_intrinsic(id.class, id, arguments) {
+            return result;
+        }
+        let class = &self.classes[id.class];
+        let (speculative, declared) = (class.only_computes, class.declared());
+        let followed = match speculative {
+            true => self.depth < MAX_DEPTH && !self.gave_up(),
+            false => !class.preinitialized && self.follows_calls(),
+        };
+        let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));
+        match body {
+            Some(body) if speculative => self.speculate(id, body, arguments),
+            Some(body) => self.run_method(id, body, arguments, false),
+            None => Ok(self.call_opaque(id, arguments)),
+        }
+    }
+
+    /// Runs the JDK's code. If that comes to an unknown branch, the outermost such call is taken back and is opaque.
+    fn speculate(&mut self, id: MethodId, body: &'w Body, arguments: &[Value]) -> Flow<Value> {
+        if self.in_speculation() {
+            return self.run_method(id, body, arguments, true);
+        }
+        let (heap, thrown, events) = (self.heap.clone(), self.thrown.len(), self.events.len());
+        let result = self.run_method(id, body, arguments, true);
+        if result != Err(Stop::Unmodelled) {
+            return result;
+        }
+        self.heap = heap;
+        self.thrown.truncate(thrown);
+        self.take_back_events(events);
+        Ok(self.call_opaque(id, arguments))
+    }
+
+    /// Whether the call comes straight from JDK code that will be taken back as a whole. An initializer is not: it
+    /// keeps the statics that it could work out.
+    fn in_speculation(&self) -> bool {
+        self.classes[self.current_class()].only_computes
+            && self.method_at(self.site.frame).is_some_and(|method| method.name != "<clinit>")
+    }
+
+    /// What happened in a call that is taken back did happen, but only as far as the JDK's code got.
+    pub(super) fn take_back_events(&mut self, first: usize) {
+        self.events[first..].iter_mut().for_each(|event| event.certain = false);
+    }
+
+    pub(super) fn run_method(&mut self, id: MethodId, body: &'w Body, arguments: &[Value], speculative: bool) -> Flow<Value> {
+        let method = self.method(id);
+        let activation = Activation::new(id.class, body, arguments, !method.is_static(), speculative);
+        if speculative || !method.flags.contains(Flags::SYNCHRONIZED) {
+            return self.run_frame(FrameKind::Method(id.index), activation);
+        }
+        let (held, first) = (self.heap.monitors.clone(), self.thrown.len());
+        self.enter_monitor(if method.is_static() { Value::Class(id.class) } else { activation.registers[0] });
+        let result = self.run_frame(FrameKind::Method(id.index), activation);
+        self.thrown[first..].iter_mut().for_each(|thrown| thrown.heap.monitors = held.clone());
+        self.heap.monitors = held;
+        result
+    }
+
+    pub(super) fn run_frame(&mut self, kind: FrameKind, activation: Activation<'w>) -> Flow<Value> {
+        let deeper = u32::from(!self.certain && !activation.speculative);
+        self.uncertain_depth += deeper;
+        let result = self.in_frame(activation.class, kind, Default::default(), |machine| machine.run_body(activation));
+        self.uncertain_depth -= deeper;
+        result
+    }
+
+    pub fn enter_monitor(&mut self, object: Value) {
+        let monitor = match object {
+            _ if self.classes[self.current_class()].only_computes => Monitor::Unknown,
+            Value::Class(class) => Monitor::Class(class),
+            Value::Object(object) => Monitor::Object(object),
+            _ => Monitor::Unknown,
+        };
+        if monitor != Monitor::Unknown
+            && !self.heap.monitors.iter().any(|held| held.0 == monitor)
+            && let Some(class) = self.innermost_initializer()
+        {
+            self.record(Fact::Locked { class, monitor });
+        }
+        Rc::make_mut(&mut self.heap.monitors).push((monitor, self.site));
+    }
+
+    pub fn exit_monitor(&mut self) {
+        Rc::make_mut(&mut self.heap.monitors).pop();
+    }
+}

@@ -1,0 +1,41 @@
+//! Which of the JDK's classes the machine runs.
+
+use std::sync::LazyLock;
+
+use model::Name;
+use rustc_hash::FxHashSet;
+
+/// The classes that `java -Xshare:off -Xlog:class+init` lists before the main class.
+static BOOT_CLASSES: LazyLock<FxHashSet<&str>> = LazyLock::new(|| include_str!("boot_classes.txt").lines().collect());
+
+pub(crate) fn starts_with_the_jvm(class: Name) -> bool {
+    BOOT_CLASSES.contains(class.as_str())
+}
+
+/// Whether a JDK class only computes: its results depend on no clock, locale, thread or file. The machine runs such
+/// code for as long as every branch in it is known, which is exact and needs no model of each method.
+pub(super) fn only_computes(class: Name) -> bool {
+    let outermost = class.unqualified().split('$').next().unwrap_or_default();
+    let among = |names: &str| names.split_ascii_whitespace().any(|name| name == outermost);
+    match class.package() {
+        _ if outermost.ends_with("Exception") || outermost.ends_with("Error") => true,
+        "java/math" | "java/util/function" | "java/util/regex" | "java/util/stream" => true,
+        "java/util/concurrent/atomic" => !among("Striped64 LongAdder DoubleAdder LongAccumulator DoubleAccumulator"),
+        "java/util" => !among(
+            "Calendar Currency Date Formatter GregorianCalendar JapaneseImperialCalendar ListResourceBundle Locale \
+             PropertyResourceBundle Properties PropertyPermission Random ResourceBundle Scanner ServiceLoader \
+             SimpleTimeZone SplittableRandom TimeZone Timer TimerTask UUID WeakHashMap",
+        ),
+        "java/util/concurrent" => among(
+            "ConcurrentHashMap ConcurrentLinkedDeque ConcurrentLinkedQueue ConcurrentMap CopyOnWriteArrayList \
+             CopyOnWriteArraySet TimeUnit",
+        ),
+        "java/lang" => among(
+            "Boolean Byte CharSequence Character CharacterData CharacterDataLatin1 Double Enum Float Integer Iterable \
+             Long Math Number Object Record Short Throwable Void",
+        ),
+        "jdk/internal/util" => among("ArraysSupport Preconditions"),
+        "jdk/internal/invoke" => among("MhUtil"),
+        _ => false,
+    }
+}

@@ -1,0 +1,242 @@
+//! Joining two paths into one, and forgetting what unknown code can change.
+
+use std::rc::Rc;
+
+use smallvec::SmallVec;
+
+use super::heap::Heap;
+use super::{Flow, InitState, Machine, Native, Object, ObjectId, Shape, Stop, Value};
+
+/// A value with more alternatives is unknown.
+const MAX_ALTERNATIVES: usize = 6;
+
+/// One join in progress.
+#[derive(Default)]
+struct Join {
+    /// Differences become unknown at once, so that loops settle.
+    widens: bool,
+    /// The running path knew something that the result does not.
+    changed: bool,
+    /// References that the result has lost track of.
+    lost: Vec<Value>,
+}
+
+impl<'w> Machine<'w> {
+    pub(super) fn one_of(&mut self, members: Vec<Value>) -> Value {
+        match members[..] {
+            [] => Value::Unknown,
+            [only] => only,
+            _ => {
+                self.sets.push(members.into());
+                Value::OneOf(self.sets.len() as u32 - 1)
+            }
+        }
+    }
+
+    /// A value that stands for both.
+    pub fn either(&mut self, left: Value, right: Value) -> Value {
+        let mut join = Join::default();
+        let value = self.join_values(left, right, &mut join);
+        join.lost.into_iter().for_each(|lost| self.escape(lost));
+        value
+    }
+
+    /// Joins another path into the running one. With `widens`, it says whether the running one lost anything by it.
+    pub(super) fn join(&mut self, values: &mut [Value], others: &[Value], heap: &Heap<'w>, widens: bool) -> bool {
+        let mut join = Join { widens, ..Join::default() };
+        for (value, &other) in values.iter_mut().zip(others) {
+            if *value != other {
+                *value = self.join_values(*value, other, &mut join);
+            }
+        }
+        self.charge(values.len() / 4);
+        self.join_heap(heap, &mut join);
+        join.lost.into_iter().for_each(|lost| self.escape(lost));
+        join.changed
+    }
+
+    fn join_values(&mut self, left: Value, right: Value, join: &mut Join) -> Value {
+        match (left, right) {
+            _ if left == right => return left,
+            (Value::Null(_), Value::Null(_)) => return Value::NULL,
+            (Value::Text(_), Value::Text(_)) if self.units(left) == self.units(right) => return left,
+            _ => {}
+        }
+        let both = self.alternatives(&left).iter().chain(self.alternatives(&right));
+        let nullable = both.clone().any(|member| member.is_null() || *member == Value::Unknown);
+        let numeric = both.clone().any(|member| member.number().is_some());
+        let vague = if nullable || numeric { Value::Unknown } else { Value::NonNull };
+        let mut members = SmallVec::<[Value; 8]>::new();
+        for &member in both {
+            let member = if member.is_null() { Value::NULL } else { member };
+            if !members.contains(&member) {
+                members.push(member);
+            }
+        }
+        if join.widens || numeric || members.len() > MAX_ALTERNATIVES || members.iter().any(|member| !member.is_known()) {
+            members.retain(|member| matches!(member, Value::Object(_)));
+            if members.len() >= MAX_ALTERNATIVES {
+                join.lost.extend(members.drain(..));
+            }
+            members.push(vague);
+            join.changed |= !self.alternatives(&left).contains(&vague);
+        }
+        if members[..] == *self.alternatives(&left) { left } else { self.one_of(members.into_vec()) }
+    }
+
+    fn join_heap(&mut self, other: &Heap<'w>, join: &mut Join) {
+        for id in self.heap.differences(other) {
+            self.steps += 1;
+            *self.heap.slot(id) = match (self.heap.shared(id).cloned(), other.shared(id).cloned()) {
+                (Some(left), Some(right)) => Some(self.join_objects(left, right, join)),
+                (left, right) => left.or(right).and_then(on_one_path),
+            };
+        }
+        if !Rc::ptr_eq(&self.heap.fresh_statics, &other.fresh_statics) {
+            for class in other.fresh_statics.iter() {
+                self.note_fresh_statics(*class);
+            }
+        }
+        if other.monitors.len() < self.heap.monitors.len() {
+            self.heap.monitors = other.monitors.clone();
+        }
+        if self.heap.context_loader != other.context_loader {
+            let [left, right] = [self.heap.context_loader, other.context_loader].map(Option::unwrap_or_default);
+            self.heap.context_loader = Some(self.join_values(left, right, join));
+        }
+    }
+
+    fn join_objects(&mut self, left: Rc<Object<'w>>, right: Rc<Object<'w>>, join: &mut Join) -> Rc<Object<'w>> {
+        let native = match (&left.native, &right.native) {
+            (Native::Statics(InitState::Failed), Native::Statics(_)) => return right,
+            (Native::Statics(_), Native::Statics(InitState::Failed)) => return left,
+            (left, right) if left == right => left.clone(),
+            (Native::Statics(_), Native::Statics(_)) => Native::Statics(InitState::Maybe),
+            (thrown @ Native::Thrown { .. }, _) | (_, thrown @ Native::Thrown { .. }) => thrown.clone(),
+            _ => Native::Untracked { length: None },
+        };
+        let mut joined = Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };
+        self.charge(left.slots.len() / 4);
+        if left.slots.len() == right.slots.len() {
+            for (index, (&left, &right)) in left.slots.iter().zip(&right.slots).enumerate() {
+                let [left, right] = [left, right].map(|value| match (value, self.classes[joined.class].shape) {
+                    (Value::Unset, Shape::Declared(class)) if left != right => Value::zero(&class.fields[index].descriptor),
+                    _ => value,
+                });
+                joined.slots.push(if left == right { left } else { self.join_values(left, right, join) });
+            }
+        } else {
+            joined.native = Native::Untracked { length: None };
+            join.lost.extend(left.slots.iter().chain(&right.slots));
+        }
+        if left.escaped != right.escaped {
+            join.lost.extend(&joined.slots);
+        }
+        join.changed |= joined.escaped != left.escaped || joined.native != left.native;
+        Rc::new(joined)
+    }
+
+    /// Runs each alternative from the present state, and joins those that return.
+    pub fn fork<T>(
+        &mut self,
+        alternatives: impl IntoIterator<Item = T>,
+        mut run: impl FnMut(&mut Self, T) -> Flow<Value>,
+    ) -> Flow<Value> {
+        let (start, certain) = (self.heap.clone(), std::mem::replace(&mut self.certain, false));
+        let mut joined: Option<(Value, Heap<'w>)> = None;
+        for alternative in alternatives {
+            self.heap = start.clone();
+            match run(self, alternative) {
+                Ok(mut value) => {
+                    if let Some((earlier, heap)) = &joined {
+                        self.join(std::slice::from_mut(&mut value), &[*earlier], heap, false);
+                    }
+                    joined = Some((value, self.heap.clone()));
+                }
+                Err(Stop::NoReturn) => {}
+                Err(Stop::Unmodelled) => {
+                    (self.heap, self.certain) = (start, certain);
+                    return Err(Stop::Unmodelled);
+                }
+            }
+        }
+        self.certain = certain;
+        let (value, heap) = joined.ok_or(Stop::NoReturn)?;
+        self.heap = heap;
+        Ok(value)
+    }
+
+    /// Runs code that takes effect any number of times, or at a time that is not known. What it changes becomes
+    /// unknown, and what it throws is lost. It says whether the code came to an end.
+    pub fn run_detached(&mut self, run: impl FnOnce(&mut Self) -> Flow<Value>) -> bool {
+        let (before, thrown) = (self.heap.clone(), self.thrown.len());
+        let catching = std::mem::replace(&mut self.catching, false);
+        let result = run(self);
+        self.catching = catching;
+        self.thrown.truncate(thrown);
+        let mut after = std::mem::replace(&mut self.heap, before);
+        if let Ok(value) = result {
+            (after.monitors, after.context_loader) = (self.heap.monitors.clone(), self.heap.context_loader);
+            self.join(&mut [], &[], &after, true);
+            self.escape(value);
+        }
+        result.is_ok()
+    }
+
+    /// Hands a value to code that is not followed.
+    pub fn escape(&mut self, value: Value) {
+        if matches!(value, Value::Object(_) | Value::OneOf(_)) {
+            self.escape_all(vec![value]);
+        }
+    }
+
+    /// For a read at an unknown place in an object or array: what it holds now has aliases that are not tracked.
+    pub fn escape_contents(&mut self, container: Value) {
+        let objects = self.alternatives(&container).iter().filter_map(|each| self.object(each.object().ok()?));
+        let contents: Vec<_> = objects.flat_map(|object| &object.slots).copied().collect();
+        self.charge(contents.len());
+        self.escape_all(contents);
+    }
+
+    fn escape_all(&mut self, mut values: Vec<Value>) {
+        while let Some(value) = values.pop() {
+            match value {
+                Value::OneOf(_) => values.extend(self.alternatives(&value)),
+                Value::Object(id) => self.escape_object(id, &mut values),
+                _ => {}
+            }
+        }
+    }
+
+    fn escape_object(&mut self, id: ObjectId, reached: &mut Vec<Value>) {
+        if self.object(id).is_none_or(|object| object.escaped) {
+            return;
+        }
+        let Some(object) = self.object_mut(id) else { return };
+        object.escaped = true;
+        let object = self.object(id).expect("it was just written");
+        if let Native::Model(model) = &object.native {
+            reached.extend(model.references());
+        }
+        let immutable = self.classes[object.class].name.starts_with("java/util/ImmutableCollections$");
+        for &slot in object.slots.iter().filter(|slot| matches!(slot, Value::Object(_) | Value::OneOf(_))) {
+            match slot.object().ok().and_then(|id| self.object(id)) {
+                // Nothing can change the array behind `List.of` and its kin.
+                Some(array) if immutable && self.classes[array.class].name == "[Ljava/lang/Object;" => {
+                    reached.extend(&array.slots)
+                }
+                _ => reached.push(slot),
+            }
+        }
+    }
+}
+
+/// What a join keeps of an object that only one path has.
+fn on_one_path(mut object: Rc<Object<'_>>) -> Option<Rc<Object<'_>>> {
+    match object.native {
+        Native::Statics(InitState::Done) => Rc::make_mut(&mut object).native = Native::Statics(InitState::Maybe),
+        Native::Statics(InitState::Failed) => return None,
+        _ => {}
+    }
+    Some(object)
+}

@@ -1,0 +1,169 @@
+//! The abstract JVM: it executes the IR on partly known values, by JVMS 5.3 to 5.5, and leaves a trace.
+//!
+//! One [`Machine`] runs one entry. A known branch is followed; an unknown one runs both ways and joins.
+
+mod classes;
+mod closures;
+mod exceptions;
+mod execute;
+mod frame;
+mod heap;
+mod initialization;
+mod invoke;
+mod jdk;
+mod join;
+mod loading;
+mod members;
+mod objects;
+mod opaque;
+mod run;
+mod statics;
+mod text;
+mod trace;
+mod type_tests;
+mod value;
+
+use std::rc::Rc;
+
+use model::{Name, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+pub(crate) use self::classes::{ClassId, LoadedClass, Shape};
+pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
+pub(crate) use self::invoke::Invocation;
+pub(crate) use self::jdk::starts_with_the_jvm;
+pub(crate) use self::loading::{LoaderId, LoaderState, Lookup};
+pub(crate) use self::members::{FieldId, MethodId};
+pub(crate) use self::run::main_method;
+pub(crate) use self::trace::{Event, EventId, Fact, Frame, FrameId, FrameKind, Monitor, Site, Test, Trigger};
+pub(crate) use self::text::MAX_TEXT;
+pub(crate) use self::value::Value;
+use crate::World;
+use crate::intrinsics;
+
+/// Why an operation gave no value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stop {
+    /// No path goes on from here: each has thrown, exited or blocked. Exceptions wait in `Machine::thrown`.
+    NoReturn,
+    /// An intrinsic or the JDK's own code met a value that it cannot work with. The call is tried another way.
+    Unmodelled,
+}
+
+pub(crate) type Flow<T> = Result<T, Stop>;
+
+/// What a run assumes, and what it may spend. Budgets count steps, so results never depend on the clock.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Mode {
+    /// Properties and environment variables that the JVM does not set are unset, rather than unknown.
+    pub assumes_unset: bool,
+    /// Other code may have run before, and changed whatever it can reach.
+    pub past_is_unknown: bool,
+    /// Past this, calls are no longer followed; at twice this, the run ends.
+    pub steps: u64,
+    /// The share of `steps` that calls on uncertain paths may take.
+    pub uncertain_steps: u64,
+    /// How many calls deep an uncertain path is followed.
+    pub uncertain_depth: u32,
+    /// A loop that goes round more often makes what it changes unknown.
+    pub iterations: u32,
+}
+
+/// Deeper calls and chains of initializers are not followed.
+const MAX_DEPTH: u32 = 600;
+
+pub(crate) struct Machine<'w> {
+    pub world: &'w dyn World,
+    pub mode: Mode,
+
+    pub classes: classes::Classes<'w>,
+    pub loaders: loading::Loaders<'w>,
+    members: members::Caches,
+    texts: text::Texts,
+    sets: Vec<Rc<[Value]>>,
+    objects: objects::Allocator<'w>,
+    pub library: intrinsics::State,
+
+    /// The state of the path that is running.
+    pub heap: heap::Heap<'w>,
+    /// Exceptions on their way to a handler, each with the state that it left.
+    thrown: Vec<exceptions::Thrown<'w>>,
+    /// The instruction that is running.
+    pub site: Site,
+    /// Whether the running path is taken on every run of the entry.
+    pub certain: bool,
+    /// The classes that this thread is initializing, outermost first.
+    pub initializing: Vec<initialization::InProgress>,
+    pub thread: u32,
+    /// Whether some caller would go on after an exception.
+    catching: bool,
+    depth: u32,
+    uncertain_depth: u32,
+    steps: u64,
+    uncertain_steps: u64,
+    /// Code of the user's is in the hands of code that is not followed.
+    code_escaped: bool,
+
+    pub frames: Vec<Frame>,
+    pub events: Vec<Event>,
+    reentries: FxHashSet<(ClassId, ClassId, bool)>,
+    /// The source file whose instructions are recorded for hovers.
+    pub watched: Option<Name>,
+    array_names: FxHashMap<Name, Option<Name>>,
+}
+
+impl<'w> Machine<'w> {
+    pub fn new(world: &'w dyn World, mode: Mode) -> Machine<'w> {
+        let mut machine = Machine {
+            world,
+            mode,
+            classes: Default::default(),
+            loaders: loading::Loaders::declared_in(world),
+            members: Default::default(),
+            texts: Default::default(),
+            sets: Vec::new(),
+            objects: Default::default(),
+            library: Default::default(),
+            heap: Default::default(),
+            thrown: Vec::new(),
+            site: Site { frame: FrameId::ENTRY, span: Span::default() },
+            certain: true,
+            initializing: Vec::new(),
+            thread: 0,
+            catching: false,
+            depth: 0,
+            uncertain_depth: 0,
+            steps: 0,
+            uncertain_steps: 0,
+            code_escaped: false,
+            frames: Vec::new(),
+            events: Vec::new(),
+            reentries: Default::default(),
+            watched: None,
+            array_names: Default::default(),
+        };
+        let class = machine.primitive(b'V');
+        machine.frames.push(Frame { caller: None, class, kind: FrameKind::Entry });
+        machine
+    }
+
+    /// Whether the run spent its budget.
+    pub fn gave_up(&self) -> bool {
+        self.steps > self.mode.steps
+    }
+
+    /// Whether the run was ended before its code was.
+    pub fn was_cut_off(&self) -> bool {
+        self.steps > 2 * self.mode.steps
+    }
+
+    /// Counts work that an intrinsic does in bulk, which also bounds the memory that a run can take.
+    pub fn charge(&mut self, elements: usize) {
+        self.steps += elements as u64 / 8;
+    }
+
+    /// The class whose code is running.
+    pub fn current_class(&self) -> ClassId {
+        self.frame(self.site.frame).class
+    }
+}

@@ -1,0 +1,92 @@
+//! Calls that are not followed. Their result is unknown, and so is whatever they could change.
+
+use model::ir::MemberRef;
+use model::{Flags, descriptor};
+
+use super::{Machine, MethodId, Native, Value};
+
+impl Machine<'_> {
+    /// Code of the user's, or code that may call it.
+    pub fn run_unknown_code(&mut self, uses: &[Value]) -> Value {
+        self.hand_over(uses);
+        self.forget_all_writable_statics();
+        self.may_throw();
+        Value::Unknown
+    }
+
+    pub(super) fn call_unresolved(&mut self, method: MemberRef, arguments: &[Value]) -> Value {
+        // Without a JDK, every constructor ends here.
+        if method.name == "<init>" && matches!(method.class.as_str(), "java/lang/Object" | "java/lang/Enum" | "java/lang/Record") {
+            return Value::VOID;
+        }
+        if method.name == "<init>"
+            && let Some(object) = arguments.first().and_then(|receiver| self.object_mut(receiver.object().ok()?))
+        {
+            object.slots.fill(Value::Unknown);
+        }
+        self.run_unknown_code(arguments)
+    }
+
+    pub(super) fn call_opaque(&mut self, id: MethodId, arguments: &[Value]) -> Value {
+        let (method, class) = (self.method(id), &self.classes[id.class]);
+        let (in_jdk, is_interface) = (class.in_jdk, class.is_interface());
+        let reaches_any_code = !(class.preinitialized || class.only_computes)
+            || matches!(class.name.package(), "java/lang/reflect" | "java/lang/invoke" | "sun/misc")
+            || class.name == "java/util/ServiceLoader";
+        let mut handed = arguments;
+        if method.name == "<init>"
+            && let Some((&receiver, rest)) = arguments.split_first()
+        {
+            self.forget_fields(receiver, id.class);
+            handed = if in_jdk { rest } else { arguments };
+        }
+        if in_jdk {
+            self.call_back(id, arguments);
+        }
+        self.hand_over(handed);
+        if reaches_any_code || (is_interface && self.code_escaped) {
+            self.forget_all_writable_statics();
+        }
+        self.may_throw();
+        Value::Unknown
+    }
+
+    fn hand_over(&mut self, values: &[Value]) {
+        for &value in values {
+            let is_code = |class| !self.classes[class].in_jdk && !self.classes[class].interfaces.is_empty();
+            self.code_escaped |= value.object().ok().and_then(|id| self.object(id)).is_some_and(|object| is_code(object.class));
+            self.escape(value);
+        }
+    }
+
+    /// The JDK may call each argument through the interface that it takes it as.
+    fn call_back(&mut self, id: MethodId, arguments: &[Value]) {
+        let method = self.method(id);
+        let arguments = arguments.iter().skip(usize::from(!method.is_static()));
+        for (&argument, parameter) in arguments.zip(descriptor::parameters(&method.descriptor)) {
+            let Some(class) = argument.object().ok().and_then(|id| Some(self.object(id)?.class)) else { continue };
+            let is_closure = matches!(self.native(argument), Ok(Native::Closure(_)));
+            if self.classes[class].in_jdk && !is_closure {
+                continue;
+            }
+            let name = descriptor::class_name(parameter);
+            let mut supertypes = self.classes[class].supertypes.iter().copied();
+            let Some(interface) = supertypes.find(|&each| Some(self.classes[each].name) == name) else { continue };
+            let Some(declared) = self.classes[interface].declared().filter(|class| class.is_interface()) else { continue };
+            for (index, callback) in declared.methods.iter().enumerate() {
+                if callback.flags.contains(Flags::ABSTRACT) {
+                    let mut values = vec![Value::Unknown; 1 + descriptor::parameters(&callback.descriptor).count()];
+                    values[0] = argument;
+                    self.may_run(|machine| machine.dispatch(MethodId { class: interface, index }, &values));
+                }
+            }
+        }
+    }
+
+    /// Runs code that may run, any number of times.
+    pub fn may_run(&mut self, run: impl FnOnce(&mut Self) -> super::Flow<Value>) {
+        let certain = std::mem::replace(&mut self.certain, false);
+        self.run_detached(run);
+        self.certain = certain;
+    }
+}

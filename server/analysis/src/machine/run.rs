@@ -1,0 +1,101 @@
+//! Starting a run from an entry.
+
+use model::{Class, Flags, Name, descriptor, name};
+
+use super::{ClassId, Flow, LoaderId, Machine, MethodId, Mode, Stop, Trigger, Value};
+use crate::{Action, Entry};
+
+impl Mode {
+    /// For `order` and hovers: a fresh JVM, with nothing assumed.
+    pub const EXACT: Mode = Mode {
+        assumes_unset: false,
+        past_is_unknown: false,
+        steps: 3_000_000,
+        uncertain_steps: 300_000,
+        uncertain_depth: 12,
+        iterations: 100_000,
+    };
+
+    /// For finding faults.
+    pub fn checking(action: Action) -> Mode {
+        let mode = Mode { assumes_unset: true, past_is_unknown: true, iterations: 1_100, ..Mode::EXACT };
+        match action {
+            Action::Main => Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode },
+            Action::Call { .. } => Mode { steps: 300_000, uncertain_steps: 10_000, uncertain_depth: 5, ..mode },
+            Action::Initialize { .. } => Mode { steps: 300_000, uncertain_steps: 3_000, uncertain_depth: 3, ..mode },
+        }
+    }
+}
+
+/// The method that the launcher of this Java version calls (JLS 12.1.4).
+pub(crate) fn main_method(class: &Class, java: u16) -> Option<usize> {
+    let usable = |index: &usize| match class.methods[*index].flags {
+        flags if java >= 25 => !flags.intersects(Flags::PRIVATE | Flags::ABSTRACT),
+        flags => flags.contains(Flags::PUBLIC | Flags::STATIC),
+    };
+    let with_arguments = class.method_index(name!("main"), name!("([Ljava/lang/String;)V")).filter(usable);
+    with_arguments.or_else(|| class.method_index(name!("main"), name!("()V")).filter(usable).filter(|_| java >= 25))
+}
+
+impl Machine<'_> {
+    /// Runs an entry, and gives its class. Afterwards the heap is the state in which the entry ended.
+    pub fn run(&mut self, entry: Entry) -> Option<ClassId> {
+        let loader = LoaderId::declared(entry.loader);
+        let class = self.load(loader, entry.class).ok()?.found()?;
+        if entry.action == Action::Main {
+            let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
+            self.heap.context_loader = self.loader_value(context).ok();
+        }
+        if self.perform(class, entry.action).is_err()
+            && let Some(first) = self.thrown.pop()
+        {
+            self.heap = first.heap;
+            for other in std::mem::take(&mut self.thrown) {
+                self.join(&mut [], &[], &other.heap, false);
+            }
+        }
+        Some(class)
+    }
+
+    fn perform(&mut self, class: ClassId, action: Action) -> Flow<Value> {
+        if let Action::Initialize { host: Some(host) } = action
+            && let Some(host) = self.resolve_class(class, host)?
+        {
+            self.initialize(host, Trigger::Entry)?;
+        }
+        self.initialize(class, Trigger::Entry)?;
+        match action {
+            Action::Initialize { .. } => Ok(Value::VOID),
+            Action::Main => self.launch(class),
+            Action::Call { name, descriptor } => self.call_with_unknowns(class, name, descriptor),
+        }
+    }
+
+    fn launch(&mut self, class: ClassId) -> Flow<Value> {
+        let declared = self.classes[class].declared().ok_or(Stop::Unmodelled)?;
+        let main = MethodId { class, index: main_method(declared, self.world.java()).ok_or(Stop::Unmodelled)? };
+        let mut arguments = Vec::new();
+        if !self.method(main).is_static() {
+            arguments.push(self.call_with_unknowns(class, name!("<init>"), name!("()V"))?);
+        }
+        arguments.extend(descriptor::parameters(&self.method(main).descriptor).map(|_| Value::NonNull));
+        self.invoke(main, &arguments)
+    }
+
+    /// Gives the receiver.
+    fn call_with_unknowns(&mut self, class: ClassId, name: Name, signature: Name) -> Flow<Value> {
+        let method = self.declared_method(class, name, signature).ok_or(Stop::Unmodelled)?;
+        let mut arguments: Vec<_> = descriptor::parameters(&signature).map(|_| Value::Unknown).collect();
+        let mut receiver = Value::NonNull;
+        if !self.method(method).is_static() {
+            // An object of the class itself, so that its calls of its own methods are followed.
+            if name == "<init>" {
+                receiver = Value::Object(self.instantiate(class));
+            } else if !self.classes[class].flags().contains(Flags::ABSTRACT) {
+                receiver = Value::Object(self.allocate(class, self.unknown_slots(class), super::Native::None));
+            }
+            arguments.insert(0, receiver);
+        }
+        self.invoke(method, &arguments).map(|_| receiver)
+    }
+}

@@ -1,0 +1,112 @@
+//! Reading and writing static fields.
+
+use std::rc::Rc;
+
+use model::Flags;
+
+use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Trigger, Value};
+
+impl Machine<'_> {
+    pub fn get_static(&mut self, field: FieldId) -> Flow<Value> {
+        let (class, declaration) = (&self.classes[field.class], self.field(field));
+        if class.preinitialized {
+            if let Some(constant) = &declaration.constant {
+                return Ok(self.constant(constant));
+            }
+            if !class.only_computes || !field.is_final {
+                return Ok(self.jdk_static(field));
+            }
+            if self.init_state(field.class).is_none() {
+                self.compute_jdk_statics(field.class);
+            }
+        }
+        self.initialize(field.class, Trigger::Read(declaration.name))?;
+        let value = self.stored_static(field);
+        if value != Value::Unset {
+            return Ok(value);
+        }
+        let zero = Value::zero(&declaration.descriptor);
+        if self.classes[field.class].in_jdk && !self.is_running(field.class) {
+            // The JVM itself sets some of these.
+            return Ok(Value::Unknown);
+        }
+        if !self.is_running(field.class) || self.classes[field.class].preinitialized {
+            return Ok(zero);
+        }
+        let read = self.record(Fact::EarlyRead { field });
+        Ok(if zero.is_null() { Value::Null(Some(read)) } else { zero })
+    }
+
+    /// A static that the JDK's initializers are not run for.
+    fn jdk_static(&mut self, field: FieldId) -> Value {
+        match self.stored_static(field) {
+            value if self.is_running(field.class) && value != Value::Unset => value,
+            _ => crate::intrinsics::static_value(self, field).unwrap_or_default(),
+        }
+    }
+
+    fn is_running(&self, class: ClassId) -> bool {
+        matches!(self.init_state(class), Some(InitState::Running { .. }))
+    }
+
+    /// What a static holds, without initializing its class.
+    pub fn stored_static(&self, field: FieldId) -> Value {
+        self.object(self.classes[field.class].statics).map_or(Value::Unset, |statics| statics.slots[field.slot as usize])
+    }
+
+    pub fn put_static(&mut self, field: FieldId, value: Value) -> Flow<()> {
+        self.initialize(field.class, Trigger::Write(self.field(field).name))?;
+        let running = self.is_running(field.class);
+        if !self.classes[field.class].preinitialized {
+            self.note_fresh_statics(field.class);
+            if running {
+                self.record(Fact::InitWrite { field, value, previous: self.stored_static(field) });
+            }
+        } else if !running {
+            self.escape(value);
+            return Ok(());
+        }
+        if let Some(statics) = self.object_mut(self.classes[field.class].statics) {
+            statics.slots[field.slot as usize] = value;
+        }
+        Ok(())
+    }
+
+    pub(super) fn note_fresh_statics(&mut self, class: ClassId) {
+        if !self.heap.fresh_statics.iter().rev().take(64).any(|&fresh| fresh == class) {
+            Rc::make_mut(&mut self.heap.fresh_statics).push(class);
+        }
+    }
+
+    /// Code of the user's runs and is not followed: it may write any static that can be written.
+    pub fn forget_all_writable_statics(&mut self) {
+        if !self.heap.fresh_statics.is_empty() {
+            for &class in std::mem::take(&mut self.heap.fresh_statics).iter() {
+                self.forget_writable_statics(class);
+            }
+        }
+    }
+
+    /// Forgets the statics of a class that other code can write, and the objects that it can change.
+    pub(super) fn forget_writable_statics(&mut self, class: ClassId) {
+        let Some(declared) = self.classes[class].declared() else { return };
+        let running = self.is_running(class);
+        let statics = self.classes[class].statics;
+        for (index, field) in declared.fields.iter().enumerate() {
+            if !field.flags.contains(Flags::STATIC) || field.flags.contains(Flags::SYNTHETIC) {
+                continue;
+            }
+            let Some(value) = self.object(statics).map(|statics| statics.slots[index]) else { return };
+            self.escape(value);
+            let awaits_initializer =
+                || running && value == Value::Unset && declared.initializers.iter().any(|step| step.field == Some(index));
+            if value != Value::Unknown
+                && !field.flags.contains(Flags::FINAL)
+                && !awaits_initializer()
+                && let Some(statics) = self.object_mut(statics)
+            {
+                statics.slots[index] = Value::Unknown;
+            }
+        }
+    }
+}

@@ -1,0 +1,181 @@
+//! What a run leaves behind: its calls, and the facts that rules and views read.
+
+use model::{Name, Span};
+
+use super::{ClassId, FieldId, LoaderId, Machine, ObjectId, Value};
+use crate::Place;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct FrameId(u32);
+
+impl FrameId {
+    pub const ENTRY: FrameId = FrameId(0);
+}
+
+/// Later events have greater ids.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct EventId(u32);
+
+impl EventId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// An instruction in one call. Its frame's callers are the whole stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Site {
+    pub frame: FrameId,
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Frame {
+    pub caller: Option<Site>,
+    pub class: ClassId,
+    pub kind: FrameKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum FrameKind {
+    Entry,
+    Method(usize),
+    Lambda,
+    /// The procedure of JVMS 5.5. It calls that of the supertypes, and then `<clinit>`.
+    Initialization(Trigger),
+    /// The bottom of another thread's stack; its caller is the code that handed the work over.
+    Thread,
+}
+
+/// Why a class is needed.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum Trigger {
+    Entry,
+    New,
+    Call(Name),
+    Read(Name),
+    Write(Name),
+    Subtype(ClassId),
+    LambdaBody,
+    /// The name of the JDK's method, such as `Class.forName`.
+    Reflection(&'static str),
+}
+
+/// An operation that tells two classes apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Test {
+    InstanceOf,
+    Catch,
+    /// A cast, or the JDK's method that makes one.
+    Cast(Option<&'static str>),
+    /// `==`, or the JDK's method that compares.
+    Comparison(&'static str),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Monitor {
+    Class(ClassId),
+    Object(ObjectId),
+    Unknown,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Event {
+    pub fact: Fact,
+    pub at: Site,
+    pub certain: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Fact {
+    /// A class's own initializer starts. The site is in its `Initialization` frame.
+    Started { class: ClassId },
+    Finished { class: ClassId },
+    /// An initializer can only throw. `thrown_at` is where the exception first came from.
+    Failed { class: ClassId, exception: Option<ClassId>, thrown_at: Site, blame: Option<EventId> },
+    /// The initializer of `from` needs a class that this thread is still initializing.
+    Reentered { class: ClassId, from: ClassId, trigger: Trigger },
+    /// Another thread needs a class that is still being initialized, and waits.
+    Blocked { class: ClassId, trigger: Trigger },
+    /// An initializer waits, in the named method, for the thread of a `Blocked` event.
+    Waited { blocked: EventId, method: String },
+    /// An initializer takes a monitor.
+    Locked { class: ClassId, monitor: Monitor },
+    /// A thread first uses a class while it holds a monitor.
+    StartedUnderLock { class: ClassId, monitor: Monitor, locked_at: Site },
+
+    /// A static is read during its class's initialization, before anything wrote it.
+    EarlyRead { field: FieldId },
+    /// The code compares the null of an early read with null.
+    NullTested { read: EventId },
+    /// A static is written during its class's initialization.
+    InitWrite { field: FieldId, value: Value, previous: Value },
+
+    /// A property or environment variable was taken to be unset.
+    AssumedUnset,
+    /// The run relied on a file or class being absent, which may differ where the program is deployed.
+    Absent,
+
+    /// A test fails that would pass if `actual` and `expected` were one class.
+    Mismatch { test: Test, actual: ClassId, expected: ClassId },
+    /// An instruction of the watched file ran.
+    Watched(crate::views::Seen),
+    /// A loader was asked for a class.
+    Asked { loader: LoaderId, name: Name },
+}
+
+impl Machine<'_> {
+    pub fn record(&mut self, fact: Fact) -> EventId {
+        self.events.push(Event { fact, at: self.site, certain: self.certain });
+        EventId(self.events.len() as u32 - 1)
+    }
+
+    pub fn event(&self, id: EventId) -> &Event {
+        &self.events[id.0 as usize]
+    }
+
+    /// The id that the next event gets.
+    pub fn next_event(&self) -> EventId {
+        EventId(self.events.len() as u32)
+    }
+
+    pub fn events_from(&self, first: EventId) -> impl DoubleEndedIterator<Item = (EventId, &Event)> + Clone {
+        self.events.iter().enumerate().skip(first.0 as usize).map(|(index, event)| (EventId(index as u32), event))
+    }
+
+    pub fn trace(&self) -> impl DoubleEndedIterator<Item = (EventId, &Event)> + Clone {
+        self.events_from(EventId(0))
+    }
+
+    pub fn frame(&self, id: FrameId) -> &Frame {
+        &self.frames[id.0 as usize]
+    }
+
+    /// Runs `run` in a new frame, called from the present site.
+    pub fn in_frame<T>(&mut self, class: ClassId, kind: FrameKind, span: Span, run: impl FnOnce(&mut Self) -> T) -> T {
+        let caller = self.site;
+        self.frames.push(Frame { caller: Some(caller), class, kind });
+        self.site = Site { frame: FrameId(self.frames.len() as u32 - 1), span };
+        self.depth += 1;
+        let result = run(self);
+        self.depth -= 1;
+        self.site = caller;
+        result
+    }
+
+    /// `site`, then its callers.
+    pub fn stack(&self, site: Site) -> impl Iterator<Item = Site> + Clone {
+        std::iter::successors(Some(site), |site| self.frame(site.frame).caller)
+    }
+
+    pub fn place(&self, site: Site) -> Option<Place> {
+        let origin = self.classes[self.frame(site.frame).class].declared()?.origin;
+        Some(Place::Code { origin, span: site.span })
+    }
+
+    /// The method that a frame runs.
+    pub fn method_at(&self, frame: FrameId) -> Option<&model::Method> {
+        let Frame { class, kind: FrameKind::Method(index), .. } = *self.frame(frame) else { return None };
+        Some(&self.classes[class].declared()?.methods[index])
+    }
+}

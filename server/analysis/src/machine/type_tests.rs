@@ -1,0 +1,109 @@
+//! Casts, `instanceof`, pattern cases and comparisons, and the mismatches between loaders that they bring to light.
+
+use model::ir::CaseLabel;
+use model::{Constant, name};
+
+use super::{ClassId, Fact, Flow, Machine, Native, Stop, Test, Value};
+
+impl Machine<'_> {
+    /// Whether a value is an instance of a class. Null is not.
+    pub fn test_type(&mut self, value: Value, target: ClassId, test: Test) -> Option<bool> {
+        if let Value::OneOf(_) = value {
+            let alternatives = self.alternatives(&value).to_vec();
+            let mut answers = alternatives.into_iter().map(|each| self.is_instance(each, target));
+            let first = answers.next()??;
+            return answers.all(|answer| answer == Some(first)).then_some(first);
+        }
+        let passes = self.is_instance(value, target);
+        if passes == Some(false)
+            && let Some(class) = self.class_of(value)
+        {
+            self.note_mismatch(class, target, test);
+        }
+        passes
+    }
+
+    fn is_instance(&mut self, value: Value, target: ClassId) -> Option<bool> {
+        if value.is_null() {
+            return Some(false);
+        }
+        let class = self.class_of(value)?;
+        let passes = self.classes.is_subtype(class, target)?;
+        // A model stands for some subclass of its class, unless nothing can extend that.
+        let inexact = || matches!(self.native(value), Ok(Native::Model(_))) && self.classes[target].in_jdk;
+        (passes || self.classes[class].flags().contains(model::Flags::FINAL) || !inexact()).then_some(passes)
+    }
+
+    /// Whether `class` can be assigned to `target`.
+    pub fn test_subtype(&mut self, class: ClassId, target: ClassId, test: Test) -> Option<bool> {
+        let passes = self.classes.is_subtype(class, target);
+        if passes == Some(false) {
+            self.note_mismatch(class, target, test);
+        }
+        passes
+    }
+
+    fn note_mismatch(&mut self, class: ClassId, expected: ClassId, test: Test) {
+        let is_system_loader = self.classes[class].name.starts_with("jdk/internal/loader/ClassLoaders$");
+        if let Some(actual) = self.classes.twin_of(class, expected) {
+            self.record(Fact::Mismatch { test, actual, expected });
+        } else if is_system_loader && matches!(test, Test::Cast(_)) && self.classes[expected].name == "java/net/URLClassLoader" {
+            self.record(Fact::Mismatch { test, actual: class, expected });
+        }
+    }
+
+    /// `method` names the JDK's method that casts, if it is not the instruction.
+    pub fn cast(&mut self, value: Value, target: ClassId, method: Option<&'static str>) -> Flow<Value> {
+        let may_be_null = self.alternatives(&value).iter().any(|each| each.is_null());
+        if !may_be_null && self.test_type(value, target, Test::Cast(method)) == Some(false) {
+            return Err(self.throw_new(name!("java/lang/ClassCastException")));
+        }
+        Ok(value)
+    }
+
+    /// Records a comparison of two classes, or two enum constants, that differ only in their loader.
+    pub fn note_twin_values(&mut self, left: Value, right: Value, how: &'static str) {
+        let (actual, expected) = match (left, right) {
+            (Value::Class(left), Value::Class(right)) => (left, right),
+            (Value::Object(_), Value::Object(_)) => match self.class_of(left).zip(self.class_of(right)) {
+                Some(classes) if self.classes[classes.0].flags().contains(model::Flags::ENUM) => classes,
+                _ => return,
+            },
+            _ => return,
+        };
+        if actual != expected && self.classes[actual].name == self.classes[expected].name {
+            self.record(Fact::Mismatch { test: Test::Comparison(how), actual, expected });
+        }
+    }
+
+    pub(super) fn match_case(&mut self, from: ClassId, value: Value, restart: Value, labels: &[CaseLabel]) -> Flow<Value> {
+        if value.is_null() {
+            return Ok(Value::Int(-1));
+        }
+        let (Ok(restart), true) = (restart.size(), value.is_known()) else { return Ok(Value::Unknown) };
+        for (index, label) in labels.iter().enumerate().skip(restart) {
+            match self.matches_label(from, value, label) {
+                Ok(true) => return Ok(Value::Int(index as i32)),
+                Ok(false) => {}
+                Err(Stop::Unmodelled) => return Ok(Value::Unknown),
+                Err(stop) => return Err(stop),
+            }
+        }
+        Ok(Value::Int(labels.len() as i32))
+    }
+
+    fn matches_label(&mut self, from: ClassId, value: Value, label: &CaseLabel) -> Flow<bool> {
+        match label {
+            CaseLabel::Type(class) => {
+                let class = self.resolve_class(from, *class)?;
+                class.and_then(|class| self.test_type(value, class, Test::InstanceOf)).ok_or(Stop::Unmodelled)
+            }
+            CaseLabel::Constant(Constant::String(units)) => Ok(self.units(value)? == *units),
+            CaseLabel::Constant(number) => Ok(self.unbox(value).number().ok_or(Stop::Unmodelled)? == *number),
+            CaseLabel::EnumConstant(name) => {
+                let actual = self.field_by_name(value, "name")?;
+                Ok(*name == self.string(actual)?.as_str())
+            }
+        }
+    }
+}

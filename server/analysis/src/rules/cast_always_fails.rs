@@ -1,0 +1,89 @@
+use model::name;
+
+use super::mismatch::{describe, mismatch, with_loader};
+use crate::Finding;
+use crate::check::Run;
+use crate::machine::Test;
+
+rule! {
+    /// Finds "X cannot be cast to X": a cast that fails because the class has another loader.
+    ///
+    /// A class at run time is its name together with the loader that defined it (JVMS 5.3). The rule covers casts,
+    /// `Class.cast`, `asSubclass`, the receivers and values of reflective calls, and `ServiceLoader`. It also finds a
+    /// cast of the system loader to `URLClassLoader`, which it has not been since Java 9.
+    ///
+    /// ```java faulty
+    /// import java.io.IOException;
+    /// import java.io.InputStream;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         Object made = new Reloader().loadClass("Main").getConstructor().newInstance();
+    ///         Main main = (Main) made;
+    ///     }
+    ///
+    ///     static class Reloader extends ClassLoader {
+    ///         @Override
+    ///         protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+    ///             if (!name.equals("Main")) return super.loadClass(name, resolve);
+    ///             try (InputStream in = getSystemResourceAsStream(name + ".class")) {
+    ///                 byte[] code = in.readAllBytes();
+    ///                 return defineClass(name, code, 0, code.length);
+    ///             } catch (IOException cause) {
+    ///                 throw new ClassNotFoundException(name, cause);
+    ///             }
+    ///         }
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// Let the parent define every class that both sides name: override `findClass`, or delegate the shared packages.
+    ///
+    /// ```java fixed
+    /// import java.io.IOException;
+    /// import java.io.InputStream;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         Object made = new Reloader().loadClass("Main").getConstructor().newInstance();
+    ///         Main main = (Main) made;
+    ///     }
+    ///
+    ///     static class Reloader extends ClassLoader {
+    ///         @Override
+    ///         protected Class<?> findClass(String name) throws ClassNotFoundException {
+    ///             try (InputStream in = getSystemResourceAsStream(name + ".class")) {
+    ///                 byte[] code = in.readAllBytes();
+    ///                 return defineClass(name, code, 0, code.length);
+    ///             } catch (IOException cause) {
+    ///                 throw new ClassNotFoundException(name, cause);
+    ///             }
+    ///         }
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in.
+    "cast-always-fails", Error
+}
+
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for event in &m.events {
+        let Some((Test::Cast(method), actual, expected)) = mismatch(event) else { continue };
+        let mut message = match m.classes[actual].name == m.classes[expected].name {
+            true => format!("{} cannot be cast to {}", with_loader(m, actual), with_loader(m, expected)),
+            false => format!("the JDK's own loaders are not `URLClassLoader`s on Java {}", m.world.java()),
+        };
+        message.extend(method.map(|method| format!(", so `{method}` fails")));
+        let throws = match method {
+            None | Some("Class.cast" | "asSubclass") => name!("java/lang/ClassCastException"),
+            Some("ServiceLoader") => name!("java/util/ServiceConfigurationError"),
+            Some(_) => name!("java/lang/IllegalArgumentException"),
+        };
+        if let Some(mut finding) = describe(m, &RULE, event, [actual, expected], message) {
+            finding.witness.throws = Some(throws);
+            out.push(finding);
+        }
+    }
+}

@@ -1,0 +1,75 @@
+use model::{Name, Origin, Span};
+
+use crate::wording::short_name;
+use crate::{Change, Finding, Fix, Place, Related};
+
+rule! {
+    /// Finds a field that an initializer names before its declaration, which javac rejects.
+    ///
+    /// Initializers run from top to bottom. One may assign a field that is declared below it, but not read it by its
+    /// simple name, not even in a lambda (JLS 8.3.3). An enum's constructors and instance initializers run before its
+    /// other statics are set, so they may name only those that are constants (JLS 8.9.2).
+    ///
+    /// ```java faulty
+    /// public class Main {
+    ///     static int limit = size * 2;
+    ///     static int size = 8;
+    /// }
+    /// ```
+    ///
+    /// Move the declaration up. That is safe if its initializer needs nothing that it moves past. Writing `Main.size`
+    /// instead compiles, but reads 0.
+    ///
+    /// ```java fixed
+    /// public class Main {
+    ///     static int size = 8;
+    ///     static int limit = size * 2;
+    /// }
+    /// ```
+    ///
+    /// A Java language server reports the same error, so the editor plugins turn this rule off beside one.
+    "forward-reference", Error
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Forward {
+    ToLaterField,
+    ToItself,
+    ToEnumStatic,
+}
+
+/// The one fault that is found while names are bound, not by a run.
+#[derive(Clone, Copy, Debug)]
+pub struct ForwardReference {
+    pub kind: Forward,
+    pub file: Name,
+    pub class: Name,
+    pub field: Name,
+    pub read: Span,
+    pub declaration: Span,
+}
+
+impl ForwardReference {
+    pub fn finding(self) -> Finding {
+        let place = |span| Place::Code { origin: Origin::Source(self.file), span };
+        let (name, field) = (self.field, place(self.declaration));
+        let (message, note, fix) = match self.kind {
+            Forward::ToLaterField => (
+                format!("`{name}` is read before its declaration"),
+                format!("`{name}` is declared here"),
+                Some(Fix { title: format!("Move `{name}` above its first use"), change: Change::MoveField { field, above: self.read } }),
+            ),
+            Forward::ToItself => (format!("`{name}` is read in its own initializer"), format!("`{name}` is declared here"), None),
+            Forward::ToEnumStatic => (
+                format!("the static `{name}` is not set yet while the constants of `{}` are built", short_name(self.class)),
+                format!("`{name}` is set only after the last constant"),
+                Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field } }),
+            ),
+        };
+        let mut finding = Finding::new(&RULE, place(self.read), message);
+        finding.related.push(Related { place: field, message: note });
+        finding.fixes.extend(fix);
+        (finding.witness.classes, finding.witness.field) = (vec![self.class], Some(name));
+        finding
+    }
+}

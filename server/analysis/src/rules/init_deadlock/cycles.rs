@@ -1,0 +1,149 @@
+//! Two threads that each start one class of a cycle.
+
+use model::{Flags, Name, Nesting};
+use petgraph::unionfind::UnionFind;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{RULE, entries_for, starts_with, two_threads};
+use crate::check::{Run, starts_of};
+use crate::machine::{ClassId, Fact, FrameKind, Machine, Site, Trigger};
+use crate::rules::init_cycle;
+use crate::wording::short_name;
+use crate::{Change, Entry, Finding, Fix, Place, Related, Severity};
+
+/// A run keeps this many cycles, and suggests this many other classes to start from.
+const MAX_CYCLES: usize = 8;
+
+/// A thread starts `members[0]`, which starts each of the others in turn, and the last needs the first.
+#[derive(Debug)]
+pub(crate) struct Cycle {
+    pub entry: Entry,
+    pub members: Vec<Name>,
+    pub certain: bool,
+    pub steps: Vec<Related>,
+    /// The last reference on the way that is in the user's code.
+    pub closes_at: Option<Place>,
+    /// All members but one are anonymous classes.
+    pub only_anonymous: bool,
+    fix: Option<Fix>,
+}
+
+pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
+    let m = &run.machine;
+    let mut reentries: Vec<_> = m.events.iter().filter(|event| matches!(event.fact, Fact::Reentered { .. })).collect();
+    reentries.sort_by_key(|event| !event.certain);
+    let (mut cycles, mut tried) = (Vec::new(), FxHashSet::default());
+    for event in reentries {
+        let Fact::Reentered { class, trigger, .. } = event.fact else { continue };
+        let is_kept = starts_with(run.entry, m.classes[class].name) && cycles.len() < MAX_CYCLES;
+        if !is_kept && tried.len() >= MAX_CYCLES {
+            continue;
+        }
+        let members = members(m, class, event.at);
+        if !members.iter().any(|&member| m.classes[member].declared().is_some_and(|class| m.world.is_own(class))) {
+            continue;
+        }
+        for &member in &members {
+            if tried.len() < MAX_CYCLES && tried.insert(member) {
+                others.extend(entries_for(m, member, starts_of));
+            }
+        }
+        if is_kept {
+            cycles.push(describe(run, &members, trigger, event.at, event.certain));
+        }
+    }
+    cycles
+}
+
+/// `class`, then the classes that it has started on the way to `site`.
+fn members(m: &Machine<'_>, class: ClassId, site: Site) -> Vec<ClassId> {
+    let frames = m.stack_within(site, class).map(|site| m.frame(site.frame));
+    let mut members: Vec<_> = frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class).collect();
+    members.push(class);
+    members.reverse();
+    members
+}
+
+fn describe(run: &Run<'_>, members: &[ClassId], trigger: Trigger, site: Site, certain: bool) -> Cycle {
+    let (m, class) = (&run.machine, members[0]);
+    let mut steps = m.steps_to(site);
+    steps.extend(m.step(site, format!("`{}` is needed again, for {}", m.class_name(class), m.trigger_text(class, trigger))));
+    let is_named = |member: &&ClassId| m.classes[**member].declared().is_some_and(|class| !matches!(class.nesting, Nesting::Anonymous { .. }));
+    Cycle {
+        entry: run.entry,
+        members: members.iter().map(|&member| m.classes[member].name).collect(),
+        certain,
+        steps,
+        closes_at: m.own_site(m.stack_within(site, class)).map(|(_, place)| place),
+        only_anonymous: members.iter().filter(is_named).count() < 2,
+        fix: holder_fix(m, class, site),
+    }
+}
+
+/// Moves out the field whose initializer leads into the cycle.
+fn holder_fix(m: &Machine<'_>, class: ClassId, site: Site) -> Option<Fix> {
+    let outermost = m.stack_within(site, class).last().filter(|site| m.frame(site.frame).class == class)?;
+    let declared = m.classes[class].declared().filter(|class| m.world.is_own(class))?;
+    let index = declared.initializers.iter().find(|step| step.span.contains(outermost.span))?.field?;
+    let field = Some(&declared.fields[index]).filter(|field| !field.flags.contains(Flags::ENUM))?;
+    let change = Change::MoveToHolder { field: m.field_place(m.field_id(class, index)) };
+    Some(Fix { title: format!("Move `{}` to a holder class", field.name), change })
+}
+
+/// One finding for each group of cycles that share classes.
+pub(super) fn conclude(mut cycles: Vec<&Cycle>, findings: &mut Vec<Finding>) {
+    cycles.sort_by_key(|cycle| (!cycle.certain, cycle.members.len(), cycle.steps.len()));
+    let mut by_head: FxHashMap<Name, Vec<&Cycle>> = FxHashMap::default();
+    for &cycle in cycles.iter().filter(|cycle| cycle.certain) {
+        by_head.entry(cycle.members[0]).or_default().push(cycle);
+    }
+    let (certain, all) = (groups(cycles.iter().filter(|cycle| cycle.certain)), groups(cycles.iter()));
+    let mut reported = FxHashSet::default();
+    for &first in cycles.iter().filter(|cycle| cycle.certain) {
+        let others = first.members[1..].iter().filter_map(|member| by_head.get(member)).flatten();
+        let mut deadlocks = others.filter(|second| second.members.contains(&first.members[0])).filter_map(|second| deadlock(first, second));
+        if !reported.contains(&certain[&first.members[0]])
+            && let Some(finding) = deadlocks.next()
+        {
+            reported.insert(certain[&first.members[0]]);
+            findings.push(finding);
+        }
+    }
+    let faults = findings.iter().filter(|finding| finding.severity > Severity::Hint);
+    let mut explained: FxHashSet<_> = faults.flat_map(|finding| &finding.witness.classes).filter_map(|class| all.get(class).copied()).collect();
+    for cycle in cycles {
+        if !explained.contains(&all[&cycle.members[0]])
+            && let Some(hint) = init_cycle::describe(cycle)
+        {
+            explained.insert(all[&cycle.members[0]]);
+            findings.push(hint);
+        }
+    }
+}
+
+/// Numbers the strongly connected groups that these cycles form.
+fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, usize> {
+    let (mut nodes, mut sets) = (FxHashMap::default(), UnionFind::<usize>::new_empty());
+    for cycle in cycles {
+        for &member in &cycle.members {
+            let node = *nodes.entry(member).or_insert_with(|| sets.new_set());
+            sets.union(node, nodes[&cycle.members[0]]);
+        }
+    }
+    nodes.values_mut().for_each(|node| *node = sets.find(*node));
+    nodes
+}
+
+fn deadlock(first: &Cycle, second: &Cycle) -> Option<Finding> {
+    let (one, other) = (first.members[0], second.members[0]);
+    let message = format!(
+        "two threads deadlock if one first uses `{}` while the other first uses `{}`",
+        short_name(one),
+        short_name(other)
+    );
+    let mut finding = Finding::new(&RULE, first.closes_at.or(second.closes_at)?, message);
+    finding.related = two_threads(&first.steps, &second.steps);
+    finding.fixes = [first, second].iter().filter_map(|cycle| cycle.fix.clone()).collect();
+    (finding.witness.entries, finding.witness.classes) = (vec![first.entry, second.entry], vec![one, other]);
+    Some(finding)
+}

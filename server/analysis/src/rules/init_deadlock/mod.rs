@@ -1,0 +1,117 @@
+mod cycles;
+mod monitors;
+
+use model::Name;
+
+pub(crate) use self::cycles::Cycle;
+use crate::check::{Outcome, Run};
+use crate::machine::{ClassId, Fact, Machine};
+use crate::{Entry, Finding, Place, Related};
+
+rule! {
+    /// Finds static initializers in which two threads can wait for each other for ever.
+    ///
+    /// A thread that needs a class waits while another thread initializes it (JLS 12.4.2). No thread dump calls this a
+    /// deadlock, and it strikes only when two threads start at the wrong moment. It takes one of three forms:
+    ///
+    /// - two threads each start one class of a cycle, such as a class and its subclass;
+    /// - an initializer waits for a thread that needs its class: by `join`, a future, a latch or a parallel stream. The
+    ///   body of a lambda is a static method of its class, so it always needs that class;
+    /// - an initializer takes a monitor that another thread holds while it first uses the class.
+    ///
+    /// ```java faulty
+    /// public class Main {
+    ///     public static final Main UNIT = new Square();
+    ///
+    ///     public static class Square extends Main {}
+    /// }
+    /// ```
+    ///
+    /// Move the field to a holder class, or the waiting out of the initializer. A holder delays the field's
+    /// initializer until its first read, so it is safe unless other code counts on its side effects.
+    ///
+    /// ```java fixed
+    /// public class Main {
+    ///     public static Main unit() { return Holder.UNIT; }
+    ///
+    ///     private static class Holder { static final Main UNIT = new Square(); }
+    ///     public static class Square extends Main {}
+    /// }
+    /// ```
+    ///
+    /// The rule is silent when no second thread can start the other class first, as with a private or anonymous
+    /// subclass that only the outer class's code names.
+    "init-deadlock", Warning
+}
+
+/// What the thread of one run holds, and what it then needs.
+#[derive(Debug, Default)]
+pub(crate) struct Holds {
+    cycles: Vec<Cycle>,
+    locks: Vec<monitors::Lock>,
+}
+
+impl Holds {
+    /// Also gives the entries that could be the other thread.
+    pub fn of(run: &Run<'_>) -> (Holds, Vec<Entry>) {
+        let mut others = Vec::new();
+        let holds = Holds { cycles: cycles::collect(run, &mut others), locks: monitors::collect(run, &mut others) };
+        others.sort();
+        others.dedup();
+        (holds, others)
+    }
+
+    pub fn places(&self) -> impl Iterator<Item = Place> {
+        let steps = self.cycles.iter().flat_map(|cycle| &cycle.steps).chain(self.locks.iter().flat_map(|lock| &lock.steps));
+        steps.map(|step| step.place)
+    }
+}
+
+/// Pairs the runs. Cycles that no finding is about become hints.
+pub(crate) fn conclude(outcomes: &[&Outcome], findings: &mut Vec<Finding>) {
+    cycles::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.cycles).collect(), findings);
+    monitors::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.locks).collect(), findings);
+}
+
+/// An initializer that waits for a thread which needs its class.
+pub(super) fn check_waits(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for event in &m.events {
+        let Fact::Waited { blocked, ref method } = event.fact else { continue };
+        let blocked = m.event(blocked);
+        let Fact::Blocked { class, trigger } = blocked.fact else { continue };
+        let Some((_, place)) = m.own_site(m.stack_within(event.at, class)) else { continue };
+        let name = m.class_name(class);
+        let message = format!("initializing `{name}` never ends: `{method}` waits for a thread that needs `{name}`");
+        let mut finding = Finding::new(&RULE, place, message);
+        finding.related = m.steps_to(blocked.at);
+        let need = m.trigger_text(class, trigger);
+        finding.related.extend(m.step(blocked.at, format!("that thread waits for `{name}`, because of {need}")));
+        finding.related.extend(m.step(event.at, "the initializer waits for that thread".into()));
+        finding.witness.classes.push(m.classes[class].name);
+        out.push(finding.unless_uncertain(event.certain && blocked.certain));
+    }
+}
+
+/// Both threads' paths as one witness.
+fn two_threads(first: &[Related], second: &[Related]) -> Vec<Related> {
+    let label = |number: usize, step: &Related| Related { place: step.place, message: format!("thread {number}: {}", step.message) };
+    first.iter().map(|step| label(1, step)).chain(second.iter().map(|step| label(2, step))).collect()
+}
+
+type EntryFinder = fn(&dyn crate::World, model::loader::Root, model::loader::LoaderIndex, &model::Class) -> Vec<Entry>;
+
+/// The entries that `find` gives for a class of a declared loader.
+fn entries_for(m: &Machine<'_>, class: ClassId, find: EntryFinder) -> Vec<Entry> {
+    let class = &m.classes[class];
+    let loader = (0..m.world.loaders().len()).find(|&index| class.loader.is(index));
+    match (class.root, loader, class.declared()) {
+        (Some(root), Some(loader), Some(declared)) if !class.preinitialized => find(m.world, root, loader, declared),
+        _ => Vec::new(),
+    }
+}
+
+/// Whether the run is the first use of `class`.
+fn starts_with(entry: Entry, class: Name) -> bool {
+    entry.class == class && matches!(entry.action, crate::Action::Initialize { .. })
+}

@@ -1,0 +1,141 @@
+use model::Flags;
+use rustc_hash::FxHashSet;
+
+use crate::check::Run;
+use crate::machine::{ClassId, Event, EventId, Fact, FieldId, FrameKind, Machine, Site, Value};
+use crate::views::Shown;
+use crate::{Change, Finding, Fix};
+
+rule! {
+    /// Finds a static field that is read while it still holds 0, false or null.
+    ///
+    /// The JVM gives every static its zero value, and then runs the initializers from top to bottom (JLS 12.4.2). Code
+    /// that they call sees the later fields unset, and so does another class in a cycle, because a thread never waits
+    /// for a class that it is itself initializing. javac catches only a read by simple name in the initializer itself.
+    ///
+    /// ```java faulty
+    /// public class Main {
+    ///     static final int LIMIT = twice();
+    ///     static int size = 8;
+    ///
+    ///     static int twice() { return size * 2; }
+    /// }
+    /// ```
+    ///
+    /// Move the declaration above the first initializer that needs it. That also moves its side effects, so it is safe
+    /// when its initializer needs nothing that it moves past. In a cycle of classes, move the field to a holder class.
+    ///
+    /// ```java fixed
+    /// public class Main {
+    ///     static int size = 8;
+    ///     static final int LIMIT = twice();
+    ///
+    ///     static int twice() { return size * 2; }
+    /// }
+    /// ```
+    ///
+    /// The rule is silent for a read that the code tests for null, for a field whose initializer stores the zero value
+    /// itself, and for a counter or flag that has no initializer.
+    "read-before-init", Warning
+}
+
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &mut run.machine;
+    let mut reads: Vec<_> = m.trace().filter_map(|(id, event)| Some((id, early_field(event)?, event.at, event.certain))).collect();
+    reads.sort_by_key(|&(.., certain)| !certain);
+    let tested: FxHashSet<_> = m.trace().filter_map(|(_, event)| if let Fact::NullTested { read } = event.fact { Some(read) } else { None }).collect();
+    let (mut judged, mut cycles) = (FxHashSet::default(), FxHashSet::default());
+    for (id, field, at, certain) in reads {
+        if tested.contains(&id) || !judged.insert((field, m.frame(at.frame).class, at.span)) {
+            continue;
+        }
+        let Some((write, value)) = late_write(m, id, field) else { continue };
+        // The reads that one cycle makes early have one cause.
+        if other_initializer(m, at, field.class).is_none_or(|other| cycles.insert((other, field.class))) {
+            out.extend(describe(m, field, at, write, value).map(|finding| finding.unless_uncertain(certain)));
+        }
+    }
+}
+
+pub(super) fn early_field(event: &Event) -> Option<FieldId> {
+    if let Fact::EarlyRead { field } = event.fact { Some(field) } else { None }
+}
+
+/// The innermost class that is being initialized at `site`, unless that is `class`.
+fn other_initializer(m: &Machine<'_>, site: Site, class: ClassId) -> Option<ClassId> {
+    let mut frames = m.stack_within(site, class).map(|site| m.frame(site.frame));
+    frames.find(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class)
+}
+
+/// The write that the read came too early for, unless the code means to see the zero.
+fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, Value)> {
+    let declaration = m.field(field);
+    let (id, event, value) = m.events_from(read).find_map(|(id, event)| match event.fact {
+        Fact::InitWrite { field: written, value, .. } if written == field => Some((id, event, value)),
+        _ => None,
+    })?;
+    let between = || m.events_from(read).take_while(|&(each, _)| each < id).map(|(_, event)| event);
+    let is_zero = value.is_null() || value == Value::zero(&declaration.descriptor);
+    if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset)) || declaration.name == "$assertionsDisabled" {
+        return None;
+    }
+    let class = m.classes[field.class].declared()?;
+    if field.is_final || class.initializers.iter().any(|step| step.field == Some(field.index as usize)) {
+        return Some((event.at, value));
+    }
+    let writer_reads = between().any(|other| early_field(other) == Some(field) && other.at.frame == event.at.frame);
+    let in_initializer = m.method_at(event.at.frame).is_some_and(|method| method.name == "<clinit>");
+    let writer_asked = !in_initializer && m.stack(m.event(read).at).any(|site| site.frame == event.at.frame);
+    // A class file does not say whether a field has an initializer; javac would only set one in `<clinit>`.
+    let is_flag = declaration.descriptor == "Z" && (class.origin.is_source() || !in_initializer);
+    let own_write = other_initializer(m, event.at, field.class).is_none();
+    (own_write && event.certain && !writer_reads && !writer_asked && !is_flag).then_some((event.at, value))
+}
+
+fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value: Value) -> Option<Finding> {
+    let (site, place) = m.own_site(m.stack_within(read, field.class))?;
+    let declaration = m.field(field);
+    let (name, zero, value) = (m.field_name(field), m.show(Value::Unset, &declaration.descriptor), m.show(value, &declaration.descriptor));
+    let initializer = m.stack(read).find(|site| m.method_at(site.frame).is_some_and(|method| method.name == "<clinit>"))?;
+    let mut message = format!("`{name}` is still {zero} when {} reads it", m.code_at(initializer));
+    if declaration.flags.contains(Flags::SYNTHETIC) {
+        message = format!("{} uses a table of `{}` that is not built yet", m.code_at(initializer), m.class_name(field.class));
+    }
+    if other_initializer(m, read, field.class).is_some() {
+        message += &format!(", if `{}` is used first", m.class_name(first_class(m, read)?));
+    }
+    let mut finding = Finding::new(&RULE, place, message);
+    finding.related = m.steps_to(read);
+    if site != read {
+        finding.related.extend(m.step(read, format!("`{name}` is read here")));
+    }
+    let stored = if value == Shown::Unknown { String::new() } else { format!(" to {value}") };
+    finding.related.extend(m.step(write, format!("`{}` is set{stored} only after that", declaration.name)));
+    finding.fixes.extend(fix(m, field, read));
+    (finding.witness.classes, finding.witness.field) = (vec![m.classes[field.class].name], Some(declaration.name));
+    Some(finding)
+}
+
+/// The outermost class that is being initialized at `site`.
+pub(super) fn first_class(m: &Machine<'_>, site: Site) -> Option<ClassId> {
+    let frames = m.stack(site).map(|site| m.frame(site.frame));
+    frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).last().map(|frame| frame.class)
+}
+
+/// Moves the field above the step of its class that needs it, or out of the class where no place in it is early enough.
+pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
+    let class = m.classes[field.class].declared().filter(|class| m.world.is_own(class))?;
+    let own_step = class.initializers.iter().position(|step| step.field == Some(field.index as usize))?;
+    let is_constant = |index: usize| class.fields[index].flags.contains(Flags::ENUM);
+    let (name, place) = (m.field(field).name, m.field_place(field));
+    let outermost = m.stack_within(need, field.class).last().filter(|site| m.frame(site.frame).class == field.class);
+    let step = outermost.and_then(|site| class.initializers.iter().position(|step| step.span.contains(site.span)));
+    match step.map(|index| (index, class.initializers[index])) {
+        _ if is_constant(field.index as usize) || step == Some(own_step) => None,
+        Some((index, step)) if index < own_step && !step.field.is_some_and(is_constant) => {
+            let target = step.field.map_or("the static block".into(), |field| format!("`{}`", class.fields[field].name));
+            Some(Fix { title: format!("Move `{name}` above {target}"), change: Change::MoveField { field: place, above: step.span } })
+        }
+        _ => Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field: place } }),
+    }
+}

@@ -1,0 +1,119 @@
+//! What the instructions of one file see when they run, for hovers and inlay hints.
+
+use model::ir::Op;
+use model::{Name, Span};
+
+use super::{Observation, Seen};
+use crate::machine::{EventId, Fact, LoaderId, Machine, Mode, Native, Value};
+use crate::{Entry, World};
+
+/// An instruction in a loop is shown with this many different results.
+const MAX_RESULTS: usize = 4;
+/// A run records this many executions.
+const MAX_EVENTS: usize = 20_000;
+
+/// Runs an entry with an eye on a source file.
+pub fn observations(world: &dyn World, entry: Entry, file: Name) -> Vec<(Span, Observation)> {
+    let mut m = Machine::new(world, Mode { assumes_unset: false, ..Mode::checking(entry.action) });
+    m.watched = Some(file);
+    m.run(entry);
+    let mut seen_at = std::collections::BTreeMap::<Span, Vec<Seen>>::new();
+    for event in &m.events {
+        let Fact::Watched(seen) = &event.fact else { continue };
+        let mut seen = seen.clone();
+        // A loader's path and keepers are known only at the end.
+        if let Seen::Loader { loader, kept_by } = &mut seen
+            && let Some((id, _)) = m.loaders.iter().find(|(_, state)| state.name == loader.name)
+        {
+            (*loader, *kept_by) = (m.loader_view(id), m.keepers(id));
+        }
+        let results = seen_at.entry(event.at.span).or_default();
+        if results.len() < MAX_RESULTS && !results.contains(&seen) {
+            results.push(seen);
+        }
+    }
+    seen_at.into_iter().flat_map(|(span, all)| all.into_iter().map(move |seen| (span, Observation { entry, seen }))).collect()
+}
+
+impl Machine<'_> {
+    /// Called after each instruction that touches other classes. `result` is `None` if it did not return.
+    pub fn watch(&mut self, op: &Op, registers: &[Value], result: Option<Value>, first: EventId) {
+        let class = self.current_class();
+        if self.classes[class].declared().map(|class| class.origin.path()) != self.watched || self.events.len() > MAX_EVENTS {
+            return;
+        }
+        let seen = match *op {
+            Op::Cast { value, class: target } | Op::InstanceOf { value, class: target, .. } => self.seen_test(registers[value as usize], target),
+            Op::GetStatic { field, .. } => result.map(|value| {
+                let early = self.events_from(first).any(|(_, event)| event.at == self.site && matches!(event.fact, Fact::EarlyRead { .. }));
+                Seen::Read { value: self.show(value, &field.descriptor), early }
+            }),
+            Op::Invoke { call, ref arguments, .. } => {
+                let made = arguments.first().filter(|_| call.method.name == "<init>").map(|&receiver| registers[receiver as usize]);
+                let returns_loader = call.method.descriptor.ends_with(")Ljava/lang/ClassLoader;");
+                self.seen_call(made.or(result), returns_loader, first)
+            }
+            _ => None,
+        };
+        if let Some(seen) = seen {
+            self.record(Fact::Watched(seen));
+        }
+    }
+
+    fn seen_test(&mut self, value: Value, target: Name) -> Option<Seen> {
+        let loader = self.classes[self.current_class()].loader;
+        // Watching must not run a loader's code.
+        let target = match self.loaders[loader].declared {
+            Some(_) => self.load(loader, target).ok()?.found()?,
+            None => self.loaders.already_loaded(loader, target)?,
+        };
+        let class = self.class_of(value);
+        let passes = class.and_then(|class| self.classes.is_subtype(class, target));
+        Some(Seen::TypeTest { value: class.map(|class| self.runtime_class(class)), target: self.runtime_class(target), passes })
+    }
+
+    fn seen_call(&mut self, result: Option<Value>, returns_loader: bool, first: EventId) -> Option<Seen> {
+        let asked = self.events_from(first).find_map(|(_, event)| match event.fact {
+            Fact::Asked { name, .. } if event.at == self.site => Some(name),
+            _ => None,
+        });
+        match result {
+            Some(Value::Class(class)) => Some(Seen::Lookup(self.walk(first, self.classes[class].name, Some(class)))).filter(|_| asked.is_some()),
+            Some(value) if returns_loader || !value.is_null() => {
+                Some(Seen::Loader { loader: self.loader_view(self.loader_of(value).ok()?), kept_by: Vec::new() })
+            }
+            None if self.events_from(first).any(|(_, event)| matches!(event.fact, Fact::Absent)) => Some(Seen::Lookup(self.walk(first, asked?, None))),
+            _ => None,
+        }
+    }
+
+    /// What still refers to a loader made in code when the run ends, and so keeps its classes from being unloaded.
+    fn keepers(&self, loader: LoaderId) -> Vec<String> {
+        if self.loaders[loader].declared.is_some() {
+            return Vec::new();
+        }
+        let mut keepers = Vec::new();
+        if self.heap.context_loader.is_some_and(|context| self.reaches(context, loader)) {
+            keepers.push("the thread's context loader".into());
+        }
+        for (id, class) in self.classes.iter().filter(|(_, class)| class.loader != loader) {
+            let slots = self.object(class.statics).map_or(&[][..], |statics| &statics.slots);
+            let holding = slots.iter().enumerate().filter(|&(_, &value)| self.reaches(value, loader));
+            keepers.extend(holding.map(|(index, _)| format!("the static `{}`", self.field_name(self.field_id(id, index)))));
+        }
+        keepers
+    }
+
+    fn reaches(&self, value: Value, loader: LoaderId) -> bool {
+        let (mut seen, mut next) = (rustc_hash::FxHashSet::default(), vec![value]);
+        while let Some(value) = next.pop() {
+            let object = value.object().ok().filter(|&id| seen.insert(id)).and_then(|id| self.object(id));
+            let class = value.class().ok().or(object.map(|object| object.class));
+            if class.is_some_and(|class| self.classes[class].loader == loader) || object.is_some_and(|object| object.native == Native::Loader(loader)) {
+                return true;
+            }
+            next.extend(object.iter().flat_map(|object| &object.slots));
+        }
+        false
+    }
+}

@@ -1,0 +1,215 @@
+//! Puts the machine's classes, values and stacks into Java's terms.
+
+use model::{Flags, Name, Nesting};
+
+use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, Native, Shape, Site, Trigger, Value};
+use crate::views::{RuntimeClass, Shown};
+use crate::{Place, Related};
+
+/// A longer witness loses its middle.
+const MAX_STEPS: usize = 24;
+
+/// A class name without its package, as source spells it where it can: `Outer.Inner`, but `Outer$1`.
+pub(crate) fn short_name(class: Name) -> String {
+    if class.starts_with('[') {
+        return model::descriptor::display(&class);
+    }
+    let mut parts = class.unqualified().split('$');
+    let first = parts.next().unwrap_or_default().to_owned();
+    parts.fold(first, |name, part| {
+        let is_member = !name.is_empty() && part.starts_with(char::is_alphabetic);
+        name + if is_member { "." } else { "$" } + part
+    })
+}
+
+pub(crate) fn with_article(name: &str) -> String {
+    format!("{} `{name}`", if name.starts_with(['A', 'E', 'I', 'O', 'a', 'e', 'i', 'o']) { "an" } else { "a" })
+}
+
+impl Machine<'_> {
+    pub fn class_name(&self, class: ClassId) -> String {
+        short_name(self.classes[class].name)
+    }
+
+    /// `Pool.size`.
+    pub fn field_name(&self, field: FieldId) -> String {
+        format!("{}.{}", self.class_name(field.class), self.field(field).name)
+    }
+
+    pub fn field_place(&self, field: FieldId) -> Place {
+        let origin = self.classes[field.class].declared().expect("only declared classes have fields").origin;
+        Place::Code { origin, span: self.field(field).span }
+    }
+
+    pub fn runtime_class(&self, class: ClassId) -> RuntimeClass {
+        let mut element = class;
+        while let Shape::Array(component) = self.classes[element].shape {
+            element = component;
+        }
+        let class = &self.classes[class];
+        let loader = self.loaders[class.loader].name.clone();
+        RuntimeClass { name: class.name, loader, declared_at: self.classes[element].declared_at() }
+    }
+
+    /// A value of the type that `descriptor` names.
+    pub fn show(&mut self, value: Value, descriptor: &str) -> Shown {
+        match (value, descriptor) {
+            (Value::Unset, _) => self.show(Value::zero(descriptor), descriptor),
+            (Value::Null(_), _) => Shown::Constant(model::Constant::Null),
+            (Value::Int(truth), "Z") => Shown::Boolean(truth != 0),
+            (Value::Int(unit), "C") => Shown::Char(unit as u16),
+            _ => {
+                let constant = value.number().or_else(|| self.units(value).ok().map(model::Constant::String));
+                constant.map(Shown::Constant).or_else(|| self.show_object(value)).unwrap_or(Shown::Unknown)
+            }
+        }
+    }
+
+    fn show_object(&mut self, value: Value) -> Option<Shown> {
+        let class = self.class_of(value)?;
+        let name = self.classes[class].name;
+        let boxed = model::descriptor::PRIMITIVES.iter().find(|each| name == each.2);
+        if let Some(&(letter, ..)) = boxed {
+            let primitive = self.unbox(value);
+            return Some(self.show(primitive, char::from(letter).encode_utf8(&mut [0; 4])));
+        }
+        let is_enum = |each: &ClassId| self.classes[*each].flags().contains(Flags::ENUM);
+        let enumeration = self.classes.lineage(class).take_while(is_enum).last();
+        let constant = enumeration.and_then(|_| self.field_by_name(value, "name").and_then(|name| self.string(name)).ok());
+        let text = match (value, enumeration.zip(constant)) {
+            (Value::Class(class), _) => format!("`{}.class`", self.class_name(class)),
+            (_, Some((enumeration, constant))) => format!("`{}.{constant}`", self.class_name(enumeration)),
+            _ if matches!(self.native(value), Ok(Native::Closure(_))) => "a lambda".into(),
+            _ => with_article(&self.class_name(class)),
+        };
+        Some(Shown::Object { class: self.runtime_class(class), text })
+    }
+
+    /// The code that a site is in: "the initializer of `Pool.LIMIT`", "`Pool.twice()`".
+    pub fn code_at(&self, site: Site) -> String {
+        let frame = self.frame(site.frame);
+        let class = self.class_name(frame.class);
+        let (Some(method), Some(declared)) = (self.method_at(site.frame), self.classes[frame.class].declared()) else {
+            return if frame.kind == FrameKind::Lambda { format!("a lambda in `{class}`") } else { format!("`{class}`") };
+        };
+        match method.name.as_str() {
+            "<clinit>" if declared.flags.contains(Flags::SYNTHETIC) && matches!(declared.nesting, Nesting::Anonymous { .. }) => {
+                "javac's table for this `switch`".into()
+            }
+            "<clinit>" => match declared.initializers.iter().find(|step| step.span.contains(site.span)).map(|step| step.field) {
+                Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
+                Some(None) => format!("a static block of `{class}`"),
+                None => format!("the static initializer of `{class}`"),
+            },
+            "<init>" => format!("the constructor of `{class}`"),
+            name if name.starts_with("lambda$") => format!("a lambda in `{class}`"),
+            name => format!("`{class}.{name}()`"),
+        }
+    }
+
+    /// Why a class is needed, as a noun phrase: "a read of `Pool.size`".
+    pub fn trigger_text(&self, class: ClassId, trigger: Trigger) -> String {
+        let name = self.class_name(class);
+        match trigger {
+            Trigger::Entry => "its first use".into(),
+            Trigger::New => format!("`new {name}`"),
+            Trigger::Call(method) => format!("a call of `{name}.{method}()`"),
+            Trigger::Read(field) if field.starts_with("$SwitchMap$") => "a `switch` on an enum".into(),
+            Trigger::Read(field) => format!("a read of `{name}.{field}`"),
+            Trigger::Write(field) => format!("a write of `{name}.{field}`"),
+            Trigger::Subtype(subtype) if self.classes[subtype].declared().is_none() => "a lambda that implements it".into(),
+            Trigger::Subtype(subtype) if self.classes[class].is_interface() => format!("its implementer `{}`", self.class_name(subtype)),
+            Trigger::Subtype(subtype) => format!("its subclass `{}`", self.class_name(subtype)),
+            Trigger::LambdaBody => "running one of its lambdas".into(),
+            Trigger::Reflection(method) => format!("`{method}`"),
+        }
+    }
+
+    /// Whether a frame runs the JDK's code, or code that javac wrote, which a witness does not stop at.
+    pub fn is_hidden(&self, frame: FrameId) -> bool {
+        let class = &self.classes[self.frame(frame).class];
+        let generated = self.method_at(frame).is_some_and(|method| {
+            let is_values = class.flags().contains(Flags::ENUM) && method.name == "values" && method.is_static();
+            is_values || method.flags.contains(Flags::SYNTHETIC) && !method.name.starts_with("lambda$")
+        });
+        generated || class.preinitialized
+    }
+
+    /// The innermost of these sites that is in the user's own code.
+    pub fn own_site(&self, mut sites: impl Iterator<Item = Site>) -> Option<(Site, Place)> {
+        let is_own = |site: &Site| {
+            let frame = self.frame(site.frame);
+            let is_code = matches!(frame.kind, FrameKind::Method(_) | FrameKind::Lambda);
+            is_code && !self.is_hidden(site.frame) && self.classes[frame.class].declared().is_some_and(|class| self.world.is_own(class))
+        };
+        sites.find(is_own).and_then(|site| Some((site, self.place(site)?)))
+    }
+
+    /// The innermost place, from `site` outwards, that is not in the JDK.
+    pub fn visible_place(&self, site: Site) -> Option<Place> {
+        self.place(self.stack(site).find(|site| !self.is_hidden(site.frame))?)
+    }
+
+    /// The part of a stack that lies within the initialization of `class`.
+    pub fn stack_within(&self, site: Site, class: ClassId) -> impl Iterator<Item = Site> + Clone {
+        self.stack(site).take_while(move |site| {
+            let frame = self.frame(site.frame);
+            !(frame.class == class && matches!(frame.kind, FrameKind::Initialization(_)))
+        })
+    }
+
+    /// How the run came to `site`, from the entry on.
+    pub fn steps_to(&self, site: Site) -> Vec<Related> {
+        self.steps_after(FrameId::ENTRY, site)
+    }
+
+    /// The steps to `site` that come after the frame `known` began.
+    pub fn steps_after(&self, known: FrameId, site: Site) -> Vec<Related> {
+        let mut steps: Vec<_> = self.stack(site).take_while(|site| site.frame > known).filter_map(|site| self.step_into(site.frame)).collect();
+        steps.reverse();
+        if steps.len() > MAX_STEPS {
+            let cut = steps.drain(MAX_STEPS / 2..steps.len() - MAX_STEPS / 2).count();
+            steps[MAX_STEPS / 2].message.insert_str(0, &format!("{cut} steps later, "));
+        }
+        steps
+    }
+
+    fn step_into(&self, id: FrameId) -> Option<Related> {
+        let frame = self.frame(id);
+        let caller = self.stack(frame.caller?).find(|site| site.frame == FrameId::ENTRY || !self.is_hidden(site.frame))?;
+        let name = self.class_name(frame.class);
+        let callee = || self.code_at(Site { frame: id, span: Default::default() });
+        let (place, message) = match frame.kind {
+            FrameKind::Initialization(Trigger::Entry) => {
+                (self.classes[frame.class].declared_at(), format!("the first use of `{name}` starts its initialization"))
+            }
+            FrameKind::Initialization(trigger) => {
+                (self.place(caller), format!("`{name}` is started by {}", self.trigger_text(frame.class, trigger)))
+            }
+            FrameKind::Thread => (self.place(caller), format!("{} hands work to another thread", self.code_at(caller))),
+            _ if self.is_hidden(id) || self.method_at(id).is_some_and(|method| method.name == "<clinit>") => return None,
+            _ if caller.frame == FrameId::ENTRY => {
+                (self.place(Site { frame: id, span: self.method_at(id)?.span }), format!("{} is called", callee()))
+            }
+            _ if self.frame(caller.frame).kind == FrameKind::Thread => (self.place(caller), format!("that thread runs {}", callee())),
+            _ => (self.place(caller), format!("{} calls {}", self.code_at(caller), callee())),
+        };
+        Some(Related { place: place?, message })
+    }
+
+    /// One more step of a witness, at the innermost visible place of `site`.
+    pub fn step(&self, site: Site, message: String) -> Option<Related> {
+        Some(Related { place: self.visible_place(site)?, message })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn short_names_read_as_source() {
+        let names = ["p/Outer$Inner", "p/Outer$1", "$Odd", "[[Lp/C;"].map(|name| short_name(Name::new(name)));
+        assert_eq!(names, ["Outer.Inner", "Outer$1", "$Odd", "C[][]"]);
+    }
+}
