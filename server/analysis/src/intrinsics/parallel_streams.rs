@@ -48,7 +48,8 @@ fn stream_class(m: &mut Machine<'_>) -> ClassId {
     ];
     let supers = supers.map(|name| m.jdk_class(name).ok());
     let class = m.add_class(name!("java/util/stream/Stream"), LoaderId::BOOTSTRAP, Shape::Generated, &supers);
-    (m.classes[class].in_jdk, m.classes[class].intrinsic) = (true, Some(stage));
+    m.classes[class].in_jdk = true;
+    m.classes[class].intrinsic = Some(stage);
     *m.library.parallel_stream.insert(class)
 }
 

@@ -100,9 +100,9 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         // An initializer is taken not to be interrupted.
         ("sleep" | "join" | "yield" | "onSpinWait" | "interrupt" | "setDaemon" | "setName" | "setPriority", _) => Ok(Value::VOID),
         ("isAlive" | "isInterrupted" | "getId" | "threadId", _) => Ok(Value::Unknown),
+        ("getContextClassLoader", &[this]) if this == current(m)? => Ok(m.heap.context_loader.unwrap_or_default()),
         ("getContextClassLoader", &[this]) => Ok(match m.model(this) {
             Ok(&Model::Thread { context_loader, .. }) => context_loader,
-            _ if this == current(m)? => m.heap.context_loader,
             _ => None,
         }
         .unwrap_or_default()),

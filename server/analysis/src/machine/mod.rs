@@ -28,11 +28,11 @@ use std::rc::Rc;
 use model::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-pub(crate) use self::classes::{ClassId, LoadedClass, Shape};
+pub(crate) use self::classes::{ClassId, Shape};
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::invoke::Invocation;
 pub(crate) use self::jdk::starts_with_the_jvm;
-pub(crate) use self::loading::{LoaderId, LoaderState, Lookup};
+pub(crate) use self::loading::{LoaderId, Lookup};
 pub(crate) use self::members::{FieldId, MethodId};
 pub(crate) use self::run::main_method;
 pub(crate) use self::trace::{Event, EventId, Fact, Frame, FrameId, FrameKind, Monitor, Site, Test, Trigger};

@@ -72,7 +72,7 @@ pub(crate) enum Test {
     Comparison(&'static str),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Monitor {
     Class(ClassId),
     Object(ObjectId),

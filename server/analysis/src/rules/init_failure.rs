@@ -40,8 +40,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event) in m.trace() {
         let Fact::Failed { class, exception: Some(exception), thrown_at, blame } = event.fact else { continue };
-        let earlier = m.trace().take(id.index()).map(|(_, event)| &event.fact);
-        let during = earlier.clone().rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
+        let earlier = m.events[..id.index()].iter().map(|event| &event.fact);
+        let during = earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
         let has_other_cause = |fact: &Fact| matches!(fact, Fact::Absent | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. });
         let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";
         if is_repeat || during.clone().any(has_other_cause) {

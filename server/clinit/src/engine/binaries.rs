@@ -1,0 +1,81 @@
+//! The class files that have been read. They outlive snapshots, until an archive or class folder changes.
+
+use std::sync::Arc;
+
+use analysis::Malformed;
+use dashmap::{DashMap, DashSet};
+use model::loader::{LoaderIndex, Root};
+use model::{Class, Module, Name, Origin};
+use project::Project;
+use rustc_hash::FxBuildHasher;
+
+/// A concurrent cache that never drops or moves a value, so that it can lend them for as long as it lives.
+pub(super) struct Arena<K, V> {
+    indexes: DashMap<K, Option<usize>, FxBuildHasher>,
+    values: boxcar::Vec<V>,
+}
+
+impl<K: Eq + std::hash::Hash, V> Default for Arena<K, V> {
+    fn default() -> Self {
+        Arena { indexes: DashMap::default(), values: boxcar::Vec::new() }
+    }
+}
+
+impl<K: Eq + std::hash::Hash, V> Arena<K, V> {
+    /// `make` runs outside any lock, and the first value to be stored wins.
+    pub fn get(&self, key: K, make: impl FnOnce() -> Option<V>) -> Option<&V> {
+        let known = self.indexes.get(&key).map(|index| *index);
+        let index = known.unwrap_or_else(|| {
+            let made = make();
+            *self.indexes.entry(key).or_insert_with(|| made.map(|value| self.values.push(value)))
+        });
+        self.values.get(index?)
+    }
+
+    pub fn values(&self) -> impl Iterator<Item = &V> {
+        self.values.iter().map(|(_, value)| value)
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Binaries {
+    classes: Arena<(Root, Name), Result<Arc<Class>, Malformed>>,
+    modules: Arena<Name, Module>,
+    /// Why some archives or files could not be read.
+    pub problems: DashSet<String>,
+}
+
+impl Binaries {
+    pub fn class(&self, project: &Project, root: Root, name: Name) -> Option<&Result<Arc<Class>, Malformed>> {
+        self.classes.get((root, name), || {
+            let entry = self.read(project, root, &format!("{name}.class"))?;
+            let malformed = |reason| Malformed { path: entry.path, reason };
+            Some(match classfile::read(entry.bytes, Origin::ClassFile(entry.path)) {
+                Ok(class) if class.name == name => Ok(Arc::new(class)),
+                Ok(class) => Err(malformed(format!("it holds `{}`, not `{}`", class.name.binary(), name.binary()))),
+                Err(error) => Err(malformed(error.to_string())),
+            })
+        })
+    }
+
+    pub fn read(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {
+        self.or_note(project.storage.read(root, entry))
+    }
+
+    /// Keeps the cause of a failure for the report, and goes on with nothing.
+    pub fn or_note<T: Default>(&self, result: Result<T, project::Error>) -> T {
+        result.unwrap_or_else(|error| {
+            self.problems.insert(error.to_string());
+            T::default()
+        })
+    }
+
+    pub fn jdk_module(&self, project: &Project, module: Name) -> Option<&Module> {
+        self.modules.get(module, || classfile::read_module(&project.jdk.as_ref()?.module_info(&module)?).ok())
+    }
+
+    pub fn jdk_module_of(&self, project: &Project, package: &str) -> Option<(&Module, LoaderIndex)> {
+        let (module, loader) = project.jdk.as_ref()?.module_of(package)?;
+        Some((self.jdk_module(project, module)?, loader))
+    }
+}

@@ -1,0 +1,232 @@
+//! Runs the entries of a snapshot, in parallel, and gathers their findings.
+
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Mutex};
+
+use analysis::check::{self, Outcome};
+use analysis::{Finding, Forward, ForwardReference, Severity};
+use model::loader::Root;
+use model::{Class, Name};
+use project::Level;
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+use source::ForwardKind;
+
+use super::memo::{Job, Memo, Survey};
+use super::program::Program;
+use super::snapshot::Snapshot;
+use super::sources::{Slot, path_name};
+use super::{suppression, threads};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Report {
+    /// Sorted by place, with the levels and exclusions of the settings applied.
+    pub findings: Vec<Finding>,
+    pub summary: Summary,
+    /// Files that could not be read and the like, each with its cause.
+    pub notices: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, serde::Serialize)]
+pub struct Summary {
+    pub files: usize,
+    pub classes: usize,
+    pub entries: usize,
+    pub gave_up: usize,
+    pub unresolved: usize,
+}
+
+/// One pass over some files.
+struct Pass<'s> {
+    snapshot: &'s Snapshot,
+    program: &'s Program,
+    memo: &'s Memo,
+    cancel: &'s AtomicBool,
+    /// Our own faults, each of which costs one file or entry.
+    panics: Mutex<Vec<String>>,
+}
+
+impl Snapshot {
+    /// Checks everything, reusing what earlier snapshots found. `None` if cancelled. `progress` gets (done, total).
+    pub fn check(&self, cancel: &AtomicBool, progress: &(dyn Fn(usize, usize) + Sync)) -> Option<Report> {
+        let pass = Pass { snapshot: self, program: &self.exact, memo: &self.memo, cancel, panics: Mutex::default() };
+        threads::in_background(|| pass.everything(progress))
+    }
+
+    /// The findings in these files that need no pass over the whole workspace.
+    pub fn check_files(&self, paths: &[PathBuf], cancel: &AtomicBool) -> Option<Vec<Finding>> {
+        let (program, scratch) = (self.ready_program(), Memo::default());
+        let memo = if std::ptr::eq(program, &self.exact) { &self.memo } else { &scratch };
+        let pass = Pass { snapshot: self, program, memo, cancel, panics: Mutex::default() };
+        let paths: FxHashSet<_> = paths.iter().map(|path| path_name(path)).collect();
+        threads::answer(|| {
+            let files: Vec<_> = paths.iter().filter_map(|&path| self.inputs.slot(path)).collect();
+            let surveys = pass.survey_all(&files, &|| ())?;
+            let concerned = self.memo.concerns.iter().filter(|concern| paths.contains(&concern.0)).map(|concern| concern.1);
+            let still_there = |job: &Job| job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len();
+            let outcomes = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
+            let mut findings = pass.conclude(&surveys, &outcomes);
+            findings.retain(|finding| paths.contains(&finding.place.path()));
+            Some(findings)
+        })
+    }
+
+    /// The user's level for a finding; `None` if it is turned off, excluded or suppressed.
+    fn severity_of(&self, finding: &Finding) -> Option<Severity> {
+        let (settings, path) = (&self.project().settings, Path::new(finding.place.path().as_str()));
+        let in_source = finding.place.source_span().and_then(|span| Some((self.source(path)?, span)));
+        if settings.is_excluded(path) || in_source.is_some_and(|(file, span)| suppression::is_suppressed(&file, span.start, finding.rule)) {
+            return None;
+        }
+        // A setting does not make an uncertain finding certain.
+        let is_lowered = analysis::RULES.iter().any(|rule| rule.name == finding.rule && finding.severity < rule.level);
+        match settings.rules.get(finding.rule) {
+            Some(Level::Off) => None,
+            Some(Level::Hint) => Some(Severity::Hint),
+            Some(Level::Warning) if !is_lowered => Some(Severity::Warning),
+            Some(Level::Error) if !is_lowered => Some(Severity::Error),
+            _ => Some(finding.severity),
+        }
+    }
+}
+
+impl Pass<'_> {
+    fn everything(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Option<Report> {
+        let inputs = &self.snapshot.inputs;
+        inputs.trees.values().for_each(|tree| tree.parse_all(|| self.cancel.load(Relaxed)));
+        let mut roots = Vec::new();
+        for (index, unit) in inputs.project.units.iter().enumerate() {
+            if !self.snapshot.only_selected || index == inputs.project.selected {
+                roots.extend(unit.own.iter().copied().filter(|&root| inputs.unit_of(root) == index));
+            }
+        }
+        let trees = roots.iter().filter_map(|&root| Some((root, inputs.trees.get(&root.path()?)?)));
+        let files = trees.flat_map(|(root, tree)| tree.files.values().map(move |slot| (root, slot)));
+        let files: Vec<_> = files.filter(|(root, slot)| inputs.slot(slot.path).is_some_and(|holder| holder.0 == *root)).collect();
+
+        let (done, total) = (AtomicUsize::new(0), AtomicUsize::new(2 * files.len()));
+        let tick = || {
+            let done = done.fetch_add(1, Relaxed) + 1;
+            progress(done, total.fetch_max(done, Relaxed).max(done));
+        };
+        let mut surveys = self.survey_all(&files, &tick)?;
+        surveys.extend(roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)));
+        total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
+        let outcomes = self.run_all(&surveys, Vec::new(), &tick)?;
+        self.memo.concerns.retain(|(_, job)| outcomes.binary_search_by_key(job, |(job, _)| *job).is_ok());
+
+        let findings = self.conclude(&surveys, &outcomes);
+        let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
+        notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
+        notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
+        notices.sort();
+        let summary = Summary {
+            files: files.iter().filter(|(_, slot)| slot.if_parsed().is_some()).count(),
+            classes: surveys.iter().map(|survey| survey.classes).sum(),
+            entries: outcomes.len(),
+            gave_up: outcomes.iter().filter(|(_, outcome)| outcome.gave_up).count(),
+            unresolved: self.program.unresolved(),
+        };
+        Some(Report { findings, summary, notices })
+    }
+
+    fn guarded<T>(&self, subject: impl FnOnce() -> String, work: impl FnOnce() -> T) -> Option<T> {
+        let result = catch_unwind(AssertUnwindSafe(work)).ok();
+        if result.is_none() {
+            let notice = format!("{} was skipped after an internal error; please report this", subject());
+            self.panics.lock().expect("nothing panics while it holds this").push(notice);
+        }
+        result
+    }
+
+    fn survey_all(&self, files: &[(Root, &Arc<Slot>)], tick: &(dyn Fn() + Sync)) -> Option<Vec<Arc<Survey>>> {
+        let survey = |&(root, slot): &(Root, &Arc<Slot>)| {
+            tick();
+            if let Some(known) = self.memo.surveys.get(&slot.path) {
+                return known.clone();
+            }
+            let subject = || self.snapshot.display_path(&slot.path);
+            let Some(survey) = self.guarded(subject, || Arc::new(self.survey_source(root, slot))) else { return Arc::default() };
+            self.memo.surveys.insert(slot.path, survey.clone());
+            survey
+        };
+        files.par_iter().map(|file| (!self.cancel.load(Relaxed)).then(|| survey(file))).collect()
+    }
+
+    fn survey_source(&self, root: Root, slot: &Slot) -> Survey {
+        let path = || self.snapshot.display_path(&slot.path);
+        let file = match slot.parse() {
+            Ok(file) => file,
+            Err(cause) => return Survey { notices: vec![format!("cannot read {}: {cause}", path())], ..Survey::default() },
+        };
+        let binder = self.program.binder(root);
+        let mut survey = self.survey_classes(root, self.program.classes_of(root, file, binder.declared_classes(file)));
+        for class in file.top_level_classes() {
+            if let Some(Ok(other)) = self.program.class(root, class)
+                && other.origin.path() != slot.path
+            {
+                let other = self.snapshot.display_path(&other.origin.path());
+                survey.notices.push(format!("{} declares `{}` again; only the one in {other} is run", path(), class.binary()));
+            }
+        }
+        survey.findings.extend(binder.forward_references(file).into_iter().map(|found| {
+            let kind = match found.kind {
+                ForwardKind::Forward => Forward::ToLaterField,
+                ForwardKind::SelfReference => Forward::ToItself,
+                ForwardKind::EnumStatic => Forward::ToEnumStatic,
+            };
+            let (class, field, read, declaration) = (found.class, found.field, found.read, found.declaration);
+            ForwardReference { kind, file: slot.path, class, field, read, declaration }.finding()
+        }));
+        survey
+    }
+
+    fn survey_binaries(&self, root: Root) -> Arc<Survey> {
+        let find = |&name: &Name| self.program.class(root, name)?.ok();
+        Arc::new(self.survey_classes(root, self.program.binary_classes(root).par_iter().filter_map(find).collect()))
+    }
+
+    fn survey_classes(&self, root: Root, classes: Vec<&Class>) -> Survey {
+        let world = self.program.world(self.program.inputs.unit_of(root));
+        let entries = classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
+        Survey { classes: classes.len(), jobs: entries.map(|entry| (world.index, entry)).collect(), ..Survey::default() }
+    }
+
+    /// Runs the surveys' entries, `more`, and the entries that those runs suggest. The result is sorted.
+    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, tick: &(dyn Fn() + Sync)) -> Option<Vec<(Job, Arc<Outcome>)>> {
+        let (mut outcomes, mut seen) = (Vec::new(), FxHashSet::default());
+        let mut jobs: Vec<_> = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
+        // Suggestions are followed twice: to the members of a cycle, and to the cycles that those start.
+        for _ in 0..3 {
+            jobs.retain(|&job| seen.insert(job));
+            let run = |&job: &Job| (!self.cancel.load(Relaxed)).then(|| (tick(), self.run(job)).1);
+            let round: Vec<_> = jobs.par_iter().with_max_len(8).map(run).collect::<Option<_>>()?;
+            let round: Vec<_> = jobs.iter().zip(round).filter_map(|(&job, outcome)| Some((job, outcome?))).collect();
+            jobs = round.iter().flat_map(|((unit, _), outcome)| outcome.follow_ups.iter().map(|&entry| (*unit, entry))).collect();
+            outcomes.extend(round);
+        }
+        outcomes.sort_by_key(|(job, _)| *job);
+        Some(outcomes)
+    }
+
+    fn run(&self, job @ (unit, entry): Job) -> Option<Arc<Outcome>> {
+        if let Some(known) = self.memo.outcomes.get(&job) {
+            return Some(known.clone());
+        }
+        let subject = || format!("`{}`", entry.class.binary());
+        let outcome = Arc::new(self.guarded(subject, || check::run(&self.program.world(unit), entry))?);
+        for place in outcome.places() {
+            self.memo.concerns.insert((place.path(), job));
+        }
+        self.memo.outcomes.insert(job, outcome.clone());
+        Some(outcome)
+    }
+
+    fn conclude(&self, surveys: &[Arc<Survey>], outcomes: &[(Job, Arc<Outcome>)]) -> Vec<Finding> {
+        let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).collect();
+        let findings = check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
+        findings.into_iter().filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding })).collect()
+    }
+}

@@ -1,0 +1,43 @@
+//! The results that pass from one snapshot to the next.
+
+use std::sync::Arc;
+
+use analysis::check::Outcome;
+use analysis::{Entry, Finding};
+use dashmap::{DashMap, DashSet};
+use model::Name;
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+/// An entry, with the unit whose class path it runs on.
+pub(super) type Job = (usize, Entry);
+
+/// What one source file holds, before anything runs.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub classes: usize,
+    pub jobs: Vec<Job>,
+    pub findings: Vec<Finding>,
+    pub notices: Vec<String>,
+}
+
+#[derive(Default)]
+pub(super) struct Memo {
+    pub surveys: DashMap<Name, Arc<Survey>, FxBuildHasher>,
+    pub outcomes: DashMap<Job, Arc<Outcome>, FxBuildHasher>,
+    /// The runs that have had something to say about each file. They go first, so that findings do not flicker.
+    pub concerns: DashSet<(Name, Job), FxBuildHasher>,
+}
+
+impl Memo {
+    /// What still holds after a change. `bodies` are the changed files if only their bodies changed, else `None`.
+    pub fn after(&self, bodies: Option<&FxHashSet<Name>>) -> Memo {
+        let mut memo = Memo { concerns: self.concerns.clone(), ..Memo::default() };
+        if let Some(changed) = bodies {
+            memo.surveys = self.surveys.clone();
+            memo.surveys.retain(|path, _| !changed.contains(path));
+            memo.outcomes = self.outcomes.clone();
+            memo.outcomes.retain(|_, outcome| !outcome.files.iter().any(|file| changed.contains(file)));
+        }
+        memo
+    }
+}

@@ -1,0 +1,83 @@
+//! The classes of one snapshot: sources bound on demand, and class files.
+
+use std::sync::{Arc, OnceLock};
+
+use analysis::Malformed;
+use dashmap::DashMap;
+use model::loader::{LoaderIndex, Root};
+use model::{Class, Name};
+use rustc_hash::FxBuildHasher;
+use source::{Binder, SourceFile};
+
+use super::binaries::Arena;
+use super::inputs::{CompilePath, Inputs, Search};
+use super::world::UnitWorld;
+
+pub(super) struct Program {
+    pub inputs: Arc<Inputs>,
+    search: Search,
+    /// One for each unit.
+    binders: Vec<OnceLock<Arc<Binder>>>,
+    classes: Arena<(Name, Name), Arc<Class>>,
+    /// Where each loader of each unit finds a class on its own path.
+    pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
+}
+
+impl Program {
+    pub fn new(inputs: Arc<Inputs>, search: Search) -> Program {
+        let binders = inputs.project.units.iter().map(|_| OnceLock::new()).collect();
+        Program { inputs, search, binders, classes: Arena::default(), first_roots: DashMap::default() }
+    }
+
+    pub fn world(&self, unit: usize) -> UnitWorld<'_> {
+        UnitWorld { program: self, index: unit, unit: &self.inputs.project.units[unit] }
+    }
+
+    pub fn binder(&self, root: Root) -> &Arc<Binder> {
+        let unit = self.inputs.unit_of(root);
+        self.binders[unit].get_or_init(|| {
+            let path = CompilePath { inputs: self.inputs.clone(), unit, search: self.search };
+            Binder::new(Arc::new(path), source::Options { java: self.inputs.project.units[unit].javac })
+        })
+    }
+
+    pub fn class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
+        let Root::Sources(path) = root else {
+            return Some(self.inputs.binaries.class(&self.inputs.project, root, name)?.as_deref());
+        };
+        let class = self.classes.get((path, name), || self.files_for(path, name).find_map(|file| self.binder(root).class(file, name)));
+        class.map(|class| Ok(&**class))
+    }
+
+    /// The files that could compile to a class: any `$` may be the end of a top-level name.
+    fn files_for(&self, root: Name, class: Name) -> impl Iterator<Item = &Arc<SourceFile>> {
+        let start = class.len() - class.unqualified().len();
+        let ends = class.as_str().match_indices('$').map(|(end, _)| end).filter(move |&end| end > start);
+        let outer_names = ends.map(move |end| Name::new(&class[..end]));
+        std::iter::once(class).chain(outer_names).filter_map(move |top| self.inputs.declaring(root, top, self.search))
+    }
+
+    /// The classes among `names` that come from `file`, and not from another file that declares them too.
+    pub fn classes_of(&self, root: Root, file: &SourceFile, names: Vec<Name>) -> Vec<&Class> {
+        let classes = names.into_iter().filter_map(|name| self.class(root, name)?.ok());
+        classes.filter(|class| class.origin.path() == file.path()).collect()
+    }
+
+    /// Every class of a file, local and anonymous ones included.
+    pub fn all_classes_of(&self, root: Root, file: &Arc<SourceFile>) -> Vec<&Class> {
+        self.classes_of(root, file, self.binder(root).all_classes(file))
+    }
+
+    /// The classes of a class folder or archive.
+    pub fn binary_classes(&self, root: Root) -> Vec<Name> {
+        self.inputs.binaries.or_note(self.inputs.project.storage.classes(root))
+    }
+
+    /// How many names bound to nothing, in the bodies that have been lowered.
+    pub fn unresolved(&self) -> usize {
+        let places = self.classes.values().flat_map(|class| {
+            class.lowered_bodies().flat_map(|body| &body.unresolved).map(|span| (class.origin, *span))
+        });
+        places.collect::<rustc_hash::FxHashSet<_>>().len()
+    }
+}

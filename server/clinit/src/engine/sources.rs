@@ -1,0 +1,111 @@
+//! The Java files under one source root. Each is read and parsed when it is first needed.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+
+use model::Name;
+use project::Encoding;
+use rayon::prelude::*;
+use rustc_hash::FxHashMap;
+use source::SourceFile;
+
+pub(super) fn path_name(path: &Path) -> Name {
+    Name::new(&path.to_string_lossy())
+}
+
+/// One version of a file.
+pub(super) struct Slot {
+    pub path: Name,
+    /// An open document's text, which stands in for the file on disk.
+    text: Option<Arc<str>>,
+    encoding: &'static Encoding,
+    parsed: OnceLock<Result<Arc<SourceFile>, String>>,
+}
+
+impl Slot {
+    pub fn new(path: Name, text: Option<Arc<str>>, encoding: &'static Encoding) -> Arc<Slot> {
+        Arc::new(Slot { path, text, encoding, parsed: OnceLock::new() })
+    }
+
+    /// The error says why the file cannot be read.
+    pub fn parse(&self) -> Result<&Arc<SourceFile>, &String> {
+        let read = || project::read_source(Path::new(self.path.as_str()), self.encoding).map(Arc::from);
+        let text = || self.text.clone().map_or_else(read, Ok).map_err(|error| error.to_string());
+        self.parsed.get_or_init(|| Ok(Arc::new(SourceFile::parse(self.path, text()?)))).as_ref()
+    }
+
+    pub fn if_parsed(&self) -> Option<&Arc<SourceFile>> {
+        self.parsed.get()?.as_ref().ok()
+    }
+}
+
+/// The file of each top-level class.
+type Index = FxHashMap<Name, Name>;
+
+#[derive(Clone)]
+pub(super) struct Tree {
+    pub encoding: &'static Encoding,
+    pub files: BTreeMap<Name, Arc<Slot>>,
+    /// The paths of the files of each name, without `.java`.
+    by_stem: Arc<FxHashMap<&'static str, Vec<Name>>>,
+    index: OnceLock<Arc<Index>>,
+}
+
+fn stem(path: Name) -> &'static str {
+    Path::new(path.as_str()).file_stem().and_then(|stem| stem.to_str()).unwrap_or_default()
+}
+
+impl Tree {
+    pub fn new(slots: impl Iterator<Item = Arc<Slot>>, encoding: &'static Encoding) -> Tree {
+        let files: BTreeMap<_, _> = slots.map(|slot| (slot.path, slot)).collect();
+        let mut by_stem = FxHashMap::<_, Vec<_>>::default();
+        files.keys().for_each(|&path| by_stem.entry(stem(path)).or_default().push(path));
+        Tree { encoding, files, by_stem: Arc::new(by_stem), index: OnceLock::new() }
+    }
+
+    /// Puts in a new version of a file that the tree has.
+    pub fn replace(&mut self, slot: Arc<Slot>) {
+        let classes = |slot: &Slot| slot.parse().ok().map(|file| file.top_level_classes());
+        let old = self.files.insert(slot.path, slot.clone());
+        if self.is_indexed() && old.is_none_or(|old| classes(&old) != classes(&slot)) {
+            self.index = OnceLock::new();
+        }
+    }
+
+    pub fn is_indexed(&self) -> bool {
+        self.index.get().is_some()
+    }
+
+    /// Parses every file on all threads, unless told to stop, and indexes them.
+    pub fn parse_all(&self, stop: impl Fn() -> bool + Sync) {
+        if !self.is_indexed() && self.files.par_iter().all(|(_, slot)| !stop() && (slot.parse(), true).1) {
+            self.index();
+        }
+    }
+
+    fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            let mut index = Index::default();
+            for (&path, slot) in &self.files {
+                for class in slot.parse().iter().flat_map(|file| file.top_level_classes()) {
+                    index.entry(class).or_insert_with(|| self.named_after(class).map_or(path, |file| file.path()));
+                }
+            }
+            Arc::new(index)
+        })
+    }
+
+    /// The file that declares a top-level class, whatever its name and folder.
+    pub fn declaring(&self, class: Name) -> Option<&Arc<SourceFile>> {
+        self.files.get(self.index().get(&class)?)?.parse().ok()
+    }
+
+    /// The same for a class in a file of its own name, which needs no index.
+    pub fn named_after(&self, class: Name) -> Option<&Arc<SourceFile>> {
+        let paths = self.by_stem.get(class.unqualified())?;
+        let in_package = |path: &&Name| Path::new(path.as_str()).with_extension("").ends_with(class.as_str());
+        let mut files = paths.iter().filter(in_package).chain(paths).filter_map(|path| self.files[path].parse().ok());
+        files.find(|file| file.package() == class.package() && file.top_level_classes().contains(&class))
+    }
+}

@@ -1,0 +1,197 @@
+//! Questions about one class path.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use analysis::views::{self, LoaderView, Observation, Order, Which};
+use analysis::{Action, Entry, World, check};
+use dashmap::DashMap;
+use model::ir::MemberRef;
+use model::loader::{LoaderIndex, Root};
+use model::{Class, Name, Span};
+use rayon::prelude::*;
+use source::SourceFile;
+
+use super::snapshot::Snapshot;
+use super::sources::path_name;
+use super::threads::answer;
+use super::world::UnitWorld;
+
+/// A file's instructions are watched on this many runs that start in other files.
+const MAX_OUTSIDE_RUNS: usize = 8;
+
+/// A snapshot's cached answers. Each key ends with whether the exact program gave it.
+#[derive(Default)]
+pub(super) struct Answers {
+    orders: DashMap<(usize, Name, bool, bool), Option<Arc<Order>>>,
+    observations: DashMap<(Name, bool), Arc<Vec<(Span, Observation)>>>,
+}
+
+pub struct View<'s> {
+    pub(super) snapshot: &'s Snapshot,
+    pub(super) world: UnitWorld<'s>,
+}
+
+impl<'s> View<'s> {
+    pub fn unit(&self) -> &'s project::Unit {
+        self.world.unit
+    }
+
+    fn is_exact(&self) -> bool {
+        std::ptr::eq(self.world.program, &self.snapshot.exact)
+    }
+
+    /// The class that a user means by `p.Outer.Inner`, `p.Outer$Inner` or a unique simple name. The error says why not.
+    pub fn class_named(&self, spelled: &str) -> Result<Name, String> {
+        let mut internal = spelled.replace('.', "/");
+        while self.class(Name::new(&internal)).is_none() {
+            match internal.rfind('/') {
+                Some(last) => internal.replace_range(last..=last, "$"),
+                None => return answer(|| self.class_ending_with(spelled, &internal)),
+            }
+        }
+        Ok(Name::new(&internal))
+    }
+
+    fn class_ending_with(&self, spelled: &str, ending: &str) -> Result<Name, String> {
+        let program = self.world.program;
+        let mut names: Vec<_> = self.files().flat_map(|(root, file)| program.binder(root).declared_classes(file)).collect();
+        let binary_roots = self.unit().loaders.iter().flat_map(|loader| &loader.path);
+        names.extend(binary_roots.filter(|root| matches!(root, Root::Folder(_) | Root::Archive(_))).flat_map(|&root| program.binary_classes(root)));
+        names.retain(|name| name.strip_suffix(ending).is_some_and(|start| start.ends_with(['/', '$'])));
+        names.sort();
+        names.dedup();
+        match names[..] {
+            [] => Err(format!("there is no class `{spelled}` in the workspace or on its class path")),
+            [name] => Ok(name),
+            _ => Err(format!("`{spelled}` could be {}", names.iter().map(|name| name.binary()).collect::<Vec<_>>().join(" or "))),
+        }
+    }
+
+    /// The parsed source files that this unit can see.
+    fn files(&self) -> impl Iterator<Item = (Root, &'s Arc<SourceFile>)> {
+        let trees = &self.snapshot.inputs.trees;
+        let trees = self.unit().compile_path.iter().filter_map(|&root| Some((root, trees.get(&root.path()?)?)));
+        let parse_all = self.is_exact();
+        trees.flat_map(move |(root, tree)| {
+            tree.files.values().filter_map(move |slot| Some((root, if parse_all { slot.parse().ok() } else { slot.if_parsed() }?)))
+        })
+    }
+
+    fn file(&self, path: &Path) -> Option<(Root, &'s Arc<SourceFile>)> {
+        let (root, slot) = self.snapshot.inputs.slot(path_name(path))?;
+        Some((root, slot.parse().ok()?))
+    }
+
+    /// A class, with the loader whose path has it: the application's own loader if that does.
+    fn find(&self, name: Name) -> Option<(&'s Class, LoaderIndex)> {
+        std::iter::once(self.unit().home).chain(0..self.unit().loaders.len()).find_map(|loader| {
+            let root = self.world.first_root_with(loader, name)?;
+            Some((self.world.program.class(root, name)?.ok()?, loader))
+        })
+    }
+
+    pub fn class(&self, name: Name) -> Option<&'s Class> {
+        answer(|| Some(self.find(name)?.0))
+    }
+
+    /// Every class that a source file compiles to.
+    pub fn classes_in(&self, path: &Path) -> Vec<&'s Class> {
+        answer(|| self.file(path).map(|(root, file)| self.world.program.all_classes_of(root, file)).unwrap_or_default())
+    }
+
+    /// The class that a type name at this offset denotes.
+    pub fn type_at(&self, path: &Path, offset: u32) -> Option<(Span, Name)> {
+        answer(|| self.file(path).and_then(|(root, file)| self.world.program.binder(root).type_at(file, offset)))
+    }
+
+    /// The class that declares the member that `from` refers to, and its index among the fields or methods.
+    pub fn resolve(&self, from: Name, member: MemberRef) -> Option<(&'s Class, usize)> {
+        answer(|| {
+            let (found, index) = views::resolve(&self.world, self.find(from)?.1, from, member)?;
+            // The same class again, borrowed for as long as the snapshot.
+            let roots = self.unit().loaders.iter().flat_map(|loader| &loader.path);
+            let mut copies = roots.filter_map(|&root| self.world.program.class(root, found.name)?.ok());
+            Some((copies.find(|&copy| std::ptr::eq(copy, found))?, index))
+        })
+    }
+
+    /// The workspace's methods, as (class, method index), that may mention this simple name.
+    pub fn mentions(&self, name: Name) -> Vec<(&'s Class, usize)> {
+        let in_file = |&(root, file): &(Root, &'s Arc<SourceFile>)| {
+            let classes = if file.text().contains(name.as_str()) { self.world.program.all_classes_of(root, file) } else { Vec::new() };
+            let methods = classes.into_iter().flat_map(|class| (0..class.methods.len()).map(move |index| (class, index)));
+            methods.filter(move |&(class, index)| class.bodies.may_mention(class, Some(index), &[name]))
+        };
+        answer(|| self.files().collect::<Vec<_>>().par_iter().flat_map_iter(in_file).collect())
+    }
+
+    /// Cached for the life of the snapshot.
+    pub fn order(&self, class: Name, run_main: bool) -> Option<Arc<Order>> {
+        let (orders, key) = (&self.snapshot.answers.orders, (self.world.index, class, run_main, self.is_exact()));
+        if let Some(known) = orders.get(&key) {
+            return known.clone();
+        }
+        let order = answer(|| views::order(&self.world, self.find(class)?.1, class, run_main).map(Arc::new));
+        orders.insert(key, order.clone());
+        order
+    }
+
+    /// The error names the loaders that exist.
+    pub fn which(&self, class: Name, loader: Option<&str>) -> Result<Which, String> {
+        let loader = loader.unwrap_or(&self.unit().loaders[self.unit().home].name);
+        let found = answer(|| views::which(&self.world, &[], loader, class).or_else(|| views::which(&self.world, &self.mains(), loader, class)));
+        found.ok_or_else(|| {
+            let names: Vec<_> = self.loaders().into_iter().map(|loader| loader.name).collect();
+            format!("there is no loader `{loader}`; the loaders are {}", names.join(", "))
+        })
+    }
+
+    /// The declared loaders, then those that a `main` makes.
+    pub fn loaders(&self) -> Vec<LoaderView> {
+        answer(|| views::loaders(&self.world, &self.mains()))
+    }
+
+    fn entries_in(&self, root: Root, file: &Arc<SourceFile>) -> Vec<Entry> {
+        let program = self.world.program;
+        let classes = program.classes_of(root, file, program.binder(root).declared_classes(file));
+        classes.into_iter().flat_map(|class| check::entries_of(&self.world, root, self.unit().loader_of(root), class)).collect()
+    }
+
+    /// The first few `main` methods of the unit's own sources.
+    fn mains(&self) -> Vec<Entry> {
+        let launchable = self.files().filter(|(root, file)| self.unit().own.contains(root) && file.text().contains("void main"));
+        let entries = launchable.flat_map(|(root, file)| self.entries_in(root, file));
+        entries.filter(|entry| entry.action == Action::Main).take(MAX_OUTSIDE_RUNS).collect()
+    }
+
+    /// What the instructions of a source file saw, by their span, on the runs that reach them.
+    pub fn observations(&self, path: &Path) -> Arc<Vec<(Span, Observation)>> {
+        let (cache, name) = (&self.snapshot.answers.observations, path_name(path));
+        if let Some(known) = cache.get(&(name, self.is_exact())) {
+            return known.clone();
+        }
+        let observations = Arc::new(answer(|| self.observe(path).unwrap_or_default()));
+        cache.insert((name, self.is_exact()), Arc::clone(&observations));
+        observations
+    }
+
+    fn observe(&self, path: &Path) -> Option<Vec<(Span, Observation)>> {
+        let (root, file) = self.file(path)?;
+        let concerns = self.snapshot.memo.concerns.iter();
+        let mut outside: Vec<_> = concerns.filter(|each| each.0 == file.path() && each.1.0 == self.world.index).map(|each| each.1.1).collect();
+        outside.sort();
+        outside.retain(|entry| entry.loader < self.unit().loaders.len());
+        outside.truncate(MAX_OUTSIDE_RUNS);
+        let mut entries = [self.entries_in(root, file), outside].concat();
+        if self.snapshot.inputs.trees.values().map(|tree| tree.files.len()).sum::<usize>() <= MAX_FILES_FOR_MAINS {
+            entries.extend(self.mains());
+        }
+        entries.sort_by_key(|entry| (entry.action != Action::Main, *entry));
+        entries.dedup();
+        Some(entries.par_iter().flat_map_iter(|&entry| views::observations(&self.world, entry, file.path())).collect())
+    }
+}
+
+/// In a larger workspace a hover does not look for `main` methods in other files.
+const MAX_FILES_FOR_MAINS: usize = 500;

@@ -1,0 +1,133 @@
+//! One unit of a program, as the analysis reads it.
+
+use std::path::{Path, PathBuf};
+
+use analysis::{FileKind, Malformed, Resource, World};
+use model::loader::{Loader, LoaderIndex, Root};
+use model::{Class, Module, Name, Origin};
+use project::{Project, Unit};
+
+use super::program::Program;
+use super::sources::path_name;
+
+#[derive(Clone, Copy)]
+pub(super) struct UnitWorld<'p> {
+    pub program: &'p Program,
+    pub index: usize,
+    pub unit: &'p Unit,
+}
+
+impl<'p> UnitWorld<'p> {
+    fn project(&self) -> &'p Project {
+        &self.program.inputs.project
+    }
+
+    /// The real path of a file, if it lies in the workspace or on its class path.
+    fn visible(&self, path: &Path) -> Option<PathBuf> {
+        let root = &self.project().root;
+        let path = root.join(path);
+        let on_path = || self.unit.loaders.iter().flat_map(|loader| &loader.path).any(|root| root.path() == Some(path_name(&path)));
+        let mut normal = PathBuf::new();
+        for component in path.components() {
+            match component {
+                std::path::Component::ParentDir => drop(normal.pop()),
+                other => normal.push(other),
+            }
+        }
+        (normal.starts_with(root) || on_path()).then_some(normal)
+    }
+}
+
+impl World for UnitWorld<'_> {
+    fn loaders(&self) -> &[Loader] {
+        &self.unit.loaders
+    }
+
+    fn java(&self) -> u16 {
+        self.project().java
+    }
+
+    fn jvm_options(&self) -> &[String] {
+        &self.project().settings.jvm_options
+    }
+
+    fn is_complete(&self) -> bool {
+        self.unit.complete && self.project().jdk.is_some()
+    }
+
+    fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
+        self.program.class(root, name)
+    }
+
+    fn first_root_with(&self, loader: LoaderIndex, name: Name) -> Option<Root> {
+        let key = (self.index, loader, name);
+        if let Some(root) = self.program.first_roots.get(&key) {
+            return *root;
+        }
+        let root = self.unit.loaders[loader].path.iter().copied().find(|&root| self.find_class(root, name).is_some());
+        self.program.first_roots.insert(key, root);
+        root
+    }
+
+    fn is_own(&self, class: &Class) -> bool {
+        let Origin::ClassFile(path) = class.origin else { return true };
+        let holds = |root: Name| path.strip_prefix(root.as_str()).is_some_and(|rest| rest.starts_with(['!', '/', '\\']));
+        self.unit.own.iter().any(|root| !matches!(root, Root::Sources(_)) && root.path().is_some_and(holds))
+    }
+
+    fn nest(&self, root: Root, class: &Class) -> Vec<&Class> {
+        if let Origin::Source(path) = class.origin {
+            let file = self.program.inputs.slot(path).and_then(|(_, slot)| slot.parse().ok());
+            return file.map(|file| self.program.all_classes_of(root, file)).unwrap_or_default();
+        }
+        let find = |name: Name| self.find_class(root, name)?.ok();
+        let outers = std::iter::successors(Some(class.name), |&name| find(name)?.nesting.outer());
+        let Some(host) = outers.take(class.name.len()).last().and_then(find) else { return Vec::new() };
+        let mut members = host.nest_members.clone();
+        if host.version.is_some_and(|version| version < FIRST_VERSION_WITH_NESTS) {
+            members = self.program.binary_classes(root);
+            members.retain(|name| name.strip_prefix(host.name.as_str()).is_some_and(|rest| rest.starts_with('$')));
+        }
+        std::iter::once(host).chain(members.into_iter().filter_map(find)).collect()
+    }
+
+    fn jdk_module(&self, package: &str) -> Option<(&Module, LoaderIndex)> {
+        self.program.inputs.binaries.jdk_module_of(self.project(), package)
+    }
+
+    fn resource(&self, root: Root, entry: &str) -> Option<Resource> {
+        let entry = self.program.inputs.binaries.read(self.project(), root, entry)?;
+        Some(Resource { path: entry.path, bytes: entry.bytes })
+    }
+
+    fn entries(&self, root: Root) -> Vec<String> {
+        self.program.inputs.binaries.or_note(self.project().storage.entries(root))
+    }
+
+    fn folder(&self) -> &Path {
+        &self.project().root
+    }
+
+    fn file_kind(&self, path: &Path) -> Option<FileKind> {
+        Some(match self.visible(path)?.metadata() {
+            Ok(metadata) if metadata.is_dir() => FileKind::Folder,
+            Ok(_) => FileKind::File,
+            Err(_) => FileKind::Missing,
+        })
+    }
+
+    fn list_folder(&self, path: &Path) -> Option<Vec<PathBuf>> {
+        let mut files: Vec<_> = self.visible(path)?.read_dir().ok()?.flatten().map(|entry| entry.path()).collect();
+        files.sort();
+        Some(files)
+    }
+
+    fn roots_at(&self, path: &Path) -> Option<Vec<Root>> {
+        let path = self.visible(path).filter(|path| path.exists())?;
+        let name = path_name(&path);
+        Some(if self.program.inputs.trees.contains_key(&name) { vec![Root::Sources(name)] } else { self.project().storage.roots_at(&path) })
+    }
+}
+
+/// Java 11's class files.
+const FIRST_VERSION_WITH_NESTS: u16 = 55;
