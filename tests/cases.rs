@@ -99,7 +99,8 @@ fn check_examples(rule: &Rule) -> Result<(), Failed> {
 
 /// The page's `java` blocks with this mark, each as a workspace.
 fn examples(rule: &Rule, mark: &str) -> impl Iterator<Item = Files> {
-    let blocks = rule.page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
+    let page = rule.page();
+    let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
     let marked = blocks.filter(move |(info, _)| info.split([' ', ',']).eq(["java", mark]));
     marked.map(|(_, code)| Files::from([("src/Main.java".to_owned(), code.to_owned())]))
 }
@@ -107,9 +108,9 @@ fn examples(rule: &Rule, mark: &str) -> impl Iterator<Item = Files> {
 fn check_docs(rule: &Rule) -> Result<(), Failed> {
     let path = support::repository().join(format!("docs/rules/{}.md", rule.name));
     if std::env::var_os("CLINIT_BLESS").is_some() {
-        support::write(&path, rule.page);
+        support::write(&path, rule.page());
     }
-    if fs::read_to_string(&path).is_ok_and(|text| text == rule.page) {
+    if fs::read_to_string(&path).is_ok_and(|text| text == rule.page()) {
         return Ok(());
     }
     Err(format!("{} is stale; run `CLINIT_BLESS=1 cargo test --test cases -- pages/`", path.display()).into())

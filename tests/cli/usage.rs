@@ -41,7 +41,7 @@ fn explain_prints_each_page_and_lists_the_rules() {
     assert_holds(&list, &["read-before-init"]);
     for rule in analysis::RULES {
         assert_holds(&list, &[rule.name]);
-        assert_eq!(folder.clinit(&["explain", rule.name]).exits(0).stdout, rule.page);
+        assert_eq!(folder.clinit(&["explain", rule.name]).exits(0).stdout, rule.page());
     }
 }
 

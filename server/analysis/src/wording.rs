@@ -75,7 +75,8 @@ impl Machine<'_> {
         }
         let is_enum = |each: &ClassId| self.classes[*each].flags().contains(Flags::ENUM);
         let enumeration = self.classes.lineage(class).take_while(is_enum).last();
-        let constant = enumeration.and_then(|_| self.field_by_name(value, "name").and_then(|name| self.string(name)).ok());
+        let constant =
+            enumeration.and_then(|_| self.field_by_name(value, "name").and_then(|name| self.string(name)).ok());
         let text = match (value, enumeration.zip(constant)) {
             (Value::Class(class), _) => format!("`{}.class`", self.class_name(class)),
             (_, Some((enumeration, constant))) => format!("`{}.{constant}`", self.class_name(enumeration)),
@@ -90,17 +91,26 @@ impl Machine<'_> {
         let frame = self.frame(site.frame);
         let class = self.class_name(frame.class);
         let (Some(method), Some(declared)) = (self.method_at(site.frame), self.classes[frame.class].declared()) else {
-            return if frame.kind == FrameKind::Lambda { format!("a lambda in `{class}`") } else { format!("`{class}`") };
+            return if frame.kind == FrameKind::Lambda {
+                format!("a lambda in `{class}`")
+            } else {
+                format!("`{class}`")
+            };
         };
         match method.name.as_str() {
-            "<clinit>" if declared.flags.contains(Flags::SYNTHETIC) && matches!(declared.nesting, Nesting::Anonymous { .. }) => {
+            "<clinit>"
+                if declared.flags.contains(Flags::SYNTHETIC)
+                    && matches!(declared.nesting, Nesting::Anonymous { .. }) =>
+            {
                 "javac's table for this `switch`".into()
             }
-            "<clinit>" => match declared.initializers.iter().find(|step| step.span.contains(site.span)).map(|step| step.field) {
-                Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
-                Some(None) => format!("a static block of `{class}`"),
-                None => format!("the static initializer of `{class}`"),
-            },
+            "<clinit>" => {
+                match declared.initializers.iter().find(|step| step.span.contains(site.span)).map(|step| step.field) {
+                    Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
+                    Some(None) => format!("a static block of `{class}`"),
+                    None => format!("the static initializer of `{class}`"),
+                }
+            }
             "<init>" => format!("the constructor of `{class}`"),
             name if name.starts_with("lambda$") => format!("a lambda in `{class}`"),
             name => format!("`{class}.{name}()`"),
@@ -117,8 +127,12 @@ impl Machine<'_> {
             Trigger::Read(field) if field.starts_with("$SwitchMap$") => "a `switch` on an enum".into(),
             Trigger::Read(field) => format!("a read of `{name}.{field}`"),
             Trigger::Write(field) => format!("a write of `{name}.{field}`"),
-            Trigger::Subtype(subtype) if self.classes[subtype].declared().is_none() => "a lambda that implements it".into(),
-            Trigger::Subtype(subtype) if self.classes[class].is_interface() => format!("its implementer `{}`", self.class_name(subtype)),
+            Trigger::Subtype(subtype) if self.classes[subtype].declared().is_none() => {
+                "a lambda that implements it".into()
+            }
+            Trigger::Subtype(subtype) if self.classes[class].is_interface() => {
+                format!("its implementer `{}`", self.class_name(subtype))
+            }
             Trigger::Subtype(subtype) => format!("its subclass `{}`", self.class_name(subtype)),
             Trigger::LambdaBody => "running one of its lambdas".into(),
             Trigger::Reflection(method) => format!("`{method}`"),
@@ -140,7 +154,9 @@ impl Machine<'_> {
         let is_own = |site: &Site| {
             let frame = self.frame(site.frame);
             let is_code = matches!(frame.kind, FrameKind::Method(_) | FrameKind::Lambda);
-            is_code && !self.is_hidden(site.frame) && self.classes[frame.class].declared().is_some_and(|class| self.world.is_own(class))
+            is_code
+                && !self.is_hidden(site.frame)
+                && self.classes[frame.class].declared().is_some_and(|class| self.world.is_own(class))
         };
         sites.find(is_own).and_then(|site| Some((site, self.place(site)?)))
     }
@@ -165,7 +181,11 @@ impl Machine<'_> {
 
     /// The steps to `site` that come after the frame `known` began.
     pub fn steps_after(&self, known: FrameId, site: Site) -> Vec<Related> {
-        let mut steps: Vec<_> = self.stack(site).take_while(|site| site.frame > known).filter_map(|site| self.step_into(site.frame)).collect();
+        let mut steps: Vec<_> = self
+            .stack(site)
+            .take_while(|site| site.frame > known)
+            .filter_map(|site| self.step_into(site.frame))
+            .collect();
         steps.reverse();
         if steps.len() > MAX_STEPS {
             let cut = steps.drain(MAX_STEPS / 2..steps.len() - MAX_STEPS / 2).count();
@@ -176,22 +196,28 @@ impl Machine<'_> {
 
     fn step_into(&self, id: FrameId) -> Option<Related> {
         let frame = self.frame(id);
-        let caller = self.stack(frame.caller?).find(|site| site.frame == FrameId::ENTRY || !self.is_hidden(site.frame))?;
+        let caller =
+            self.stack(frame.caller?).find(|site| site.frame == FrameId::ENTRY || !self.is_hidden(site.frame))?;
         let name = self.class_name(frame.class);
         let callee = || self.code_at(Site { frame: id, span: Default::default() });
         let (place, message) = match frame.kind {
-            FrameKind::Initialization(Trigger::Entry) => {
-                (self.classes[frame.class].declared_at(), format!("the first use of `{name}` starts its initialization"))
-            }
+            FrameKind::Initialization(Trigger::Entry) => (
+                self.classes[frame.class].declared_at(),
+                format!("the first use of `{name}` starts its initialization"),
+            ),
             FrameKind::Initialization(trigger) => {
                 (self.place(caller), format!("`{name}` is started by {}", self.trigger_text(frame.class, trigger)))
             }
             FrameKind::Thread => (self.place(caller), format!("{} hands work to another thread", self.code_at(caller))),
-            _ if self.is_hidden(id) || self.method_at(id).is_some_and(|method| method.name == "<clinit>") => return None,
+            _ if self.is_hidden(id) || self.method_at(id).is_some_and(|method| method.name == "<clinit>") => {
+                return None;
+            }
             _ if caller.frame == FrameId::ENTRY => {
                 (self.place(Site { frame: id, span: self.method_at(id)?.span }), format!("{} is called", callee()))
             }
-            _ if self.frame(caller.frame).kind == FrameKind::Thread => (self.place(caller), format!("that thread runs {}", callee())),
+            _ if self.frame(caller.frame).kind == FrameKind::Thread => {
+                (self.place(caller), format!("that thread runs {}", callee()))
+            }
             _ => (self.place(caller), format!("{} calls {}", self.code_at(caller), callee())),
         };
         Some(Related { place: place?, message })

@@ -7,7 +7,7 @@ use std::path::Path;
 pub struct Error(String);
 
 impl Error {
-    pub(crate) fn new(message: impl Into<String>) -> Error {
+    pub fn new(message: impl Into<String>) -> Error {
         Error(message.into())
     }
 

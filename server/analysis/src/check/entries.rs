@@ -27,7 +27,8 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     let main = main_method(class, world.java());
     entries.extend(main.map(|_| Entry { class: class.name, loader, action: Action::Main }));
     if class.bodies.may_mention(class, None, &LOADER_NAMES) {
-        let deals_with_loaders = |&index: &usize| Some(index) != main && class.bodies.may_mention(class, Some(index), &LOADER_NAMES);
+        let deals_with_loaders =
+            |&index: &usize| Some(index) != main && class.bodies.may_mention(class, Some(index), &LOADER_NAMES);
         entries.extend(callable(class).filter(deals_with_loaders).map(|index| call(loader, class, index)));
     }
     entries
@@ -37,7 +38,9 @@ fn callable(class: &Class) -> impl Iterator<Item = usize> {
     (0..class.methods.len()).filter(|&index| {
         let method = &class.methods[index];
         let makes_constant = method.name == "<init>" && class.flags.contains(Flags::ENUM);
-        method.name != "<clinit>" && !makes_constant && !method.flags.intersects(Flags::ABSTRACT | Flags::NATIVE | Flags::SYNTHETIC)
+        method.name != "<clinit>"
+            && !makes_constant
+            && !method.flags.intersects(Flags::ABSTRACT | Flags::NATIVE | Flags::SYNTHETIC)
     })
 }
 
@@ -66,8 +69,14 @@ pub(crate) fn starts_of(world: &dyn World, root: Root, loader: LoaderIndex, clas
         }
     }
     hosts.sort();
-    let outermost = nest.iter().find(|each| each.nesting == Nesting::TopLevel && seen.contains(&each.name) && each.name != class.name);
-    if hosts.is_empty() { vec![entry(outermost.map(|class| class.name))] } else { hosts.into_iter().map(Some).map(entry).collect() }
+    let outermost = nest
+        .iter()
+        .find(|each| each.nesting == Nesting::TopLevel && seen.contains(&each.name) && each.name != class.name);
+    if hosts.is_empty() {
+        vec![entry(outermost.map(|class| class.name))]
+    } else {
+        hosts.into_iter().map(Some).map(entry).collect()
+    }
 }
 
 /// Whether making an instance takes one of the outer class.
@@ -83,16 +92,22 @@ fn is_open(class: &Class) -> bool {
         Nesting::Local { .. } | Nesting::Anonymous { .. } => false,
     };
     let open = |flags: Flags| !flags.intersects(Flags::PRIVATE | Flags::SYNTHETIC);
-    let by_field = class.fields.iter().any(|field| open(field.flags) && field.flags.contains(Flags::STATIC) && field.constant.is_none());
+    let by_field = class
+        .fields
+        .iter()
+        .any(|field| open(field.flags) && field.flags.contains(Flags::STATIC) && field.constant.is_none());
     let by_method = class.methods.iter().any(|method| {
-        open(method.flags) && if method.name == "<init>" { !is_inner(class) } else { method.is_static() && method.name != "<clinit>" }
+        open(method.flags)
+            && if method.name == "<init>" { !is_inner(class) } else { method.is_static() && method.name != "<clinit>" }
     });
     nameable && (by_field || by_method)
 }
 
 /// Whether the code of `user` can start `class`.
 fn triggers(user: &Class, class: &Class) -> bool {
-    let (Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. }) = class.nesting else { return false };
+    let (Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. }) = class.nesting else {
+        return false;
+    };
     let mut found = user.superclass == Some(class.name);
     for index in (0..user.methods.len()).filter(|&index| user.bodies.may_mention(user, Some(index), &[simple_name])) {
         let Some(body) = user.body(index) else { continue };
@@ -113,7 +128,8 @@ pub(crate) fn lock_takers(world: &dyn World, root: Root, loader: LoaderIndex, cl
     let mut entries = Vec::new();
     for class in world.nest(root, class).into_iter().filter(|class| is_open(class)) {
         for index in callable(class).filter(|&index| !class.methods[index].flags.contains(Flags::PRIVATE)) {
-            let takes = |body: &model::ir::Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
+            let takes =
+                |body: &model::ir::Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
             if class.methods[index].flags.contains(Flags::SYNCHRONIZED) || class.body(index).is_some_and(takes) {
                 entries.push(call(loader, class, index));
             }

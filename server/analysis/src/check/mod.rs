@@ -68,7 +68,13 @@ pub fn conclude(mut outcomes: Vec<&Outcome>, others: Vec<Finding>) -> Vec<Findin
     let mut places = FxHashSet::default();
     let mut causes = FxHashSet::default();
     findings.retain(|finding| {
-        let cause = finding.witness.classes.first().copied().zip(finding.witness.field).filter(|_| precedence(finding).is_some());
+        let cause = finding
+            .witness
+            .classes
+            .first()
+            .copied()
+            .zip(finding.witness.field)
+            .filter(|_| precedence(finding).is_some());
         // javac reports each forward reference, so those all stay.
         let is_new = |cause| causes.insert(cause) || finding.rule == rules::forward_reference::RULE.name;
         places.insert((finding.rule, finding.place)) && cause.is_none_or(is_new)
@@ -80,6 +86,7 @@ pub fn conclude(mut outcomes: Vec<&Outcome>, others: Vec<Finding>) -> Vec<Findin
 /// Where several of these rules fit one static, the first wins.
 fn precedence(finding: &Finding) -> Option<usize> {
     use rules::{forward_reference, init_failure, overwritten_by_initializer, read_before_init};
-    let order = [&forward_reference::RULE, &init_failure::RULE, &overwritten_by_initializer::RULE, &read_before_init::RULE];
+    let order =
+        [&forward_reference::RULE, &init_failure::RULE, &overwritten_by_initializer::RULE, &read_before_init::RULE];
     order.iter().position(|rule| rule.name == finding.rule)
 }

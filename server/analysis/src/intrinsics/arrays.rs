@@ -53,7 +53,9 @@ pub(super) fn copy_elements(m: &mut Machine<'_>, arguments: &[Value]) -> Flow<Va
     if source_fits == Some(false) || target_fits == Some(false) {
         return Err(m.throw_new(name!("java/lang/ArrayIndexOutOfBoundsException")));
     }
-    let is_array = |m: &mut Machine<'_>, array| m.class_of(array).is_some_and(|class| matches!(m.classes[class].shape, Shape::Array(_)));
+    let is_array = |m: &mut Machine<'_>, array| {
+        m.class_of(array).is_some_and(|class| matches!(m.classes[class].shape, Shape::Array(_)))
+    };
     if source_fits.and(target_fits).is_none() || m.elements(target).is_err() || !is_array(m, source) {
         m.escape_contents(source);
         m.escape(target);

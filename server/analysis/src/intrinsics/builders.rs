@@ -11,7 +11,16 @@ pub(super) fn builder(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
     let Some(&this) = call.arguments.first() else { return UNMODELLED };
     let changes = matches!(
         call.name,
-        "append" | "appendCodePoint" | "insert" | "delete" | "deleteCharAt" | "replace" | "reverse" | "repeat" | "setLength" | "setCharAt"
+        "append"
+            | "appendCodePoint"
+            | "insert"
+            | "delete"
+            | "deleteCharAt"
+            | "replace"
+            | "reverse"
+            | "repeat"
+            | "setLength"
+            | "setCharAt"
     );
     match call.name {
         "<init>" => {

@@ -24,7 +24,8 @@ pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
 pub(super) fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<LoaderId> {
     let this = call.arguments[0];
     let class = m.class_of(this).ok_or(Stop::Unmodelled)?;
-    let parent = call.argument_of_type("Ljava/lang/ClassLoader;").map_or(Some(LoaderId::APP), |parent| m.loader_of(parent).ok());
+    let parent =
+        call.argument_of_type("Ljava/lang/ClassLoader;").map_or(Some(LoaderId::APP), |parent| m.loader_of(parent).ok());
     let name = call.argument_of_type("Ljava/lang/String;").and_then(|name| m.string(name).ok());
     m.forget_fields(this, call.class);
     m.add_loader(this, name.unwrap_or_else(|| m.classes[class].name.unqualified().into()), parent)
@@ -55,7 +56,9 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
     match (call.name, arguments) {
         ("getParent", []) => m.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent)),
         ("getClassLoadingLock", _) => Ok(Value::NonNull),
-        ("resolveClass" | "setDefaultAssertionStatus" | "setPackageAssertionStatus" | "setClassAssertionStatus", _) => Ok(Value::VOID),
+        ("resolveClass" | "setDefaultAssertionStatus" | "setPackageAssertionStatus" | "setClassAssertionStatus", _) => {
+            Ok(Value::VOID)
+        }
         ("findLoadedClass", &[name]) => {
             let name = class_name(m, name)?;
             Ok(m.loaders.already_loaded(loader, name).map_or(Value::NULL, Value::Class))
@@ -64,9 +67,11 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
             let lookup = class_name(m, name).and_then(|name| m.ask(loader, name, false))?;
             found_or_throw(m, lookup)
         }
-        ("loadClass", &[name]) => {
-            m.call_virtual(name!("loadClass"), name!("(Ljava/lang/String;Z)Ljava/lang/Class;"), &[this, name, false.into()])
-        }
+        ("loadClass", &[name]) => m.call_virtual(
+            name!("loadClass"),
+            name!("(Ljava/lang/String;Z)Ljava/lang/Class;"),
+            &[this, name, false.into()],
+        ),
         ("loadClass", &[name, _]) if call.parameter_kind(1) == b'Z' => delegate(m, loader, name),
         ("findClass", &[_]) => found_or_throw(m, Lookup::Missing),
         _ => UNMODELLED,

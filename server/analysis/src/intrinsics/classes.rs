@@ -18,7 +18,11 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
             Ok(Value::Class(m.primitive(primitive.0)))
         }
         ("desiredAssertionStatus", _) => {
-            let enabled = m.world.jvm_options().iter().any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"));
+            let enabled = m
+                .world
+                .jvm_options()
+                .iter()
+                .any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"));
             Ok((!enabled || m.classes[m.current_class()].in_jdk).then_some(false).into())
         }
         (_, &[Value::Class(this), ref arguments @ ..]) => on_class(m, call, this, arguments),
@@ -36,7 +40,8 @@ fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) 
     let lookup = m.load_by_name(loader, name)?;
     let value = class_loaders::found_or_throw(m, lookup)?;
     if let Value::Class(class) = value {
-        let start = |m: &mut Machine<'_>| m.initialize(class, Trigger::Reflection("Class.forName")).map(|()| Value::VOID);
+        let start =
+            |m: &mut Machine<'_>| m.initialize(class, Trigger::Reflection("Class.forName")).map(|()| Value::VOID);
         match initialize {
             Value::Int(0) => {}
             Value::Int(_) => drop(start(m)?),
@@ -67,7 +72,9 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
     Ok(match (call.name, arguments) {
         ("getName", []) if named => interned(m, &name.binary()),
         ("getTypeName", []) if class.declared().is_some() => interned(m, &name.binary()),
-        ("getCanonicalName", []) if class.declared().is_some_and(|class| class.nesting == Nesting::TopLevel) => interned(m, &name.binary()),
+        ("getCanonicalName", []) if class.declared().is_some_and(|class| class.nesting == Nesting::TopLevel) => {
+            interned(m, &name.binary())
+        }
         ("getSimpleName", []) => interned(m, &simple_name(m, this)?),
         ("getPackageName", []) if class.declared().is_some() => interned(m, &name.package().replace('/', ".")),
         ("toString", []) if named => match shape {
@@ -79,12 +86,16 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
         ("isArray", []) => matches!(shape, Shape::Array(_)).into(),
         ("isPrimitive", []) => matches!(shape, Shape::Primitive(_)).into(),
         ("isAnnotation", []) => flags.contains(Flags::ANNOTATION).into(),
-        ("isEnum", []) => (flags.contains(Flags::ENUM) && superclass.is_some_and(|each| m.classes[each].name == "java/lang/Enum")).into(),
+        ("isEnum", []) => (flags.contains(Flags::ENUM)
+            && superclass.is_some_and(|each| m.classes[each].name == "java/lang/Enum"))
+        .into(),
         ("getComponentType" | "componentType", []) => match shape {
             Shape::Array(component) => Value::Class(component),
             _ => Value::NULL,
         },
-        ("getSuperclass", []) if !class.incomplete => superclass.filter(|_| !class.is_interface()).map_or(Value::NULL, Value::Class),
+        ("getSuperclass", []) if !class.incomplete => {
+            superclass.filter(|_| !class.is_interface()).map_or(Value::NULL, Value::Class)
+        }
         ("getInterfaces", []) if !class.incomplete => {
             m.jdk_array(name!("[Ljava/lang/Class;"), class.interfaces.iter().copied().map(Value::Class).collect())?
         }
@@ -93,12 +104,19 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             let flags = if let Nesting::Member { flags, .. } = declared.nesting { flags } else { flags };
             Value::Int((flags - Flags::SYNCHRONIZED).bits().into())
         }
-        ("getEnumConstants" | "getEnumConstantsShared", []) => objects::enum_constants(m, this, "Class.getEnumConstants")?,
+        ("getEnumConstants" | "getEnumConstantsShared", []) => {
+            objects::enum_constants(m, this, "Class.getEnumConstants")?
+        }
         ("isInstance", &[value]) => m.test_type(value, this, Test::Comparison("isInstance")).into(),
-        ("isAssignableFrom", &[Value::Class(other)]) => m.test_subtype(other, this, Test::Comparison("isAssignableFrom")).into(),
+        ("isAssignableFrom", &[Value::Class(other)]) => {
+            m.test_subtype(other, this, Test::Comparison("isAssignableFrom")).into()
+        }
         ("cast", &[value]) => m.cast(value, this, Some("Class.cast"))?,
         ("asSubclass", &[target]) => {
-            if target.class().is_ok_and(|target| m.test_subtype(this, target, Test::Cast(Some("asSubclass"))) == Some(false)) {
+            if target
+                .class()
+                .is_ok_and(|target| m.test_subtype(this, target, Test::Cast(Some("asSubclass"))) == Some(false))
+            {
                 return Err(m.throw_new(name!("java/lang/ClassCastException")));
             }
             Value::Class(this)
@@ -107,10 +125,15 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             Some(constructor) => reflection::run_member(m, constructor, &[], "Class.newInstance")?,
             None => m.run_unknown_code(&[]),
         },
-        ("getConstructor" | "getDeclaredConstructor", &[types]) => reflection::find_method(m, call, this, name!("<init>"), types)?,
-        ("getMethod" | "getDeclaredMethod", &[name, types]) => reflection::find_method(m, call, this, Name::new(&m.string(name)?), types)?,
+        ("getConstructor" | "getDeclaredConstructor", &[types]) => {
+            reflection::find_method(m, call, this, name!("<init>"), types)?
+        }
+        ("getMethod" | "getDeclaredMethod", &[name, types]) => {
+            reflection::find_method(m, call, this, Name::new(&m.string(name)?), types)?
+        }
         ("getField" | "getDeclaredField", &[name]) => {
-            let field = m.field_named(this, &m.string(name)?).filter(|field| call.name == "getField" || field.class == this);
+            let field =
+                m.field_named(this, &m.string(name)?).filter(|field| call.name == "getField" || field.class == this);
             m.modelled(call.result_class()?, super::Model::Field(field.ok_or(Stop::Unmodelled)?))?
         }
         _ => return UNMODELLED,

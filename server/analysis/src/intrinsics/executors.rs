@@ -24,13 +24,16 @@ fn new_future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
 }
 
 pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let makes_pool = call.name == "commonPool" || call.name.starts_with("new") && call.descriptor.ends_with("ExecutorService;");
+    let makes_pool =
+        call.name == "commonPool" || call.name.starts_with("new") && call.descriptor.ends_with("ExecutorService;");
     match (call.name, call.arguments) {
         _ if makes_pool => m.modelled(call.result_class()?, Model::Executor),
         // A handler for rejected tasks may run them on the caller's thread.
         ("<init>", _) if !call.descriptor.contains("RejectedExecutionHandler") => construct(m, call, Model::Executor),
         (name, &[this, ref arguments @ ..]) if *m.model(this)? == Model::Executor => match (name, arguments) {
-            ("submit" | "execute" | "schedule", &[task, ..]) if !call.descriptor.starts_with("(Ljava/util/concurrent/ForkJoinTask;") => {
+            ("submit" | "execute" | "schedule", &[task, ..])
+                if !call.descriptor.starts_with("(Ljava/util/concurrent/ForkJoinTask;") =>
+            {
                 new_future(m, call).and_then(|future| submit(m, task, this, future))
             }
             ("invokeAll", &[tasks]) => {
@@ -54,8 +57,12 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
 
 pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
-        ("<init>", &[_, task, ..]) if m.classes[call.class].name.ends_with("FutureTask") => construct(m, call, Model::Future { task: Some(task) }),
-        ("supplyAsync" | "runAsync", &[task, ref pool @ ..]) if pool.iter().all(|&pool| m.model(pool) == Ok(&Model::Executor)) => {
+        ("<init>", &[_, task, ..]) if m.classes[call.class].name.ends_with("FutureTask") => {
+            construct(m, call, Model::Future { task: Some(task) })
+        }
+        ("supplyAsync" | "runAsync", &[task, ref pool @ ..])
+            if pool.iter().all(|&pool| m.model(pool) == Ok(&Model::Executor)) =>
+        {
             new_future(m, call).and_then(|future| submit(m, task, Value::VOID, future))
         }
         ("run", &[this]) => {

@@ -12,7 +12,8 @@ enum Cell {
 }
 
 pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let number = |value: u32| if call.descriptor.ends_with('J') { Value::Long(value.into()) } else { Value::Int(value as i32) };
+    let number =
+        |value: u32| if call.descriptor.ends_with('J') { Value::Long(value.into()) } else { Value::Int(value as i32) };
     match (call.name, call.arguments) {
         ("getUnsafe", []) => singleton(m, name!("jdk/internal/misc/Unsafe"), None),
         ("objectFieldOffset", &[_, Value::Class(class), name]) => {
@@ -20,11 +21,13 @@ pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
         }
         ("arrayBaseOffset", _) => Ok(number(0)),
         ("arrayIndexScale", _) => Ok(number(1)),
-        ("ensureClassInitialized", &[_, Value::Class(class)]) => {
-            m.initialize(class, crate::machine::Trigger::Reflection("Unsafe.ensureClassInitialized")).map(|()| Value::VOID)
-        }
+        ("ensureClassInitialized", &[_, Value::Class(class)]) => m
+            .initialize(class, crate::machine::Trigger::Reflection("Unsafe.ensureClassInitialized"))
+            .map(|()| Value::VOID),
         (name, _) if name.ends_with("Fence") => Ok(Value::VOID),
-        (name, &[_, object @ Value::Object(_), Value::Long(slot), ref operands @ ..]) if m.classes[m.current_class()].only_computes => {
+        (name, &[_, object @ Value::Object(_), Value::Long(slot), ref operands @ ..])
+            if m.classes[m.current_class()].only_computes =>
+        {
             access(m, name, Cell::Slot(object, slot as usize), operands)
         }
         _ => UNMODELLED,

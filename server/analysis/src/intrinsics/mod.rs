@@ -39,16 +39,24 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Throwable" => objects::throwable,
         "java/lang/String" => strings::string,
         "java/lang/StringBuilder" | "java/lang/StringBuffer" => builders::builder,
-        "java/lang/Integer" | "java/lang/Long" | "java/lang/Short" | "java/lang/Byte" | "java/lang/Character"
-        | "java/lang/Float" | "java/lang/Double" => numbers::boxed,
+        "java/lang/Integer"
+        | "java/lang/Long"
+        | "java/lang/Short"
+        | "java/lang/Byte"
+        | "java/lang/Character"
+        | "java/lang/Float"
+        | "java/lang/Double" => numbers::boxed,
         "java/lang/Math" | "java/lang/StrictMath" => numbers::math,
         "java/util/Arrays" | "java/lang/reflect/Array" | "jdk/internal/util/ArraysSupport" => arrays::arrays,
         "java/lang/System" => system::system,
         "java/lang/Runtime" | "jdk/internal/misc/CDS" | "jdk/internal/misc/VM" => system::runtime,
         "java/io/PrintStream" => system::print_stream,
         "java/security/AccessController" => system::access_controller,
-        "jdk/internal/access/SharedSecrets" | "jdk/internal/access/JavaLangAccess" | "jdk/internal/misc/SharedSecrets"
-        | "sun/misc/SharedSecrets" | "sun/misc/JavaLangAccess" => system::shared_secrets,
+        "jdk/internal/access/SharedSecrets"
+        | "jdk/internal/access/JavaLangAccess"
+        | "jdk/internal/misc/SharedSecrets"
+        | "sun/misc/SharedSecrets"
+        | "sun/misc/JavaLangAccess" => system::shared_secrets,
         "jdk/internal/misc/Unsafe" => memory::unsafe_access,
         "java/lang/invoke/VarHandle" => memory::var_handle,
         "java/lang/Class" => classes::class,
@@ -60,15 +68,23 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Thread" => threads::thread,
         "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
         "java/util/concurrent/CountDownLatch" => threads::latch,
-        "java/util/concurrent/Executors" | "java/util/concurrent/ExecutorService" | "java/util/concurrent/ForkJoinPool"
-        | "java/util/concurrent/ScheduledExecutorService" | "java/util/concurrent/ThreadPoolExecutor"
+        "java/util/concurrent/Executors"
+        | "java/util/concurrent/ExecutorService"
+        | "java/util/concurrent/ForkJoinPool"
+        | "java/util/concurrent/ScheduledExecutorService"
+        | "java/util/concurrent/ThreadPoolExecutor"
         | "java/util/concurrent/ScheduledThreadPoolExecutor" => executors::executor,
-        "java/util/concurrent/Future" | "java/util/concurrent/FutureTask" | "java/util/concurrent/CompletableFuture"
-        | "java/util/concurrent/ForkJoinTask" | "java/util/concurrent/ScheduledFuture" => executors::future,
-        "java/util/Collection" | "java/util/stream/AbstractPipeline" | "java/util/stream/BaseStream"
-        | "java/util/stream/IntStream" | "java/util/stream/LongStream" | "java/util/stream/DoubleStream" => {
-            parallel_streams::source
-        }
+        "java/util/concurrent/Future"
+        | "java/util/concurrent/FutureTask"
+        | "java/util/concurrent/CompletableFuture"
+        | "java/util/concurrent/ForkJoinTask"
+        | "java/util/concurrent/ScheduledFuture" => executors::future,
+        "java/util/Collection"
+        | "java/util/stream/AbstractPipeline"
+        | "java/util/stream/BaseStream"
+        | "java/util/stream/IntStream"
+        | "java/util/stream/LongStream"
+        | "java/util/stream/DoubleStream" => parallel_streams::source,
         _ => return None,
     })
 }
@@ -97,15 +113,23 @@ pub(crate) enum Model {
     /// A `Field` or a `VarHandle`.
     Field(FieldId),
     /// A method handle that reads, or writes, a field.
-    Accessor { field: FieldId, writes: bool },
+    Accessor {
+        field: FieldId,
+        writes: bool,
+    },
     ArrayHandle,
     MethodType(Name),
     /// A `MethodHandles.Lookup`, with its class.
     Lookup(ClassId),
-    Thread { task: Value, context_loader: Option<Value> },
+    Thread {
+        task: Value,
+        context_loader: Option<Value>,
+    },
     Executor,
     /// A `FutureTask` has the task that it will run.
-    Future { task: Option<Value> },
+    Future {
+        task: Option<Value>,
+    },
     Latch(i32),
     /// A parallel stream, with the functions of its stages.
     Parallel(Vec<Value>),

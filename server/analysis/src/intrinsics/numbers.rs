@@ -15,7 +15,9 @@ pub(super) fn boxed(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("longBitsToDouble", &[Value::Long(bits)]) => return Ok(Value::Double(bits as u64)),
         ("parseDouble", &[text]) => return decimal(m, text).map(|number: f64| Value::Double(number.to_bits())),
         ("parseFloat", &[text]) => return decimal(m, text).map(|number: f32| Value::Float(number.to_bits())),
-        ("toString", &[value]) if kind != b'V' && !(kind == b'I' && m.classes[call.class].name.ends_with("Character")) => {
+        ("toString", &[value])
+            if kind != b'V' && !(kind == b'I' && m.classes[call.class].name.ends_with("Character")) =>
+        {
             return Ok(value.number().map_or(Value::NonNull, |number| m.text_of(&arithmetic::to_text(&number, kind))));
         }
         ("toHexString", &[Value::Int(value)]) => format!("{value:x}"),

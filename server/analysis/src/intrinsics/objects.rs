@@ -39,7 +39,8 @@ pub(super) fn identity_hash(m: &Machine<'_>, value: Value) -> Value {
         let hashes_itself = m.method_at(site.frame).is_some_and(|method| method.name == "hashCode");
         !hashes_itself && is_table(&m.classes[m.frame(site.frame).class].name)
     });
-    let hash = |identity| Value::Int(std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, identity) as i32 & i32::MAX);
+    let hash =
+        |identity| Value::Int(std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, identity) as i32 & i32::MAX);
     match value {
         Value::Null(_) => Value::Int(0),
         Value::Object(id) if for_table => hash((Some(id), None)),
@@ -86,7 +87,11 @@ pub(super) fn enumeration(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Va
 }
 
 /// `values()` as the JDK calls it, by reflection: null if it throws.
-pub(super) fn enum_constants(m: &mut Machine<'_>, class: crate::machine::ClassId, through: &'static str) -> Flow<Value> {
+pub(super) fn enum_constants(
+    m: &mut Machine<'_>,
+    class: crate::machine::ClassId,
+    through: &'static str,
+) -> Flow<Value> {
     let Shape::Declared(declared) = m.classes[class].shape else { return Ok(Value::NULL) };
     if !declared.flags.contains(model::Flags::ENUM) || declared.superclass != Some(name!("java/lang/Enum")) {
         return Ok(Value::NULL);
@@ -104,7 +109,11 @@ pub(super) fn throwable(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Valu
             let cause = call.argument_of_type("Ljava/lang/Throwable;");
             let message = call.argument_of_type("Ljava/lang/String;");
             m.forget_fields(this, call.class);
-            m.set_field_by_name(this, "detailMessage", message.unwrap_or(cause.map_or(Value::NULL, |_| Value::Unknown)));
+            m.set_field_by_name(
+                this,
+                "detailMessage",
+                message.unwrap_or(cause.map_or(Value::NULL, |_| Value::Unknown)),
+            );
             m.set_field_by_name(this, "cause", cause.unwrap_or(this));
             Ok(Value::VOID)
         }

@@ -9,7 +9,10 @@ use crate::machine::{ClassId, Flow, Invocation, LoaderId, Machine, Native, Shape
 pub(super) fn source(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let ("parallel" | "parallelStream", &[this]) = (call.name, call.arguments) else { return UNMODELLED };
     // One element is not split, so the caller's thread does all the work.
-    if call.name == "parallelStream" && this.is_known() && matches!(m.call_virtual(name!("size"), name!("()I"), &[this])?, Value::Int(..=1)) {
+    if call.name == "parallelStream"
+        && this.is_known()
+        && matches!(m.call_virtual(name!("size"), name!("()I"), &[this])?, Value::Int(..=1))
+    {
         return m.call_virtual(name!("stream"), name!("()Ljava/util/stream/Stream;"), &[this]);
     }
     m.escape_contents(this);

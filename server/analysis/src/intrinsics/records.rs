@@ -5,7 +5,12 @@ use model::{Field, Flags, Name, descriptor, name};
 
 use crate::machine::{ClassId, Flow, Machine, Stop, Test, Value};
 
-pub(crate) fn record_method(m: &mut Machine<'_>, class: ClassId, method: RecordMethod, arguments: &[Value]) -> Flow<Value> {
+pub(crate) fn record_method(
+    m: &mut Machine<'_>,
+    class: ClassId,
+    method: RecordMethod,
+    arguments: &[Value],
+) -> Flow<Value> {
     let declared = m.classes[class].declared().ok_or(Stop::Unmodelled)?;
     let fields = declared.fields.iter().enumerate().filter(|(_, field)| !field.flags.contains(Flags::STATIC));
     let component = |m: &mut Machine<'_>, record, index: usize, field: &Field| {
@@ -20,7 +25,12 @@ pub(crate) fn record_method(m: &mut Machine<'_>, class: ClassId, method: RecordM
             let mut hash = 0i32;
             for (index, field) in fields {
                 let value = component(m, this, index, field)?;
-                hash = hash.wrapping_mul(31).wrapping_add(objects(m, name!("hashCode"), name!("(Ljava/lang/Object;)I"), &[value])?);
+                hash = hash.wrapping_mul(31).wrapping_add(objects(
+                    m,
+                    name!("hashCode"),
+                    name!("(Ljava/lang/Object;)I"),
+                    &[value],
+                )?);
             }
             Ok(Value::Int(hash))
         }
@@ -38,7 +48,8 @@ pub(crate) fn record_method(m: &mut Machine<'_>, class: ClassId, method: RecordM
             let mut parts = Vec::new();
             for (index, field) in fields {
                 let value = m.get_field(this, m.field_id(class, index));
-                let kind = if descriptor::is_reference(&field.descriptor) { b'L' } else { field.descriptor.as_bytes()[0] };
+                let kind =
+                    if descriptor::is_reference(&field.descriptor) { b'L' } else { field.descriptor.as_bytes()[0] };
                 let text = m.converted_to_text(value, kind)?.ok_or(Stop::Unmodelled)?;
                 parts.push(format!("{}={}", field.name, String::from_utf16(&text).map_err(|_| Stop::Unmodelled)?));
             }

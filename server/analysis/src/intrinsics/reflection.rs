@@ -11,7 +11,13 @@ fn spread(m: &Machine<'_>, array: Value) -> Flow<Vec<Value>> {
 }
 
 /// `getMethod`, `getConstructor` and their declared forms. A member that is not found is left unknown.
-pub(super) fn find_method(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, name: Name, types: Value) -> Flow<Value> {
+pub(super) fn find_method(
+    m: &mut Machine<'_>,
+    call: &Invocation<'_>,
+    class: ClassId,
+    name: Name,
+    types: Value,
+) -> Flow<Value> {
     let types = spread(m, types)?.into_iter().map(Value::class).collect::<Flow<Vec<_>>>()?;
     let parameters = format!("({})", types.iter().map(|&class| m.descriptor_of(class)).collect::<String>());
     let declared_only = call.name.contains("Declared");
@@ -19,7 +25,10 @@ pub(super) fn find_method(m: &mut Machine<'_>, call: &Invocation<'_>, class: Cla
     let found = m.classes[class].supertypes.iter().take(searched).find_map(|&class| {
         let index = m.classes[class].declared()?.methods.iter().position(|method| {
             let visible = declared_only || method.flags.contains(Flags::PUBLIC);
-            visible && method.name == name && method.descriptor.starts_with(&parameters) && !method.flags.contains(Flags::BRIDGE)
+            visible
+                && method.name == name
+                && method.descriptor.starts_with(&parameters)
+                && !method.flags.contains(Flags::BRIDGE)
         })?;
         Some(MethodId { class, index })
     });
@@ -60,7 +69,8 @@ fn admit(m: &mut Machine<'_>, value: Value, owner: ClassId, wanted: &str, throug
         return if value.is_null() { UNMODELLED } else { m.convert(value, "L", wanted) };
     }
     let Some(class) = m.load_type(m.classes[owner].loader, wanted)?.found() else { return Ok(value) };
-    let refuse = |m: &mut Machine<'_>, _| m.new_exception(name!("java/lang/IllegalArgumentException"), Value::NULL, None);
+    let refuse =
+        |m: &mut Machine<'_>, _| m.new_exception(name!("java/lang/IllegalArgumentException"), Value::NULL, None);
     m.wrapping_exceptions(|m| m.cast(value, class, Some(through)), refuse)
 }
 
@@ -69,7 +79,13 @@ fn admit_receiver(m: &mut Machine<'_>, receiver: Value, owner: ClassId, through:
     admit(m, receiver, owner, &m.descriptor_of(owner), through)
 }
 
-fn reflective_call(m: &mut Machine<'_>, id: MethodId, receiver: Value, array: Value, through: &'static str) -> Flow<Value> {
+fn reflective_call(
+    m: &mut Machine<'_>,
+    id: MethodId,
+    receiver: Value,
+    array: Value,
+    through: &'static str,
+) -> Flow<Value> {
     let (method, given) = (m.method(id), spread(m, array)?);
     if given.len() != descriptor::parameters(&method.descriptor).count() {
         return UNMODELLED;
@@ -84,7 +100,8 @@ fn reflective_call(m: &mut Machine<'_>, id: MethodId, receiver: Value, array: Va
         arguments.push(admit(m, value, id.class, wanted, through)?);
     }
     let wrap = |m: &mut Machine<'_>, exception| {
-        let wrapper = m.new_exception(name!("java/lang/reflect/InvocationTargetException"), exception, m.blame_for(exception));
+        let wrapper =
+            m.new_exception(name!("java/lang/reflect/InvocationTargetException"), exception, m.blame_for(exception));
         m.set_field_by_name(wrapper, "target", exception);
         wrapper
     };
@@ -101,7 +118,13 @@ fn read_field(m: &mut Machine<'_>, field: FieldId, receiver: Value, through: &'s
     Ok(m.get_field(receiver, field))
 }
 
-fn write_field(m: &mut Machine<'_>, field: FieldId, receiver: Value, value: Value, through: &'static str) -> Flow<Value> {
+fn write_field(
+    m: &mut Machine<'_>,
+    field: FieldId,
+    receiver: Value,
+    value: Value,
+    through: &'static str,
+) -> Flow<Value> {
     if field.is_static {
         m.initialize(field.class, Trigger::Reflection(through))?;
         m.put_static(field, value)?;
@@ -116,16 +139,28 @@ pub(super) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     let (&this, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
     match (m.model(this)?.clone(), call.name, arguments) {
         (_, "setAccessible", _) => Ok(Value::VOID),
-        (Model::Method(MethodId { class, .. }) | Model::Field(FieldId { class, .. }), "getDeclaringClass", []) => Ok(Value::Class(class)),
-        (Model::Method(id), "newInstance", &[array]) => reflective_call(m, id, Value::NULL, array, "Constructor.newInstance"),
+        (Model::Method(MethodId { class, .. }) | Model::Field(FieldId { class, .. }), "getDeclaringClass", []) => {
+            Ok(Value::Class(class))
+        }
+        (Model::Method(id), "newInstance", &[array]) => {
+            reflective_call(m, id, Value::NULL, array, "Constructor.newInstance")
+        }
         (Model::Method(id), "invoke", &[receiver, array]) => reflective_call(m, id, receiver, array, "Method.invoke"),
-        (Model::Field(field), name, &[receiver]) if name.starts_with("get") && call.descriptor.starts_with("(Ljava/lang/Object;)") => {
+        (Model::Field(field), name, &[receiver])
+            if name.starts_with("get") && call.descriptor.starts_with("(Ljava/lang/Object;)") =>
+        {
             let value = read_field(m, field, receiver, "Field.get")?;
             m.convert(value, &m.field(field).descriptor, descriptor::result(call.descriptor))
         }
-        (Model::Field(field), name, &[receiver, value]) if name.starts_with("set") && !(field.is_static && field.is_final) => {
+        (Model::Field(field), name, &[receiver, value])
+            if name.starts_with("set") && !(field.is_static && field.is_final) =>
+        {
             let wanted = m.field(field).descriptor;
-            let value = if name == "set" { admit(m, value, field.class, &wanted, "Field.set")? } else { m.convert(value, "I", &wanted)? };
+            let value = if name == "set" {
+                admit(m, value, field.class, &wanted, "Field.set")?
+            } else {
+                m.convert(value, "I", &wanted)?
+            };
             write_field(m, field, receiver, value, "Field.set")
         }
         _ => UNMODELLED,
@@ -133,7 +168,9 @@ pub(super) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
 }
 
 pub(super) fn method_type(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let ("methodType", &[Value::Class(result), ref parameters @ ..]) = (call.name, call.arguments) else { return UNMODELLED };
+    let ("methodType", &[Value::Class(result), ref parameters @ ..]) = (call.name, call.arguments) else {
+        return UNMODELLED;
+    };
     let mut text = String::from("(");
     for (index, &parameter) in parameters.iter().enumerate() {
         for class in if call.parameter_kind(index + 1) == b'[' { spread(m, parameter)? } else { vec![parameter] } {
@@ -145,7 +182,9 @@ pub(super) fn method_type(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Va
 
 pub(super) fn lookup(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let method = |m: &Machine<'_>, class, name, signature| match m.model(signature)? {
-        &Model::MethodType(descriptor) => m.find_method(class, name, descriptor).map(Model::Method).ok_or(Stop::Unmodelled),
+        &Model::MethodType(descriptor) => {
+            m.find_method(class, name, descriptor).map(Model::Method).ok_or(Stop::Unmodelled)
+        }
         _ => Err(Stop::Unmodelled),
     };
     let field = |m: &Machine<'_>, class, name| m.field_named(class, &m.string(name)?).ok_or(Stop::Unmodelled);
@@ -161,7 +200,9 @@ pub(super) fn lookup(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             return m.initialize(class, Trigger::Reflection("Lookup.ensureInitialized")).map(|()| Value::Class(class));
         }
         ("arrayElementVarHandle", _) => Model::ArrayHandle,
-        ("findStatic" | "findVirtual", &[_, Value::Class(class), name, signature]) => method(m, class, Name::new(&m.string(name)?), signature)?,
+        ("findStatic" | "findVirtual", &[_, Value::Class(class), name, signature]) => {
+            method(m, class, Name::new(&m.string(name)?), signature)?
+        }
         ("findConstructor", &[_, Value::Class(class), signature]) => method(m, class, name!("<init>"), signature)?,
         ("unreflect" | "unreflectConstructor" | "unreflectVarHandle", &[_, member]) => m.model(member)?.clone(),
         ("findVarHandle" | "findStaticVarHandle", &[_, Value::Class(class), name, _]) => {
@@ -192,12 +233,15 @@ pub(super) fn method_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
                 return UNMODELLED;
             }
             let typed = arguments.iter().zip(descriptor::parameters(call.descriptor)).zip(wanted);
-            let arguments = typed.map(|((&value, given), wanted)| m.convert(value, given, wanted)).collect::<Flow<Vec<_>>>()?;
-            let result_type = if method.name == "<init>" { "L" } else { descriptor::result(method.descriptor.as_str()) };
+            let arguments =
+                typed.map(|((&value, given), wanted)| m.convert(value, given, wanted)).collect::<Flow<Vec<_>>>()?;
+            let result_type =
+                if method.name == "<init>" { "L" } else { descriptor::result(method.descriptor.as_str()) };
             (run_member(m, id, &arguments, THROUGH)?, result_type)
         }
         Model::Accessor { field, writes } => {
-            let (receiver, stored) = (arguments.first().copied().unwrap_or_default(), m.field(field).descriptor.as_str());
+            let (receiver, stored) =
+                (arguments.first().copied().unwrap_or_default(), m.field(field).descriptor.as_str());
             match arguments.last().zip(descriptor::parameters(call.descriptor).last()).filter(|_| writes) {
                 Some((&value, given)) => {
                     let value = m.convert(value, given, stored)?;

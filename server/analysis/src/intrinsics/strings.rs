@@ -122,7 +122,12 @@ pub(super) fn query(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) ->
         ("charAt", &[at]) => Value::Int((*text.get(index(at)?).ok_or_else(|| out_of_bounds(m))?).into()),
         ("codePointAt", &[at]) => {
             let rest = text.get(index(at)?..).filter(|rest| !rest.is_empty()).ok_or_else(|| out_of_bounds(m))?;
-            Value::Int(char::decode_utf16(rest.iter().copied()).next().and_then(Result::ok).map_or(rest[0].into(), |point| point as i32))
+            Value::Int(
+                char::decode_utf16(rest.iter().copied())
+                    .next()
+                    .and_then(Result::ok)
+                    .map_or(rest[0].into(), |point| point as i32),
+            )
         }
         ("substring" | "subSequence", &[begin, ref end @ ..]) => {
             let end = end.first().map_or(Ok(text.len()), |&end| index(end))?;
@@ -153,17 +158,23 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
     Ok(match (call.name, &call.arguments[1..]) {
         ("toString", []) => call.arguments[0],
         ("intern", []) => m.interned(text),
-        ("hashCode", []) => Value::Int(text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))),
+        ("hashCode", []) => {
+            Value::Int(text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())))
+        }
         ("equals", &[other]) => match m.class_of(other) {
             Some(class) if m.classes[class].name != "java/lang/String" => false.into(),
             _ => (!other.is_null() && m.units(other)? == *text).into(),
         },
         ("contentEquals", &[other]) => (needle(m, other)? == *text).into(),
-        ("equalsIgnoreCase", &[other]) => (!other.is_null() && ascii(text)?.eq_ignore_ascii_case(&ascii(&m.units(other)?)?)).into(),
+        ("equalsIgnoreCase", &[other]) => {
+            (!other.is_null() && ascii(text)?.eq_ignore_ascii_case(&ascii(&m.units(other)?)?)).into()
+        }
         ("compareTo", &[other]) => {
             let other = needle(m, other)?;
             let mut differences = text.iter().zip(&*other).map(|(&left, &right)| i32::from(left) - i32::from(right));
-            Value::Int(differences.find(|&difference| difference != 0).unwrap_or(text.len() as i32 - other.len() as i32))
+            Value::Int(
+                differences.find(|&difference| difference != 0).unwrap_or(text.len() as i32 - other.len() as i32),
+            )
         }
         ("startsWith", &[prefix]) => text.starts_with(&needle(m, prefix)?).into(),
         ("startsWith", &[prefix, from]) => {
@@ -176,7 +187,9 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
             let whole = [&text[..], &needle(m, other)?].concat();
             changed(m, call, &whole)
         }
-        ("repeat", &[count]) if text.len().saturating_mul(count.size()?) <= MAX_TEXT => changed(m, call, &text.repeat(count.size()?)),
+        ("repeat", &[count]) if text.len().saturating_mul(count.size()?) <= MAX_TEXT => {
+            changed(m, call, &text.repeat(count.size()?))
+        }
         ("replace", &[old, new]) => {
             let replaced = replace(text, &needle(m, old)?, &needle(m, new)?)?;
             changed(m, call, &replaced)
@@ -188,12 +201,16 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
             if call.name == "strip" { changed(m, call, stripped) } else { stripped.is_empty().into() }
         }
         // Without a locale, this takes the default one not to be Turkish.
-        ("toLowerCase" | "toUpperCase", locale) if locale.iter().all(|&locale| m.model(locale) == Ok(&Model::PlainLocale)) => {
+        ("toLowerCase" | "toUpperCase", locale)
+            if locale.iter().all(|&locale| m.model(locale) == Ok(&Model::PlainLocale)) =>
+        {
             let convert = if call.name == "toLowerCase" { str::to_ascii_lowercase } else { str::to_ascii_uppercase };
             changed(m, call, &convert(&ascii(text)?).encode_utf16().collect::<Vec<_>>())
         }
         ("toCharArray", []) => m.jdk_array(name!("[C"), text.iter().map(|&unit| Value::Int(unit.into())).collect())?,
-        ("split" | "matches" | "replaceAll" | "replaceFirst", &[regex, ref rest @ ..]) => with_pattern(m, call, regex, rest)?,
+        ("split" | "matches" | "replaceAll" | "replaceFirst", &[regex, ref rest @ ..]) => {
+            with_pattern(m, call, regex, rest)?
+        }
         _ => query(m, call, text)?,
     })
 }
@@ -224,12 +241,24 @@ fn with_pattern(m: &mut Machine<'_>, call: &Invocation<'_>, regex: Value, rest: 
     let this = call.arguments[0];
     if call.name == "split" {
         let limit = rest.first().copied().unwrap_or(Value::Int(0));
-        return m.call_virtual(name!("split"), name!("(Ljava/lang/CharSequence;I)[Ljava/lang/String;"), &[pattern, this, limit]);
+        return m.call_virtual(
+            name!("split"),
+            name!("(Ljava/lang/CharSequence;I)[Ljava/lang/String;"),
+            &[pattern, this, limit],
+        );
     }
-    let matcher = m.call_virtual(name!("matcher"), name!("(Ljava/lang/CharSequence;)Ljava/util/regex/Matcher;"), &[pattern, this])?;
+    let matcher = m.call_virtual(
+        name!("matcher"),
+        name!("(Ljava/lang/CharSequence;)Ljava/util/regex/Matcher;"),
+        &[pattern, this],
+    )?;
     matcher.object()?;
     match rest {
-        &[replacement] => m.call_virtual(model::Name::new(call.name), name!("(Ljava/lang/String;)Ljava/lang/String;"), &[matcher, replacement]),
+        &[replacement] => m.call_virtual(
+            model::Name::new(call.name),
+            name!("(Ljava/lang/String;)Ljava/lang/String;"),
+            &[matcher, replacement],
+        ),
         _ => m.call_virtual(name!("matches"), name!("()Z"), &[matcher]),
     }
 }

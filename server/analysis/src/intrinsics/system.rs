@@ -14,8 +14,21 @@ pub(super) struct Properties {
 
 /// What the JVM, the launcher or the shell sets, so that it is never taken to be unset.
 const AMBIENT: [&str; 15] = [
-    "java.", "os.", "user.", "file.", "line.", "path.", "sun.", "native.", "stdout.", "stderr.", "stdin.", "jdk.debug",
-    "PATH", "HOME", "USER",
+    "java.",
+    "os.",
+    "user.",
+    "file.",
+    "line.",
+    "path.",
+    "sun.",
+    "native.",
+    "stdout.",
+    "stderr.",
+    "stdin.",
+    "jdk.debug",
+    "PATH",
+    "HOME",
+    "USER",
 ];
 
 pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -45,7 +58,8 @@ fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
         return default.unwrap_or(Value::NULL);
     }
     let Properties { keys, any_key } = &m.library.properties;
-    let is_option = |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));
+    let is_option =
+        |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));
     let unset = m.string(key).is_ok_and(|key| {
         !(*any_key || keys.contains(&key) || is_option(&key) || AMBIENT.iter().any(|prefix| key.starts_with(prefix)))
     });
@@ -123,7 +137,9 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
             Ok(Value::Object(m.instantiate(class)))
         }
         (name, _) if name.starts_with("set") => Ok(Value::VOID),
-        ("getEnumConstantsShared", &[_, Value::Class(class)]) => objects::enum_constants(m, class, "EnumSet or EnumMap"),
+        ("getEnumConstantsShared", &[_, Value::Class(class)]) => {
+            objects::enum_constants(m, class, "EnumSet or EnumMap")
+        }
         ("join", &[_, prefix, suffix, separator, parts, count]) => {
             let parts = m.elements(parts)?.get(..count.size()?).ok_or(Stop::Unmodelled)?.to_vec();
             let middle = strings::joined(m, &m.units(separator)?, &parts)?;

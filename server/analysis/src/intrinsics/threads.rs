@@ -7,7 +7,9 @@ use model::{Flags, name};
 use rustc_hash::FxHashMap;
 
 use super::{Model, UNMODELLED, construct, singleton};
-use crate::machine::{EventId, Fact, Flow, FrameKind, InitState, Invocation, Machine, MethodId, Native, ObjectId, Stop, Value};
+use crate::machine::{
+    EventId, Fact, Flow, FrameKind, InitState, Invocation, Machine, MethodId, Native, ObjectId, Stop, Value,
+};
 
 #[derive(Default)]
 pub(super) struct Threads {
@@ -19,7 +21,11 @@ pub(super) struct Threads {
 }
 
 /// Runs `work` on a new thread. `handles` are the objects through which others can wait for it.
-pub(super) fn spawn(m: &mut Machine<'_>, handles: &[Value], work: impl FnOnce(&mut Machine<'_>) -> Flow<Value>) -> Option<EventId> {
+pub(super) fn spawn(
+    m: &mut Machine<'_>,
+    handles: &[Value],
+    work: impl FnOnce(&mut Machine<'_>) -> Flow<Value>,
+) -> Option<EventId> {
     m.library.threads.started += 1;
     let thread = std::mem::replace(&mut m.thread, m.library.threads.started);
     let (initializing, first) = (std::mem::take(&mut m.initializing), m.next_event());
@@ -52,7 +58,8 @@ pub(super) fn note_blocked(m: &mut Machine<'_>, first: EventId, stuck: bool, han
 pub(super) fn apply(m: &mut Machine<'_>, function: Value) -> Flow<Value> {
     let class = m.class_of(function).ok_or(Stop::Unmodelled)?;
     let method = m.classes[class].supertypes.iter().find_map(|&class| {
-        let interface = m.classes[class].declared().filter(|declared| declared.is_interface() && m.classes[class].in_jdk)?;
+        let interface =
+            m.classes[class].declared().filter(|declared| declared.is_interface() && m.classes[class].in_jdk)?;
         let is_function = |method: &model::Method| method.flags.contains(Flags::ABSTRACT) && method.name != "equals";
         Some(MethodId { class, index: interface.methods.iter().position(is_function)? })
     });
@@ -85,7 +92,8 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         }
         ("currentThread", []) => current(m),
         ("startVirtualThread", &[task]) => {
-            let thread = m.modelled(name!("java/lang/Thread"), Model::Thread { task, context_loader: m.heap.context_loader })?;
+            let thread =
+                m.modelled(name!("java/lang/Thread"), Model::Thread { task, context_loader: m.heap.context_loader })?;
             start(m, thread).map(|_| thread)
         }
         ("start", &[this]) => start(m, this),
@@ -98,7 +106,9 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             Ok(Value::VOID)
         }
         // An initializer is taken not to be interrupted.
-        ("sleep" | "join" | "yield" | "onSpinWait" | "interrupt" | "setDaemon" | "setName" | "setPriority", _) => Ok(Value::VOID),
+        ("sleep" | "join" | "yield" | "onSpinWait" | "interrupt" | "setDaemon" | "setName" | "setPriority", _) => {
+            Ok(Value::VOID)
+        }
         ("isAlive" | "isInterrupted" | "getId" | "threadId", _) => Ok(Value::Unknown),
         ("getContextClassLoader", &[this]) if this == current(m)? => Ok(m.heap.context_loader.unwrap_or_default()),
         ("getContextClassLoader", &[this]) => Ok(match m.model(this) {
@@ -107,7 +117,9 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         }
         .unwrap_or_default()),
         ("setContextClassLoader", &[this, loader]) => match m.model(this) {
-            Ok(&Model::Thread { task, .. }) => m.set_native(this, Native::Model(Model::Thread { task, context_loader: Some(loader) })),
+            Ok(&Model::Thread { task, .. }) => {
+                m.set_native(this, Native::Model(Model::Thread { task, context_loader: Some(loader) }))
+            }
             _ => {
                 m.heap.context_loader = (this == current(m)?).then_some(loader);
                 Ok(Value::VOID)

@@ -101,7 +101,11 @@ impl<'w> Classes<'w> {
     pub fn twin_of(&self, class: ClassId, target: ClassId) -> Option<ClassId> {
         match (self[class].shape, self[target].shape) {
             (Shape::Array(component), Shape::Array(target)) => self.twin_of(component, target),
-            _ => self[class].supertypes.iter().copied().find(|&each| each != target && self[each].name == self[target].name),
+            _ => self[class]
+                .supertypes
+                .iter()
+                .copied()
+                .find(|&each| each != target && self[each].name == self[target].name),
         }
     }
 }
@@ -165,7 +169,9 @@ impl<'w> Machine<'w> {
 
     /// Derives a class (JVMS 5.3.5), loading its supertypes through its loader. `None` if it is its own supertype.
     pub fn define(&mut self, loader: LoaderId, class: &'w Class, root: Option<Root>) -> Flow<Option<ClassId>> {
-        if self.loaders.deriving.contains(&(loader, class.name)) || self.loaders.deriving.len() > super::MAX_DEPTH as usize {
+        if self.loaders.deriving.contains(&(loader, class.name))
+            || self.loaders.deriving.len() > super::MAX_DEPTH as usize
+        {
             return Ok(None);
         }
         self.loaders.deriving.push((loader, class.name));
@@ -220,7 +226,10 @@ impl<'w> Machine<'w> {
     pub fn load_type(&mut self, loader: LoaderId, type_descriptor: &str) -> Flow<Lookup> {
         match descriptor::class_name(type_descriptor) {
             Some(name) => self.load(loader, name),
-            None => Ok(type_descriptor.bytes().next().map_or(Lookup::Missing, |letter| Lookup::Found(self.primitive(letter)))),
+            None => Ok(type_descriptor
+                .bytes()
+                .next()
+                .map_or(Lookup::Missing, |letter| Lookup::Found(self.primitive(letter)))),
         }
     }
 

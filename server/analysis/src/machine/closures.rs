@@ -42,7 +42,9 @@ impl<'w> Machine<'w> {
         };
         let receiver = takes_receiver.then_some("L");
         let wanted = receiver.into_iter().chain(descriptor::parameters(&target)).skip(values.len());
-        for ((&argument, given), wanted) in arguments[1..].iter().zip(descriptor::parameters(&code.descriptor)).zip(wanted) {
+        for ((&argument, given), wanted) in
+            arguments[1..].iter().zip(descriptor::parameters(&code.descriptor)).zip(wanted)
+        {
             values.push(self.convert(argument, given, wanted)?);
         }
         let result = match &code.target {
@@ -90,7 +92,8 @@ impl<'w> Machine<'w> {
         let Some((.., class)) = descriptor::PRIMITIVES.iter().find(|each| primitive.as_bytes() == [each.0]) else {
             return Ok(Value::NonNull);
         };
-        match self.call_jdk(Name::new(class), name!("valueOf"), Name::new(&format!("({primitive})L{class};")), &[value]) {
+        match self.call_jdk(Name::new(class), name!("valueOf"), Name::new(&format!("({primitive})L{class};")), &[value])
+        {
             Err(Stop::Unmodelled) => Ok(Value::NonNull),
             result => result,
         }

@@ -30,7 +30,9 @@ impl<'w> Machine<'w> {
             }
             Op::Binary { op, left, right, .. } => self.binary(op, frame.get(left), frame.get(right))?,
             Op::Goto { target } => return Ok(Next::Jump(target)),
-            Op::If { comparison, left, right, target } => return self.conditional(frame, comparison, left, right, target),
+            Op::If { comparison, left, right, target } => {
+                return self.conditional(frame, comparison, left, right, target);
+            }
             Op::Switch { value, ref cases, default } => return self.switch(frame, frame.get(value), cases, default),
             Op::Return { value } => return Ok(Next::Return(value.map_or(Value::VOID, |value| frame.get(value)))),
             _ => {
@@ -148,7 +150,11 @@ impl<'w> Machine<'w> {
 
     /// The JVM resolves the class of a type test only for a value that is not null.
     fn class_to_test(&mut self, from: ClassId, value: Value, class: Name) -> Flow<Option<ClassId>> {
-        if matches!(value, Value::Null(_) | Value::Unknown | Value::NonNull) { Ok(None) } else { self.resolve_class(from, class) }
+        if matches!(value, Value::Null(_) | Value::Unknown | Value::NonNull) {
+            Ok(None)
+        } else {
+            self.resolve_class(from, class)
+        }
     }
 
     pub(super) fn new_object(&mut self, from: ClassId, class: Name) -> Flow<Value> {

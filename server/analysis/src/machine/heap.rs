@@ -27,11 +27,16 @@ pub(crate) enum Native<'w> {
     None,
     Statics(InitState),
     /// An array whose elements are not kept.
-    Untracked { length: Option<i32> },
+    Untracked {
+        length: Option<i32>,
+    },
     Closure(Lambda<'w>),
     Loader(LoaderId),
     /// An exception, with the place where it was first thrown and the event behind the null that caused it.
-    Thrown { at: Site, blame: Option<EventId> },
+    Thrown {
+        at: Site,
+        blame: Option<EventId>,
+    },
     /// The state of a JDK object that intrinsics stand in for.
     Model(Model),
 }
@@ -53,7 +58,9 @@ impl PartialEq for Lambda<'_> {
 /// The states of JVMS 5.5. A class that has not started has no statics object.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum InitState {
-    Running { thread: u32 },
+    Running {
+        thread: u32,
+    },
     Done,
     /// Done on some of the paths that lead here; the statics are those of these paths.
     Maybe,

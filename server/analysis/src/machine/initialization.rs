@@ -5,7 +5,8 @@ use std::rc::Rc;
 use model::{Class, Flags, name};
 
 use super::{
-    ClassId, Fact, Flow, FrameKind, InitState, MAX_DEPTH, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
+    ClassId, Fact, Flow, FrameKind, InitState, MAX_DEPTH, Machine, MethodId, Monitor, Native, Object, Stop, Trigger,
+    Value,
 };
 
 /// A class on the running thread's stack of initializations.
@@ -79,7 +80,10 @@ impl<'w> Machine<'w> {
 
     /// Gives each static its zero or its constant (JVMS 5.4.2), and marks the class as this thread's.
     fn prepare(&mut self, class: ClassId, declared: &Class) {
-        let slots = declared.fields.iter().map(|field| field.constant.as_ref().map_or(Value::Unset, |value| self.constant(value)));
+        let slots = declared
+            .fields
+            .iter()
+            .map(|field| field.constant.as_ref().map_or(Value::Unset, |value| self.constant(value)));
         let slots = slots.collect();
         let native = Native::Statics(InitState::Running { thread: self.thread });
         *self.heap.slot(self.classes[class].statics) = Some(Rc::new(Object { class, slots, escaped: false, native }));
@@ -168,7 +172,6 @@ impl<'w> Machine<'w> {
         if declared.incomplete {
             self.finish_unknown(class);
         }
-        self.record(Fact::Finished { class });
         Ok(())
     }
 

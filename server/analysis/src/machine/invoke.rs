@@ -43,7 +43,12 @@ impl<'w> Machine<'w> {
 
     /// A method or variable handle takes the types of its call site.
     fn call_polymorphic(&mut self, id: MethodId, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
-        let call = Invocation { class: id.class, name: self.method(id).name.as_str(), descriptor: descriptor.as_str(), arguments };
+        let call = Invocation {
+            class: id.class,
+            name: self.method(id).name.as_str(),
+            descriptor: descriptor.as_str(),
+            arguments,
+        };
         match self.classes[id.class].intrinsic.map(|intrinsic| intrinsic(self, &call)) {
             None | Some(Err(Stop::Unmodelled)) => Ok(self.run_unknown_code(arguments)),
             Some(result) => result,
@@ -71,7 +76,12 @@ impl<'w> Machine<'w> {
     /// A `java.util.List` of these elements, made by the JDK's own code.
     pub fn list_of(&mut self, elements: Vec<Value>) -> Flow<Value> {
         let array = self.jdk_array(name!("[Ljava/lang/Object;"), elements)?;
-        self.call_jdk(name!("java/util/Arrays"), name!("asList"), name!("([Ljava/lang/Object;)Ljava/util/List;"), &[array])
+        self.call_jdk(
+            name!("java/util/Arrays"),
+            name!("asList"),
+            name!("([Ljava/lang/Object;)Ljava/util/List;"),
+            &[array],
+        )
     }
 
     /// Runs what a virtual call of `resolved` selects on its receiver, which is not null.
@@ -99,7 +109,8 @@ impl<'w> Machine<'w> {
         }
         if self.watched.is_some()
             && method.name == "loadClass"
-            && let (Ok(loader), Some(Ok(name))) = (self.loader_of(receiver), arguments.get(1).map(|&name| self.string(name)))
+            && let (Ok(loader), Some(Ok(name))) =
+                (self.loader_of(receiver), arguments.get(1).map(|&name| self.string(name)))
         {
             self.note_asked(loader, Name::from_binary(&name));
         }
@@ -124,13 +135,19 @@ impl<'w> Machine<'w> {
     fn try_intrinsic(&mut self, owner: ClassId, id: MethodId, arguments: &[Value]) -> Option<Flow<Value>> {
         let intrinsic = self.classes[owner].intrinsic?;
         let method = self.method(id);
-        let call = Invocation { class: id.class, name: method.name.as_str(), descriptor: method.descriptor.as_str(), arguments };
+        let call = Invocation {
+            class: id.class,
+            name: method.name.as_str(),
+            descriptor: method.descriptor.as_str(),
+            arguments,
+        };
         Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))
     }
 
     /// Whether the budgets allow one more call of the user's code.
     pub(super) fn follows_calls(&self) -> bool {
-        let within_share = self.uncertain_depth < self.mode.uncertain_depth && self.uncertain_steps < self.mode.uncertain_steps;
+        let within_share =
+            self.uncertain_depth < self.mode.uncertain_depth && self.uncertain_steps < self.mode.uncertain_steps;
         self.depth < MAX_DEPTH && !self.gave_up() && (self.certain || within_share)
     }
 
@@ -181,7 +198,13 @@ impl<'w> Machine<'w> {
         self.events[first..].iter_mut().for_each(|event| event.certain = false);
     }
 
-    pub(super) fn run_method(&mut self, id: MethodId, body: &'w Body, arguments: &[Value], speculative: bool) -> Flow<Value> {
+    pub(super) fn run_method(
+        &mut self,
+        id: MethodId,
+        body: &'w Body,
+        arguments: &[Value],
+        speculative: bool,
+    ) -> Flow<Value> {
         let method = self.method(id);
         let activation = Activation::new(id.class, body, arguments, !method.is_static(), speculative);
         if speculative || !method.flags.contains(Flags::SYNCHRONIZED) {

@@ -73,7 +73,8 @@ impl<'w> Machine<'w> {
                 members.push(member);
             }
         }
-        if join.widens || numeric || members.len() > MAX_ALTERNATIVES || members.iter().any(|member| !member.is_known()) {
+        if join.widens || numeric || members.len() > MAX_ALTERNATIVES || members.iter().any(|member| !member.is_known())
+        {
             members.retain(|member| matches!(member, Value::Object(_)));
             if members.len() >= MAX_ALTERNATIVES {
                 join.lost.extend(members.drain(..));
@@ -115,12 +116,15 @@ impl<'w> Machine<'w> {
             (thrown @ Native::Thrown { .. }, _) | (_, thrown @ Native::Thrown { .. }) => thrown.clone(),
             _ => Native::Untracked { length: None },
         };
-        let mut joined = Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };
+        let mut joined =
+            Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };
         self.charge(left.slots.len() / 4);
         if left.slots.len() == right.slots.len() {
             for (index, (&left, &right)) in left.slots.iter().zip(&right.slots).enumerate() {
                 let [left, right] = [left, right].map(|value| match (value, self.classes[joined.class].shape) {
-                    (Value::Unset, Shape::Declared(class)) if left != right => Value::zero(&class.fields[index].descriptor),
+                    (Value::Unset, Shape::Declared(class)) if left != right => {
+                        Value::zero(&class.fields[index].descriptor)
+                    }
                     _ => value,
                 });
                 joined.slots.push(if left == right { left } else { self.join_values(left, right, join) });

@@ -159,7 +159,8 @@ impl<'w> Machine<'w> {
         if let Some(class) = self.loaders.already_loaded(loader, name) {
             return Ok(Lookup::Found(class));
         }
-        let lookup = if name.starts_with('[') { self.load_array(loader, name)? } else { self.ask(loader, name, false)? };
+        let lookup =
+            if name.starts_with('[') { self.load_array(loader, name)? } else { self.ask(loader, name, false)? };
         if let Lookup::Found(class) = lookup {
             if self.classes[class].name != name {
                 return Ok(Lookup::Unknown);

@@ -58,7 +58,8 @@ impl<'w> Machine<'w> {
     /// Looks in each class up the chain, and in its interfaces before its superclass.
     fn find_field(&self, class: ClassId, matches: &dyn Fn(&Field) -> bool) -> Option<FieldId> {
         let with_interfaces = |class: ClassId| {
-            let inherited = self.classes[class].interfaces.iter().flat_map(|&each| self.classes[each].supertypes.iter());
+            let inherited =
+                self.classes[class].interfaces.iter().flat_map(|&each| self.classes[each].supertypes.iter());
             std::iter::once(class).chain(inherited.copied())
         };
         self.classes.lineage(class).flat_map(with_interfaces).find_map(|class| {
@@ -71,7 +72,9 @@ impl<'w> Machine<'w> {
         let is_static = |field: &Field| field.flags.contains(Flags::STATIC);
         let slot = match is_static(&fields[index]) {
             true => index,
-            false => self.classes[class].zeroed.len() - fields[index..].iter().filter(|field| !is_static(field)).count(),
+            false => {
+                self.classes[class].zeroed.len() - fields[index..].iter().filter(|field| !is_static(field)).count()
+            }
         };
         let is_final = fields[index].flags.contains(Flags::FINAL);
         FieldId { class, index: index as u32, slot: slot as u32, is_final, is_static: is_static(&fields[index]) }
@@ -103,7 +106,8 @@ impl<'w> Machine<'w> {
     /// A signature polymorphic method (JVMS 2.9.3), which takes any descriptor.
     fn polymorphic(&self, class: ClassId, name: Name) -> Option<MethodId> {
         let declared = self.classes[class].declared().filter(|class| class.name.package() == "java/lang/invoke")?;
-        let takes_anything = |method: &Method| method.name == name && method.flags.contains(Flags::NATIVE | Flags::VARARGS);
+        let takes_anything =
+            |method: &Method| method.name == name && method.flags.contains(Flags::NATIVE | Flags::VARARGS);
         Some(MethodId { class, index: declared.methods.iter().position(takes_anything)? })
     }
 
@@ -115,7 +119,9 @@ impl<'w> Machine<'w> {
             .filter(|&method| !self.method(method).flags.intersects(Flags::PRIVATE | Flags::STATIC))
             .collect();
         let overridden = |method: &MethodId| {
-            candidates.iter().any(|other| other != method && self.classes[other.class].supertypes.contains(&method.class))
+            candidates
+                .iter()
+                .any(|other| other != method && self.classes[other.class].supertypes.contains(&method.class))
         };
         let specific = candidates.iter().copied().filter(|method| !overridden(method));
         specific.min_by_key(|&method| self.method(method).flags.contains(Flags::ABSTRACT))

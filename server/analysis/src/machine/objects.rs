@@ -104,7 +104,9 @@ impl<'w> Machine<'w> {
     /// The model behind a value. A model that can change is lost once its object has escaped.
     pub fn model(&self, value: Value) -> Flow<&Model> {
         match self.object(value.object()?) {
-            Some(Object { native: Native::Model(model), escaped, .. }) if !escaped || model.survives_escape() => Ok(model),
+            Some(Object { native: Native::Model(model), escaped, .. }) if !escaped || model.survives_escape() => {
+                Ok(model)
+            }
             _ => Err(Stop::Unmodelled),
         }
     }

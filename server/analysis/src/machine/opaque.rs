@@ -16,7 +16,9 @@ impl Machine<'_> {
 
     pub(super) fn call_unresolved(&mut self, method: MemberRef, arguments: &[Value]) -> Value {
         // Without a JDK, every constructor ends here.
-        if method.name == "<init>" && matches!(method.class.as_str(), "java/lang/Object" | "java/lang/Enum" | "java/lang/Record") {
+        if method.name == "<init>"
+            && matches!(method.class.as_str(), "java/lang/Object" | "java/lang/Enum" | "java/lang/Record")
+        {
             return Value::VOID;
         }
         if method.name == "<init>"
@@ -54,7 +56,8 @@ impl Machine<'_> {
     fn hand_over(&mut self, values: &[Value]) {
         for &value in values {
             let is_code = |class| !self.classes[class].in_jdk && !self.classes[class].interfaces.is_empty();
-            self.code_escaped |= value.object().ok().and_then(|id| self.object(id)).is_some_and(|object| is_code(object.class));
+            self.code_escaped |=
+                value.object().ok().and_then(|id| self.object(id)).is_some_and(|object| is_code(object.class));
             self.escape(value);
         }
     }
@@ -72,7 +75,9 @@ impl Machine<'_> {
             let name = descriptor::class_name(parameter);
             let mut supertypes = self.classes[class].supertypes.iter().copied();
             let Some(interface) = supertypes.find(|&each| Some(self.classes[each].name) == name) else { continue };
-            let Some(declared) = self.classes[interface].declared().filter(|class| class.is_interface()) else { continue };
+            let Some(declared) = self.classes[interface].declared().filter(|class| class.is_interface()) else {
+                continue;
+            };
             for (index, callback) in declared.methods.iter().enumerate() {
                 if callback.flags.contains(Flags::ABSTRACT) {
                     let mut values = vec![Value::Unknown; 1 + descriptor::parameters(&callback.descriptor).count()];

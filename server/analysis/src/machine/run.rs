@@ -20,7 +20,9 @@ impl Mode {
     pub fn checking(action: Action) -> Mode {
         let mode = Mode { assumes_unset: true, past_is_unknown: true, iterations: 1_100, ..Mode::EXACT };
         match action {
-            Action::Main => Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode },
+            Action::Main => {
+                Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode }
+            }
             Action::Call { .. } => Mode { steps: 300_000, uncertain_steps: 10_000, uncertain_depth: 5, ..mode },
             Action::Initialize { .. } => Mode { steps: 300_000, uncertain_steps: 3_000, uncertain_depth: 3, ..mode },
         }

@@ -51,7 +51,8 @@ impl Machine<'_> {
 
     /// What a static holds, without initializing its class.
     pub fn stored_static(&self, field: FieldId) -> Value {
-        self.object(self.classes[field.class].statics).map_or(Value::Unset, |statics| statics.slots[field.slot as usize])
+        self.object(self.classes[field.class].statics)
+            .map_or(Value::Unset, |statics| statics.slots[field.slot as usize])
     }
 
     pub fn put_static(&mut self, field: FieldId, value: Value) -> Flow<()> {
@@ -98,8 +99,9 @@ impl Machine<'_> {
             }
             let Some(value) = self.object(statics).map(|statics| statics.slots[index]) else { return };
             self.escape(value);
-            let awaits_initializer =
-                || running && value == Value::Unset && declared.initializers.iter().any(|step| step.field == Some(index));
+            let awaits_initializer = || {
+                running && value == Value::Unset && declared.initializers.iter().any(|step| step.field == Some(index))
+            };
             if value != Value::Unknown
                 && !field.flags.contains(Flags::FINAL)
                 && !awaits_initializer()

@@ -65,7 +65,9 @@ impl Machine<'_> {
             value = self.call_virtual(name!("toString"), name!("()Ljava/lang/String;"), &[value])?;
         }
         let constant = if value.is_null() { Some(model::Constant::Null) } else { value.number() };
-        Ok(constant.map(|constant| arithmetic::to_text(&constant, descriptor)).or_else(|| Some(self.units(value).ok()?.to_vec())))
+        Ok(constant
+            .map(|constant| arithmetic::to_text(&constant, descriptor))
+            .or_else(|| Some(self.units(value).ok()?.to_vec())))
     }
 
     pub(super) fn concatenate(&mut self, pieces: &[Piece], registers: &[Value]) -> Flow<Value> {

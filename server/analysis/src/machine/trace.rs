@@ -90,7 +90,6 @@ pub(crate) struct Event {
 pub(crate) enum Fact {
     /// A class's own initializer starts. The site is in its `Initialization` frame.
     Started { class: ClassId },
-    Finished { class: ClassId },
     /// An initializer can only throw. `thrown_at` is where the exception first came from.
     Failed { class: ClassId, exception: Option<ClassId>, thrown_at: Site, blame: Option<EventId> },
     /// The initializer of `from` needs a class that this thread is still initializing.

@@ -47,7 +47,10 @@ impl Machine<'_> {
         let is_system_loader = self.classes[class].name.starts_with("jdk/internal/loader/ClassLoaders$");
         if let Some(actual) = self.classes.twin_of(class, expected) {
             self.record(Fact::Mismatch { test, actual, expected });
-        } else if is_system_loader && matches!(test, Test::Cast(_)) && self.classes[expected].name == "java/net/URLClassLoader" {
+        } else if is_system_loader
+            && matches!(test, Test::Cast(_))
+            && self.classes[expected].name == "java/net/URLClassLoader"
+        {
             self.record(Fact::Mismatch { test, actual: class, expected });
         }
     }
@@ -76,7 +79,13 @@ impl Machine<'_> {
         }
     }
 
-    pub(super) fn match_case(&mut self, from: ClassId, value: Value, restart: Value, labels: &[CaseLabel]) -> Flow<Value> {
+    pub(super) fn match_case(
+        &mut self,
+        from: ClassId,
+        value: Value,
+        restart: Value,
+        labels: &[CaseLabel],
+    ) -> Flow<Value> {
         if value.is_null() {
             return Ok(Value::Int(-1));
         }

@@ -128,7 +128,9 @@ impl Machine<'_> {
             Value::Unknown => Value::NonNull,
             Value::OneOf(_) => {
                 let rest = self.alternatives(&value).iter().filter(|member| !member.is_null());
-                self.one_of(rest.map(|&member| if member == Value::Unknown { Value::NonNull } else { member }).collect())
+                self.one_of(
+                    rest.map(|&member| if member == Value::Unknown { Value::NonNull } else { member }).collect(),
+                )
             }
             _ => value,
         }

@@ -57,11 +57,19 @@ impl ForwardReference {
             Forward::ToLaterField => (
                 format!("`{name}` is read before its declaration"),
                 format!("`{name}` is declared here"),
-                Some(Fix { title: format!("Move `{name}` above its first use"), change: Change::MoveField { field, above: self.read } }),
+                Some(Fix {
+                    title: format!("Move `{name}` above its first use"),
+                    change: Change::MoveField { field, above: self.read },
+                }),
             ),
-            Forward::ToItself => (format!("`{name}` is read in its own initializer"), format!("`{name}` is declared here"), None),
+            Forward::ToItself => {
+                (format!("`{name}` is read in its own initializer"), format!("`{name}` is declared here"), None)
+            }
             Forward::ToEnumStatic => (
-                format!("the static `{name}` is not set yet while the constants of `{}` are built", short_name(self.class)),
+                format!(
+                    "the static `{name}` is not set yet while the constants of `{}` are built",
+                    short_name(self.class)
+                ),
                 format!("`{name}` is set only after the last constant"),
                 Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field } }),
             ),

@@ -35,8 +35,13 @@ pub(super) fn describe(cycle: &Cycle) -> Option<Finding> {
     if cycle.only_anonymous {
         return None;
     }
-    let names: Vec<_> = cycle.members.iter().chain(&cycle.members[..1]).map(|&class| format!("`{}`", short_name(class))).collect();
-    let message = format!("initialization {} in a cycle: {}", if cycle.certain { "runs" } else { "may run" }, shortened(names).join(" → "));
+    let names: Vec<_> =
+        cycle.members.iter().chain(&cycle.members[..1]).map(|&class| format!("`{}`", short_name(class))).collect();
+    let message = format!(
+        "initialization {} in a cycle: {}",
+        if cycle.certain { "runs" } else { "may run" },
+        shortened(names).join(" → ")
+    );
     let mut finding = Finding::new(&RULE, cycle.closes_at?, message);
     finding.related = cycle.steps.clone();
     (finding.witness.entries, finding.witness.classes) = (vec![cycle.entry], cycle.members.clone());

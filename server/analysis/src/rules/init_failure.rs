@@ -41,8 +41,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     for (id, event) in m.trace() {
         let Fact::Failed { class, exception: Some(exception), thrown_at, blame } = event.fact else { continue };
         let earlier = m.events[..id.index()].iter().map(|event| &event.fact);
-        let during = earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
-        let has_other_cause = |fact: &Fact| matches!(fact, Fact::Absent | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. });
+        let during =
+            earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
+        let has_other_cause = |fact: &Fact| {
+            matches!(fact, Fact::Absent | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. })
+        };
         let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";
         if is_repeat || during.clone().any(has_other_cause) {
             continue;
@@ -57,23 +60,36 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
 }
 
 /// `during` holds what the initializer did, latest first.
-fn follows_from_assumption<'a>(m: &Machine<'_>, thrown_at: Site, blame: Option<EventId>, during: impl Iterator<Item = &'a Fact>) -> bool {
+fn follows_from_assumption<'a>(
+    m: &Machine<'_>,
+    thrown_at: Site,
+    blame: Option<EventId>,
+    during: impl Iterator<Item = &'a Fact>,
+) -> bool {
     let is_assumption = |fact: &Fact| matches!(fact, Fact::AssumedUnset);
     let by_the_jdk = m.classes[m.frame(thrown_at.frame).class].in_jdk;
     let mut relevant = during.take_while(|fact| !(by_the_jdk && matches!(fact, Fact::InitWrite { .. })));
     blame.is_some_and(|blame| is_assumption(&m.event(blame).fact)) || relevant.any(is_assumption)
 }
 
-fn describe(m: &Machine<'_>, class: ClassId, exception: ClassId, thrown_at: Site, blame: Option<EventId>) -> Option<Finding> {
+fn describe(
+    m: &Machine<'_>,
+    class: ClassId,
+    exception: ClassId,
+    thrown_at: Site,
+    blame: Option<EventId>,
+) -> Option<Finding> {
     let read = blame.map(|blame| m.event(blame)).and_then(|event| Some((early_field(event)?, event.at)));
     // A dependency's initializer is the user's concern only when a cycle through their code breaks it.
     let (_, place) = m.own_site(m.stack_within(thrown_at, read.map_or(class, |(field, _)| field.class)))?;
-    let mut message = format!("initializing `{}` throws {}", m.class_name(class), with_article(&m.class_name(exception)));
+    let mut message =
+        format!("initializing `{}` throws {}", m.class_name(class), with_article(&m.class_name(exception)));
     let mut related = m.steps_to(thrown_at);
     let mut finding = Finding::new(&RULE, place, String::new());
     finding.witness.classes.push(m.classes[class].name);
     if let Some((field, at)) = read {
-        let is_values = m.field(field).flags.contains(Flags::SYNTHETIC) && m.classes[field.class].flags().contains(Flags::ENUM);
+        let is_values =
+            m.field(field).flags.contains(Flags::SYNTHETIC) && m.classes[field.class].flags().contains(Flags::ENUM);
         let cause = match is_values {
             true => format!("`{}.values()` is called before the constants are built", m.class_name(field.class)),
             false => format!("`{}` is still null", m.field_name(field)),
@@ -87,8 +103,12 @@ fn describe(m: &Machine<'_>, class: ClassId, exception: ClassId, thrown_at: Site
         finding.witness.classes.insert(0, m.classes[field.class].name);
         finding.witness.field = Some(m.field(field).name);
     }
-    related.extend(m.step(thrown_at, format!("{} is thrown, and `{}` stays unusable", with_article(&m.class_name(exception)), m.class_name(class))));
+    related.extend(m.step(
+        thrown_at,
+        format!("{} is thrown, and `{}` stays unusable", with_article(&m.class_name(exception)), m.class_name(class)),
+    ));
     let is_error = m.extends(exception, name!("java/lang/Error"));
-    finding.witness.throws = Some(if is_error { m.classes[exception].name } else { name!("java/lang/ExceptionInInitializerError") });
+    finding.witness.throws =
+        Some(if is_error { m.classes[exception].name } else { name!("java/lang/ExceptionInInitializerError") });
     Some(Finding { message, related, ..finding })
 }

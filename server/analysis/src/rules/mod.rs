@@ -29,6 +29,10 @@ pub struct Rule {
 }
 
 impl Rule {
+    pub fn summary(&self) -> &'static str {
+        self.lines[0].trim()
+    }
+
     /// The rule's page in Markdown. Its first line is a summary. A `java` block marked `faulty` is a `Main.java`
     /// that shows the fault, and one marked `fixed` is silent.
     pub fn page(&self) -> String {

@@ -71,7 +71,8 @@ fn is_same(m: &Machine<'_>, left: Value, right: Value) -> bool {
 fn is_part_of_initializer(m: &Machine<'_>, field: FieldId, write: &Event) -> bool {
     let steps = m.classes[field.class].declared().map_or(&[][..], |class| &class.initializers);
     let own_step = steps.iter().find(|step| step.field == Some(field.index as usize));
-    let outermost = m.stack_within(write.at, field.class).last().filter(|site| m.frame(site.frame).class == field.class);
+    let outermost =
+        m.stack_within(write.at, field.class).last().filter(|site| m.frame(site.frame).class == field.class);
     own_step.zip(outermost).is_some_and(|(step, site)| step.span.contains(site.span))
 }
 
@@ -82,7 +83,8 @@ fn describe(m: &mut Machine<'_>, field: FieldId, write: &Event, initializer: &Ev
         Shown::Unknown => "replaces it".into(),
         shown => format!("sets it to {shown}"),
     };
-    let mut finding = Finding::new(&RULE, place, format!("this write to `{name}` is lost: its initializer runs later and {stores}"));
+    let mut finding =
+        Finding::new(&RULE, place, format!("this write to `{name}` is lost: its initializer runs later and {stores}"));
     finding.related = m.steps_to(write.at);
     finding.related.extend(m.step(initializer.at, format!("the initializer of `{}` {stores}", declaration.name)));
     let drop = Fix {

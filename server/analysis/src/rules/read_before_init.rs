@@ -41,9 +41,13 @@ rule! {
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &mut run.machine;
-    let mut reads: Vec<_> = m.trace().filter_map(|(id, event)| Some((id, early_field(event)?, event.at, event.certain))).collect();
+    let mut reads: Vec<_> =
+        m.trace().filter_map(|(id, event)| Some((id, early_field(event)?, event.at, event.certain))).collect();
     reads.sort_by_key(|&(.., certain)| !certain);
-    let tested: FxHashSet<_> = m.trace().filter_map(|(_, event)| if let Fact::NullTested { read } = event.fact { Some(read) } else { None }).collect();
+    let tested: FxHashSet<_> = m
+        .trace()
+        .filter_map(|(_, event)| if let Fact::NullTested { read } = event.fact { Some(read) } else { None })
+        .collect();
     let (mut judged, mut cycles) = (FxHashSet::default(), FxHashSet::default());
     for (id, field, at, certain) in reads {
         if tested.contains(&id) || !judged.insert((field, m.frame(at.frame).class, at.span)) {
@@ -76,7 +80,9 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
     })?;
     let between = || m.events_from(read).take_while(|&(each, _)| each < id).map(|(_, event)| event);
     let is_zero = value.is_null() || value == Value::zero(&declaration.descriptor);
-    if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset)) || declaration.name == "$assertionsDisabled" {
+    if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset))
+        || declaration.name == "$assertionsDisabled"
+    {
         return None;
     }
     let class = m.classes[field.class].declared()?;
@@ -95,11 +101,14 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
 fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value: Value) -> Option<Finding> {
     let (site, place) = m.own_site(m.stack_within(read, field.class))?;
     let declaration = m.field(field);
-    let (name, zero, value) = (m.field_name(field), m.show(Value::Unset, &declaration.descriptor), m.show(value, &declaration.descriptor));
-    let initializer = m.stack(read).find(|site| m.method_at(site.frame).is_some_and(|method| method.name == "<clinit>"))?;
+    let (name, zero, value) =
+        (m.field_name(field), m.show(Value::Unset, &declaration.descriptor), m.show(value, &declaration.descriptor));
+    let initializer =
+        m.stack(read).find(|site| m.method_at(site.frame).is_some_and(|method| method.name == "<clinit>"))?;
     let mut message = format!("`{name}` is still {zero} when {} reads it", m.code_at(initializer));
     if declaration.flags.contains(Flags::SYNTHETIC) {
-        message = format!("{} uses a table of `{}` that is not built yet", m.code_at(initializer), m.class_name(field.class));
+        message =
+            format!("{} uses a table of `{}` that is not built yet", m.code_at(initializer), m.class_name(field.class));
     }
     if other_initializer(m, read, field.class).is_some() {
         message += &format!(", if `{}` is used first", m.class_name(first_class(m, read)?));
@@ -133,9 +142,16 @@ pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
     match step.map(|index| (index, class.initializers[index])) {
         _ if is_constant(field.index as usize) || step == Some(own_step) => None,
         Some((index, step)) if index < own_step && !step.field.is_some_and(is_constant) => {
-            let target = step.field.map_or("the static block".into(), |field| format!("`{}`", class.fields[field].name));
-            Some(Fix { title: format!("Move `{name}` above {target}"), change: Change::MoveField { field: place, above: step.span } })
+            let target =
+                step.field.map_or("the static block".into(), |field| format!("`{}`", class.fields[field].name));
+            Some(Fix {
+                title: format!("Move `{name}` above {target}"),
+                change: Change::MoveField { field: place, above: step.span },
+            })
         }
-        _ => Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field: place } }),
+        _ => Some(Fix {
+            title: format!("Move `{name}` to a holder class"),
+            change: Change::MoveToHolder { field: place },
+        }),
     }
 }

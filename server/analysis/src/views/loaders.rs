@@ -15,7 +15,8 @@ pub fn loaders(world: &dyn World, mains: &[Entry]) -> Vec<LoaderView> {
     for &entry in mains {
         let mut m = Machine::new(world, Mode::checking(entry.action));
         m.run(entry);
-        let made: Vec<_> = m.loaders.iter().map(|(loader, _)| m.loader_view(loader)).filter(|view| !views.contains(view)).collect();
+        let made: Vec<_> =
+            m.loaders.iter().map(|(loader, _)| m.loader_view(loader)).filter(|view| !views.contains(view)).collect();
         views.extend(made);
     }
     views
@@ -63,7 +64,12 @@ impl Machine<'_> {
     pub(super) fn loader_view(&self, loader: LoaderId) -> LoaderView {
         let state = &self.loaders[loader];
         let parent = state.parent.map(|parent| self.loaders[parent].name.clone());
-        LoaderView { name: state.name.clone(), parent, path: self.path_of(loader).to_vec(), declared_at: self.loader_place(loader) }
+        LoaderView {
+            name: state.name.clone(),
+            parent,
+            path: self.path_of(loader).to_vec(),
+            declared_at: self.loader_place(loader),
+        }
     }
 
     /// The look-up of `name` that the events from `first` on show.
@@ -80,7 +86,8 @@ impl Machine<'_> {
         }
         let found = found.map(|class| self.runtime_class(class));
         let winner = found.as_ref().and_then(|class| class.declared_at).map(Place::path);
-        let ancestors = asked.iter().flat_map(|&loader| std::iter::successors(Some(loader), |&each| self.loaders[each].parent));
+        let ancestors =
+            asked.iter().flat_map(|&loader| std::iter::successors(Some(loader), |&each| self.loaders[each].parent));
         let mut hidden = Vec::new();
         for &root in ancestors.flat_map(|loader| self.path_of(loader)) {
             let copy = element.and_then(|element| self.world.find_class(root, element));

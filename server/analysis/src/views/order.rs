@@ -11,7 +11,11 @@ use crate::{Action, Entry, World};
 /// `None` if `loader` does not find the class.
 pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
     let mut m = Machine::new(world, Mode::EXACT);
-    let declared = m.load(crate::machine::LoaderId::declared(loader), class).ok()?.found().and_then(|id| m.classes[id].declared())?;
+    let declared = m
+        .load(crate::machine::LoaderId::declared(loader), class)
+        .ok()?
+        .found()
+        .and_then(|id| m.classes[id].declared())?;
     let launches = run_main && main_method(declared, world.java()).is_some();
     m.run(Entry { class, loader, action: if launches { Action::Main } else { Action::Initialize { host: None } } });
 
@@ -30,9 +34,12 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
     let mut cycles: Vec<BackEdge> = Vec::new();
     for event in &m.events {
         match event.fact {
-            Fact::Failed { class, exception, .. } => steps[indexes[&class]].throws = exception.map(|class| m.classes[class].name),
+            Fact::Failed { class, exception, .. } => {
+                steps[indexes[&class]].throws = exception.map(|class| m.classes[class].name)
+            }
             Fact::Reentered { class, from, trigger } => {
-                if let (Some(&from), Some(&to), Some(place)) = (indexes.get(&from), indexes.get(&class), m.visible_place(event.at))
+                if let (Some(&from), Some(&to), Some(place)) =
+                    (indexes.get(&from), indexes.get(&class), m.visible_place(event.at))
                     && !cycles.iter().any(|edge| (edge.from, edge.to) == (from, to))
                 {
                     cycles.push(BackEdge { from, to, trigger: m.trigger_text(class, trigger), place });
@@ -74,9 +81,11 @@ fn statics(m: &mut Machine<'_>, class: ClassId) -> Vec<StaticValue> {
     let Some(declared) = m.classes[class].declared() else { return Vec::new() };
     let ended = matches!(m.init_state(class), Some(InitState::Done | InitState::Maybe)) && !m.was_cut_off();
     let fields = declared.fields.iter().enumerate();
-    let statics = fields.filter(|(_, field)| field.flags.contains(Flags::STATIC) && !field.flags.contains(Flags::SYNTHETIC));
+    let statics =
+        fields.filter(|(_, field)| field.flags.contains(Flags::STATIC) && !field.flags.contains(Flags::SYNTHETIC));
     let value = |(index, field): (usize, &model::Field)| {
-        let value = if ended { m.show(m.stored_static(m.field_id(class, index)), &field.descriptor) } else { Shown::Unknown };
+        let value =
+            if ended { m.show(m.stored_static(m.field_id(class, index)), &field.descriptor) } else { Shown::Unknown };
         StaticValue { class: declared.name, field: field.name, value }
     };
     statics.map(value).collect()

@@ -32,24 +32,36 @@ pub fn observations(world: &dyn World, entry: Entry, file: Name) -> Vec<(Span, O
             results.push(seen);
         }
     }
-    seen_at.into_iter().flat_map(|(span, all)| all.into_iter().map(move |seen| (span, Observation { entry, seen }))).collect()
+    seen_at
+        .into_iter()
+        .flat_map(|(span, all)| all.into_iter().map(move |seen| (span, Observation { entry, seen })))
+        .collect()
 }
 
 impl Machine<'_> {
     /// Called after each instruction that touches other classes. `result` is `None` if it did not return.
     pub fn watch(&mut self, op: &Op, registers: &[Value], result: Option<Value>, first: EventId) {
         let class = self.current_class();
-        if self.classes[class].declared().map(|class| class.origin.path()) != self.watched || self.events.len() > MAX_EVENTS {
+        if self.classes[class].declared().map(|class| class.origin.path()) != self.watched
+            || self.events.len() > MAX_EVENTS
+        {
             return;
         }
         let seen = match *op {
-            Op::Cast { value, class: target } | Op::InstanceOf { value, class: target, .. } => self.seen_test(registers[value as usize], target),
+            Op::Cast { value, class: target } | Op::InstanceOf { value, class: target, .. } => {
+                self.seen_test(registers[value as usize], target)
+            }
             Op::GetStatic { field, .. } => result.map(|value| {
-                let early = self.events_from(first).any(|(_, event)| event.at == self.site && matches!(event.fact, Fact::EarlyRead { .. }));
+                let early = self
+                    .events_from(first)
+                    .any(|(_, event)| event.at == self.site && matches!(event.fact, Fact::EarlyRead { .. }));
                 Seen::Read { value: self.show(value, &field.descriptor), early }
             }),
             Op::Invoke { call, ref arguments, .. } => {
-                let made = arguments.first().filter(|_| call.method.name == "<init>").map(|&receiver| registers[receiver as usize]);
+                let made = arguments
+                    .first()
+                    .filter(|_| call.method.name == "<init>")
+                    .map(|&receiver| registers[receiver as usize]);
                 let returns_loader = call.method.descriptor.ends_with(")Ljava/lang/ClassLoader;");
                 self.seen_call(made.or(result), returns_loader, first)
             }
@@ -69,7 +81,11 @@ impl Machine<'_> {
         };
         let class = self.class_of(value);
         let passes = class.and_then(|class| self.classes.is_subtype(class, target));
-        Some(Seen::TypeTest { value: class.map(|class| self.runtime_class(class)), target: self.runtime_class(target), passes })
+        Some(Seen::TypeTest {
+            value: class.map(|class| self.runtime_class(class)),
+            target: self.runtime_class(target),
+            passes,
+        })
     }
 
     fn seen_call(&mut self, result: Option<Value>, returns_loader: bool, first: EventId) -> Option<Seen> {
@@ -78,11 +94,15 @@ impl Machine<'_> {
             _ => None,
         });
         match result {
-            Some(Value::Class(class)) => Some(Seen::Lookup(self.walk(first, self.classes[class].name, Some(class)))).filter(|_| asked.is_some()),
+            Some(Value::Class(class)) => {
+                Some(Seen::Lookup(self.walk(first, self.classes[class].name, Some(class)))).filter(|_| asked.is_some())
+            }
             Some(value) if returns_loader || !value.is_null() => {
                 Some(Seen::Loader { loader: self.loader_view(self.loader_of(value).ok()?), kept_by: Vec::new() })
             }
-            None if self.events_from(first).any(|(_, event)| matches!(event.fact, Fact::Absent)) => Some(Seen::Lookup(self.walk(first, asked?, None))),
+            None if self.events_from(first).any(|(_, event)| matches!(event.fact, Fact::Absent)) => {
+                Some(Seen::Lookup(self.walk(first, asked?, None)))
+            }
             _ => None,
         }
     }
@@ -99,7 +119,9 @@ impl Machine<'_> {
         for (id, class) in self.classes.iter().filter(|(_, class)| class.loader != loader) {
             let slots = self.object(class.statics).map_or(&[][..], |statics| &statics.slots);
             let holding = slots.iter().enumerate().filter(|&(_, &value)| self.reaches(value, loader));
-            keepers.extend(holding.map(|(index, _)| format!("the static `{}`", self.field_name(self.field_id(id, index)))));
+            keepers.extend(
+                holding.map(|(index, _)| format!("the static `{}`", self.field_name(self.field_id(id, index)))),
+            );
         }
         keepers
     }
@@ -109,7 +131,9 @@ impl Machine<'_> {
         while let Some(value) = next.pop() {
             let object = value.object().ok().filter(|&id| seen.insert(id)).and_then(|id| self.object(id));
             let class = value.class().ok().or(object.map(|object| object.class));
-            if class.is_some_and(|class| self.classes[class].loader == loader) || object.is_some_and(|object| object.native == Native::Loader(loader)) {
+            if class.is_some_and(|class| self.classes[class].loader == loader)
+                || object.is_some_and(|object| object.native == Native::Loader(loader))
+            {
                 return true;
             }
             next.extend(object.iter().flat_map(|object| &object.slots));

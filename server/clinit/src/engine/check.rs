@@ -64,8 +64,11 @@ impl Snapshot {
         threads::answer(|| {
             let files: Vec<_> = paths.iter().filter_map(|&path| self.inputs.slot(path)).collect();
             let surveys = pass.survey_all(&files, &|| ())?;
-            let concerned = self.memo.concerns.iter().filter(|concern| paths.contains(&concern.0)).map(|concern| concern.1);
-            let still_there = |job: &Job| job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len();
+            let concerned =
+                self.memo.concerns.iter().filter(|concern| paths.contains(&concern.0)).map(|concern| concern.1);
+            let still_there = |job: &Job| {
+                job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
+            };
             let outcomes = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
             let mut findings = pass.conclude(&surveys, &outcomes);
             findings.retain(|finding| paths.contains(&finding.place.path()));
@@ -77,7 +80,9 @@ impl Snapshot {
     fn severity_of(&self, finding: &Finding) -> Option<Severity> {
         let (settings, path) = (&self.project().settings, Path::new(finding.place.path().as_str()));
         let in_source = finding.place.source_span().and_then(|span| Some((self.source(path)?, span)));
-        if settings.is_excluded(path) || in_source.is_some_and(|(file, span)| suppression::is_suppressed(&file, span.start, finding.rule)) {
+        if settings.is_excluded(path)
+            || in_source.is_some_and(|(file, span)| suppression::is_suppressed(&file, span.start, finding.rule))
+        {
             return None;
         }
         // A setting does not make an uncertain finding certain.
@@ -104,7 +109,8 @@ impl Pass<'_> {
         }
         let trees = roots.iter().filter_map(|&root| Some((root, inputs.trees.get(&root.path()?)?)));
         let files = trees.flat_map(|(root, tree)| tree.files.values().map(move |slot| (root, slot)));
-        let files: Vec<_> = files.filter(|(root, slot)| inputs.slot(slot.path).is_some_and(|holder| holder.0 == *root)).collect();
+        let files: Vec<_> =
+            files.filter(|(root, slot)| inputs.slot(slot.path).is_some_and(|holder| holder.0 == *root)).collect();
 
         let (done, total) = (AtomicUsize::new(0), AtomicUsize::new(2 * files.len()));
         let tick = || {
@@ -112,7 +118,9 @@ impl Pass<'_> {
             progress(done, total.fetch_max(done, Relaxed).max(done));
         };
         let mut surveys = self.survey_all(&files, &tick)?;
-        surveys.extend(roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)));
+        surveys.extend(
+            roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)),
+        );
         total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
         let outcomes = self.run_all(&surveys, Vec::new(), &tick)?;
         self.memo.concerns.retain(|(_, job)| outcomes.binary_search_by_key(job, |(job, _)| *job).is_ok());
@@ -148,7 +156,9 @@ impl Pass<'_> {
                 return known.clone();
             }
             let subject = || self.snapshot.display_path(&slot.path);
-            let Some(survey) = self.guarded(subject, || Arc::new(self.survey_source(root, slot))) else { return Arc::default() };
+            let Some(survey) = self.guarded(subject, || Arc::new(self.survey_source(root, slot))) else {
+                return Arc::default();
+            };
             self.memo.surveys.insert(slot.path, survey.clone());
             survey
         };
@@ -159,7 +169,9 @@ impl Pass<'_> {
         let path = || self.snapshot.display_path(&slot.path);
         let file = match slot.parse() {
             Ok(file) => file,
-            Err(cause) => return Survey { notices: vec![format!("cannot read {}: {cause}", path())], ..Survey::default() },
+            Err(cause) => {
+                return Survey { notices: vec![format!("cannot read {}: {cause}", path())], ..Survey::default() };
+            }
         };
         let binder = self.program.binder(root);
         let mut survey = self.survey_classes(root, self.program.classes_of(root, file, binder.declared_classes(file)));
@@ -168,7 +180,11 @@ impl Pass<'_> {
                 && other.origin.path() != slot.path
             {
                 let other = self.snapshot.display_path(&other.origin.path());
-                survey.notices.push(format!("{} declares `{}` again; only the one in {other} is run", path(), class.binary()));
+                survey.notices.push(format!(
+                    "{} declares `{}` again; only the one in {other} is run",
+                    path(),
+                    class.binary()
+                ));
             }
         }
         survey.findings.extend(binder.forward_references(file).into_iter().map(|found| {
@@ -190,12 +206,22 @@ impl Pass<'_> {
 
     fn survey_classes(&self, root: Root, classes: Vec<&Class>) -> Survey {
         let world = self.program.world(self.program.inputs.unit_of(root));
-        let entries = classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
-        Survey { classes: classes.len(), jobs: entries.map(|entry| (world.index, entry)).collect(), ..Survey::default() }
+        let entries =
+            classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
+        Survey {
+            classes: classes.len(),
+            jobs: entries.map(|entry| (world.index, entry)).collect(),
+            ..Survey::default()
+        }
     }
 
     /// Runs the surveys' entries, `more`, and the entries that those runs suggest. The result is sorted.
-    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, tick: &(dyn Fn() + Sync)) -> Option<Vec<(Job, Arc<Outcome>)>> {
+    fn run_all(
+        &self,
+        surveys: &[Arc<Survey>],
+        more: Vec<Job>,
+        tick: &(dyn Fn() + Sync),
+    ) -> Option<Vec<(Job, Arc<Outcome>)>> {
         let (mut outcomes, mut seen) = (Vec::new(), FxHashSet::default());
         let mut jobs: Vec<_> = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
         // Suggestions are followed twice: to the members of a cycle, and to the cycles that those start.
@@ -204,7 +230,10 @@ impl Pass<'_> {
             let run = |&job: &Job| (!self.cancel.load(Relaxed)).then(|| (tick(), self.run(job)).1);
             let round: Vec<_> = jobs.par_iter().with_max_len(8).map(run).collect::<Option<_>>()?;
             let round: Vec<_> = jobs.iter().zip(round).filter_map(|(&job, outcome)| Some((job, outcome?))).collect();
-            jobs = round.iter().flat_map(|((unit, _), outcome)| outcome.follow_ups.iter().map(|&entry| (*unit, entry))).collect();
+            jobs = round
+                .iter()
+                .flat_map(|((unit, _), outcome)| outcome.follow_ups.iter().map(|&entry| (*unit, entry)))
+                .collect();
             outcomes.extend(round);
         }
         outcomes.sort_by_key(|(job, _)| *job);
@@ -227,6 +256,9 @@ impl Pass<'_> {
     fn conclude(&self, surveys: &[Arc<Survey>], outcomes: &[(Job, Arc<Outcome>)]) -> Vec<Finding> {
         let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).collect();
         let findings = check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
-        findings.into_iter().filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding })).collect()
+        findings
+            .into_iter()
+            .filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding }))
+            .collect()
     }
 }

@@ -59,7 +59,8 @@ impl source::Environment for CompilePath {
     fn find(&self, class: Name) -> Option<Found> {
         let Inputs { project, binaries, .. } = &*self.inputs;
         let unit = &project.units[self.unit];
-        let jdk = unit.loaders[..=APP].iter().flat_map(|loader| &loader.path).filter(|root| matches!(root, Root::Jdk(_)));
+        let jdk =
+            unit.loaders[..=APP].iter().flat_map(|loader| &loader.path).filter(|root| matches!(root, Root::Jdk(_)));
         // No jar can add to a package of the JDK.
         let in_jdk = project.jdk.as_ref().is_some_and(|jdk| jdk.module_of(class.package()).is_some());
         let own = unit.compile_path.iter().filter(|root| !in_jdk || matches!(root, Root::Sources(_)));

@@ -45,7 +45,9 @@ impl Program {
         let Root::Sources(path) = root else {
             return Some(self.inputs.binaries.class(&self.inputs.project, root, name)?.as_deref());
         };
-        let class = self.classes.get((path, name), || self.files_for(path, name).find_map(|file| self.binder(root).class(file, name)));
+        let class = self
+            .classes
+            .get((path, name), || self.files_for(path, name).find_map(|file| self.binder(root).class(file, name)));
         class.map(|class| Ok(&**class))
     }
 

@@ -55,16 +55,24 @@ impl<'s> View<'s> {
 
     fn class_ending_with(&self, spelled: &str, ending: &str) -> Result<Name, String> {
         let program = self.world.program;
-        let mut names: Vec<_> = self.files().flat_map(|(root, file)| program.binder(root).declared_classes(file)).collect();
+        let mut names: Vec<_> =
+            self.files().flat_map(|(root, file)| program.binder(root).declared_classes(file)).collect();
         let binary_roots = self.unit().loaders.iter().flat_map(|loader| &loader.path);
-        names.extend(binary_roots.filter(|root| matches!(root, Root::Folder(_) | Root::Archive(_))).flat_map(|&root| program.binary_classes(root)));
+        names.extend(
+            binary_roots
+                .filter(|root| matches!(root, Root::Folder(_) | Root::Archive(_)))
+                .flat_map(|&root| program.binary_classes(root)),
+        );
         names.retain(|name| name.strip_suffix(ending).is_some_and(|start| start.ends_with(['/', '$'])));
         names.sort();
         names.dedup();
         match names[..] {
             [] => Err(format!("there is no class `{spelled}` in the workspace or on its class path")),
             [name] => Ok(name),
-            _ => Err(format!("`{spelled}` could be {}", names.iter().map(|name| name.binary()).collect::<Vec<_>>().join(" or "))),
+            _ => Err(format!(
+                "`{spelled}` could be {}",
+                names.iter().map(|name| name.binary()).collect::<Vec<_>>().join(" or ")
+            )),
         }
     }
 
@@ -74,7 +82,9 @@ impl<'s> View<'s> {
         let trees = self.unit().compile_path.iter().filter_map(|&root| Some((root, trees.get(&root.path()?)?)));
         let parse_all = self.is_exact();
         trees.flat_map(move |(root, tree)| {
-            tree.files.values().filter_map(move |slot| Some((root, if parse_all { slot.parse().ok() } else { slot.if_parsed() }?)))
+            tree.files
+                .values()
+                .filter_map(move |slot| Some((root, if parse_all { slot.parse().ok() } else { slot.if_parsed() }?)))
         })
     }
 
@@ -119,8 +129,13 @@ impl<'s> View<'s> {
     /// The workspace's methods, as (class, method index), that may mention this simple name.
     pub fn mentions(&self, name: Name) -> Vec<(&'s Class, usize)> {
         let in_file = |&(root, file): &(Root, &'s Arc<SourceFile>)| {
-            let classes = if file.text().contains(name.as_str()) { self.world.program.all_classes_of(root, file) } else { Vec::new() };
-            let methods = classes.into_iter().flat_map(|class| (0..class.methods.len()).map(move |index| (class, index)));
+            let classes = if file.text().contains(name.as_str()) {
+                self.world.program.all_classes_of(root, file)
+            } else {
+                Vec::new()
+            };
+            let methods =
+                classes.into_iter().flat_map(|class| (0..class.methods.len()).map(move |index| (class, index)));
             methods.filter(move |&(class, index)| class.bodies.may_mention(class, Some(index), &[name]))
         };
         answer(|| self.files().collect::<Vec<_>>().par_iter().flat_map_iter(in_file).collect())
@@ -140,7 +155,10 @@ impl<'s> View<'s> {
     /// The error names the loaders that exist.
     pub fn which(&self, class: Name, loader: Option<&str>) -> Result<Which, String> {
         let loader = loader.unwrap_or(&self.unit().loaders[self.unit().home].name);
-        let found = answer(|| views::which(&self.world, &[], loader, class).or_else(|| views::which(&self.world, &self.mains(), loader, class)));
+        let found = answer(|| {
+            views::which(&self.world, &[], loader, class)
+                .or_else(|| views::which(&self.world, &self.mains(), loader, class))
+        });
         found.ok_or_else(|| {
             let names: Vec<_> = self.loaders().into_iter().map(|loader| loader.name).collect();
             format!("there is no loader `{loader}`; the loaders are {}", names.join(", "))
@@ -155,12 +173,16 @@ impl<'s> View<'s> {
     fn entries_in(&self, root: Root, file: &Arc<SourceFile>) -> Vec<Entry> {
         let program = self.world.program;
         let classes = program.classes_of(root, file, program.binder(root).declared_classes(file));
-        classes.into_iter().flat_map(|class| check::entries_of(&self.world, root, self.unit().loader_of(root), class)).collect()
+        classes
+            .into_iter()
+            .flat_map(|class| check::entries_of(&self.world, root, self.unit().loader_of(root), class))
+            .collect()
     }
 
     /// The first few `main` methods of the unit's own sources.
     fn mains(&self) -> Vec<Entry> {
-        let launchable = self.files().filter(|(root, file)| self.unit().own.contains(root) && file.text().contains("void main"));
+        let launchable =
+            self.files().filter(|(root, file)| self.unit().own.contains(root) && file.text().contains("void main"));
         let entries = launchable.flat_map(|(root, file)| self.entries_in(root, file));
         entries.filter(|entry| entry.action == Action::Main).take(MAX_OUTSIDE_RUNS).collect()
     }
@@ -179,7 +201,10 @@ impl<'s> View<'s> {
     fn observe(&self, path: &Path) -> Option<Vec<(Span, Observation)>> {
         let (root, file) = self.file(path)?;
         let concerns = self.snapshot.memo.concerns.iter();
-        let mut outside: Vec<_> = concerns.filter(|each| each.0 == file.path() && each.1.0 == self.world.index).map(|each| each.1.1).collect();
+        let mut outside: Vec<_> = concerns
+            .filter(|each| each.0 == file.path() && each.1.0 == self.world.index)
+            .map(|each| each.1.1)
+            .collect();
         outside.sort();
         outside.retain(|entry| entry.loader < self.unit().loaders.len());
         outside.truncate(MAX_OUTSIDE_RUNS);

@@ -57,14 +57,22 @@ impl Workspace {
         for path in paths {
             let name = path_name(path);
             let is_java = path.extension().is_some_and(|extension| extension == "java");
-            let changes_layout = path.extension().is_none_or(|extension| ["jar", "war", "ear", "zip"].iter().any(|each| extension == *each));
-            reloads |= changes_layout || path.ends_with("module-info.java") || self.inputs.project.build_files.contains(path);
+            let changes_layout = path
+                .extension()
+                .is_none_or(|extension| ["jar", "war", "ear", "zip"].iter().any(|each| extension == *each));
+            reloads |=
+                changes_layout || path.ends_with("module-info.java") || self.inputs.project.build_files.contains(path);
             if !is_java {
                 self.inputs.project.storage.forget(path);
                 self.inputs.binaries = Default::default();
                 self.reshaped = true;
                 // The files in a folder that was replaced get no events of their own.
-                let inside = self.inputs.trees.values().flat_map(|tree| tree.files.keys()).filter(|file| Path::new(file.as_str()).starts_with(path));
+                let inside = self
+                    .inputs
+                    .trees
+                    .values()
+                    .flat_map(|tree| tree.files.keys())
+                    .filter(|file| Path::new(file.as_str()).starts_with(path));
                 inside.copied().collect::<Vec<_>>().into_iter().for_each(|file| self.renew(file));
             } else if self.inputs.slot(name).is_none() || !path.is_file() {
                 rescans = true;
@@ -87,7 +95,8 @@ impl Workspace {
         {
             return latest.clone();
         }
-        let only_bodies = |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
+        let only_bodies =
+            |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
         let memo = self.latest.as_ref().map(|latest| latest.memo.after(only_bodies(latest).then_some(&self.edited)));
         let snapshot = Arc::new(Snapshot::new(self.inputs.clone(), &self.options, memo.unwrap_or_else(Memo::default)));
         (self.edited, self.reshaped) = Default::default();
@@ -100,7 +109,9 @@ impl Workspace {
     fn has_same_interface(&self, latest: &Snapshot, path: Name) -> bool {
         let old = latest.inputs.slot(path).and_then(|(_, slot)| slot.if_parsed());
         let hash = |slot: &Slot| slot.parse().ok().map(|file| file.interface_hash());
-        old.is_some_and(|old| threads::answer(|| self.inputs.slot(path).and_then(|(_, slot)| hash(slot)) == Some(old.interface_hash())))
+        old.is_some_and(|old| {
+            threads::answer(|| self.inputs.slot(path).and_then(|(_, slot)| hash(slot)) == Some(old.interface_hash()))
+        })
     }
 
     /// Gives a file that the trees have its present text.
@@ -129,7 +140,8 @@ impl Workspace {
             self.inputs.trees.entry(root).or_insert_with(|| {
                 let old = old.get(&root).filter(|tree| tree.encoding == unit.encoding);
                 let on_disk = project::source_files(root).into_iter().map(|path| path_name(&path));
-                let open = self.documents.keys().copied().filter(|path| Path::new(path.as_str()).starts_with(root.as_str()));
+                let open =
+                    self.documents.keys().copied().filter(|path| Path::new(path.as_str()).starts_with(root.as_str()));
                 let slot = |path| {
                     let kept = old.and_then(|tree| tree.files.get(&path)).cloned();
                     kept.unwrap_or_else(|| Slot::new(path, self.documents.get(&path).cloned(), unit.encoding))
@@ -146,7 +158,12 @@ fn load(options: &Options) -> Result<Arc<Project>, Error> {
     let is_unknown = |name: &String| !analysis::RULES.iter().any(|rule| rule.name == name);
     if let Some((name, line)) = project.settings.rule_lines.iter().find(|(name, _)| is_unknown(name)) {
         let rules: Vec<_> = analysis::RULES.iter().map(|rule| rule.name).collect();
-        return Err(Error::new(format!("{}:{}: there is no rule `{name}`; the rules are {}", line.path, line.line, rules.join(", "))));
+        return Err(Error::new(format!(
+            "{}:{}: there is no rule `{name}`; the rules are {}",
+            line.path,
+            line.line,
+            rules.join(", ")
+        )));
     }
     Ok(Arc::new(project))
 }

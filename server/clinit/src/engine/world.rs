@@ -26,7 +26,9 @@ impl<'p> UnitWorld<'p> {
     fn visible(&self, path: &Path) -> Option<PathBuf> {
         let root = &self.project().root;
         let path = root.join(path);
-        let on_path = || self.unit.loaders.iter().flat_map(|loader| &loader.path).any(|root| root.path() == Some(path_name(&path)));
+        let on_path = || {
+            self.unit.loaders.iter().flat_map(|loader| &loader.path).any(|root| root.path() == Some(path_name(&path)))
+        };
         let mut normal = PathBuf::new();
         for component in path.components() {
             match component {
@@ -71,7 +73,8 @@ impl World for UnitWorld<'_> {
 
     fn is_own(&self, class: &Class) -> bool {
         let Origin::ClassFile(path) = class.origin else { return true };
-        let holds = |root: Name| path.strip_prefix(root.as_str()).is_some_and(|rest| rest.starts_with(['!', '/', '\\']));
+        let holds =
+            |root: Name| path.strip_prefix(root.as_str()).is_some_and(|rest| rest.starts_with(['!', '/', '\\']));
         self.unit.own.iter().any(|root| !matches!(root, Root::Sources(_)) && root.path().is_some_and(holds))
     }
 
@@ -125,7 +128,11 @@ impl World for UnitWorld<'_> {
     fn roots_at(&self, path: &Path) -> Option<Vec<Root>> {
         let path = self.visible(path).filter(|path| path.exists())?;
         let name = path_name(&path);
-        Some(if self.program.inputs.trees.contains_key(&name) { vec![Root::Sources(name)] } else { self.project().storage.roots_at(&path) })
+        Some(if self.program.inputs.trees.contains_key(&name) {
+            vec![Root::Sources(name)]
+        } else {
+            self.project().storage.roots_at(&path)
+        })
     }
 }
 

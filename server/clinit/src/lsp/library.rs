@@ -101,7 +101,7 @@ impl Library {
 
 pub fn rule_page(name: &str) -> Option<String> {
     let rule = analysis::RULES.iter().find(|rule| rule.name == name)?;
-    Some(format!("# {}\n\n{}", rule.name, rule.page))
+    Some(format!("# {}\n\n{}", rule.name, rule.page()))
 }
 
 fn private_folder() -> Option<TempDir> {

@@ -24,7 +24,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
 
 /// The first line of a rule's page.
 pub fn summary_of(rule: &analysis::Rule) -> &'static str {
-    rule.page.lines().next().unwrap_or_default().trim_start_matches(['#', ' '])
+    rule.summary()
 }
 
 /// A level's name in a format that has its own word for a hint.

@@ -32,7 +32,7 @@ fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
         "shortDescription": { "text": summary_of(rule) },
-        "help": { "text": rule.page, "markdown": rule.page },
+        "help": { "text": rule.page(), "markdown": rule.page() },
         "defaultConfiguration": { "level": level_name(rule.level, "note") },
     })
 }

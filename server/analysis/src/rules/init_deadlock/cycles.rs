@@ -58,7 +58,8 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
 /// `class`, then the classes that it has started on the way to `site`.
 fn members(m: &Machine<'_>, class: ClassId, site: Site) -> Vec<ClassId> {
     let frames = m.stack_within(site, class).map(|site| m.frame(site.frame));
-    let mut members: Vec<_> = frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class).collect();
+    let mut members: Vec<_> =
+        frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class).collect();
     members.push(class);
     members.reverse();
     members
@@ -67,8 +68,12 @@ fn members(m: &Machine<'_>, class: ClassId, site: Site) -> Vec<ClassId> {
 fn describe(run: &Run<'_>, members: &[ClassId], trigger: Trigger, site: Site, certain: bool) -> Cycle {
     let (m, class) = (&run.machine, members[0]);
     let mut steps = m.steps_to(site);
-    steps.extend(m.step(site, format!("`{}` is needed again, for {}", m.class_name(class), m.trigger_text(class, trigger))));
-    let is_named = |member: &&ClassId| m.classes[**member].declared().is_some_and(|class| !matches!(class.nesting, Nesting::Anonymous { .. }));
+    steps.extend(
+        m.step(site, format!("`{}` is needed again, for {}", m.class_name(class), m.trigger_text(class, trigger))),
+    );
+    let is_named = |member: &&ClassId| {
+        m.classes[**member].declared().is_some_and(|class| !matches!(class.nesting, Nesting::Anonymous { .. }))
+    };
     Cycle {
         entry: run.entry,
         members: members.iter().map(|&member| m.classes[member].name).collect(),
@@ -101,7 +106,9 @@ pub(super) fn conclude(mut cycles: Vec<&Cycle>, findings: &mut Vec<Finding>) {
     let mut reported = FxHashSet::default();
     for &first in cycles.iter().filter(|cycle| cycle.certain) {
         let others = first.members[1..].iter().filter_map(|member| by_head.get(member)).flatten();
-        let mut deadlocks = others.filter(|second| second.members.contains(&first.members[0])).filter_map(|second| deadlock(first, second));
+        let mut deadlocks = others
+            .filter(|second| second.members.contains(&first.members[0]))
+            .filter_map(|second| deadlock(first, second));
         if !reported.contains(&certain[&first.members[0]])
             && let Some(finding) = deadlocks.next()
         {
@@ -110,7 +117,8 @@ pub(super) fn conclude(mut cycles: Vec<&Cycle>, findings: &mut Vec<Finding>) {
         }
     }
     let faults = findings.iter().filter(|finding| finding.severity > Severity::Hint);
-    let mut explained: FxHashSet<_> = faults.flat_map(|finding| &finding.witness.classes).filter_map(|class| all.get(class).copied()).collect();
+    let mut explained: FxHashSet<_> =
+        faults.flat_map(|finding| &finding.witness.classes).filter_map(|class| all.get(class).copied()).collect();
     for cycle in cycles {
         if !explained.contains(&all[&cycle.members[0]])
             && let Some(hint) = init_cycle::describe(cycle)

@@ -62,7 +62,8 @@ impl Holds {
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {
-        let steps = self.cycles.iter().flat_map(|cycle| &cycle.steps).chain(self.locks.iter().flat_map(|lock| &lock.steps));
+        let steps =
+            self.cycles.iter().flat_map(|cycle| &cycle.steps).chain(self.locks.iter().flat_map(|lock| &lock.steps));
         steps.map(|step| step.place)
     }
 }
@@ -95,7 +96,10 @@ pub(super) fn check_waits(run: &mut Run<'_>, out: &mut Vec<Finding>) {
 
 /// Both threads' paths as one witness.
 fn two_threads(first: &[Related], second: &[Related]) -> Vec<Related> {
-    let label = |number: usize, step: &Related| Related { place: step.place, message: format!("thread {number}: {}", step.message) };
+    let label = |number: usize, step: &Related| Related {
+        place: step.place,
+        message: format!("thread {number}: {}", step.message),
+    };
     first.iter().map(|step| label(1, step)).chain(second.iter().map(|step| label(2, step))).collect()
 }
 

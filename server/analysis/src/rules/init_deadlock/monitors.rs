@@ -28,7 +28,9 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Lock> {
     let (mut locks, mut seen) = (Vec::new(), FxHashSet::default());
     for event in m.events.iter().filter(|event| event.certain) {
         let (class, monitor, taken, inside_initializer) = match event.fact {
-            Fact::Locked { class, monitor } if starts_with(run.entry, m.classes[class].name) => (class, monitor, event.at, true),
+            Fact::Locked { class, monitor } if starts_with(run.entry, m.classes[class].name) => {
+                (class, monitor, event.at, true)
+            }
             Fact::StartedUnderLock { class, monitor, locked_at } => (class, monitor, locked_at, false),
             _ => continue,
         };
@@ -48,7 +50,14 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Lock> {
             steps.extend(m.steps_after(taken.frame, event.at));
             steps.extend(m.step(event.at, format!("it waits for `{name}`")));
         }
-        locks.push(Lock { entry: run.entry, class: m.classes[class].name, monitor, inside_initializer, taken_at, steps });
+        locks.push(Lock {
+            entry: run.entry,
+            class: m.classes[class].name,
+            monitor,
+            inside_initializer,
+            taken_at,
+            steps,
+        });
     }
     locks
 }
@@ -76,7 +85,9 @@ pub(super) fn conclude(mut locks: Vec<&Lock>, findings: &mut Vec<Finding>) {
     for lock in locks.iter().filter(|lock| lock.inside_initializer) {
         let (Some(holder), Some(place)) = (holders.get(&(lock.class, lock.monitor)), lock.taken_at) else { continue };
         let (class, monitor) = (short_name(lock.class), monitor_name(lock.monitor));
-        let message = format!("two threads deadlock if one initializes `{class}` while the other holds {monitor} and first uses `{class}`");
+        let message = format!(
+            "two threads deadlock if one initializes `{class}` while the other holds {monitor} and first uses `{class}`"
+        );
         let mut finding = Finding::new(&RULE, place, message);
         finding.related = two_threads(&lock.steps, &holder.steps);
         (finding.witness.entries, finding.witness.classes) = (vec![lock.entry, holder.entry], vec![lock.class]);
