@@ -11,23 +11,33 @@ pub(super) const CLASSES: [&str; 2] = [
     "/java.base/jdk/internal/module/ModuleLoaderMap.class",
 ];
 
-/// Follows the static initializer, which pushes strings and then stores them to `bootModules` or `platformModules`.
+/// The lists are `bootModules` and `platformModules`: fields in recent JDKs, methods in older ones.
 pub(super) fn read(class: &[u8]) -> Option<FxHashMap<&str, LoaderIndex>> {
-    let (pool, mut class) = Pool::read(class)?;
-    let mut code = static_initializer(&mut class, &pool)?;
-    let (mut loaders, mut pushed) = (FxHashMap::default(), Vec::new());
+    let (pool, class) = Pool::read(class)?;
+    let mut loaders = FxHashMap::default();
+    for (method, code) in methods(class, &pool)? {
+        for (name, modules) in string_lists(method, code, &pool)? {
+            let lists = [("boot", BOOTSTRAP), ("platform", PLATFORM)];
+            if let Some((_, loader)) = lists.into_iter().find(|(list, _)| name.to_ascii_lowercase().starts_with(list)) {
+                loaders.extend(modules.into_iter().map(|module| (module, loader)));
+            }
+        }
+    }
+    (!loaders.is_empty()).then_some(loaders)
+}
+
+/// The arrays of strings that a method starts by making, each under the field that it is stored to, else the method.
+fn string_lists<'a>(method: &'a str, mut code: Cursor, pool: &Pool<'a>) -> Option<Vec<(&'a str, Vec<&'a str>)>> {
+    let (mut lists, mut pushed) = (Vec::new(), Vec::new());
     loop {
         match code.number(1)? {
             // ldc, ldc_w
-            opcode @ (0x12 | 0x13) => pushed.push(pool.text(pool.link(code.number(opcode - 0x11)?, 0)?)?),
+            opcode @ (0x12 | 0x13) => {
+                pushed.extend(pool.link(code.number(opcode - 0x11)?, 0).and_then(|text| pool.text(text)))
+            }
             // putstatic
             0xb3 => {
-                let field = pool.text(pool.link(pool.link(code.number(2)?, 1)?, 0)?)?.to_ascii_lowercase();
-                let lists = [("boot", BOOTSTRAP), ("platform", PLATFORM)];
-                if let Some((_, loader)) = lists.into_iter().find(|(list, _)| field.starts_with(list)) {
-                    loaders.extend(pushed.iter().map(|&module| (module, loader)));
-                }
-                pushed.clear();
+                lists.push((pool.text(pool.link(pool.link(code.number(2)?, 1)?, 0)?)?, std::mem::take(&mut pushed)))
             }
             // iconst, aastore, dup
             0x02..=0x08 | 0x53 | 0x59 => {}
@@ -35,27 +45,30 @@ pub(super) fn read(class: &[u8]) -> Option<FxHashMap<&str, LoaderIndex>> {
             0x10 => drop(code.take(1)?),
             // sipush, invokestatic, anewarray
             0x11 | 0xb8 | 0xbd => drop(code.take(2)?),
-            _ => return (!loaders.is_empty()).then_some(loaders),
+            _ => break,
         }
     }
+    lists.push((method, pushed));
+    Some(lists)
 }
 
-/// The code of `<clinit>`, given a cursor just after the constant pool.
-fn static_initializer<'a>(class: &mut Cursor<'a>, pool: &Pool) -> Option<Cursor<'a>> {
+/// The name and code of each method, given a cursor just after the constant pool.
+fn methods<'a>(mut class: Cursor<'a>, pool: &Pool<'a>) -> Option<Vec<(&'a str, Cursor<'a>)>> {
     class.take(6)?;
     let interfaces = class.number(2)?;
     class.take(2 * interfaces)?;
+    let mut methods = Vec::new();
     for _fields_then_methods in 0..2 {
         for _ in 0..class.number(2)? {
             let (_flags, member, _descriptor) = (class.number(2)?, class.number(2)?, class.number(2)?);
             for _ in 0..class.number(2)? {
                 let (attribute, length) = (class.number(2)?, class.number(4)?);
                 let content = class.take(length)?;
-                if pool.text(member)? == "<clinit>" && pool.text(attribute)? == "Code" {
-                    return content.get(8..).map(Cursor);
+                if pool.text(attribute)? == "Code" {
+                    methods.push((pool.text(member)?, Cursor(content.get(8..)?)));
                 }
             }
         }
     }
-    None
+    Some(methods)
 }

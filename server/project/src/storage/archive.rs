@@ -87,7 +87,8 @@ impl Archive {
             }
             if !entry.is_dir() {
                 let start = names.len();
-                names.push_str(&String::from_utf8_lossy(entry.file_path().as_bytes()));
+                // The JVM asks for entries in UTF-8, so it finds none with another name.
+                names.push_str(std::str::from_utf8(entry.file_path().as_bytes()).unwrap_or("\u{FFFD}"));
                 records.push(Record {
                     name: start..names.len(),
                     header_offset: entry.local_header_offset(),

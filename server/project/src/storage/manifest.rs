@@ -3,6 +3,7 @@
 use crate::files;
 
 pub(crate) const MANIFEST: &str = "META-INF/MANIFEST.MF";
+const MAX_MAIN_SECTION_BYTES: usize = 4 << 20;
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
@@ -13,6 +14,7 @@ impl Manifest {
     pub fn parse(bytes: &[u8]) -> Manifest {
         // Lines are joined as bytes, since a break may fall inside a character.
         let mut lines: Vec<Vec<u8>> = Vec::new();
+        let bytes = &bytes[..bytes.len().min(MAX_MAIN_SECTION_BYTES)];
         let physical = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
         for line in physical.flat_map(|line| line.split(|&byte| byte == b'\r')).take_while(|line| !line.is_empty()) {
             match (line.strip_prefix(b" "), lines.last_mut()) {

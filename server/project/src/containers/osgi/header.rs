@@ -1,12 +1,14 @@
 //! OSGi's manifest headers: `a;b;version="[1,2)";resolution:=optional, c`.
 
+use std::rc::Rc;
+
 use crate::version::{Range, Version};
 
 /// One name, with the attributes and directives of its clause.
 #[derive(Clone)]
 pub(super) struct Clause {
     pub name: String,
-    parameters: Vec<(String, String)>,
+    parameters: Rc<[(String, String)]>,
 }
 
 impl Clause {
@@ -36,7 +38,7 @@ pub(super) fn parse(header: Option<&str>) -> Vec<Clause> {
     for clause in split_unquoted(header.unwrap_or_default(), ',') {
         let (parameters, names): (Vec<_>, Vec<_>) = split_unquoted(clause, ';').partition(|part| part.contains('='));
         let parameters = parameters.iter().filter_map(|parameter| parameter.split_once('='));
-        let parameters: Vec<_> =
+        let parameters: Rc<[_]> =
             parameters.map(|(key, value)| (bare(key.trim_end_matches(':')), bare(value))).collect();
         clauses.extend(names.into_iter().map(|name| Clause { name: bare(name), parameters: parameters.clone() }));
     }
