@@ -17,14 +17,13 @@ impl StackMap {
         for _ in 0..reader.u16().map_err(malformed)? {
             let (earliest, previous) = frames.last().map_or((0, initial), |(offset, frame)| (offset + 1, frame));
             let mut frame = Frame { stack: Vec::new(), ..previous.clone() };
-            let delta = read_frame(verifier, &mut reader, &mut frame);
-            // HotSpot checks these as it reads them, so they win over a fault later in the frame.
+            let delta = read_frame(verifier, &mut reader, &mut frame)?;
             for slot in frame.slots_mut() {
                 if let Type::Uninitialized(allocation) = *slot {
                     verifier.class_allocated_at(allocation)?;
                 }
             }
-            let offset = earliest + u32::from(delta.map_err(malformed)?);
+            let offset = earliest + u32::from(delta);
             *verifier.offset = offset;
             verifier.index_at(offset)?;
             verifier.classes.spend(frame.size() * STEPS_TO_KEEP)?;
@@ -46,36 +45,39 @@ fn malformed(error: FormatError) -> Failure {
 }
 
 /// Turns the previous frame's locals into the next frame, and gives the distance between the two.
-fn read_frame(verifier: &Verifier, reader: &mut Reader, frame: &mut Frame) -> Result<u16> {
-    let tag = reader.u8()?;
+fn read_frame(verifier: &Verifier, reader: &mut Reader, frame: &mut Frame) -> Outcome<u16> {
+    let tag = reader.u8().map_err(malformed)?;
     let delta = match tag {
         0..=127 => u16::from(tag % 64),
-        128..=246 => bail!("a frame has the reserved type {tag}"),
-        247.. => reader.u16()?,
+        128..=246 => return Err(malformed(FormatError::new(format_args!("a frame has the reserved type {tag}")))),
+        247.. => reader.u16().map_err(malformed)?,
     };
     match tag {
-        64..=127 | 247 => read_types(verifier, reader, 1, &mut frame.stack)?,
+        64..=127 | 247 => read_types(verifier, reader, 1, &mut frame.stack).map_err(malformed)?,
         248..=250 => {
             frame.this_is_uninitialized = false;
             for _ in tag..251 {
-                let Some(last) = frame.locals.pop() else { bail!("a frame drops too many local variables") };
+                let Some(last) = frame.locals.pop() else { bail!("the stack map drops too many local variables") };
                 frame.locals.pop_if(|_| last == Type::UpperHalf);
             }
         }
-        252..=254 => read_types(verifier, reader, (tag - 251).into(), &mut frame.locals)?,
+        252..=254 => read_types(verifier, reader, (tag - 251).into(), &mut frame.locals).map_err(malformed)?,
         255 => {
             frame.this_is_uninitialized = false;
             frame.locals.clear();
-            for slots in [&mut frame.locals, &mut frame.stack] {
-                let count = reader.u16()?;
-                read_types(verifier, reader, count, slots)?;
-            }
+            let mut read_all = |slots: &mut Vec<Type>| {
+                reader.u16().and_then(|count| read_types(verifier, reader, count, slots)).map_err(malformed)
+            };
+            read_all(&mut frame.locals)?;
+            verifier.check_size(frame)?;
+            read_all(&mut frame.stack)?;
         }
         _ => {}
     }
     let holds_uninitialized_this = frame.slots_mut().any(|slot| *slot == Type::UninitializedThis);
     frame.this_is_uninitialized |= holds_uninitialized_this;
-    verifier.check_size(frame).map(|()| delta)
+    verifier.check_size(frame)?;
+    Ok(delta)
 }
 
 fn read_types(verifier: &Verifier, reader: &mut Reader, count: u16, slots: &mut Vec<Type>) -> Result<()> {
