@@ -59,7 +59,7 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
     let compile_path = storage.with_manifest_paths(compile_path.copied());
     loaders.extend(deployment.loaders);
 
-    let complete = !layout.incomplete && jvm.jdk.is_some() && deployment.gaps.is_empty();
+    let complete = !layout.incomplete && !layout.has_unseen_classes && jvm.jdk.is_some() && deployment.gaps.is_empty();
     survey.notices.extend(deployment.gaps);
     Unit {
         name: layout.name.clone(),

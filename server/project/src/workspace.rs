@@ -123,7 +123,7 @@ fn override_libraries(layouts: &mut [Layout], file: &SettingsFile, options: &Opt
         layout.libraries.extend(&path.roots);
         layout.compile_libraries = None;
         layout.unsorted = path.unsorted;
-        layout.incomplete = false;
+        (layout.incomplete, layout.has_unseen_classes) = (false, false);
         layout.dependencies = dependencies.clone();
     }
 }

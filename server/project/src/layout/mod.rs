@@ -13,7 +13,7 @@ use model::Name;
 use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 
-use crate::lists::dedup;
+use crate::lists::{abridged, dedup};
 use crate::{Dependency, Jdk, Scope, files, sources};
 
 /// How far below a folder without a build file others are looked for.
@@ -37,7 +37,10 @@ pub(crate) struct Layout {
     pub encoding: Option<&'static Encoding>,
     /// The Java version that the build compiles for.
     pub release: Option<u16>,
+    /// Libraries are missing or unknown, which a notice has explained.
     pub incomplete: bool,
+    /// The build makes classes for this path that no Java source shows.
+    pub has_unseen_classes: bool,
     pub dependencies: FxHashMap<Root, Dependency>,
     pub build: Build,
 }
@@ -88,13 +91,13 @@ impl Survey<'_> {
 
 impl Layout {
     fn of(name: String, scope: Scope, folder: &Path, code: &Code) -> Layout {
-        let Code { sources: own, resources, has_other_languages: incomplete } = code.clone();
-        Layout { name, scope, folder: folder.to_owned(), own, resources, incomplete, ..Layout::default() }
+        let Code { sources: own, resources, has_other_languages: has_unseen_classes } = code.clone();
+        Layout { name, scope, folder: folder.to_owned(), own, resources, has_unseen_classes, ..Layout::default() }
     }
 
     fn depend_on(&mut self, code: &Code) {
         self.libraries.extend(code.roots());
-        self.incomplete |= code.has_other_languages;
+        self.has_unseen_classes |= code.has_other_languages;
     }
 
     /// The path that runs.
@@ -142,6 +145,13 @@ pub(crate) fn find(root: &Path, paths: &[PathBuf], survey: &mut Survey) -> Vec<L
         layouts.extend(builds.iter().flat_map(|folder| of_build(folder, survey)));
     }
     survey.build_files.extend([maven::BUILD_FILE, eclipse::BUILD_FILE].map(|file| root.join(file)));
+    let mut partly_seen: Vec<_> =
+        layouts.iter().filter(|layout| layout.has_unseen_classes).map(|layout| layout.name.clone()).collect();
+    dedup(&mut partly_seen);
+    if !partly_seen.is_empty() && !survey.has_class_path {
+        let names = abridged(&partly_seen);
+        survey.notices.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
+    }
     if !loose.is_empty() {
         layouts.push(plain::loose_files(root, &loose, survey));
     }

@@ -128,6 +128,21 @@ fn own_management_beats_the_parents_and_the_first_bom() {
 }
 
 #[test]
+fn managed_exclusions_add_to_a_direct_dependencys_own() {
+    let maven = Maven::new();
+    maven.publish("a:1", &["x:1", "y:1"]).publish("x:1", &[]).publish("y:1", &[]);
+    assert_eq!(maven.resolve(&(managed(&["a:2 -x"]) + &dependencies(&["a:1 -y"]))), "a-1");
+}
+
+#[test]
+fn sources_in_other_languages_leave_the_path_incomplete() {
+    let maven = Maven::new();
+    maven.0.write("src/main/kotlin/A.kt", "");
+    let project = maven.load("");
+    assert!(!project.units[0].complete && project.notices[0].contains("classes of app unknown"));
+}
+
+#[test]
 fn ranges_relocations_and_classifiers_are_followed() {
     let maven = Maven::new();
     for artifact in ["x:1.2", "x:1.10", "x:2", "new:1", "native:1"] {

@@ -112,8 +112,9 @@ pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<
             layout.dependencies.extend(roots_of(&artifact.file).into_iter().map(|root| (root, dependency.clone())));
         }
         let unresolved = [&set.compile.missing[..], &set.runtime.missing].concat();
-        layout.incomplete |= !unresolved.is_empty()
-            || set.runtime.files.iter().any(|file| built.get(file).is_some_and(|code| code.has_other_languages));
+        layout.incomplete = !unresolved.is_empty();
+        layout.has_unseen_classes |=
+            set.runtime.files.iter().any(|file| built.get(file).is_some_and(|code| code.has_other_languages));
         missing.extend(unresolved);
         layout.encoding = set.encoding.as_deref().and_then(sources::encoding_named);
         layout.release = set.release.as_deref().and_then(java_version);

@@ -126,7 +126,7 @@ impl Reader {
                 continue;
             }
             let roots = match self.module_of(node) {
-                Some(module) => self.module_roots(module, &node.requirement.artifact, &mut layout.incomplete),
+                Some(module) => self.module_roots(module, &node.requirement.artifact, &mut layout.has_unseen_classes),
                 None => self.jar(node).into_iter().collect(),
             };
             if roots.is_empty() && self.module_of(node).is_none() {
@@ -174,11 +174,11 @@ impl Reader {
     }
 
     /// The sources that stand for a module's jar.
-    fn module_roots(&mut self, module: Rc<PomFile>, artifact: &Artifact, incomplete: &mut bool) -> Vec<Root> {
+    fn module_roots(&mut self, module: Rc<PomFile>, artifact: &Artifact, has_unseen_classes: &mut bool) -> Vec<Root> {
         let Some(pom) = self.repository.module_pom(module) else { return Vec::new() };
         let code = self.code(&pom, if artifact.classifier == "tests" { Scope::Test } else { Scope::Main });
         // A shaded jar holds classes that no source shows.
-        *incomplete |=
+        *has_unseen_classes |=
             code.has_other_languages || pom.lineage.build().plugins.iter().any(|name| name == "maven-shade-plugin");
         code.roots()
     }

@@ -126,7 +126,7 @@ impl Mediation<'_> {
                 return None;
             }
             let is_renamed = former_names.last() != Some(&requirement.artifact);
-            let is_managed = from.is_some() && is_renamed && self.manage(&mut requirement, from);
+            let is_managed = is_renamed && self.manage(&mut requirement, from);
             self.settle_range(&mut requirement);
             if let Some(&winner) = self.winners.get(&requirement.artifact) {
                 self.lose(&requirement, from, winner, is_managed);
@@ -167,15 +167,19 @@ impl Mediation<'_> {
         is_root || exclusions.any(|&(group, name)| matches(group, artifact.group) && matches(name, artifact.name))
     }
 
-    /// Applies the root's `dependencyManagement` to a transitive dependency. Returns whether that sets the scope.
+    /// Applies the root's `dependencyManagement` to a dependency. Returns whether that sets the scope.
     fn manage(&mut self, requirement: &mut Requirement, from: Option<usize>) -> bool {
         let Some(managed) = self.root.managed(&requirement.artifact) else { return false };
+        requirement.exclusions.extend(&managed.exclusions);
+        // A direct dependency keeps the version and scope that it declares.
+        if from.is_none() {
+            return false;
+        }
         if !managed.version.is_empty() {
             let asked = std::mem::replace(&mut requirement.version, managed.version);
             self.overruled.push((requirement.artifact, asked, from));
         }
         requirement.scope = managed.scope.or(requirement.scope);
-        requirement.exclusions.extend(&managed.exclusions);
         managed.scope.is_some()
     }
 
