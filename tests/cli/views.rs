@@ -103,7 +103,10 @@ fn which_knows_the_jdk_arrays_and_absence() {
 fn loaders_in_each_format() {
     let folder = shop();
     folder.write("plugin/readme.txt", "");
-    folder.write("clinit.toml", "[[loader]]\nname = \"plugin\"\nparent = \"app\"\npath = [\"plugin\"]\n");
+    folder.write(
+        "clinit.toml",
+        "sources = [\"src\"]\n[[loader]]\nname = \"plugin\"\nparent = \"app\"\npath = [\"plugin\"]\n",
+    );
     let loaders = |format| folder.clinit(&["loaders", "--format", format]).exits(0);
     let plugin = json!({ "name": "plugin", "parent": "app", "path": ["plugin"] });
     assert_eq!(loaders("json").json()["loaders"][3], plugin);

@@ -1,6 +1,7 @@
 //! Turns a unit's class paths into ones that a JVM can read: compiles sources and unpacks nested archives.
 
-use std::path::{Component, Path};
+use std::collections::BTreeSet;
+use std::path::{Component, Path, PathBuf};
 
 use analysis::{Entry, Finding, Place};
 use model::loader::Root;
@@ -131,8 +132,10 @@ impl<'s> Builder<'s> {
 
     fn javac(&mut self, unit: &Unit, folder: &str, rest: &[String]) -> Result<Finished> {
         // Sources are found on the class path, because a `module-info.java` on a source path would make a module.
-        let mut class_path: Vec<_> = source_folders(&unit.compile_path).map(|folder| folder.as_str().into()).collect();
-        class_path.retain(|folder: &std::path::PathBuf| folder.is_dir());
+        let mut class_path: Vec<PathBuf> =
+            source_folders(&unit.compile_path).map(|folder| folder.as_str().into()).collect();
+        class_path.extend(rest.iter().filter_map(|file| self.package_root(file)).collect::<BTreeSet<_>>());
+        class_path.retain(|folder| folder.is_dir());
         for &root in &unit.compile_path {
             class_path.extend(self.on_disk(root)?.map(|entry| match entry {
                 PathEntry::Kit(name) => self.kit.path(&name),
@@ -151,6 +154,14 @@ impl<'s> Builder<'s> {
             .extend(project.settings.jvm_options.iter().filter(|option| option.starts_with("--add-exports=")).cloned());
         arguments.extend_from_slice(rest);
         self.kit.javac(folder, &arguments)
+    }
+
+    /// The folder where a source file's package starts, which may lie below its root.
+    fn package_root(&self, file: &str) -> Option<PathBuf> {
+        let file =
+            Some(Path::new(file)).filter(|file| file.extension().is_some_and(|extension| extension == "java"))?;
+        let depth = Path::new(self.snapshot.source(file)?.package().as_str()).components().count();
+        file.ancestors().nth(depth + 1).map(Path::to_owned)
     }
 
     /// `None` for the JDK and for sources.

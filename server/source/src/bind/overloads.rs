@@ -167,7 +167,9 @@ impl BodyBinder<'_> {
             Open::Lambda(lambda) => lambda.explicit.as_ref()?.1.iter().map(|&id| self.ty(id).is_primitive()).collect(),
             Open::Reference(reference) => vec![self.exact_signature(reference)?.1.is_primitive()],
             Open::Branches(values) => {
-                return values.iter().try_fold(true, |all, &id| Some(all && self.is_better_function(id, narrow, wide)?));
+                return values
+                    .iter()
+                    .try_fold(true, |all, &id| Some(all && self.is_better_function(id, narrow, wide)?));
             }
             Open::Call(_) => return None,
         };
