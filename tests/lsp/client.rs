@@ -13,7 +13,7 @@ use tower_lsp_server::ls_types::Uri;
 use crate::support::{Folder, repository};
 
 /// Only a hang takes this long.
-const PATIENCE: Duration = Duration::from_secs(120);
+pub const PATIENCE: Duration = Duration::from_secs(120);
 
 pub struct Client {
     root: PathBuf,

@@ -81,6 +81,20 @@ fn follows_the_disk_without_help_from_the_client() {
 }
 
 #[test]
+fn a_busy_log_file_does_not_hold_up_the_whole_check() {
+    let folder = Folder::with([("src/Pool.java", POOL)]);
+    let mut client = Client::start(&folder);
+    let changes = json!({ "changes": [{ "uri": client.uri("server.log"), "type": 2 }] });
+    let started = std::time::Instant::now();
+    while client.status.is_none() && started.elapsed() < crate::client::PATIENCE {
+        folder.write("server.log", "more");
+        client.notify("workspace/didChangeWatchedFiles", changes.clone());
+        client.hover("src/Pool.java", "int ^size");
+    }
+    assert_eq!(client.rules("src/Pool.java"), EARLY);
+}
+
+#[test]
 fn reloads_clinit_toml_and_says_when_it_is_wrong() {
     let folder = Folder::with([("Pool.java", POOL), ("clinit.toml", "sorces = 1")]);
     let mut client = Client::start(&folder);

@@ -9,6 +9,8 @@ use crate::client::Client;
 use crate::support::{Folder, files_under, repository};
 
 const LINE_WIDTH: usize = 116;
+/// A longer text is cut after its first line.
+const MAX_TEXT: usize = 700;
 
 #[test]
 fn the_server_answers_as_the_transcripts_say() {
@@ -103,6 +105,9 @@ fn pretty(value: &Value, indent: usize, column: usize) -> String {
             (["{", "}"], object.iter().map(|(key, value)| (format!("{key:?}: "), value)).collect())
         }
         Value::Array(items) => (["[", "]"], items.iter().map(|item| (String::new(), item)).collect()),
+        Value::String(text) if text.len() > MAX_TEXT => {
+            return json!(format!("{}\n…", text.lines().next().unwrap())).to_string();
+        }
         _ => return value.to_string(),
     };
     let [open, close] = brackets;

@@ -18,6 +18,6 @@ mod world;
 
 pub use check::{Report, Summary};
 pub use snapshot::{Location, Snapshot};
-pub use threads::start_threads;
+pub use threads::{answer, start_threads};
 pub use view::View;
 pub use workspace::Workspace;

@@ -7,21 +7,29 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 /// The parser, the binder and the machine recurse as deeply as their limits allow. Only touched pages cost memory.
 const STACK_BYTES: usize = 256 << 20;
 
-fn pool(name: &'static str) -> ThreadPool {
+/// After a key, an editor asks for hints, lenses and fixes at once. The check of the edit must not wait for them.
+const MIN_QUESTION_THREADS: usize = 6;
+
+/// With 0 threads, rayon chooses.
+fn pool(name: &'static str, threads: usize) -> ThreadPool {
     let builder = ThreadPoolBuilder::new().stack_size(STACK_BYTES).thread_name(move |index| format!("{name}-{index}"));
-    builder.build().expect("the system refused to start a thread")
+    builder.num_threads(threads).build().expect("the system refused to start a thread")
 }
 
 /// Questions have their own threads, so that they never queue behind a check of the whole workspace.
-static QUESTIONS: LazyLock<ThreadPool> = LazyLock::new(|| pool("question"));
-static CHECKS: LazyLock<ThreadPool> = LazyLock::new(|| pool("check"));
+static QUESTIONS: LazyLock<ThreadPool> = LazyLock::new(|| {
+    let cores = std::thread::available_parallelism().map_or(1, usize::from);
+    pool("question", cores.max(MIN_QUESTION_THREADS))
+});
+static CHECKS: LazyLock<ThreadPool> = LazyLock::new(|| pool("check", 0));
 
 /// Starts the threads that answer questions, ahead of the first one.
 pub fn start_threads() {
     LazyLock::force(&QUESTIONS);
 }
 
-pub(super) fn answer<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+/// Runs work on a deep stack. Around several questions, it saves each of them a change of thread.
+pub fn answer<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     let on_deep_stack = std::thread::current().name().is_some_and(|name| name.starts_with("check-"));
     if on_deep_stack { work() } else { QUESTIONS.install(work) }
 }

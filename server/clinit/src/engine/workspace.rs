@@ -14,6 +14,10 @@ use super::snapshot::Snapshot;
 use super::sources::{Slot, Tree, path_name};
 use super::threads;
 
+/// The files that can change a project's layout or what its code loads, wherever they lie.
+const PROGRAM_EXTENSIONS: [&str; 11] =
+    ["java", "class", "jar", "war", "ear", "zip", "toml", "xml", "gradle", "kts", "properties"];
+
 /// Changes are cheap; the work happens in a [`Snapshot`].
 pub struct Workspace {
     options: Options,
@@ -54,6 +58,7 @@ impl Workspace {
     /// Takes note of files or folders that were created, changed or deleted. On an error, the old settings stay.
     pub fn files_changed(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
         let (mut rescans, mut reloads) = (false, false);
+        let paths: Vec<_> = paths.iter().filter(|path| self.may_matter(path)).collect();
         for path in paths {
             let name = path_name(path);
             let is_java = path.extension().is_some_and(|extension| extension == "java");
@@ -104,6 +109,22 @@ impl Workspace {
         let previous = self.latest.replace(snapshot.clone());
         threads::discard(previous);
         snapshot
+    }
+
+    /// Logs, notes and an editor's swap files change all the time, and must not cost a new check each.
+    fn may_matter(&self, path: &Path) -> bool {
+        let project = &self.inputs.project;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        let roots = project.units.iter().flat_map(|unit| &unit.loaders).flat_map(|loader| &loader.path);
+        let mut folders = roots.filter(|root| matches!(root, Root::Folder(_))).filter_map(|root| root.path());
+        let mut sources = self.inputs.trees.values().flat_map(|tree| tree.files.keys());
+        name.rsplit_once('.').is_some_and(|(_, extension)| PROGRAM_EXTENSIONS.contains(&extension))
+            || path.is_dir()
+            || project.build_files.iter().any(|file| file.starts_with(path))
+            || folders.any(|folder| path.starts_with(folder.as_str()))
+            // It may have been a folder. Vim tries a name of digits before each save.
+            || !path.exists() && !name.contains('.') && name.parse::<u32>().is_err()
+            || !path.exists() && sources.any(|file| Path::new(file.as_str()).starts_with(path))
     }
 
     fn has_same_interface(&self, latest: &Snapshot, path: Name) -> bool {

@@ -26,15 +26,13 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::Arc;
 
-/// Requests and checks that run at once; more wait their turn.
-const MAX_WORKERS: usize = 8;
-/// Lowering a method recurses over its syntax.
-const WORKER_STACK_BYTES: usize = 64 << 20;
+/// Requests and checks that are under way at once; more wait their turn.
+const MAX_WORKERS: usize = 16;
 
 /// Serves one client on standard input and output. `options` hold what the client's settings leave open.
 pub fn serve(options: project::Options) -> ExitCode {
     let mut builder = tokio::runtime::Builder::new_current_thread();
-    builder.enable_time().max_blocking_threads(MAX_WORKERS).thread_stack_size(WORKER_STACK_BYTES);
+    builder.enable_time().max_blocking_threads(MAX_WORKERS);
     let runtime = match builder.build() {
         Ok(runtime) => runtime,
         Err(error) => {

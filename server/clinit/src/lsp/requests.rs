@@ -98,7 +98,8 @@ fn can_be_proved(finding: &Finding) -> bool {
 }
 
 fn action(context: &Context, title: String, finding: &Finding) -> CodeAction {
-    let diagnostics = diagnostics::convert(context, finding).map(|(_, diagnostic)| vec![diagnostic]);
+    let brief = |(_, diagnostic)| vec![Diagnostic { related_information: None, code_description: None, ..diagnostic }];
+    let diagnostics = diagnostics::convert(context, finding).map(brief);
     CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), diagnostics, ..CodeAction::default() }
 }
 

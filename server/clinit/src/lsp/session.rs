@@ -18,7 +18,8 @@ use super::editor::{Editor, State};
 use super::folder::{Folder, Outcome, Round, Workers};
 use super::library::Library;
 use super::settings::Settings;
-use super::{WORKER_STACK_BYTES, contained, uri};
+use super::{contained, uri};
+use crate::engine;
 use crate::render::count;
 
 /// Changes on disk are gathered this long, so that a branch switch counts as few changes and not as thousands.
@@ -64,8 +65,7 @@ pub fn start(options: project::Options, library: Arc<Library>, client: Client, r
         unpublished: BTreeSet::new(),
         client_watches: false,
     };
-    let thread = std::thread::Builder::new().name("session".into()).stack_size(WORKER_STACK_BYTES);
-    thread.spawn(move || session.run(&inbox)).expect("the server needs a thread for its session");
+    std::thread::spawn(move || session.run(&inbox));
     events
 }
 
@@ -199,7 +199,7 @@ impl Session {
         let owner = path.as_deref().map_or(Some(0), |path| self.owner(path));
         let folder = owner.and_then(|owner| self.folders.get_mut(owner));
         if let Some(context) = folder.and_then(|folder| folder.context(&self.shared, path)) {
-            self.workers.runtime.spawn_blocking(move || job(&context));
+            self.workers.runtime.spawn_blocking(|| engine::answer(move || job(&context)));
         }
     }
 
