@@ -98,11 +98,11 @@ fn check_examples(rule: &Rule) -> Result<(), Failed> {
 }
 
 /// The page's `java` blocks with this mark, each as a workspace.
-fn examples(rule: &Rule, mark: &str) -> impl Iterator<Item = Files> {
+fn examples(rule: &Rule, mark: &str) -> Vec<Files> {
     let page = rule.page();
     let blocks = page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n'));
     let marked = blocks.filter(move |(info, _)| info.split([' ', ',']).eq(["java", mark]));
-    marked.map(|(_, code)| Files::from([("src/Main.java".to_owned(), code.to_owned())]))
+    marked.map(|(_, code)| Files::from([("src/Main.java".to_owned(), code.to_owned())])).collect()
 }
 
 fn check_docs(rule: &Rule) -> Result<(), Failed> {
