@@ -58,6 +58,12 @@ pub trait World: Sync {
     /// The names of the files under a root.
     fn entries(&self, root: Root) -> Vec<String>;
 
+    /// A main attribute of a root's manifest.
+    fn manifest_header(&self, root: Root, header: &str) -> Option<String>;
+
+    /// What a root's own `module-info.class` declares.
+    fn module_in(&self, root: Root) -> Option<Module>;
+
     /// The working folder of the modelled JVM.
     fn folder(&self) -> &Path;
 

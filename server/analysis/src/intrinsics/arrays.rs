@@ -6,6 +6,9 @@ use super::UNMODELLED;
 use crate::machine::{Flow, Invocation, Machine, Shape, Stop, Value};
 
 pub(super) fn arrays(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if let Ok(copy) = super::io::bytes::copy(m, call) {
+        return Ok(copy);
+    }
     match (call.name, call.arguments) {
         ("newInstance" | "newArray", &[Value::Class(component), length]) if call.parameter_kind(1) == b'I' => {
             let class = m.array_class(component);

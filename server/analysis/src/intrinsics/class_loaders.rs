@@ -1,14 +1,15 @@
-//! `ClassLoader`: the methods that a loader written in the workspace inherits.
+//! `ClassLoader` and `URLClassLoader`: the methods that a loader written in the workspace inherits.
 
 use model::loader::PLATFORM;
 use model::{Name, name};
 
-use super::UNMODELLED;
+use super::io::urls::{self, Url};
+use super::{UNMODELLED, definitions, resources};
 use crate::machine::{Fact, Flow, Invocation, LoaderId, Lookup, Machine, Stop, Value};
 
 pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
-        ("<init>", _) => construct(m, call).map(|_| Value::VOID),
+        ("<init>", _) => construct(m, call, call.arguments[0]).map(|_| Value::VOID),
         ("getSystemClassLoader", []) => m.loader_value(LoaderId::APP),
         ("getPlatformClassLoader", []) => m.loader_value(LoaderId::declared(PLATFORM)),
         ("registerAsParallelCapable", []) => Ok(true.into()),
@@ -16,13 +17,68 @@ pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
             let lookup = class_name(m, name).and_then(|name| m.ask(LoaderId::APP, name, false))?;
             found_or_throw(m, lookup)
         }
+        (name, _) if name.contains("Resource") => resources::on_loader(m, call),
         (_, &[this, ref arguments @ ..]) => on_loader(m, call, m.loader_of(this)?, arguments),
         _ => UNMODELLED,
     }
 }
 
-pub(super) fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<LoaderId> {
-    let this = call.arguments[0];
+pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("<init>" | "newInstance", _) => {
+            let this = if call.name == "<init>" { call.arguments[0] } else { Value::Object(m.instantiate(call.class)) };
+            let loader = construct(m, call, this)?;
+            let urls = call.argument_of_type("[Ljava/net/URL;").and_then(|urls| m.elements(urls).ok());
+            urls.map_or(vec![Value::Unknown], <[_]>::to_vec).into_iter().for_each(|url| add_url(m, loader, url));
+            Ok(this)
+        }
+        ("addURL", &[this, url]) => {
+            add_url(m, m.loader_of(this)?, url);
+            Ok(Value::VOID)
+        }
+        ("getURLs", &[this]) => {
+            let loader = m.loader_of(this)?;
+            if m.path_is_open(loader) {
+                return Ok(Value::NonNull);
+            }
+            let urls: Vec<_> = m.path_of(loader).iter().filter_map(|&root| Url::of_root(root)).collect();
+            let urls = urls.into_iter().map(|url| url.object(m)).collect::<Flow<_>>()?;
+            m.jdk_array(call.result_class()?, urls)
+        }
+        ("findClass", &[this, name]) => {
+            let (loader, name) = (m.loader_of(this)?, class_name(m, name)?);
+            find_on_path(m, loader, name)
+        }
+        ("close", _) => Ok(Value::VOID),
+        _ => class_loader(m, call),
+    }
+}
+
+fn add_url(m: &mut Machine<'_>, loader: LoaderId, url: Value) {
+    let roots = urls::roots_of(m, url);
+    let state = &mut m.loaders[loader];
+    match roots.filter(|_| !state.path_is_open && state.declared.is_none()) {
+        Some(roots) => {
+            roots.into_iter().for_each(|root| state.path.extend((!state.path.contains(&root)).then_some(root)))
+        }
+        None => state.path_is_open = true,
+    }
+}
+
+/// `URLClassLoader.findClass`, which does not ask whether it has defined the class before.
+fn find_on_path(m: &mut Machine<'_>, loader: LoaderId, name: Name) -> Flow<Value> {
+    if let Some(first) = m.loaders.already_loaded(loader, name).filter(|&class| m.classes[class].loader == loader) {
+        return definitions::again(m, first);
+    }
+    let world = m.world;
+    match m.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root))) {
+        Some((Ok(class), root)) => definitions::define(m, loader, name, Some((class, root))),
+        None if !m.path_is_open(loader) => Err(not_found(m)),
+        _ => found_or_throw(m, Lookup::Unknown),
+    }
+}
+
+fn construct(m: &mut Machine<'_>, call: &Invocation<'_>, this: Value) -> Flow<LoaderId> {
     let class = m.class_of(this).ok_or(Stop::Unmodelled)?;
     let parent =
         call.argument_of_type("Ljava/lang/ClassLoader;").map_or(Some(LoaderId::APP), |parent| m.loader_of(parent).ok());
@@ -37,13 +93,20 @@ pub(super) fn class_name(m: &mut Machine<'_>, name: Value) -> Flow<Name> {
     Ok(Name::from_binary(&m.string(name)?.replace('/', ";")))
 }
 
+/// `Class.forName`, short of initializing.
+pub(super) fn request(m: &mut Machine<'_>, loader: LoaderId, name: Name) -> Flow<Value> {
+    m.request(loader, name, |m| m.load_by_name(loader, name).and_then(|lookup| found_or_throw(m, lookup)))
+}
+
+fn not_found(m: &mut Machine<'_>) -> Stop {
+    m.record(Fact::Absent);
+    m.throw_new(name!("java/lang/ClassNotFoundException"))
+}
+
 pub(super) fn found_or_throw(m: &mut Machine<'_>, lookup: Lookup) -> Flow<Value> {
     match lookup {
         Lookup::Found(class) => Ok(Value::Class(class)),
-        Lookup::Missing if m.world.is_complete() => {
-            m.record(Fact::Absent);
-            Err(m.throw_new(name!("java/lang/ClassNotFoundException")))
-        }
+        Lookup::Missing if m.world.is_complete() => Err(not_found(m)),
         _ => {
             m.may_throw();
             Ok(Value::NonNull)
@@ -55,13 +118,16 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
     let this = call.arguments[0];
     match (call.name, arguments) {
         ("getParent", []) => m.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent)),
-        ("getClassLoadingLock", _) => Ok(Value::NonNull),
+        ("getClassLoadingLock" | "definePackage", _) => Ok(Value::NonNull),
+        ("getPackage" | "getDefinedPackage" | "getName", _) => Ok(Value::Unknown),
+        ("defineClass", _) => definitions::by_loader(m, call, loader),
         ("resolveClass" | "setDefaultAssertionStatus" | "setPackageAssertionStatus" | "setClassAssertionStatus", _) => {
             Ok(Value::VOID)
         }
         ("findLoadedClass", &[name]) => {
             let name = class_name(m, name)?;
-            Ok(m.loaders.already_loaded(loader, name).map_or(Value::NULL, Value::Class))
+            let class = m.loaders.already_loaded(loader, name).inspect(|&class| m.note_found_loaded(class));
+            Ok(class.map_or(Value::NULL, Value::Class))
         }
         ("loadClass", &[name, ..]) if m.loaders[loader].declared.is_some() => {
             let lookup = class_name(m, name).and_then(|name| m.ask(loader, name, false))?;
@@ -72,7 +138,9 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
             name!("(Ljava/lang/String;Z)Ljava/lang/Class;"),
             &[this, name, false.into()],
         ),
-        ("loadClass", &[name, _]) if call.parameter_kind(1) == b'Z' => delegate(m, loader, name),
+        ("loadClass", &[name, _]) if call.parameter_kind(1) == b'Z' => {
+            m.with_loading_lock(|m| delegate(m, loader, name))
+        }
         ("findClass", &[_]) => found_or_throw(m, Lookup::Missing),
         _ => UNMODELLED,
     }
@@ -87,7 +155,13 @@ fn delegate(m: &mut Machine<'_>, loader: LoaderId, binary_name: Value) -> Flow<V
     match m.loaders[loader].parent.map_or(Ok(Lookup::Unknown), |parent| m.ask(parent, name, true))? {
         Lookup::Missing => {
             let this = m.loader_value(loader)?;
-            m.call_virtual(name!("findClass"), name!("(Ljava/lang/String;)Ljava/lang/Class;"), &[this, binary_name])
+            let descriptor = name!("(Ljava/lang/String;)Ljava/lang/Class;");
+            let find = |m: &mut Machine<'_>| m.call_virtual(name!("findClass"), descriptor, &[this, binary_name]);
+            if m.world.is_complete() {
+                return find(m);
+            }
+            // The part of the class path that is not known may have it.
+            m.attempt(name!("java/lang/ClassNotFoundException"), find)?.or_else(|_| found_or_throw(m, Lookup::Unknown))
         }
         lookup => found_or_throw(m, lookup),
     }

@@ -2,7 +2,7 @@
 
 use model::{Flags, Name, Nesting, descriptor, name};
 
-use super::{UNMODELLED, class_loaders, objects, reflection};
+use super::{UNMODELLED, class_loaders, objects, reflection, resources};
 use crate::machine::{ClassId, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
 
 pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -37,8 +37,7 @@ fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) 
     let Ok((loader, name)) = known else {
         return Ok(if initialize == false.into() { Value::NonNull } else { m.run_unknown_code(&[]) });
     };
-    let lookup = m.load_by_name(loader, name)?;
-    let value = class_loaders::found_or_throw(m, lookup)?;
+    let value = class_loaders::request(m, loader, name)?;
     if let Value::Class(class) = value {
         let start =
             |m: &mut Machine<'_>| m.initialize(class, Trigger::Reflection("Class.forName")).map(|()| Value::VOID);
@@ -81,6 +80,8 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             Shape::Primitive(_) => m.text(&name),
             _ => m.text(&format!("{} {}", if class.is_interface() { "interface" } else { "class" }, name.binary())),
         },
+        ("getResource" | "getResourceAsStream", &[name]) => resources::on_class(m, call, this, name)?,
+        ("getProtectionDomain", []) => resources::protection_domain(m, call, this)?,
         ("getClassLoader", []) => m.loader_value(class.loader)?,
         ("isInterface", []) => class.is_interface().into(),
         ("isArray", []) => matches!(shape, Shape::Array(_)).into(),

@@ -7,13 +7,16 @@ mod arrays;
 mod builders;
 mod class_loaders;
 mod classes;
+mod definitions;
 mod executors;
+mod io;
 mod memory;
 mod numbers;
 mod objects;
 mod parallel_streams;
 mod records;
 mod reflection;
+mod resources;
 mod strings;
 mod system;
 mod threads;
@@ -23,6 +26,7 @@ use std::sync::Arc;
 use model::Name;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::io::Content;
 pub(crate) use self::records::record_method;
 use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, MethodId, Stop, Value};
 
@@ -65,6 +69,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/invoke/MethodType" => reflection::method_type,
         "java/lang/invoke/MethodHandle" => reflection::method_handle,
         "java/lang/ClassLoader" | "java/security/SecureClassLoader" => class_loaders::class_loader,
+        "java/net/URLClassLoader" => class_loaders::url_class_loader,
         "java/lang/Thread" => threads::thread,
         "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
         "java/util/concurrent/CountDownLatch" => threads::latch,
@@ -85,7 +90,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "java/util/stream/IntStream"
         | "java/util/stream/LongStream"
         | "java/util/stream/DoubleStream" => parallel_streams::source,
-        _ => return None,
+        _ => return io::for_class(class),
     })
 }
 
@@ -94,6 +99,8 @@ pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
     let (class, name) = (m.classes[field.class].name.as_str(), m.field(field).name.as_str());
     match (class, name) {
         ("java/lang/System", "out" | "err") => system::console(m),
+        ("java/io/File", "separator") => Ok(m.text(std::path::MAIN_SEPARATOR_STR)),
+        ("java/io/File", "separatorChar") => Ok(Value::Int(std::path::MAIN_SEPARATOR as i32)),
         ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
         ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
         _ => UNMODELLED,
@@ -125,6 +132,7 @@ pub(crate) enum Model {
         task: Value,
         context_loader: Option<Value>,
     },
+    Io(io::Io),
     Executor,
     /// A `FutureTask` has the task that it will run.
     Future {
@@ -138,7 +146,7 @@ pub(crate) enum Model {
 impl Model {
     /// Whether unknown code that holds the object still cannot change what is modelled.
     pub fn survives_escape(&self) -> bool {
-        !matches!(self, Model::Builder(_))
+        if let Model::Io(io) = self { io.survives_escape() } else { !matches!(self, Model::Builder(_)) }
     }
 
     /// The length, if this stands for an array.
@@ -155,6 +163,7 @@ impl Model {
         match self {
             Model::Thread { task, .. } | Model::Future { task: Some(task) } => std::slice::from_ref(task),
             Model::Parallel(functions) => functions,
+            Model::Io(io) => io.references(),
             _ => &[],
         }
     }
@@ -168,6 +177,7 @@ pub(crate) struct State {
     constants: FxHashMap<FieldId, Value>,
     properties: system::Properties,
     threads: threads::Threads,
+    disk: io::disk::Disk,
     parallel_stream: Option<ClassId>,
 }
 

@@ -199,6 +199,7 @@ pub(super) fn lookup(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("ensureInitialized", &[_, Value::Class(class)]) => {
             return m.initialize(class, Trigger::Reflection("Lookup.ensureInitialized")).map(|()| Value::Class(class));
         }
+        ("defineClass", &[this, bytes]) => return super::definitions::by_lookup(m, this, bytes),
         ("arrayElementVarHandle", _) => Model::ArrayHandle,
         ("findStatic" | "findVirtual", &[_, Value::Class(class), name, signature]) => {
             method(m, class, Name::new(&m.string(name)?), signature)?

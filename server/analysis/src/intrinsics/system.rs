@@ -33,7 +33,7 @@ const AMBIENT: [&str; 15] = [
 
 pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
-        ("arraycopy", arguments) => arrays::copy_elements(m, arguments),
+        ("arraycopy", arguments) => super::io::bytes::copy(m, call).or_else(|_| arrays::copy_elements(m, arguments)),
         ("identityHashCode", &[value]) => Ok(objects::identity_hash(m, value)),
         ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
         ("lineSeparator", _) => Ok(Value::NonNull),

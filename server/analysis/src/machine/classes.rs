@@ -93,6 +93,7 @@ impl<'w> Classes<'w> {
         match (self[class].shape, self[target].shape) {
             _ if self[class].supertypes.contains(&target) => Some(true),
             (Shape::Array(component), Shape::Array(target)) => self.is_subtype(component, target),
+            _ if self[class].name == self[target].name => Some(false),
             _ => (!self[class].incomplete).then_some(false),
         }
     }
@@ -179,7 +180,7 @@ impl<'w> Machine<'w> {
         let supers: Flow<Vec<_>> = names.map(|&name| Ok(self.load(loader, name)?.found())).collect();
         self.loaders.deriving.pop();
         let id = self.add_class(class.name, loader, Shape::Declared(class), &supers?);
-        self.loaders.remember(loader, class.name, id);
+        self.admit(id)?;
         let defined = &mut self.classes[id];
         defined.root = root;
         let from_image = matches!(root, Some(Root::Jdk(_)));

@@ -1,6 +1,6 @@
 //! What each instruction does.
 
-use model::ir::{BinaryOp, Comparison, MemberRef, Op, Pc, Reg};
+use model::ir::{BinaryOp, Comparison, MemberRef, Op, Pc, Reg, UnaryOp};
 use model::{Flags, Name, arithmetic, name};
 use smallvec::SmallVec;
 
@@ -24,6 +24,10 @@ impl<'w> Machine<'w> {
         let value = match *op {
             Op::Const { ref value, .. } => self.constant(value),
             Op::Move { from, .. } => frame.get(from),
+            // A byte of a file stays one.
+            Op::Unary { op: UnaryOp::ToByte, value, .. } if matches!(frame.get(value), Value::OneOf(_)) => {
+                frame.get(value)
+            }
             Op::Unary { op, value, .. } => {
                 let result = frame.get(value).number().and_then(|value| arithmetic::unary(op, &value));
                 result.map_or(Value::Unknown, |result| self.constant(&result))

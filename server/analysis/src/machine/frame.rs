@@ -288,6 +288,9 @@ impl<'w> Machine<'w> {
                 _ => Some(true),
             };
             if takes != Some(false) {
+                if self.blame_for(exception).is_some() && recovers(body, handler) {
+                    self.note_handled(exception);
+                }
                 let mut registers = frame.registers.clone();
                 registers[handler.exception as usize] = exception;
                 self.branch(frame, handler.target, registers);

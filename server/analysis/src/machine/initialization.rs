@@ -91,6 +91,7 @@ impl<'w> Machine<'w> {
 
     fn start(&mut self, class: ClassId, trigger: Trigger) -> Flow<()> {
         let Some(declared) = self.classes[class].declared() else { return Ok(()) };
+        self.constrain_overrides(class)?;
         self.prepare(class, declared);
         if self.depth > MAX_DEPTH {
             self.finish_unknown(class);

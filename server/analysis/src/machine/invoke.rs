@@ -107,14 +107,19 @@ impl<'w> Machine<'w> {
         {
             return self.run_closure(lambda, arguments);
         }
-        if self.watched.is_some()
-            && method.name == "loadClass"
+        let Some(selected) = selected else { return Ok(self.run_unknown_code(arguments)) };
+        if method.name == name!("loadClass")
             && let (Ok(loader), Some(Ok(name))) =
                 (self.loader_of(receiver), arguments.get(1).map(|&name| self.string(name)))
         {
-            self.note_asked(loader, Name::from_binary(&name));
+            let name = Name::from_binary(&name);
+            self.note_asked(loader, name);
+            return self.request(loader, name, |machine| machine.run_selected(class, selected, arguments));
         }
-        let Some(selected) = selected else { return Ok(self.run_unknown_code(arguments)) };
+        self.run_selected(class, selected, arguments)
+    }
+
+    fn run_selected(&mut self, class: ClassId, selected: MethodId, arguments: &[Value]) -> Flow<Value> {
         if selected.class != class
             && let Some(result) = self.try_intrinsic(class, selected, arguments)
         {

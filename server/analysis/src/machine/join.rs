@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::heap::Heap;
 use super::{Flow, InitState, Machine, Native, Object, ObjectId, Shape, Stop, Value};
+use crate::intrinsics::Content;
 
 /// A value with more alternatives is unknown.
 const MAX_ALTERNATIVES: usize = 6;
@@ -114,7 +115,7 @@ impl<'w> Machine<'w> {
             (left, right) if left == right => left.clone(),
             (Native::Statics(_), Native::Statics(_)) => Native::Statics(InitState::Maybe),
             (thrown @ Native::Thrown { .. }, _) | (_, thrown @ Native::Thrown { .. }) => thrown.clone(),
-            _ => Native::Untracked { length: None },
+            (left, right) => Content::join(left, right).unwrap_or(Native::Untracked { length: None }),
         };
         let mut joined =
             Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };

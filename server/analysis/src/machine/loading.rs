@@ -87,6 +87,10 @@ impl<'w> Loaders<'w> {
     pub fn remember(&mut self, loader: LoaderId, name: Name, class: ClassId) {
         self.loaded.entry((loader, name)).or_insert(class);
     }
+
+    pub(super) fn forget(&mut self, loader: LoaderId, name: Name) {
+        self.loaded.remove(&(loader, name));
+    }
 }
 
 impl<'w> Index<LoaderId> for Loaders<'w> {
@@ -165,9 +169,22 @@ impl<'w> Machine<'w> {
             if self.classes[class].name != name {
                 return Ok(Lookup::Unknown);
             }
+            self.check_constraints(loader, name, class)?;
             self.loaders.remember(loader, name, class);
         }
         Ok(lookup)
+    }
+
+    /// Gives a class that has just been derived to its loader, unless the JVM refuses it.
+    pub(super) fn admit(&mut self, class: ClassId) -> Flow<()> {
+        let loaded = &self.classes[class];
+        let (loader, name) = (loaded.loader, loaded.name);
+        for supertype in loaded.interfaces.clone().into_iter().chain(loaded.superclass) {
+            self.check_class_access(class, supertype)?;
+        }
+        self.check_constraints(loader, name, class)?;
+        self.loaders.remember(loader, name, class);
+        Ok(())
     }
 
     /// `load` for reflection. For a hover, the walk is shown even if the class is already loaded.
@@ -184,7 +201,9 @@ impl<'w> Machine<'w> {
         if self.classes[from].name == name {
             return Ok(Some(from));
         }
-        Ok(self.load(self.classes[from].loader, name)?.found())
+        let class = self.load(self.classes[from].loader, name)?.found();
+        class.map_or(Ok(()), |class| self.check_class_access(from, class))?;
+        Ok(class)
     }
 
     /// Calls a loader's `loadClass`: the form with two parameters when a child asks its parent.
@@ -200,7 +219,7 @@ impl<'w> Machine<'w> {
         // A class is the same on whichever path first needs it, so its loader's code is followed in full.
         let uncertain_depth = std::mem::take(&mut self.uncertain_depth);
         let result = self.attempt(name!("java/lang/ClassNotFoundException"), |machine| {
-            machine.call_virtual(name!("loadClass"), descriptor, arguments)
+            machine.with_loading_lock(|machine| machine.call_virtual(name!("loadClass"), descriptor, arguments))
         });
         self.uncertain_depth = uncertain_depth;
         Ok(match result?.map(|class| self.without_null_if_possible(class)) {
@@ -258,6 +277,19 @@ impl<'w> Machine<'w> {
         state.declared.map_or(&state.path, |declared| &declared.path)
     }
 
+    /// Whether a loader's path may go on past what is known of it.
+    pub fn path_is_open(&self, loader: LoaderId) -> bool {
+        let state = &self.loaders[loader];
+        let adds_urls = |class: ClassId| {
+            let declared = self.classes[class].declared().filter(|_| !self.classes[class].in_jdk);
+            declared.is_some_and(|class| class.bodies.may_mention(class, None, &[name!("addURL")]))
+        };
+        // Code that is not followed may have added some.
+        let object = state.object.and_then(|object| self.object(object.object().ok()?));
+        state.path_is_open
+            || object.is_some_and(|object| object.escaped && self.classes.lineage(object.class).any(adds_urls))
+    }
+
     /// Defines the first class of this name on a loader's own path.
     pub fn find_on_path(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
         if let Some(class) = self.loaders.already_loaded(loader, name)
@@ -273,7 +305,7 @@ impl<'w> Machine<'w> {
         Ok(match root.and_then(|root| world.find_class(root, name)) {
             Some(Ok(class)) => self.define(loader, class, root)?.map_or(Lookup::Unknown, Lookup::Found),
             Some(Err(_)) => Lookup::Unknown,
-            None if self.loaders[loader].path_is_open => Lookup::Unknown,
+            None if self.path_is_open(loader) => Lookup::Unknown,
             None => Lookup::Missing,
         })
     }

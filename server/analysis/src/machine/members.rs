@@ -4,7 +4,7 @@ use model::ir::MemberRef;
 use model::{Field, Flags, Method, Name};
 use rustc_hash::FxHashMap;
 
-use super::{ClassId, Flow, Machine};
+use super::{ClassId, Flow, Machine, Member};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct FieldId {
@@ -47,6 +47,7 @@ impl<'w> Machine<'w> {
         }
         let matches = |field: &Field| field.name == reference.name && field.descriptor == reference.descriptor;
         let field = self.resolve_class(from, reference.class)?.and_then(|class| self.find_field(class, &matches));
+        field.map_or(Ok(()), |field| self.check_member(from, Member::Field(field)))?;
         self.members.fields.insert((from, reference), field);
         Ok(field)
     }
@@ -87,6 +88,7 @@ impl<'w> Machine<'w> {
         }
         let class = self.resolve_class(from, reference.class)?;
         let method = class.and_then(|class| self.find_method(class, reference.name, reference.descriptor));
+        method.map_or(Ok(()), |method| self.check_member(from, Member::Method(method)))?;
         self.members.methods.insert((from, reference), method);
         Ok(method)
     }

@@ -8,6 +8,7 @@ mod exceptions;
 mod execute;
 mod frame;
 mod heap;
+mod identity;
 mod initialization;
 mod invoke;
 mod jdk;
@@ -30,6 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::classes::{ClassId, Shape};
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
+pub(crate) use self::identity::{Constraint, Member, Refusal};
 pub(crate) use self::invoke::Invocation;
 pub(crate) use self::jdk::starts_with_the_jvm;
 pub(crate) use self::loading::{LoaderId, Lookup};
@@ -78,6 +80,7 @@ pub(crate) struct Machine<'w> {
 
     pub classes: classes::Classes<'w>,
     pub loaders: loading::Loaders<'w>,
+    pub identity: identity::Identity,
     members: members::Caches,
     texts: text::Texts,
     sets: Vec<Rc<[Value]>>,
@@ -119,6 +122,7 @@ impl<'w> Machine<'w> {
             mode,
             classes: Default::default(),
             loaders: loading::Loaders::declared_in(world),
+            identity: Default::default(),
             members: Default::default(),
             texts: Default::default(),
             sets: Vec::new(),

@@ -237,7 +237,9 @@ impl<'w> Machine<'w> {
 
     pub fn array_store(&mut self, array: Value, index: Value, value: Value) -> Flow<()> {
         let index = self.checked_index(array, index)?;
-        self.write_slot(array, index.unwrap_or(usize::MAX), value);
+        if !self.store_byte(array, value) {
+            self.write_slot(array, index.unwrap_or(usize::MAX), value);
+        }
         Ok(())
     }
 

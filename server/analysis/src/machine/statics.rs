@@ -21,6 +21,9 @@ impl Machine<'_> {
             }
         }
         self.initialize(field.class, Trigger::Read(declaration.name))?;
+        if !field.is_final {
+            self.note_static_read(field);
+        }
         let value = self.stored_static(field);
         if value != Value::Unset {
             return Ok(value);
@@ -62,6 +65,8 @@ impl Machine<'_> {
             self.note_fresh_statics(field.class);
             if running {
                 self.record(Fact::InitWrite { field, value, previous: self.stored_static(field) });
+            } else {
+                self.note_static_write(field);
             }
         } else if !running {
             self.escape(value);

@@ -112,11 +112,23 @@ pub(crate) enum Fact {
 
     /// A property or environment variable was taken to be unset.
     AssumedUnset,
-    /// The run relied on a file or class being absent, which may differ where the program is deployed.
+    /// The run relied on which files or classes there are, which may differ where the program is deployed.
     Absent,
 
     /// A test fails that would pass if `actual` and `expected` were one class.
     Mismatch { test: Test, actual: ClassId, expected: ClassId },
+    /// A loader's code defines a class.
+    Defined { class: ClassId },
+    /// Another thread checks for the class of a `Defined` event, with no lock in common.
+    Raced { definition: EventId },
+    /// Loading or linking fails because of which loader has which class.
+    Refused(super::Refusal),
+    /// A handler goes on after the exception of a `Refused` event, or after another that wraps it.
+    Handled { refusal: EventId, is_wrapped: bool },
+    /// The first write to a static from outside its class's initializer.
+    StaticWrite { field: FieldId },
+    /// A static is read that has had no such write, while its copy under another loader has.
+    SplitRead { field: FieldId, write: EventId },
     /// An instruction of the watched file ran.
     Watched(crate::views::Seen),
     /// A loader was asked for a class.

@@ -44,7 +44,10 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         let during =
             earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
         let has_other_cause = |fact: &Fact| {
-            matches!(fact, Fact::Absent | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. })
+            matches!(
+                fact,
+                Fact::Absent | Fact::Refused(_) | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. }
+            )
         };
         let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";
         if is_repeat || during.clone().any(has_other_cause) {

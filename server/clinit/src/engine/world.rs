@@ -107,6 +107,14 @@ impl World for UnitWorld<'_> {
         self.program.inputs.binaries.or_note(self.project().storage.entries(root))
     }
 
+    fn manifest_header(&self, root: Root, header: &str) -> Option<String> {
+        self.project().storage.manifest(root).get(header).map(str::to_owned)
+    }
+
+    fn module_in(&self, root: Root) -> Option<Module> {
+        classfile::read_module(&self.resource(root, "module-info.class")?.bytes).ok()
+    }
+
     fn folder(&self) -> &Path {
         &self.project().root
     }

@@ -1,0 +1,65 @@
+//! `defineClass`: from bytes to a class.
+
+use model::loader::Root;
+use model::{Class, Name, name};
+
+use super::io::bytes::file_in;
+use super::{Model, UNMODELLED};
+use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, Refusal, Stop, Value};
+
+/// Every form of `ClassLoader.defineClass` and `SecureClassLoader.defineClass`.
+pub(super) fn by_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId) -> Flow<Value> {
+    let bytes = call.argument_of_type("[B").or(call.argument_of_type("Ljava/nio/ByteBuffer;"));
+    let skips_some = matches!(call.argument_of_type("I"), Some(Value::Int(1..)));
+    let name = match call.argument_of_type("Ljava/lang/String;").filter(|name| !name.is_null()) {
+        Some(name) => Some(Name::from_binary(&m.string(name)?)),
+        None => None,
+    };
+    from_bytes(m, loader, name, bytes.filter(|_| !skips_some).unwrap_or_default())
+}
+
+/// `MethodHandles.Lookup.defineClass`.
+pub(super) fn by_lookup(m: &mut Machine<'_>, lookup: Value, bytes: Value) -> Flow<Value> {
+    let &Model::Lookup(host) = m.model(lookup)? else { return UNMODELLED };
+    let class = file_in(m, bytes)?.class(m.world).ok_or(Stop::Unmodelled)?;
+    if class.name.package() != m.classes[host].name.package() {
+        return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
+    }
+    from_bytes(m, m.classes[host].loader, None, bytes)
+}
+
+fn from_bytes(m: &mut Machine<'_>, loader: LoaderId, name: Option<Name>, bytes: Value) -> Flow<Value> {
+    let world = m.world;
+    let bytes = m.dereference(bytes)?;
+    let known = file_in(m, bytes).ok().and_then(|file| Some((file.class(world)?, file.root)));
+    let name = name.or(known.map(|(class, _)| class.name)).ok_or(Stop::Unmodelled)?;
+    if known.is_some_and(|(class, _)| class.name != name) {
+        m.record(Fact::Absent);
+        return Err(m.throw_new(name!("java/lang/NoClassDefFoundError")));
+    }
+    define(m, loader, name, known)
+}
+
+/// Without `known` bytes, the class is known by name and loader only.
+pub(super) fn define<'w>(
+    m: &mut Machine<'w>,
+    loader: LoaderId,
+    name: Name,
+    known: Option<(&'w Class, Root)>,
+) -> Flow<Value> {
+    if name.starts_with("java/") {
+        // Whatever gave unknown bytes has most likely none for a class of the JDK.
+        return known.map_or(Ok(Value::NonNull), |_| Err(m.refuse(Refusal::Prohibited { loader, name })));
+    }
+    if let Some(first) = m.loaders.already_loaded(loader, name) {
+        return again(m, first);
+    }
+    Ok(m.define_from_code(loader, name, known)?.map_or(Value::NonNull, Value::Class))
+}
+
+/// A loader defines a name that already means `first` to it.
+pub(super) fn again(m: &mut Machine<'_>, first: ClassId) -> Flow<Value> {
+    // Loaders remember classes across paths, so on an uncertain one this may be the first definition.
+    let is_second = m.certain && m.definition_of(first).is_some_and(|event| m.event(event).certain);
+    if is_second { Err(m.refuse(Refusal::Duplicate { first })) } else { Ok(Value::Class(first)) }
+}

@@ -1,0 +1,128 @@
+//! Which file the bytes in an array came from.
+//!
+//! Code that moves the bytes of one file is taken to move them all, in order. Computing with them loses the file.
+
+use model::name;
+
+use super::{File, Io, model_of};
+use crate::intrinsics::{Model, UNMODELLED};
+use crate::machine::{Flow, Invocation, Machine, Native, Stop, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Content {
+    Empty,
+    Of(File),
+    Unknown,
+}
+
+impl Content {
+    pub(super) fn and(self, other: Content) -> Content {
+        match (self, other) {
+            (Content::Empty, content) | (content, Content::Empty) => content,
+            _ if self == other => self,
+            _ => Content::Unknown,
+        }
+    }
+
+    /// The state of an object that holds bytes on one of two paths. A copying loop has an unknown number of rounds,
+    /// so the path on which nothing was copied yet does not count.
+    pub fn join<'w>(left: &Native<'w>, right: &Native<'w>) -> Option<Native<'w>> {
+        let content = |native: &Native<'_>| match *native {
+            Native::Model(Model::Io(Io::Bytes(content))) => Some(content),
+            _ => None,
+        };
+        [left, right].into_iter().filter_map(content).reduce(Content::and).map(Content::native)
+    }
+
+    fn native<'w>(self) -> Native<'w> {
+        Native::Model(Model::Io(Io::Bytes(self)))
+    }
+}
+
+/// The objects behind a value, through any wrappers.
+fn holders(m: &Machine<'_>, value: Value) -> Vec<Value> {
+    let objects = m.alternatives(&value).iter().copied().filter(|each| each.object().is_ok());
+    let inner = |&object: &Value| if let Ok(&Io::Over(inner)) = model_of(m, object) { Some(inner) } else { None };
+    objects.filter_map(|object| std::iter::successors(Some(object), inner).last()).collect()
+}
+
+/// The file whose bytes an array, buffer or stream has, or that one byte came from.
+pub(in crate::intrinsics) fn file_in(m: &Machine<'_>, value: Value) -> Flow<File> {
+    let content = |holder| match model_of(m, holder) {
+        Ok(&Io::Bytes(content)) => content,
+        Ok(&Io::Input(file)) => Content::Of(file),
+        Ok(Io::Unzipping { archive, names, begun }) => {
+            let name = begun.checked_sub(1).and_then(|index| names.get(index));
+            name.map_or(Content::Unknown, |name| Content::Of(File { root: *archive, entry: model::Name::new(name) }))
+        }
+        _ => Content::Unknown,
+    };
+    match holders(m, value).into_iter().map(content).reduce(Content::and) {
+        Some(Content::Of(file)) => Ok(file),
+        _ => Err(Stop::Unmodelled),
+    }
+}
+
+/// Overwrites an array or buffer.
+pub(super) fn fill(m: &mut Machine<'_>, target: Value, file: File) {
+    for holder in holders(m, target) {
+        if let Some(array) = holder.object().ok().and_then(|id| m.object_mut(id)) {
+            array.slots.fill(Value::Unknown);
+            array.native = Content::Of(file).native();
+        }
+    }
+}
+
+/// Writes to a stream that ends in a `ByteArrayOutputStream`.
+pub(super) fn append(m: &mut Machine<'_>, stream: Value, more: Content) -> Flow<Value> {
+    let &[sink] = &holders(m, stream)[..] else { return UNMODELLED };
+    let &Io::Bytes(content) = model_of(m, sink)? else { return UNMODELLED };
+    m.set_native(sink, content.and(more).native())
+}
+
+pub(super) fn array_of(m: &mut Machine<'_>, content: Content) -> Flow<Value> {
+    m.modelled(name!("[B"), Model::Io(Io::Bytes(content)))
+}
+
+/// An unknown `int` that carries its file along, as the array that it may alias.
+pub(super) fn byte_of(m: &mut Machine<'_>, file: File) -> Flow<Value> {
+    if let Some(&(_, byte)) = m.library.disk.last_byte.as_ref().filter(|(known, _)| *known == file) {
+        return Ok(byte);
+    }
+    let class = m.jdk_class(name!("[B"))?;
+    let array = m.allocate_permanent(class, Vec::new(), Content::Of(file).native());
+    let byte = m.either(array, Value::Unknown);
+    m.library.disk.last_byte = Some((file, byte));
+    Ok(byte)
+}
+
+/// `Arrays.copyOf`, `Arrays.copyOfRange` and `System.arraycopy` of a file's bytes.
+pub(in crate::intrinsics) fn copy(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let (&source, rest) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
+    if !is_byte_array(m, source) {
+        return UNMODELLED;
+    }
+    let file = file_in(m, source)?;
+    match (call.name, rest) {
+        ("copyOf", _) | ("copyOfRange", [Value::Int(0), _]) => array_of(m, Content::Of(file)),
+        ("arraycopy", &[_, target, ..]) => {
+            fill(m, target, file);
+            Ok(Value::VOID)
+        }
+        _ => UNMODELLED,
+    }
+}
+
+fn is_byte_array(m: &Machine<'_>, value: Value) -> bool {
+    let first = m.alternatives(&value).iter().find_map(|each| m.object(each.object().ok()?));
+    first.is_some_and(|array| m.classes[array.class].name == name!("[B"))
+}
+
+impl Machine<'_> {
+    /// Stores one byte of a file in an array, if that is what `value` is.
+    pub fn store_byte(&mut self, array: Value, value: Value) -> bool {
+        matches!(value, Value::OneOf(_))
+            && is_byte_array(self, array)
+            && file_in(self, value).map(|file| fill(self, array, file)).is_ok()
+    }
+}

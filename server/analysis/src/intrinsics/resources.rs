@@ -1,0 +1,167 @@
+//! Resources: the files that loaders find. A loader's own overrides are executed.
+
+use model::loader::{Place, Root};
+use model::{Name, name};
+
+use super::io::urls::{self, Url};
+use super::io::{File, Io, sequence};
+use super::{Model, UNMODELLED};
+use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, Stop, Value};
+
+/// An `Enumeration` from a loader's code is followed for this many elements.
+const MAX_URLS: usize = 256;
+
+/// One search for a resource.
+pub(super) struct Search {
+    name: String,
+    wants_all: bool,
+    pub urls: Vec<Value>,
+    /// A place that is not known may hold the next one.
+    pub is_open: bool,
+    asked: Vec<LoaderId>,
+}
+
+impl Search {
+    pub fn new(name: String, wants_all: bool) -> Search {
+        Search { name, wants_all, urls: Vec::new(), is_open: false, asked: Vec::new() }
+    }
+
+    fn is_over(&self) -> bool {
+        self.is_open || !self.wants_all && !self.urls.is_empty()
+    }
+
+    /// `getResource` or `getResources`, as a virtual call.
+    pub fn ask(&mut self, m: &mut Machine<'_>, loader: LoaderId) -> Flow<()> {
+        if self.run_override(m, loader, "get")? { Ok(()) } else { self.delegate(m, loader) }
+    }
+
+    /// What the JDK's own `getResource` or `getResources` does.
+    fn delegate(&mut self, m: &mut Machine<'_>, loader: LoaderId) -> Flow<()> {
+        if self.is_over() || self.asked.contains(&loader) {
+            return Ok(());
+        }
+        self.asked.push(loader);
+        let Some(declared) = m.loaders[loader].declared else {
+            match m.loaders[loader].parent {
+                Some(parent) => self.ask(m, parent)?,
+                None => self.is_open = true,
+            }
+            return if self.run_override(m, loader, "find")? { Ok(()) } else { self.look_on_path(m, loader) };
+        };
+        let name = Name::new(self.name.strip_suffix(".class").unwrap_or(&self.name));
+        for step in declared.steps.iter().filter(|step| step.filter.accepts(name)) {
+            match step.place {
+                Place::Own => self.look_on_path(m, loader)?,
+                Place::PathOf(other) => self.look_on_path(m, LoaderId::declared(other))?,
+                Place::Ask(other) => self.delegate(m, LoaderId::declared(other))?,
+            }
+            if step.miss_is_final {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    fn look_on_path(&mut self, m: &mut Machine<'_>, loader: LoaderId) -> Flow<()> {
+        for root in m.path_of(loader).to_vec() {
+            let found = match root {
+                _ if self.is_over() => return Ok(()),
+                Root::Sources(_) | Root::Folder(_) if self.name.is_empty() => Some(File { root, entry: name!("") }),
+                _ => File::under(m.world, root, &self.name),
+            };
+            if let Some(file) = found {
+                self.urls.push(Url::of_file(file).object(m)?);
+            }
+        }
+        self.is_open |= !self.is_over() && m.path_is_open(loader);
+        Ok(())
+    }
+
+    /// Runs the loader's own `getResource`, `findResources` or the like, and says whether it has one.
+    fn run_override(&mut self, m: &mut Machine<'_>, loader: LoaderId, verb: &str) -> Flow<bool> {
+        let (plural, result) = if self.wants_all { ("s", "java/util/Enumeration") } else { ("", "java/net/URL") };
+        let method = Name::new(&format!("{verb}Resource{plural}"));
+        let descriptor = Name::new(&format!("(Ljava/lang/String;)L{result};"));
+        let this = m.loader_value(loader)?;
+        let selected = m.class_of(this).and_then(|class| m.find_method(class, method, descriptor));
+        if self.is_over() || selected.is_none_or(|selected| m.classes[selected.class].in_jdk) {
+            return Ok(false);
+        }
+        let name = m.text(&self.name);
+        match m.call_virtual(method, descriptor, &[this, name])? {
+            Value::Null(_) => {}
+            urls if self.wants_all => self.drain(m, urls)?,
+            url @ Value::Object(_) => self.urls.push(url),
+            _ => self.is_open = true,
+        }
+        Ok(true)
+    }
+
+    fn drain(&mut self, m: &mut Machine<'_>, urls: Value) -> Flow<()> {
+        while self.urls.len() < MAX_URLS {
+            match m.call_virtual(name!("hasMoreElements"), name!("()Z"), &[urls])? {
+                Value::Int(0) => return Ok(()),
+                Value::Int(_) => {
+                    self.urls.push(m.call_virtual(name!("nextElement"), name!("()Ljava/lang/Object;"), &[urls])?)
+                }
+                _ => break,
+            }
+        }
+        self.is_open = true;
+        Ok(())
+    }
+
+    /// A build may add any resource but a class, so only a class is ever missing.
+    fn answer(self, m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+        m.record(Fact::Absent);
+        let all_known = !self.is_open && (self.asked.is_empty() || m.world.is_complete());
+        let is_missing = all_known && self.name.ends_with(".class");
+        match self.urls.first() {
+            Some(_) if self.wants_all && all_known => sequence(m, call.result_class()?, self.urls),
+            _ if self.wants_all => Ok(Value::NonNull),
+            Some(&url) if call.name.ends_with("Stream") => urls::open(m, url).or_else(|stop| match stop {
+                Stop::Unmodelled => Ok(m.run_unknown_code(&[url])),
+                Stop::NoReturn => Err(stop),
+            }),
+            Some(&url) => Ok(url),
+            None => Ok(if is_missing { Value::NULL } else { Value::Unknown }),
+        }
+    }
+}
+
+/// The methods of `ClassLoader` that have "Resource" in their names.
+pub(super) fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let (loader, name) = match *call.arguments {
+        [name] => (LoaderId::APP, name),
+        [this, name] => (m.loader_of(this)?, name),
+        _ => return UNMODELLED,
+    };
+    let Ok(name) = m.string(name) else { return Ok(Value::Unknown) };
+    let mut search = Search::new(name, call.name.ends_with("esources"));
+    match call.name {
+        "findResource" | "findResources" => search.look_on_path(m, loader)?,
+        "getResource" | "getResources" => search.delegate(m, loader)?,
+        _ => search.ask(m, loader)?,
+    }
+    search.answer(m, call)
+}
+
+/// `Class.getResource` and `Class.getResourceAsStream`.
+pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, name: Value) -> Flow<Value> {
+    let (name, class) = (m.string(name)?, &m.classes[class]);
+    let name = match (name.strip_prefix('/'), class.name.package()) {
+        (Some(absolute), _) => absolute.to_owned(),
+        (None, "") => name,
+        (None, package) => format!("{package}/{name}"),
+    };
+    let loader = if class.loader == LoaderId::BOOTSTRAP { LoaderId::APP } else { class.loader };
+    let arguments = [m.loader_value(loader)?, m.text(&name)];
+    m.call_virtual(Name::new(call.name), Name::new(call.descriptor), &arguments)
+}
+
+/// `Class.getProtectionDomain`, for a class that its loader found on its path.
+pub(super) fn protection_domain(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
+    let class = &m.classes[class];
+    let location = class.root.filter(|root| m.path_of(class.loader).contains(root)).and_then(Url::of_root);
+    m.modelled(call.result_class()?, Model::Io(Io::Url(location.ok_or(Stop::Unmodelled)?)))
+}

@@ -1,0 +1,338 @@
+//! What the JVM refuses because a class is a name together with a loader: a second definition, a broken loader
+//! constraint (JVMS 5.3.4), and package access across loaders (JVMS 5.4.4).
+
+use model::{Class, Flags, Name, descriptor, loader::Root, name};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{
+    ClassId, EventId, Fact, FieldId, Flow, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop, Value,
+};
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Refusal {
+    /// A loader other than the JDK's defines a `java.*` class.
+    Prohibited { loader: LoaderId, name: Name },
+    /// A loader defines a name that already means `first` to it.
+    Duplicate { first: ClassId },
+    /// `classes` are what one name means on the two sides of `constraint`.
+    Constraint { constraint: Constraint, classes: [ClassId; 2] },
+    /// `from` uses `class`, or a member of it, which is not public and lies in its package under another loader.
+    PackageAccess { from: ClassId, class: ClassId, member: Option<Member> },
+    /// Code asks a loader for a class by name, and it has none.
+    NotFound { loader: LoaderId, name: Name },
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Member {
+    Field(FieldId),
+    Method(MethodId),
+}
+
+/// The loaders of `user` and of the member's class must agree on a name in the member's descriptor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Constraint {
+    pub user: ClassId,
+    pub member: Member,
+    /// The method of `user` that overrides the member, if it does not just use it.
+    pub overrider: Option<MethodId>,
+    pub at: Site,
+    loaders: [LoaderId; 2],
+}
+
+/// How a loader's code came to define a class.
+struct Definition {
+    event: EventId,
+    thread: u32,
+    monitors: Vec<Monitor>,
+    /// The value of [`Identity::rendezvous`] at the time.
+    rendezvous: u32,
+}
+
+#[derive(Default)]
+pub(crate) struct Identity {
+    constraints: FxHashMap<Name, Vec<Constraint>>,
+    definitions: FxHashMap<ClassId, Definition>,
+    /// Classes that a look-up defined on some paths only. Their loader does not count as having them.
+    tentative: FxHashMap<(LoaderId, Name), ClassId>,
+    /// How many look-ups are under way, and how many of them hold the JDK's own lock for the name.
+    requests: u32,
+    locked_requests: u32,
+    /// Counts the times that a thread may have waited for another.
+    pub rendezvous: u32,
+    /// By class and field name: the first write outside its initializer to each copy of a static.
+    writes: FxHashMap<(Name, Name), Vec<(FieldId, EventId)>>,
+    split_reads: FxHashSet<FieldId>,
+}
+
+impl Member {
+    pub fn class(self) -> ClassId {
+        match self {
+            Member::Field(field) => field.class,
+            Member::Method(method) => method.class,
+        }
+    }
+}
+
+impl<'w> Machine<'w> {
+    /// Throws what the JVM throws.
+    pub fn refuse(&mut self, refusal: Refusal) -> Stop {
+        let event = self.record(Fact::Refused(refusal));
+        let exception = self.new_exception(refusal.exception(), Value::NULL, Some(event));
+        self.throw(exception)
+    }
+
+    /// `defineClass`, once its checks have passed. Without `content` the class is known by name and loader only.
+    pub fn define_from_code(
+        &mut self,
+        loader: LoaderId,
+        name: Name,
+        content: Option<(&'w Class, Root)>,
+    ) -> Flow<Option<ClassId>> {
+        let class = match (self.identity.tentative.remove(&(loader, name)), content) {
+            (Some(class), _) => class,
+            (None, Some((class, root))) => match self.define(loader, class, Some(root))? {
+                Some(class) => class,
+                None => return Ok(None),
+            },
+            (None, None) => {
+                let object = self.jdk_class(name!("java/lang/Object")).ok();
+                self.add_class(name, loader, Shape::Generated, &[object, None])
+            }
+        };
+        self.loaders.remember(loader, name, class);
+        self.note_definition(class);
+        Ok(Some(class))
+    }
+
+    fn note_definition(&mut self, class: ClassId) {
+        let (event, monitors) = (self.record(Fact::Defined { class }), self.held_monitors());
+        let definition = Definition { event, thread: self.thread, monitors, rendezvous: self.identity.rendezvous };
+        self.identity.definitions.insert(class, definition);
+    }
+
+    /// The event in which a loader's code defined a class.
+    pub fn definition_of(&self, class: ClassId) -> Option<EventId> {
+        self.identity.definitions.get(&class).map(|definition| definition.event)
+    }
+
+    fn held_monitors(&self) -> Vec<Monitor> {
+        let held = self.heap.monitors.iter().map(|held| held.0);
+        held.chain((self.identity.locked_requests > 0).then_some(Monitor::Unknown)).collect()
+    }
+
+    /// `findLoadedClass` finds a class. Nothing may order that after its definition on another thread.
+    pub fn note_found_loaded(&mut self, class: ClassId) {
+        let (Some(first), held) = (self.identity.definitions.get(&class), self.held_monitors()) else { return };
+        let may_be_common =
+            |one: &Monitor| held.iter().any(|other| one == other || [*one, *other].contains(&Monitor::Unknown));
+        if ![0, self.thread].contains(&first.thread)
+            && first.rendezvous == self.identity.rendezvous
+            && !first.monitors.iter().any(may_be_common)
+        {
+            self.record(Fact::Raced { definition: first.event });
+        }
+    }
+
+    /// Runs a part of a look-up that the JDK holds a lock for.
+    pub fn with_loading_lock<T>(&mut self, run: impl FnOnce(&mut Self) -> T) -> T {
+        self.identity.requests += 1;
+        self.identity.locked_requests += 1;
+        let result = run(self);
+        self.identity.locked_requests -= 1;
+        self.identity.requests -= 1;
+        result
+    }
+
+    /// Runs a call that asks a loader for a class by name.
+    pub fn request(&mut self, loader: LoaderId, name: Name, run: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
+        let (was_loaded, first_thrown) = (self.loaders.already_loaded(loader, name).is_some(), self.thrown.len());
+        self.identity.requests += 1;
+        let result = run(self);
+        self.identity.requests -= 1;
+        match (result, self.loaders.already_loaded(loader, name)) {
+            (Ok(value), Some(class)) if !was_loaded && self.classes[class].loader == loader => {
+                if !self.alternatives(&value).iter().all(|each| each.is_null() || *each == Value::Class(class)) {
+                    self.loaders.forget(loader, name);
+                    self.identity.tentative.insert((loader, name), class);
+                }
+            }
+            (Err(Stop::NoReturn), None) if self.identity.requests == 0 => {
+                self.note_not_found(loader, name, first_thrown)
+            }
+            _ => {}
+        }
+        result
+    }
+
+    fn note_not_found(&mut self, loader: LoaderId, name: Name, first_thrown: usize) {
+        let refusal = Refusal::NotFound { loader, name };
+        let is_miss = |thrown: &super::exceptions::Thrown<'_>| {
+            let exception = thrown.exception.object().ok().and_then(|id| thrown.heap.shared(id));
+            exception.is_some_and(|exception| self.extends(exception.class, refusal.exception()))
+        };
+        if self.thrown.len() > first_thrown && self.thrown[first_thrown..].iter().all(is_miss) {
+            let native = Native::Thrown { at: self.site, blame: Some(self.record(Fact::Refused(refusal))) };
+            self.rethrow(first_thrown, |machine, exception| {
+                let _ = machine.set_native(exception, native.clone());
+                exception
+            });
+        }
+    }
+
+    /// A handler that can go on takes an exception.
+    pub(super) fn note_handled(&mut self, exception: Value) {
+        if let Some(cause) = self.blame_for(exception)
+            && let Fact::Refused(refusal) = self.event(cause).fact
+        {
+            let is_wrapped = self.class_of(exception).is_none_or(|class| !self.extends(class, refusal.exception()));
+            self.record(Fact::Handled { refusal: cause, is_wrapped });
+        }
+    }
+
+    pub(super) fn check_class_access(&mut self, from: ClassId, class: ClassId) -> Flow<()> {
+        let element = self.element_of(class);
+        match self.is_split_package(from, element) && !self.classes[element].flags().contains(Flags::PUBLIC) {
+            true => Err(self.refuse(Refusal::PackageAccess { from, class: element, member: None })),
+            false => Ok(()),
+        }
+    }
+
+    /// An array's innermost component, or else the class itself.
+    pub fn element_of(&self, class: ClassId) -> ClassId {
+        if let Shape::Array(component) = self.classes[class].shape { self.element_of(component) } else { class }
+    }
+
+    fn is_split_package(&self, one: ClassId, other: ClassId) -> bool {
+        let (one, other) = (&self.classes[one], &self.classes[other]);
+        one.loader != other.loader
+            && one.name.package() == other.name.package()
+            && other.declared().is_some()
+            && !other.in_jdk
+    }
+
+    /// What resolving a member of another loader's class checks.
+    pub(super) fn check_member(&mut self, from: ClassId, member: Member) -> Flow<()> {
+        let class = member.class();
+        if self.classes[from].loader == self.classes[class].loader {
+            return Ok(());
+        }
+        let flags = self.declaration(member).0;
+        let is_inherited = flags.contains(Flags::PROTECTED) && self.classes.is_subtype(from, class) != Some(false);
+        if !flags.contains(Flags::PUBLIC) && !is_inherited && self.is_split_package(from, class) {
+            return Err(self.refuse(Refusal::PackageAccess { from, class, member: Some(member) }));
+        }
+        self.constrain(from, member, None)
+    }
+
+    /// A member's flags, name and descriptor.
+    pub fn declaration(&self, member: Member) -> (Flags, Name, Name) {
+        match member {
+            Member::Field(id) => (self.field(id).flags, self.field(id).name, self.field(id).descriptor),
+            Member::Method(id) => (self.method(id).flags, self.method(id).name, self.method(id).descriptor),
+        }
+    }
+
+    /// Preparation (JVMS 5.4.2) constrains each method that overrides one of another loader.
+    pub(super) fn constrain_overrides(&mut self, class: ClassId) -> Flow<()> {
+        let loaded = &self.classes[class];
+        let is_foreign = |&each: &ClassId| self.classes[each].loader != loaded.loader && !self.classes[each].in_jdk;
+        let foreign: Vec<_> = loaded.supertypes.iter().copied().filter(is_foreign).collect();
+        let Some(declared) = loaded.declared().filter(|class| !class.is_interface()) else { return Ok(()) };
+        let is_virtual = |method: &model::Method| {
+            !method.flags.intersects(Flags::STATIC | Flags::PRIVATE) && method.name != "<init>"
+        };
+        for supertype in foreign {
+            for (index, method) in declared.methods.iter().enumerate().filter(|(_, method)| is_virtual(method)) {
+                if let Some(overridden) = self.declared_method(supertype, method.name, method.descriptor)
+                    && is_virtual(self.method(overridden))
+                    && self.method(overridden).flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
+                {
+                    self.constrain(class, Member::Method(overridden), Some(MethodId { class, index }))?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn constrain(&mut self, user: ClassId, member: Member, overrider: Option<MethodId>) -> Flow<()> {
+        let loaders = [user, member.class()].map(|class| self.classes[class].loader);
+        let signature = self.declaration(member).2.as_str();
+        let types: Vec<_> = match member {
+            Member::Field(_) => vec![signature],
+            Member::Method(_) => descriptor::parameters(signature).chain([descriptor::result(signature)]).collect(),
+        };
+        // Only the JDK can define a `java.*` class, so all loaders agree on those.
+        let types = types.into_iter().filter(|each| !each.trim_start_matches('[').starts_with("Ljava/"));
+        for name in types.filter_map(descriptor::element_class) {
+            let constraints = self.identity.constraints.entry(name).or_default();
+            if constraints.iter().any(|known| known.loaders == loaders) {
+                continue;
+            }
+            constraints.push(Constraint { user, member, overrider, at: self.site, loaders });
+            if let Some(refusal) = loaders.into_iter().find_map(|loader| self.broken_constraint(loader, name, None)) {
+                self.identity.constraints.entry(name).or_default().pop();
+                return Err(self.refuse(refusal));
+            }
+        }
+        Ok(())
+    }
+
+    /// Checks that a name may come to mean `class` to a loader.
+    pub(super) fn check_constraints(&mut self, loader: LoaderId, name: Name, class: ClassId) -> Flow<()> {
+        self.broken_constraint(loader, name, Some(class)).map_or(Ok(()), |refusal| Err(self.refuse(refusal)))
+    }
+
+    /// Follows the constraints from `loader` to one that knows another class by this name.
+    fn broken_constraint(&self, loader: LoaderId, name: Name, class: Option<ClassId>) -> Option<Refusal> {
+        let constraints = self.identity.constraints.get(&name)?;
+        let class = class.or_else(|| self.loaders.already_loaded(loader, name))?;
+        let (mut tied, mut next) = (vec![loader], 0);
+        while let Some(&here) = tied.get(next) {
+            next += 1;
+            for &constraint in constraints.iter().rev() {
+                let Some(side) = constraint.loaders.iter().position(|&each| each == here) else { continue };
+                let there = constraint.loaders[1 - side];
+                if tied.contains(&there) {
+                    continue;
+                }
+                if let Some(other) = self.loaders.already_loaded(there, name).filter(|&other| other != class) {
+                    let classes = if side == 0 { [class, other] } else { [other, class] };
+                    return Some(Refusal::Constraint { constraint, classes });
+                }
+                tied.push(there);
+            }
+        }
+        None
+    }
+
+    /// Code outside its class's initializer writes a static.
+    pub(super) fn note_static_write(&mut self, field: FieldId) {
+        let key = (self.classes[field.class].name, self.field(field).name);
+        if self.identity.writes.get(&key).is_none_or(|writes| writes.iter().all(|write| write.0 != field)) {
+            let event = self.record(Fact::StaticWrite { field });
+            self.identity.writes.entry(key).or_default().push((field, event));
+        }
+    }
+
+    /// Notes a read of a static that nothing wrote but its initializer, while another copy of it was written.
+    pub(super) fn note_static_read(&mut self, field: FieldId) {
+        if let Some(writes) = self.identity.writes.get(&(self.classes[field.class].name, self.field(field).name))
+            && writes.iter().all(|write| write.0 != field)
+            && self.stored_static(field) != Value::Unknown
+            && self.identity.split_reads.insert(field)
+        {
+            self.record(Fact::SplitRead { field, write: writes[0].1 });
+        }
+    }
+}
+
+impl Refusal {
+    pub fn exception(self) -> Name {
+        match self {
+            Refusal::Prohibited { .. } => name!("java/lang/SecurityException"),
+            Refusal::Duplicate { .. } | Refusal::Constraint { .. } => name!("java/lang/LinkageError"),
+            Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
+            Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
+        }
+    }
+}
