@@ -235,6 +235,15 @@ impl<'a> BodyBinder<'a> {
         self.add(ExprKind::This(class), self.binder.this_type(class), span)
     }
 
+    /// An enclosing instance, or the receiver of a method reference.
+    fn non_null(&mut self, value: ExprId) -> ExprId {
+        match self.exprs[value].kind {
+            ExprKind::New(_) | ExprKind::Constant(Constant::String(_)) => value,
+            ExprKind::This(class) if class == self.class => value,
+            _ => self.add(ExprKind::NonNull(value), self.ty(value).clone(), self.exprs[value].span),
+        }
+    }
+
     fn read(&mut self, local: &Local, span: Span) -> ExprId {
         self.add(ExprKind::Local(local.clone()), local.ty.clone(), span)
     }

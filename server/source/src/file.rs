@@ -158,8 +158,11 @@ impl Declaration {
     /// Every unit with its code, in source order.
     pub fn units(&self) -> impl Iterator<Item = (Unit, Deferred)> {
         let constants = self.syntax.constants.iter().enumerate().map(|(index, constant)| {
-            let mut code = Deferred { span: constant.span, ..constant.arguments.unwrap_or_default() };
-            code.may_declare_classes |= constant.body.is_some();
+            let span = constant.span;
+            let code = match constant.body {
+                Some(_) => Deferred { span, may_declare_classes: true, has_switch: true, has_assert: true },
+                None => Deferred { span, ..constant.arguments.unwrap_or_default() },
+            };
             (Unit::EnumConstant(index), code)
         });
         let members = self.syntax.body.members.iter().enumerate().filter_map(|(index, member)| {

@@ -209,7 +209,14 @@ impl Binder {
         for (_, used) in uses {
             match used {
                 Use::Variable(variable) => variables.push(variable.clone()),
-                Use::Class(other) => variables.extend(self.free_variables(*other, visited)),
+                Use::Class(other) => {
+                    let mut theirs = self.free_variables(*other, visited);
+                    // javac takes over the variables of a class outside this one back to front.
+                    if !self.lexical_chain(*other).any(|around| around == class) {
+                        theirs.reverse();
+                    }
+                    variables.extend(theirs);
+                }
             }
         }
         let mut seen = FxHashSet::default();

@@ -28,6 +28,7 @@ pub(crate) struct Findings {
     pub unstable: FxHashSet<Local>,
     pub illegal_reads: Vec<(ForwardKind, FieldId, Span)>,
     pub table_switches: Vec<TableSwitch>,
+    pub has_assertions: bool,
 }
 
 pub(crate) enum Use {
@@ -103,6 +104,8 @@ pub(crate) enum ExprKind {
     Array {
         elements: Vec<ExprId>,
     },
+    /// The operand, after a check that it is not null.
+    NonNull(ExprId),
     Negate(ExprId),
     Not(ExprId),
     Binary {

@@ -177,3 +177,23 @@ pub(crate) fn without_parentheses(mut expression: &Expr) -> &Expr {
 pub(crate) fn is_true(expression: &Expr) -> bool {
     without_parentheses(expression).kind == ExprKind::Literal(ast::Literal::Boolean(true))
 }
+
+/// Whether an expression could be constant, depending on what its names mean and on what did not parse (JLS 15.29).
+pub(crate) fn has_constant_form(expression: &Expr) -> bool {
+    let rules_out = |node: Node| match node {
+        Node::Expr(part) => match &part.kind {
+            ExprKind::Literal(literal) => *literal == ast::Literal::Constant(model::Constant::Null),
+            ExprKind::Name(_)
+            | ExprKind::Select { .. }
+            | ExprKind::Parenthesized(_)
+            | ExprKind::Unary { .. }
+            | ExprKind::Binary { .. }
+            | ExprKind::Conditional { .. }
+            | ExprKind::Cast { .. }
+            | ExprKind::Error => false,
+            _ => true,
+        },
+        Node::Stmt(_) => true,
+    };
+    !Node::Expr(expression).any(&rules_out)
+}

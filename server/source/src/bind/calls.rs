@@ -11,6 +11,9 @@ use crate::symbols::{ClassId, MethodId};
 use crate::tree::{Arguments, Call, ExprId, ExprKind};
 use crate::types::{Primitive, Type};
 
+/// The first javac that calls the methods of `Object` through an interface.
+const OBJECT_METHODS_ON_INTERFACES_SINCE: u16 = 18;
+
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Receiver {
     /// The method is named through a type.
@@ -38,13 +41,8 @@ impl<'a> BodyBinder<'a> {
         let (receiver, mut callee) = match &call.target {
             None => self.methods_in_scope(name),
             Some(target) => {
-                let (receiver, site) = match self.qualifier(target) {
-                    Meaning::Value(value) => (Receiver::Value(value), self.ty(value).clone()),
-                    Meaning::Super(this, site) => (Receiver::Super(this), site),
-                    Meaning::Type(ty) => (Receiver::None, ty),
-                    Meaning::Package(_) => (Receiver::None, Type::Unknown),
-                };
-                if receiver == Receiver::None {
+                let (receiver, site) = self.receiver(target);
+if receiver == Receiver::None {
                     span.start = target.span.start;
                 }
                 (receiver, self.methods(site, name, receiver))
@@ -53,6 +51,16 @@ impl<'a> BodyBinder<'a> {
         callee.type_arguments = self.resolve_types(&call.type_arguments);
         let arguments = self.arguments(&call.arguments);
         self.invoke(&callee, receiver, arguments, span)
+    }
+
+    /// What a method is selected from, and its type.
+    pub(super) fn receiver(&mut self, target: &'a ast::Expr) -> (Receiver, Type) {
+        match self.qualifier(target) {
+            Meaning::Value(value) => (Receiver::Value(value), self.ty(value).clone()),
+            Meaning::Super(this, site) => (Receiver::Super(this), site),
+            Meaning::Type(ty) => (Receiver::None, ty),
+            Meaning::Package(_) => (Receiver::None, Type::Unknown),
+        }
     }
 
     pub(super) fn arguments(&mut self, arguments: &'a [ast::Expr]) -> Vec<ExprId> {
@@ -164,7 +172,11 @@ impl<'a> BodyBinder<'a> {
             }
             Receiver::Enclosing(class) if class != self.class && symbol.is_static() => Type::raw(method.class),
             _ if symbol.name == name!("clone") && callee.site.element().is_some() => binder.erasure(&callee.site),
-            _ if binder.is_object_method(method) => Type::raw(method.class),
+            _ if binder.is_object_method(method) => {
+                let is_named = |site: &Type| site.class().is_some_and(|class| binder.is_interface(class));
+                let site = Some(binder.erasure(&callee.site)).filter(|_| binder.options.java >= OBJECT_METHODS_ON_INTERFACES_SINCE);
+                site.filter(is_named).unwrap_or(Type::raw(method.class))
+            }
             _ => self.qualifying_type(&callee.site, method.class),
         }
     }
@@ -172,7 +184,7 @@ impl<'a> BodyBinder<'a> {
     fn polymorphic_arguments(&mut self, values: Vec<ExprId>) -> Arguments {
         let binder = self.binder;
         let parameters = values.iter().map(|&value| {
-            self.close(value, None);
+            self.close(value, Some(&binder.object()));
             match self.ty(value) {
                 Type::Null => Type::raw(binder.box_class(Primitive::Void)),
                 ty => binder.erasure(ty),

@@ -17,7 +17,7 @@ use crate::walk::Code;
 impl<'a> BodyBinder<'a> {
     pub(super) fn creation(&mut self, new: &'a ast::New, whole: Span) -> ExprId {
         let span = Span::new(new.outer.as_ref().map_or(whole, |_| new.ty.span()).start, new.ty.span().end);
-        let outer = new.outer.as_ref().map(|outer| self.standalone(outer));
+        let outer = new.outer.as_ref().map(|outer| self.standalone(outer)).map(|outer| self.non_null(outer));
         let ty = match outer {
             Some(outer) => self.inner_type(outer, &new.ty).unwrap_or(Type::Unknown),
             None => self.resolve_type(&new.ty),
@@ -105,10 +105,8 @@ impl<'a> BodyBinder<'a> {
     fn implicit_outer(&mut self, class: ClassId, span: Span) -> Option<ExprId> {
         let binder = self.binder;
         let wanted = binder.outer_instance(class)?;
-        let is_inherited =
-            |heir| binder.is_subclass(heir, wanted) && binder.is_inherited(binder.symbol(class).flags, wanted, heir);
         let scopes = binder.scopes(&self.scope).filter(|scope| scope.place != Place::Prologue);
-        let holder = scopes.filter_map(|scope| scope.class).find(|&it| !binder.is_local(class) && is_inherited(it));
+        let holder = scopes.filter_map(|scope| scope.class).find(|&it| !binder.is_local(class) && binder.is_subclass(it, wanted));
         Some(self.this(holder.unwrap_or(wanted), span))
     }
 
@@ -194,7 +192,7 @@ impl<'a> BodyBinder<'a> {
     /// The body of an anonymous class's constructor.
     fn forward_to_superclass(&mut self, creation: &Creation, parameters: &[Local], span: Span) -> Stmt {
         let mut values: Vec<ExprId> = parameters.iter().map(|parameter| self.read(parameter, span)).collect();
-        let outer = creation.qualifier.as_ref().map(|_| values.remove(0));
+        let outer = creation.qualifier.as_ref().map(|_| values.remove(0)).map(|outer| self.non_null(outer));
         let parameters = values.iter().map(|&value| self.ty(value).clone()).collect();
         let kind = match creation.constructor {
             Some(it) => self.construction(it, outer, Arguments { values, parameters, is_spread: false }, span),
@@ -214,7 +212,7 @@ impl<'a> BodyBinder<'a> {
         let binder = self.binder;
         let site =
             if is_super { binder.supertypes(self.class).first().cloned() } else { Some(binder.this_type(self.class)) };
-        let outer = outer.map(|outer| self.standalone(outer));
+        let outer = outer.map(|outer| self.standalone(outer)).map(|outer| self.non_null(outer));
         let arguments = self.arguments(arguments);
         let call = site.map(|site| {
             let is_enum = site.class() == Some(binder.known(Known::Enum));

@@ -81,7 +81,7 @@ impl<'a> BodyBinder<'a> {
         self.add(ExprKind::Constant(Constant::Int(truth.into())), Type::BOOLEAN, span)
     }
 
-    fn truth(&self, id: ExprId) -> Option<bool> {
+    pub(super) fn truth(&self, id: ExprId) -> Option<bool> {
         self.constant_as(id, &Type::BOOLEAN).map(|value| value != Constant::Int(0))
     }
 

@@ -5,7 +5,7 @@ use syntax::ast;
 
 use super::BodyBinder;
 use super::calls::Receiver;
-use super::names::Meaning;
+
 use super::overloads::Callee;
 use super::poly::{FunctionType, Open};
 use crate::scope::{Local, Scope};
@@ -39,13 +39,8 @@ impl OpenReference<'_> {
 impl<'a> BodyBinder<'a> {
     pub(super) fn reference(&mut self, syntax: &'a ast::MethodReference, span: Span) -> ExprId {
         let binder = self.binder;
-        let (receiver, site) = match self.qualifier(&syntax.target) {
-            Meaning::Value(value) => (Receiver::Value(value), self.ty(value).clone()),
-            Meaning::Super(this, site) => (Receiver::Super(this), site),
-            Meaning::Type(ty) => (Receiver::None, ty),
-            Meaning::Package(_) => (Receiver::None, Type::Unknown),
-        };
-        let is_raw_type = receiver == Receiver::None && binder.is_raw(&site);
+        let (receiver, site) = self.receiver(&syntax.target);
+let is_raw_type = receiver == Receiver::None && binder.is_raw(&site);
         let mut callee = if syntax.name.name == name!("<init>") {
             self.constructors(site, is_raw_type, false)
         } else {
@@ -113,7 +108,7 @@ impl<'a> BodyBinder<'a> {
             self.parameter_types(function).into_iter().map(|ty| Local::temporary(ty, span)).collect();
         let arguments = parameters.iter().map(|parameter| self.read(parameter, span)).collect();
         let bound = match reference.receiver {
-            Receiver::Value(value) => Some((Local::temporary(self.ty(value).clone(), span), value)),
+            Receiver::Value(value) => Some((Local::temporary(self.ty(value).clone(), span), self.non_null(value))),
             _ => None,
         };
         let receiver = bound.as_ref().map_or(reference.receiver, |(local, _)| Receiver::Value(self.read(local, span)));

@@ -9,7 +9,7 @@ use crate::scope::Local;
 use crate::symbols::Known;
 use crate::tree::{Catch, ExprId, ExprKind, Loop, Stmt};
 use crate::types::Type;
-use crate::walk::is_true;
+
 
 impl<'a> BodyBinder<'a> {
     pub(super) fn block(&mut self, statements: &'a [ast::Stmt]) -> Stmt {
@@ -97,10 +97,12 @@ impl<'a> BodyBinder<'a> {
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
             StmtKind::Throw(value) => Stmt::Throw(self.standalone(value), span),
             StmtKind::Assert { condition, message } => {
-                let is_trivial = is_true(condition);
+                
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
-                if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
+                let is_trivial = self.truth(condition) == Some(true);
+ self.findings.has_assertions |= !is_trivial;
+ if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
             }
             StmtKind::Synchronized { lock, body } => {
                 let span = Span::new(span.start, lock.span.end + 1);
@@ -228,6 +230,9 @@ impl<'a> BodyBinder<'a> {
 
     fn with_resources(&mut self, resources: &'a [Resource], body: &'a ast::Block) -> Stmt {
         let Some((first, rest)) = resources.split_first() else { return self.block(&body.statements) };
+        if rest.len() >= syntax::MAX_DEPTH as usize {
+            return Stmt::Error(body.span);
+        }
         let (resource, value) = match first {
             Resource::Declared(variable) => self.variable_declaration(variable),
             Resource::Existing(existing) => {

@@ -88,18 +88,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         object
     }
 
-    /// A value that is used as an enclosing instance or as the receiver of a method reference.
-    pub(super) fn non_null_value(&mut self, id: ExprId, span: Span) -> Reg {
-        let register = self.typed_value(id);
-        if !matches!(self.tree.exprs[id].kind, ExprKind::This(_) | ExprKind::New(_)) {
-            self.check_not_null(register, span);
-        }
-        register
-    }
-
     fn construct(&mut self, new: &Construction, mut arguments: Vec<Reg>, span: Span) {
         let binder = self.binder;
-        arguments.extend(new.outer.map(|outer| self.non_null_value(outer, span)));
+        arguments.extend(new.outer.map(|outer| self.typed_value(outer)));
         self.arguments(&new.arguments, &mut arguments, span);
         arguments.extend(binder.captures(new.constructor.class).iter().map(|variable| self.variable(variable, span)));
         let call = self.constructor_call(new.constructor);

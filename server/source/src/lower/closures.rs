@@ -1,7 +1,7 @@
 //! Lambdas and method references.
 
 use model::ir::{self, ClosureTarget, Op, Reg};
-use model::{Span, name};
+use model::{Flags, Span, name};
 
 use super::{Frame, Lowerer, Slot};
 use crate::tree::{Closure, ExprKind, Function, Stmt};
@@ -12,7 +12,7 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         let (binder, mark) = (self.binder, self.code.top);
         let mut captures = Vec::new();
         if let Some((variable, value)) = &closure.receiver {
-            let register = self.non_null_value(*value, span);
+            let register = self.typed_value(*value);
             self.slots.insert(Slot::Variable(variable.clone()), register);
             captures.push(register);
         }
@@ -57,7 +57,11 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 let is_adapted =
                     call.is_super || call.arguments.is_spread || binder.is_signature_polymorphic(call.method);
                 let drops_receiver = closure.receiver.is_some() && binder.method(call.method).is_static();
-                (!is_adapted && !drops_receiver).then(|| self.method_call(call.method, &call.qualifier, false))
+                // Unlike a call, a reference names the class that declares the method.
+                let owner = call.method.class;
+                let is_visible = binder.symbol(owner).flags.contains(Flags::PUBLIC) || binder.same_package(owner, self.class);
+                let qualifier = if is_visible && call.qualifier.class().is_some() { &Type::raw(owner) } else { &call.qualifier };
+                (!is_adapted && !drops_receiver).then(|| self.method_call(call.method, qualifier, false))
             }
             ExprKind::New(new) => {
                 let is_adapted =

@@ -131,6 +131,11 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 }
             }
             ExprKind::Array { elements } => self.array(ty, elements, span),
+            ExprKind::NonNull(operand) => {
+                let value = self.typed_value(*operand);
+                self.check_not_null(value, span);
+                value
+            }
             ExprKind::Negate(operand) => {
                 let value = self.value_as(*operand, ty);
                 self.code.produce(mark, span, |to| Op::Unary { to, op: UnaryOp::Neg, value })

@@ -18,6 +18,9 @@ impl Binder {
         if self.is_cyclic(class) {
             return Vec::new();
         }
+        // javac adds a class's bridges after those of the classes nested in it, which so cannot count on them.
+        let is_finished = |&other: &ClassId| !self.lexical_chain(class).any(|around| around == other);
+        let base = self.ancestors(class).iter().copied().find(is_finished).filter(|_| !self.is_interface(class));
         let inherited = self.ancestors(class)[1..].iter().flat_map(|&ancestor| self.methods(ancestor));
         let mut seen = FxHashSet::default();
         let is_new = |bridge: &Bridge| {
@@ -25,17 +28,16 @@ impl Binder {
             self.declared_methods(class, name).all(|own| self.method_descriptor(own) != descriptor)
                 && seen.insert((name, descriptor))
         };
-        inherited.filter_map(|method| self.bridge_for(class, method)).filter(is_new).collect()
+        inherited.filter_map(|method| self.bridge_for(class, base, method)).filter(is_new).collect()
     }
 
-    fn bridge_for(&self, class: ClassId, overridden: MethodId) -> Option<Bridge> {
+    /// `base` is the nearest superclass whose bridges are inherited.
+ fn bridge_for(&self, class: ClassId, base: Option<ClassId>, overridden: MethodId) -> Option<Bridge> {
         let symbol = self.method(overridden);
         if symbol.is_static() || symbol.is_constructor() {
             return None;
         }
-        let is_new_here = self.is_interface(overridden.class)
-            && !self.is_interface(class)
-            && !self.superclass(class).is_some_and(|superclass| self.is_subclass(superclass, overridden.class));
+        let is_new_here = base.is_some_and(|base| Some(base) != self.superclass(class) || !self.is_subclass(base, overridden.class));
         let is_exposed = self.exposes(class, overridden);
         let may_need_one = is_new_here || is_exposed || self.declared_methods(class, symbol.name).next().is_some();
         if !may_need_one || !self.is_inherited(symbol.flags, overridden.class, class) {
@@ -50,11 +52,15 @@ impl Binder {
             !self.method(method).flags.intersects(Flags::PRIVATE | Flags::STATIC)
                 && self.have_same_signature(&site, method, overridden)
         })?;
-        let is_needed = match implementation {
-            _ if implementation == overridden => is_exposed,
-            _ if self.method_descriptor(implementation) == self.method_descriptor(overridden) => false,
-            _ if self.is_interface(class) => !self.method(implementation).flags.contains(Flags::ABSTRACT),
-            _ => implementation.class == class || is_new_here,
+        let descriptor = self.method_descriptor(overridden);
+        let has_bridge = |base: ClassId| {
+            let mut namesakes = self.ancestors(base).iter().flat_map(|&it| self.declared_methods(it, symbol.name));
+            self.is_subclass(base, implementation.class) && namesakes.any(|it| self.method_descriptor(it) == descriptor)
+        };
+        let is_needed = if implementation == overridden {
+            is_exposed
+        } else {
+            self.method_descriptor(implementation) != descriptor && !base.is_some_and(has_bridge)
         };
         is_needed.then_some(Bridge { overridden, implementation })
     }

@@ -2,14 +2,14 @@
 
 use model::ir::MemberRef;
 use model::{Name, name};
-use syntax::ast::{StmtKind, TypeKind};
+use syntax::ast::{Stmt, StmtKind, TypeKind};
 
 use crate::Binder;
 use crate::memo::cached;
 use crate::scope::Local;
 use crate::symbols::ClassId;
 use crate::types::Type;
-use crate::walk::{Code, Node, is_true};
+use crate::walk::{Code, Node, has_constant_form};
 
 impl Binder {
     fn field_named(&self, class: ClassId, name: &str, ty: &Type) -> MemberRef {
@@ -47,9 +47,14 @@ impl Binder {
     pub(crate) fn has_assertions(&self, class: ClassId) -> bool {
         let Some(source) = self.source(class) else { return false };
         *cached(&source.summaries.has_assertions, || {
-            let is_assertion = |node: Node| matches!(node, Node::Stmt(it) if matches!(&it.kind, StmtKind::Assert { condition, .. } if !is_true(condition)));
-            let mut units = source.declaration.units().filter(|(_, code)| code.has_assert);
-            units.any(|(unit, _)| Code::parse(self.text_of(source), &source.declaration, unit).any(&is_assertion))
+            let is_never_constant = |node: Node| match node {
+                Node::Stmt(Stmt { kind: StmtKind::Assert { condition, .. }, .. }) => !has_constant_form(condition),
+                _ => false,
+            };
+            // An assertion of a true constant is dropped, and only binding shows that.
+            let units = || source.declaration.units().filter(|(_, code)| code.has_assert).map(|(unit, _)| unit);
+            units().any(|unit| Code::parse(self.text_of(source), &source.declaration, unit).any(&is_never_constant))
+                || units().any(|unit| self.tree(class, unit).is_some_and(|tree| tree.findings.has_assertions))
         })
     }
 

@@ -1,11 +1,11 @@
 //! The values of constant fields (JLS 4.12.4).
 
 use model::{Constant, Flags};
-use syntax::ast::{self, ExprKind};
+use syntax::ast;
 
 use super::FieldId;
 use crate::memo::{Visit, cached};
-use crate::walk::Node;
+use crate::walk::has_constant_form;
 use crate::{Binder, bind};
 
 impl Binder {
@@ -59,19 +59,5 @@ pub(crate) fn constant_initializer(text: &str, field: &ast::FieldDecl) -> Option
         _ => false,
     };
     let value = syntax::parse_initializer(text, field.initializer.filter(|_| has_constant_type)?.span);
-    let rules_out = |node: Node| {
-        !matches!(node, Node::Expr(part) if matches!(
-            part.kind,
-            ExprKind::Literal(_)
-                | ExprKind::Name(_)
-                | ExprKind::Select { .. }
-                | ExprKind::Parenthesized(_)
-                | ExprKind::Unary { .. }
-                | ExprKind::Binary { .. }
-                | ExprKind::Conditional { .. }
-                | ExprKind::Cast { .. }
-                | ExprKind::Error
-        ))
-    };
-    (!Node::Expr(&value).any(&rules_out)).then_some(value)
+    has_constant_form(&value).then_some(value)
 }

@@ -206,18 +206,23 @@ impl Binder {
         !self.has_known_ancestors(sub) && !self.symbol(sup).flags.contains(Flags::FINAL)
     }
 
+    /// Like [`Binder::ancestors`], but it caches nothing while a header that they may depend on is in progress.
+    fn with_ancestors<T>(&self, class: ClassId, read: impl FnOnce(&[ClassId]) -> T) -> T {
+        if self.symbol(class).facts.ancestry.get().is_none() && self.is_resolving_header() {
+            read(&self.trace_ancestry(class).classes)
+        } else {
+            read(self.ancestors(class))
+        }
+    }
+
+    /// Like [`Binder::is_subclass`], for use while headers are being resolved.
+    pub(super) fn extends(&self, sub: ClassId, sup: ClassId) -> bool {
+        self.with_ancestors(sub, |ancestors| ancestors.contains(&sup))
+    }
+
     /// A member class that `class` declares or inherits.
     pub(crate) fn member_class(&self, class: ClassId, name: model::Name) -> Option<ClassId> {
-        let inherited = |ancestors: &[ClassId]| {
-            let members = ancestors.iter().skip(1).filter_map(|&ancestor| self.declared_member_class(ancestor, name));
-            members.into_iter().find(|&member| self.is_inherited(self.symbol(member).flags, member, class))
-        };
-        self.declared_member_class(class, name).or_else(|| {
-            if self.symbol(class).facts.ancestry.get().is_none() && self.is_resolving_header() {
-                inherited(&self.trace_ancestry(class).classes)
-            } else {
-                inherited(self.ancestors(class))
-            }
-        })
+        let declared = |owner| self.declared_member_class(owner, name).map(|member| (member, self.symbol(member).flags));
+        self.declared_member_class(class, name).or_else(|| self.with_ancestors(class, |ancestors| self.inherited(ancestors, declared)))
     }
 }

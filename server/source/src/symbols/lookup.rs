@@ -37,20 +37,21 @@ impl Binder {
 
     /// A field that `class` declares or inherits.
     pub(crate) fn member_field(&self, class: ClassId, name: Name) -> Option<FieldId> {
-        let mut hiding = SmallVec::<[ClassId; 2]>::new();
-        let mut found: Option<FieldId> = None;
-        for field in self.ancestors(class).iter().filter_map(|&ancestor| self.declared_field(ancestor, name)) {
-            if field.class == class {
-                return Some(field);
-            }
-            let is_hidden = hiding.iter().any(|&hider| self.is_subclass(hider, field.class));
-            if !self.is_inherited(self.field(field).flags, field.class, class) {
-                hiding.push(field.class);
-            } else if !is_hidden && found.is_none_or(|found| self.is_subclass(field.class, found.class)) {
-                found = Some(field);
-            }
-        }
-        found
+        self.declared_field(class, name).or_else(|| {
+            self.inherited(self.ancestors(class), |ancestor| {
+                self.declared_field(ancestor, name).map(|field| (field, self.field(field).flags))
+            })
+        })
+    }
+
+    /// The field or member class that the first of `ancestors` inherits. One that is not inherited still hides others.
+    pub(super) fn inherited<T>(&self, ancestors: &[ClassId], declared: impl Fn(ClassId) -> Option<(T, Flags)>) -> Option<T> {
+        let (&heir, ancestors) = ancestors.split_first()?;
+        let mut found: SmallVec<[_; 2]> = ancestors.iter().filter_map(|&owner| Some((owner, declared(owner)?))).collect();
+        let is_hidden = |owner| found.iter().any(|&(other, _)| other != owner && self.extends(other, owner));
+        let index = found.iter().position(|&(owner, (_, flags))| self.is_inherited(flags, owner, heir) && !is_hidden(owner))?;
+        let (_, (member, _)) = found.swap_remove(index);
+        Some(member)
     }
 
     /// The methods of a type with this name. Of those with one descriptor, only the overriding one is kept.

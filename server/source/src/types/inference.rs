@@ -1,5 +1,7 @@
 //! Subtyping with inference variables (JLS 18). A question about a variable is answered by bounding it.
 
+use rustc_hash::FxHashSet;
+
 use super::{Bounds, PrimitiveExt, Type};
 use crate::Binder;
 use crate::symbols::ClassId;
@@ -201,7 +203,9 @@ impl<'a> Solver<'a> {
         let mut holds = true;
         for index in 0..earlier {
             let (other_relation, other) = &self.variables[variable].bounds[index];
-            if (relation, *other_relation) == (Relation::Lower, Relation::Lower) {
+            // Other bounds travel along a chain of variables, so its ends need no link of their own.
+            let links_variables = matches!((ty, other), (Type::Inferring(_), Type::Inferring(_)));
+            if links_variables || (relation, *other_relation) == (Relation::Lower, Relation::Lower) {
                 continue;
             }
             let other = other.clone();
@@ -258,17 +262,14 @@ impl<'a> Solver<'a> {
     }
 
     /// These variables, and all on whose resolution theirs depends.
-    pub fn dependencies(&self, mut variables: Vec<usize>) -> Vec<usize> {
-        let mut next = 0;
-        while let Some(&variable) = variables.get(next) {
-            next += 1;
-            for other in self.variables[variable].bounds.iter().flat_map(|(_, bound)| self.unresolved(bound)) {
-                if !variables.contains(&other) {
-                    variables.push(other);
-                }
+    pub fn dependencies(&self, mut pending: Vec<usize>) -> FxHashSet<usize> {
+        let mut found = FxHashSet::default();
+        while let Some(variable) = pending.pop() {
+            if found.insert(variable) {
+                pending.extend(self.variables[variable].bounds.iter().flat_map(|(_, bound)| self.unresolved(bound)));
             }
         }
-        variables
+        found
     }
 
     fn resolve(&mut self, variable: usize) {
