@@ -17,6 +17,9 @@ use crate::{Binder, bind};
 /// Code inside more classes than this declares no further ones.
 pub(crate) const MAX_CLASS_NESTING: usize = 64;
 
+/// The first javac in which a member of a local class keeps its own copies of captured variables.
+const MEMBERS_CAPTURE_SINCE: u16 = 24;
+
 #[derive(Default)]
 pub(crate) struct LocalClasses {
     names: OnceLock<Names>,
@@ -147,6 +150,10 @@ impl Binder {
         matches!(self.symbol(class).nesting, Nesting::Local { .. } | Nesting::Anonymous { .. })
     }
 
+    pub(crate) fn may_capture(&self, class: ClassId) -> bool {
+        self.is_local(class) || self.options.java >= MEMBERS_CAPTURE_SINCE && self.is_in_code(class)
+    }
+
     fn is_in_code(&self, class: ClassId) -> bool {
         self.lexical_chain(class).any(|class| self.is_local(class))
     }
@@ -188,7 +195,7 @@ impl Binder {
     /// The variables that a local class keeps in `val$` fields, in the order of its constructors' last parameters.
     pub(crate) fn captures(&self, class: ClassId) -> &[Local] {
         match self.source(class) {
-            Some(source) if self.is_local(class) && source.enclosing.class.is_some() => {
+            Some(source) if self.may_capture(class) => {
                 cached(&source.locals.captures, || self.free_variables(class, &mut FxHashSet::default())).as_slice()
             }
             _ => &[],
@@ -199,7 +206,7 @@ impl Binder {
         let Some(source) = self.source(class).filter(|_| visited.insert(class)) else { return Vec::new() };
         let trees: Vec<_> = source.declaration.units().filter_map(|(unit, _)| self.tree(class, unit)).collect();
         let start = |class| self.source(class).map_or(0, |source| source.declaration.syntax.span.start);
-        let superclass = self.superclass(class).filter(|&superclass| self.is_local(superclass));
+        let superclass = self.superclass(class).filter(|&superclass| self.may_capture(superclass));
         let related = superclass.into_iter().chain(self.member_classes(class));
         let related: Vec<_> = related.map(|other| (start(other), Use::Class(other))).collect();
         let mut uses: Vec<_> = trees.iter().flat_map(|tree| &tree.findings.uses).chain(&related).collect();

@@ -42,7 +42,7 @@ impl<'a> BodyBinder<'a> {
             None => self.methods_in_scope(name),
             Some(target) => {
                 let (receiver, site) = self.receiver(target);
-if receiver == Receiver::None {
+                if receiver == Receiver::None {
                     span.start = target.span.start;
                 }
                 (receiver, self.methods(site, name, receiver))
@@ -174,7 +174,8 @@ if receiver == Receiver::None {
             _ if symbol.name == name!("clone") && callee.site.element().is_some() => binder.erasure(&callee.site),
             _ if binder.is_object_method(method) => {
                 let is_named = |site: &Type| site.class().is_some_and(|class| binder.is_interface(class));
-                let site = Some(binder.erasure(&callee.site)).filter(|_| binder.options.java >= OBJECT_METHODS_ON_INTERFACES_SINCE);
+                let site = Some(binder.erasure(&callee.site))
+                    .filter(|_| binder.options.java >= OBJECT_METHODS_ON_INTERFACES_SINCE);
                 site.filter(is_named).unwrap_or(Type::raw(method.class))
             }
             _ => self.qualifying_type(&callee.site, method.class),

@@ -94,7 +94,7 @@ impl<'a> BodyBinder<'a> {
         arguments: Arguments,
         span: Span,
     ) -> ExprKind {
-        if self.binder.is_local(constructor.class) {
+        if self.binder.may_capture(constructor.class) {
             self.findings.uses.push((span.start, Use::Class(constructor.class)));
         }
         let outer = outer.or_else(|| self.implicit_outer(constructor.class, span));
@@ -106,7 +106,9 @@ impl<'a> BodyBinder<'a> {
         let binder = self.binder;
         let wanted = binder.outer_instance(class)?;
         let scopes = binder.scopes(&self.scope).filter(|scope| scope.place != Place::Prologue);
-        let holder = scopes.filter_map(|scope| scope.class).find(|&it| !binder.is_local(class) && binder.is_subclass(it, wanted));
+        let holder = scopes
+            .filter_map(|scope| scope.class)
+            .find(|&it| !binder.is_local(class) && binder.is_subclass(it, wanted));
         Some(self.this(holder.unwrap_or(wanted), span))
     }
 

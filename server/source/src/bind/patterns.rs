@@ -96,7 +96,9 @@ impl<'a> BodyBinder<'a> {
         let cases: Vec<Case> = self.scoped(|it| switch.cases.iter().map(|case| it.case(case, &ty)).collect());
         let labels = || cases.iter().flat_map(|case| &case.labels);
         let dispatch = match ty.class() {
-            _ if labels().any(|label| matches!(label, Label::Pattern(_) | Label::Unknown)) => Dispatch::Tests,
+            _ if labels().any(|label| matches!(label, Label::Null | Label::Pattern(_) | Label::Unknown)) => {
+                Dispatch::Tests
+            }
             _ if self.binder.unboxed(&ty).is_some_and(|it| it.widens_to(Primitive::Int)) => Dispatch::Int,
             _ if ty == self.binder.string() => Dispatch::String,
             Some(class) if self.binder.symbol(class).flags.contains(Flags::ENUM) => self.enum_dispatch(class),

@@ -40,7 +40,7 @@ impl<'a> BodyBinder<'a> {
     pub(super) fn reference(&mut self, syntax: &'a ast::MethodReference, span: Span) -> ExprId {
         let binder = self.binder;
         let (receiver, site) = self.receiver(&syntax.target);
-let is_raw_type = receiver == Receiver::None && binder.is_raw(&site);
+        let is_raw_type = receiver == Receiver::None && binder.is_raw(&site);
         let mut callee = if syntax.name.name == name!("<init>") {
             self.constructors(site, is_raw_type, false)
         } else {

@@ -10,7 +10,6 @@ use crate::symbols::Known;
 use crate::tree::{Catch, ExprId, ExprKind, Loop, Stmt};
 use crate::types::Type;
 
-
 impl<'a> BodyBinder<'a> {
     pub(super) fn block(&mut self, statements: &'a [ast::Stmt]) -> Stmt {
         Stmt::Block(self.scoped(|it| it.statements(statements)))
@@ -97,12 +96,11 @@ impl<'a> BodyBinder<'a> {
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
             StmtKind::Throw(value) => Stmt::Throw(self.standalone(value), span),
             StmtKind::Assert { condition, message } => {
-                
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
                 let is_trivial = self.truth(condition) == Some(true);
- self.findings.has_assertions |= !is_trivial;
- if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
+                self.findings.has_assertions |= !is_trivial;
+                if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
             }
             StmtKind::Synchronized { lock, body } => {
                 let span = Span::new(span.start, lock.span.end + 1);

@@ -59,13 +59,18 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 let drops_receiver = closure.receiver.is_some() && binder.method(call.method).is_static();
                 // Unlike a call, a reference names the class that declares the method.
                 let owner = call.method.class;
-                let is_visible = binder.symbol(owner).flags.contains(Flags::PUBLIC) || binder.same_package(owner, self.class);
-                let qualifier = if is_visible && call.qualifier.class().is_some() { &Type::raw(owner) } else { &call.qualifier };
+                let is_visible =
+                    binder.symbol(owner).flags.contains(Flags::PUBLIC) || binder.same_package(owner, self.class);
+                let qualifier = if is_visible && !binder.is_object_method(call.method) {
+                    &Type::raw(owner)
+                } else {
+                    &call.qualifier
+                };
                 (!is_adapted && !drops_receiver).then(|| self.method_call(call.method, qualifier, false))
             }
             ExprKind::New(new) => {
                 let is_adapted =
-                    new.arguments.is_spread || new.outer.is_some() || binder.is_local(new.constructor.class);
+                    new.arguments.is_spread || new.outer.is_some() || binder.may_capture(new.constructor.class);
                 (!is_adapted).then(|| self.constructor_call(new.constructor))
             }
             _ => None,

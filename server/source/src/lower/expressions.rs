@@ -10,9 +10,6 @@ use super::{Frame, Lowerer, MAX_DEPTH, runtime};
 use crate::tree::{Expr, ExprId, ExprKind, right_type, three_way};
 use crate::types::{Primitive, PrimitiveExt, Type};
 
-/// The first javac that turns each operand of a concatenation into a string before it evaluates the next.
-const EAGER_CONCAT_SINCE: u16 = 19;
-
 impl Frame<'_> {
     pub(super) fn class_literal(&mut self, ty: &Type, span: Span) -> Reg {
         let mark = self.code.top;
@@ -45,10 +42,11 @@ impl Frame<'_> {
         self.code.emit(Op::If { comparison, left, right: None, target: target.0 }, span);
     }
 
+    /// An object becomes a string before the next operand is evaluated.
     pub(super) fn piece(&mut self, mark: Reg, Value { mut register, ty, span, .. }: Value) -> Piece {
         let binder = self.binder;
         let is_immutable = binder.unboxed(ty).is_some() || binder.erasure(ty) == binder.string();
-        if !is_immutable && binder.options.java >= EAGER_CONCAT_SINCE {
+        if !is_immutable {
             let to_string = runtime!(Static, "java/lang/String", "valueOf", "(Ljava/lang/Object;)Ljava/lang/String;");
             register = self.invoke(mark, to_string, vec![register], span);
         }
@@ -143,6 +141,10 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
             &ExprKind::Binary { op, left, right } => {
                 let (left, right) = (self.value_as(left, ty), self.value_as(right, right_type(op, ty)));
                 self.code.produce(mark, span, |to| Op::Binary { to, op, left, right })
+            }
+            ExprKind::Matches { operand, pattern } if pattern.binding.is_none() && !pattern.ty.is_primitive() => {
+                let value = self.value(*operand);
+                self.instance_of(mark, value, &pattern.ty, span)
             }
             ExprKind::Not(_) | ExprKind::Compare { .. } | ExprKind::Logical { .. } | ExprKind::Matches { .. } => {
                 self.choice(id, span, |it, truth| it.constant(Constant::Int(truth.into()), span))
@@ -263,7 +265,8 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
             pieces.push(match &expr.kind {
                 ExprKind::Constant(value) => Piece::Text(arithmetic::to_text(value, expr.ty.letter()).into()),
                 _ => {
-                    let register = self.typed_value(operand);
+                    let is_string = expr.ty == self.binder.string();
+                    let register = if is_string { self.typed_value(operand) } else { self.value(operand) };
                     self.piece(start, Value::new(register, &expr.ty, expr.span))
                 }
             });

@@ -121,11 +121,11 @@ impl Frame<'_> {
             lengths: [length].into(),
         });
         self.code.emit(Op::PutStatic { field, value: array }, span);
- self.code.top = array;
+        self.code.top = array;
         for &constant in constants {
             let (start, next) = (self.code.pc(), self.code.label());
             let array = self.get_static(field, span);
- let object = self.get_static(self.field_ref(constant, class), span);
+            let object = self.get_static(self.field_ref(constant, class), span);
             let index = self.ordinal(object, class, object, span);
             let value = self.constant(Constant::Int(constant.switch_key()), span);
             self.code.emit(Op::ArrayStore { array, index, value }, span);
@@ -133,6 +133,7 @@ impl Frame<'_> {
             self.code.goto(next, span);
             self.code.handle(&[range], Some(name!("java/lang/NoSuchFieldError")), object, span);
             self.code.place(next);
-            self.code.top = array; }
+            self.code.top = array;
+        }
     }
 }

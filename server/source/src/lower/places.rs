@@ -78,7 +78,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 (new, if keeps_old { old } else { new })
             }
             _ => {
-                let new = self.value_as(value, ty);
+                // A reference is checked only against what the JVM knows of the variable.
+                let is_reference = !self.tree.exprs[value].ty.is_primitive();
+                let new = self.value_as(value, if is_reference { self.held(target, mark).declared } else { ty });
                 (new, new)
             }
         };

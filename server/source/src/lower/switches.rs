@@ -14,16 +14,17 @@ use crate::types::Type;
 /// The first javac that throws `MatchException` when no case matches.
 const MATCH_EXCEPTION_SINCE: u16 = 21;
 
-/// Where a switch goes for the values that no label of their own matches.
-struct Fallbacks {
-    default: Label,
-    null: Option<Label>,
-}
-
 impl Frame<'_> {
     pub(super) fn ordinal(&mut self, mark: Reg, class: ClassId, value: Reg, span: Span) -> Reg {
         let call = class_call(InvokeKind::Virtual, self.binder.symbol(class).name, name!("ordinal"), name!("()I"));
         self.invoke(mark, call, vec![value], span)
+    }
+
+    pub(super) fn instance_of(&mut self, mark: Reg, value: Reg, ty: &Type, span: Span) -> Reg {
+        match self.binder.runtime_name(ty) {
+            Some(class) => self.code.produce(mark, span, |to| Op::InstanceOf { to, value, class }),
+            None => self.unknown(mark, vec![value], span),
+        }
     }
 
     fn throw_match_exception(&mut self, message: Reg, cause: Reg, span: Span) {
@@ -42,13 +43,12 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
             switch.cases.iter().position(|case| case.labels.iter().any(test)).map(|index| entries[index])
         };
         let default = entry_with(|label| matches!(label, tree::Label::Default));
-        let fallbacks = Fallbacks {
-            default: default.unwrap_or(if switch.is_exhaustive { unmatched } else { end }),
-            null: entry_with(|label| matches!(label, tree::Label::Null)),
-        };
-        match switch.dispatch {
-            Dispatch::String | Dispatch::Tests => self.dispatch_by_tests(switch, &entries, fallbacks, span),
-            _ => self.dispatch_by_number(switch, &entries, fallbacks, span),
+        let default = default.unwrap_or(if switch.is_exhaustive { unmatched } else { end });
+        if let Dispatch::String | Dispatch::Tests = switch.dispatch {
+            self.dispatch_by_tests(switch, &entries, entry_with(|label| matches!(label, tree::Label::Null)), span);
+            self.code.goto(default, span);
+        } else {
+            self.dispatch_by_number(switch, &entries, default, span);
         }
         self.code.top = mark;
         self.code.place(unmatched);
@@ -72,7 +72,7 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         self.code.top = mark;
     }
 
-    fn dispatch_by_number(&mut self, switch: &Switch, entries: &[Label], fallbacks: Fallbacks, span: Span) {
+    fn dispatch_by_number(&mut self, switch: &Switch, entries: &[Label], default: Label, span: Span) {
         let (binder, mark, ty) = (self.binder, self.code.top, &self.tree.exprs[switch.selector].ty);
         let table = if let Dispatch::Table(class) = switch.dispatch {
             Some(binder.switch_table(self.class, class))
@@ -82,9 +82,7 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         let table = table.map(|field| self.get_static(field, span));
         let start = self.code.top;
         let selector = self.typed_value(switch.selector);
-        if let Some(null) = fallbacks.null {
-            self.jump_if(selector, false, null, span);
-        }
+
         let mut value = match binder.erasure(ty).class().filter(|_| switch.dispatch != Dispatch::Int) {
             Some(class) => self.ordinal(start, class, selector, span),
             None => self.convert(start, Value::new(selector, ty, span), &Type::INT),
@@ -103,14 +101,14 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         let mut cases: Vec<_> =
             cases.flat_map(|(case, entry)| case.labels.iter().filter_map(key).map(|key| (key, entry.0))).collect();
         cases.sort_by_key(|(key, _)| *key);
-        self.code.emit(Op::Switch { value, cases: cases.into(), default: fallbacks.default.0 }, span);
+        self.code.emit(Op::Switch { value, cases: cases.into(), default: default.0 }, span);
     }
 
-    fn dispatch_by_tests(&mut self, switch: &'t Switch, entries: &[Label], fallbacks: Fallbacks, span: Span) {
+    fn dispatch_by_tests(&mut self, switch: &'t Switch, entries: &[Label], null: Option<Label>, span: Span) {
         let (mark, ty) = (self.code.top, &self.tree.exprs[switch.selector].ty);
         let selector = self.typed_value(switch.selector);
         let selector = self.code.settle(mark, selector, span);
-        match fallbacks.null {
+        match null {
             Some(null) => self.jump_if(selector, false, null, span),
             None if switch.dispatch == Dispatch::Tests && !ty.is_primitive() => self.check_not_null(selector, span),
             None => {}
@@ -128,7 +126,6 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 self.code.place(next);
             }
         }
-        self.code.goto(fallbacks.default, span);
     }
 
     fn match_label(&mut self, selector: Value, label: &'t tree::Label, dispatch: Dispatch, fails: Label) {
@@ -155,10 +152,7 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
 
     fn test_type(&mut self, value: Reg, ty: &Type, fails: Label, span: Span) {
         let mark = self.code.top;
-        let is_instance = match self.binder.runtime_name(ty) {
-            Some(class) => self.code.produce(mark, span, |to| Op::InstanceOf { to, value, class }),
-            None => self.unknown(mark, vec![value], span),
-        };
+        let is_instance = self.instance_of(mark, value, ty, span);
         self.jump_if(is_instance, false, fails, span);
         self.code.top = mark;
     }
@@ -166,14 +160,13 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
     /// Binds the pattern's variables, or jumps to `fails`. With `trusts_total`, a total pattern is not tested.
     pub(super) fn match_pattern(&mut self, value: Value, pattern: &'t Pattern, trusts_total: bool, fails: Label) {
         let (from, span) = (value.register, pattern.span);
-        if pattern.is_total && (trusts_total || value.ty.is_primitive()) {
-            self.cast(&value, &pattern.ty);
-        } else {
+        if !pattern.is_total || !trusts_total && !value.ty.is_primitive() {
             self.test_type(from, &pattern.ty, fails, span);
         }
         if let Some(binding) = &pattern.binding
             && let Some(to) = self.slot(Slot::Variable(binding.clone()))
         {
+            self.cast(&value, &pattern.ty);
             self.code.emit(Op::Move { to, from }, span);
         }
         for (accessor, component) in pattern.components.iter().flatten() {

@@ -32,12 +32,13 @@ impl Binder {
     }
 
     /// `base` is the nearest superclass whose bridges are inherited.
- fn bridge_for(&self, class: ClassId, base: Option<ClassId>, overridden: MethodId) -> Option<Bridge> {
+    fn bridge_for(&self, class: ClassId, base: Option<ClassId>, overridden: MethodId) -> Option<Bridge> {
         let symbol = self.method(overridden);
         if symbol.is_static() || symbol.is_constructor() {
             return None;
         }
-        let is_new_here = base.is_some_and(|base| Some(base) != self.superclass(class) || !self.is_subclass(base, overridden.class));
+        let is_new_here =
+            base.is_some_and(|base| Some(base) != self.superclass(class) || !self.is_subclass(base, overridden.class));
         let is_exposed = self.exposes(class, overridden);
         let may_need_one = is_new_here || is_exposed || self.declared_methods(class, symbol.name).next().is_some();
         if !may_need_one || !self.is_inherited(symbol.flags, overridden.class, class) {

@@ -222,7 +222,9 @@ impl Binder {
 
     /// A member class that `class` declares or inherits.
     pub(crate) fn member_class(&self, class: ClassId, name: model::Name) -> Option<ClassId> {
-        let declared = |owner| self.declared_member_class(owner, name).map(|member| (member, self.symbol(member).flags));
-        self.declared_member_class(class, name).or_else(|| self.with_ancestors(class, |ancestors| self.inherited(ancestors, declared)))
+        let declared =
+            |owner| self.declared_member_class(owner, name).map(|member| (member, self.symbol(member).flags));
+        self.declared_member_class(class, name)
+            .or_else(|| self.with_ancestors(class, |ancestors| self.inherited(ancestors, declared)))
     }
 }

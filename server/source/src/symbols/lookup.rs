@@ -45,11 +45,17 @@ impl Binder {
     }
 
     /// The field or member class that the first of `ancestors` inherits. One that is not inherited still hides others.
-    pub(super) fn inherited<T>(&self, ancestors: &[ClassId], declared: impl Fn(ClassId) -> Option<(T, Flags)>) -> Option<T> {
+    pub(super) fn inherited<T>(
+        &self,
+        ancestors: &[ClassId],
+        declared: impl Fn(ClassId) -> Option<(T, Flags)>,
+    ) -> Option<T> {
         let (&heir, ancestors) = ancestors.split_first()?;
-        let mut found: SmallVec<[_; 2]> = ancestors.iter().filter_map(|&owner| Some((owner, declared(owner)?))).collect();
+        let mut found: SmallVec<[_; 2]> =
+            ancestors.iter().filter_map(|&owner| Some((owner, declared(owner)?))).collect();
         let is_hidden = |owner| found.iter().any(|&(other, _)| other != owner && self.extends(other, owner));
-        let index = found.iter().position(|&(owner, (_, flags))| self.is_inherited(flags, owner, heir) && !is_hidden(owner))?;
+        let index =
+            found.iter().position(|&(owner, (_, flags))| self.is_inherited(flags, owner, heir) && !is_hidden(owner))?;
         let (_, (member, _)) = found.swap_remove(index);
         Some(member)
     }

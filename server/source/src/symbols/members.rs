@@ -221,6 +221,9 @@ fn written_parameters<'a>(class: &'a ast::TypeDecl, method: &'a ast::MethodDecl)
 
 fn method_flags(class: &ast::TypeDecl, method: &ast::MethodDecl, in_interface: bool) -> Flags {
     let mut flags = (method.modifiers.flags - Flags::STRICT) | varargs(written_parameters(class, method));
+    if method.kind != MethodKind::Method {
+        flags &= ACCESS | Flags::VARARGS;
+    }
     if in_interface {
         flags.set(Flags::PUBLIC, !flags.contains(Flags::PRIVATE));
         flags.set(Flags::ABSTRACT, method.body.is_none());
