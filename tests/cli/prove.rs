@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
-use analysis::{Action, Finding};
+use analysis::{Action, Witness};
 use clinit::engine::{self, Workspace};
 use clinit::prove::{Prover, Verdict};
 use model::Name;
@@ -68,35 +68,41 @@ fn sources_that_do_not_compile_are_not_attempted() {
     );
 }
 
-/// Proves the workspace's finding of `rule`, after `falsify` has changed it.
-fn prove_changed(folder: &Path, rule: &str, time_limit: Duration, falsify: impl Fn(&mut Finding)) -> (Verdict, String) {
+/// Proves the workspace's finding of `rule`, after `falsify` has changed its witness.
+fn prove_changed(folder: &Path, rule: &str, time_limit: Duration, falsify: impl Fn(&mut Witness)) -> (Verdict, String) {
     engine::start_threads();
     let snapshot =
         Workspace::open(project::Options { roots: vec![folder.into()], ..Default::default() }).unwrap().snapshot();
     let findings = snapshot.check(&AtomicBool::new(false), &|_, _| ()).unwrap().findings;
     let mut finding = findings.into_iter().find(|finding| finding.rule == rule).unwrap();
-    falsify(&mut finding);
+    falsify(&mut finding.witness);
     let proof = Prover::new(&snapshot, time_limit, None).unwrap().prove(&finding);
     (proof.verdict, proof.evidence)
 }
 
-/// `B` reads 0 from `A` if `A` starts first, and all is well if `B` does.
-const CYCLE: &str = "class A { static int first = B.touch(); static int late = 1; }
-class B { static int copy = A.late; static int touch() { return 0; } }
-class C { static int other = 1; }";
+#[track_caller]
+fn assert_not_reproduced(source: &str, rule: &str, falsify: impl Fn(&mut Witness)) {
+    let folder = Folder::with([("A.java", source)]);
+    let proof = prove_changed(folder.path(), rule, Duration::from_secs(60), falsify);
+    assert_eq!(proof, (Verdict::NotReproduced, "the entry ended without showing it".to_owned()));
+}
 
 #[test]
-fn a_false_witness_is_not_reproduced() {
-    let folder = Folder::with([("A.java", CYCLE)]);
-    for (rule, thread, wrong_start) in [("read-before-init", 0, "B"), ("init-deadlock", 1, "C")] {
-        let falsify = |finding: &mut Finding| finding.witness.entries[thread].class = Name::new(wrong_start);
-        let (verdict, evidence) = prove_changed(folder.path(), rule, Duration::from_secs(60), falsify);
-        assert_eq!(
-            (verdict, evidence.as_str()),
-            (Verdict::NotReproduced, "the entry ended without showing it"),
-            "{rule}"
-        );
-    }
+fn a_witness_that_starts_at_the_harmless_end_is_not_reproduced() {
+    let cycle = "class A { static int first = B.touch(); static int late = 1; }
+        class B { static int copy = A.late; static int touch() { return 0; } }";
+    assert_not_reproduced(cycle, "read-before-init", |witness| witness.entries[0].class = Name::new("B"));
+}
+
+#[test]
+fn a_deadlock_that_only_reflection_could_cause_is_not_reproduced() {
+    let source = "class A { static A one = new B(); } class B extends A {} class C { static C one = new C() {}; }";
+    assert_not_reproduced(source, "init-deadlock", |witness| {
+        witness.classes = vec![Name::new("C"), Name::new("C$1")];
+        for (entry, &class) in witness.entries.iter_mut().zip(&witness.classes) {
+            (entry.class, entry.action) = (class, Action::Initialize { host: Some(Name::new("B")) });
+        }
+    });
 }
 
 #[cfg(target_os = "linux")]
@@ -108,8 +114,8 @@ fn the_time_limit_ends_the_program_and_its_children() {
         child.waitFor();
     } }"#;
     let folder = Folder::with([("Pool.java", POOL), ("Stuck.java", stuck)]);
-    let (verdict, evidence) = prove_changed(folder.path(), "read-before-init", Duration::from_secs(5), |finding| {
-        (finding.witness.entries[0].class, finding.witness.entries[0].action) = (Name::new("Stuck"), Action::Main);
+    let (verdict, evidence) = prove_changed(folder.path(), "read-before-init", Duration::from_secs(5), |witness| {
+        (witness.entries[0].class, witness.entries[0].action) = (Name::new("Stuck"), Action::Main);
     });
     assert_eq!((verdict, evidence.as_str()), (Verdict::NotReproduced, "it did not show within 5 s"));
     for pid in folder.read("pids").split(' ') {

@@ -83,9 +83,9 @@ final class Deadlock extends Observer {
     }
 
     /** The initializing thread of a parallel stream could finish all the work before a worker wakes. */
-    private void enteredLambda(BreakpointEvent event) throws InterruptedException {
+    private void enteredLambda(BreakpointEvent event) throws Exception {
         event.request().disable();
-        if (!event.location().declaringType().isInitialized()) {
+        if (Mirrors.isUnfinished(event.location().declaringType(), event.thread())) {
             Thread.sleep(HEAD_START_MILLIS);
         }
     }

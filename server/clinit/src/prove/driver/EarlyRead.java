@@ -31,7 +31,7 @@ final class EarlyRead extends FieldObserver {
     }
 
     @Override
-    protected void write(ModificationWatchpointEvent event) {
+    protected void write(ModificationWatchpointEvent event) throws Exception {
         event.request().disable();
         written.add(event.field());
         String read = reads.get(event.field());

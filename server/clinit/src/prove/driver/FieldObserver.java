@@ -1,6 +1,7 @@
 package clinit.prove;
 
 import com.sun.jdi.Field;
+import com.sun.jdi.IncompatibleThreadStateException;
 import com.sun.jdi.event.AccessWatchpointEvent;
 import com.sun.jdi.event.ModificationWatchpointEvent;
 import com.sun.jdi.event.WatchpointEvent;
@@ -31,8 +32,8 @@ abstract class FieldObserver extends Observer {
 
     protected abstract void write(ModificationWatchpointEvent event) throws Exception;
 
-    protected static boolean isDuringInitialization(WatchpointEvent event) {
-        return !event.field().declaringType().isInitialized();
+    protected static boolean isDuringInitialization(WatchpointEvent event) throws IncompatibleThreadStateException {
+        return Mirrors.isUnfinished(event.field().declaringType(), event.thread());
     }
 
     protected static String name(Field field) {

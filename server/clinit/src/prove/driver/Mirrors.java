@@ -9,6 +9,7 @@ import com.sun.jdi.Location;
 import com.sun.jdi.ObjectReference;
 import com.sun.jdi.ReferenceType;
 import com.sun.jdi.StringReference;
+import com.sun.jdi.ThreadReference;
 import com.sun.jdi.Value;
 import com.sun.jdi.event.ExceptionEvent;
 import java.util.ArrayList;
@@ -52,6 +53,15 @@ final class Mirrors {
         Location handler = event.catchLocation();
         return handler == null || event.thread().frames(0, frames).stream()
                 .noneMatch(frame -> frame.location().method().equals(handler.method()));
+    }
+
+    /** Whether initialization is under way. JDI calls any prepared interface initialized, so there the stack tells. */
+    static boolean isUnfinished(ReferenceType type, ThreadReference thread) throws IncompatibleThreadStateException {
+        if (type instanceof ClassType) {
+            return !type.isInitialized();
+        }
+        return thread.frames().stream().map(frame -> frame.location().method())
+                .anyMatch(method -> method.isStaticInitializer() && method.declaringType().equals(type));
     }
 
     /** The type itself or its supertype of this name; null if it has none. */

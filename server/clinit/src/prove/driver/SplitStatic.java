@@ -16,7 +16,7 @@ final class SplitStatic extends FieldObserver {
     }
 
     @Override
-    protected void write(ModificationWatchpointEvent event) {
+    protected void write(ModificationWatchpointEvent event) throws Exception {
         if (!isDuringInitialization(event)) {
             writers.put(event.field(), Places.describe(event.location()));
         }

@@ -110,6 +110,14 @@ public final class Starter {
         } else if (isOutOfReach(type)) {
             throw new Refusal("no other code can be the first to use " + type.getName());
         }
+        use(type);
+    }
+
+    /** Only the code of its enclosing class can name an anonymous or local class, whatever the plan says. */
+    private static void use(Class<?> type) throws ClassNotFoundException {
+        if (type.isAnonymousClass() || type.isLocalClass()) {
+            use(type.getEnclosingClass());
+        }
         Class.forName(type.getName(), true, type.getClassLoader());
     }
 
@@ -139,7 +147,7 @@ public final class Starter {
         for (Object[] arguments : new Object[][] {{new String[0]}, {}}) {
             Method main = find(type, "main", arguments.length == 0 ? "()V" : "([Ljava/lang/String;)V");
             if (main != null) {
-                Class.forName(type.getName(), true, type.getClassLoader());
+                use(type);
                 main.invoke(Modifier.isStatic(main.getModifiers()) ? null : newMainObject(type), arguments);
                 return;
             }
