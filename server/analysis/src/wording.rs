@@ -2,7 +2,7 @@
 
 use model::{Flags, Name, Nesting};
 
-use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, Native, Shape, Site, Trigger, Value};
+use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, Native, Site, Trigger, Value};
 use crate::views::{RuntimeClass, Shown};
 use crate::{Place, Related};
 
@@ -36,16 +36,22 @@ impl Machine<'_> {
         format!("{}.{}", self.class_name(field.class), self.field(field).name)
     }
 
+    /// `Pool.size` or `Pool.twice()`.
+    pub fn member_name(&self, member: crate::machine::Member) -> String {
+        let (class, (_, name, descriptor)) = (self.class_name(member.class()), self.declaration(member));
+        match name.as_str() {
+            "<init>" => format!("new {class}"),
+            _ => format!("{class}.{name}{}", if descriptor.starts_with('(') { "()" } else { "" }),
+        }
+    }
+
     pub fn field_place(&self, field: FieldId) -> Place {
         let origin = self.classes[field.class].declared().expect("only declared classes have fields").origin;
         Place::Code { origin, span: self.field(field).span }
     }
 
     pub fn runtime_class(&self, class: ClassId) -> RuntimeClass {
-        let mut element = class;
-        while let Shape::Array(component) = self.classes[element].shape {
-            element = component;
-        }
+        let element = self.element_of(class);
         let class = &self.classes[class];
         let loader = self.loaders[class.loader].name.clone();
         RuntimeClass { name: class.name, loader, declared_at: self.classes[element].declared_at() }

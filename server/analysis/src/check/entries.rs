@@ -6,12 +6,13 @@ use model::ir::{InvokeKind, Op};
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Flags, Name, Nesting};
 
+use super::container_entries::Deployed;
 use crate::machine::{main_method, starts_with_the_jvm};
 use crate::{Action, Entry, World};
 
 /// A method that mentions one of these makes or uses a loader.
 static LOADER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
-    let names = "URLClassLoader ModuleLayer ServiceLoader loadClass defineClass forName getSystemClassLoader setContextClassLoader";
+    let names = "URLClassLoader ModuleLayer ServiceLoader loadClass defineClass forName getSystemClassLoader setContextClassLoader getExtensions getExtensionClasses";
     names.split(' ').map(Name::new).collect()
 });
 
@@ -26,11 +27,13 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     }
     let main = main_method(class, world.java());
     entries.extend(main.map(|_| Entry { class: class.name, loader, action: Action::Main }));
-    if class.bodies.may_mention(class, None, &LOADER_NAMES) {
-        let deals_with_loaders =
-            |&index: &usize| Some(index) != main && class.bodies.may_mention(class, Some(index), &LOADER_NAMES);
-        entries.extend(callable(class).filter(deals_with_loaders).map(|index| call(loader, class, index)));
-    }
+    let (names_loaders, deployed) =
+        (class.bodies.may_mention(class, None, &LOADER_NAMES), Deployed { world, loader, class });
+    let deals_with_loaders = |&index: &usize| {
+        names_loaders && class.bodies.may_mention(class, Some(index), &LOADER_NAMES) || deployed.crosses_loaders(index)
+    };
+    let methods = callable(class).filter(|&index| Some(index) != main).filter(deals_with_loaders);
+    entries.extend(methods.map(|index| call(loader, class, index)));
     entries
 }
 

@@ -3,6 +3,7 @@
 //! Runs are independent, so the caller may make them in any order, in parallel, and keep those that an edit leaves
 //! untouched.
 
+mod container_entries;
 mod entries;
 
 use model::{Name, Origin};

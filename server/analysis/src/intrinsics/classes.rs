@@ -2,7 +2,7 @@
 
 use model::{Flags, Name, Nesting, descriptor, name};
 
-use super::{UNMODELLED, class_loaders, objects, reflection, resources};
+use super::{UNMODELLED, annotations, class_loaders, definitions, objects, reflection, resources};
 use crate::machine::{ClassId, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
 
 pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -67,7 +67,7 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
     let class = &m.classes[this];
     let (name, shape, flags, superclass) = (class.name, class.shape, class.flags(), class.superclass);
     let interned = |m: &mut Machine<'_>, text: &str| m.interned(&text.encode_utf16().collect());
-    let named = name != "$$Lambda";
+    let named = !name.starts_with("$$");
     Ok(match (call.name, arguments) {
         ("getName", []) if named => interned(m, &name.binary()),
         ("getTypeName", []) if class.declared().is_some() => interned(m, &name.binary()),
@@ -81,6 +81,12 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             _ => m.text(&format!("{} {}", if class.is_interface() { "interface" } else { "class" }, name.binary())),
         },
         ("getResource" | "getResourceAsStream", &[name]) => resources::on_class(m, call, this, name)?,
+        ("getAnnotation" | "getDeclaredAnnotation" | "isAnnotationPresent", &[Value::Class(wanted)]) => {
+            annotations::on_class(m, call, this, wanted)?
+        }
+        ("newInstance" | "getConstructor" | "getDeclaredConstructor", _) if matches!(shape, Shape::Generated) => {
+            definitions::on_unknown_class(m, call, this)?
+        }
         ("getProtectionDomain", []) => resources::protection_domain(m, call, this)?,
         ("getClassLoader", []) => m.loader_value(class.loader)?,
         ("isInterface", []) => class.is_interface().into(),

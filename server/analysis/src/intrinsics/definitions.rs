@@ -63,3 +63,17 @@ pub(super) fn again(m: &mut Machine<'_>, first: ClassId) -> Flow<Value> {
     let is_second = m.certain && m.definition_of(first).is_some_and(|event| m.event(event).certain);
     if is_second { Err(m.refuse(Refusal::Duplicate { first })) } else { Ok(Value::Class(first)) }
 }
+
+/// `Class.newInstance` and the look-up of a constructor, for a class that is known by name and loader only.
+pub(super) fn on_unknown_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
+    m.definition_of(class).ok_or(Stop::Unmodelled)?;
+    match call.name {
+        "newInstance" => Ok(instance_of(m, class, &[])),
+        _ => m.modelled(call.result_class()?, Model::UnknownConstructor(class)),
+    }
+}
+
+pub(super) fn instance_of(m: &mut Machine<'_>, class: ClassId, arguments: &[Value]) -> Value {
+    m.run_unknown_code(arguments);
+    Value::Object(m.instantiate(class))
+}

@@ -3,7 +3,7 @@
 use model::name;
 
 use super::threads::{apply, spawn, wait_on};
-use super::{Model, UNMODELLED, construct};
+use super::{Model, UNMODELLED, construct, pools};
 use crate::machine::{Flow, Invocation, Machine, Value};
 
 /// Hands a task to a pool's thread. Whatever the task returns is unknown to the caller.
@@ -11,11 +11,7 @@ fn submit(m: &mut Machine<'_>, task: Value, pool: Value, future: Value) -> Flow<
     if m.class_of(task).is_none() {
         return UNMODELLED;
     }
-    spawn(m, &[pool, future, task], |m| {
-        // A pool's thread keeps the context loader of whoever first caused it to be made.
-        m.heap.context_loader = None;
-        apply(m, task)
-    });
+    spawn(m, &[pool, future, task], |m| pools::run_on(m, pool, |m| apply(m, task)));
     Ok(future)
 }
 
@@ -27,7 +23,9 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
     let makes_pool =
         call.name == "commonPool" || call.name.starts_with("new") && call.descriptor.ends_with("ExecutorService;");
     match (call.name, call.arguments) {
-        _ if makes_pool => m.modelled(call.result_class()?, Model::Executor),
+        _ if makes_pool => {
+            m.modelled(call.result_class()?, Model::Executor).and_then(|pool| pools::describe(m, call, pool))
+        }
         // A handler for rejected tasks may run them on the caller's thread.
         ("<init>", _) if !call.descriptor.contains("RejectedExecutionHandler") => construct(m, call, Model::Executor),
         (name, &[this, ref arguments @ ..]) if *m.model(this)? == Model::Executor => match (name, arguments) {
@@ -63,7 +61,7 @@ pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("supplyAsync" | "runAsync", &[task, ref pool @ ..])
             if pool.iter().all(|&pool| m.model(pool) == Ok(&Model::Executor)) =>
         {
-            new_future(m, call).and_then(|future| submit(m, task, Value::VOID, future))
+            new_future(m, call).and_then(|future| submit(m, task, pool.first().copied().unwrap_or_default(), future))
         }
         ("run", &[this]) => {
             let Model::Future { task: Some(task) } = *m.model(this)? else { return UNMODELLED };

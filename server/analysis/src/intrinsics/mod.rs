@@ -3,6 +3,7 @@
 //! An intrinsic that gives `Stop::Unmodelled` passes the call on, to the JDK's own code or to an opaque call. It must
 //! do so before it has any effect.
 
+mod annotations;
 mod arrays;
 mod builders;
 mod class_loaders;
@@ -10,13 +11,18 @@ mod classes;
 mod definitions;
 mod executors;
 mod io;
+mod layers;
 mod memory;
 mod numbers;
 mod objects;
 mod parallel_streams;
+mod pf4j;
+mod pools;
+mod proxies;
 mod records;
 mod reflection;
 mod resources;
+mod services;
 mod strings;
 mod system;
 mod threads;
@@ -70,6 +76,13 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/invoke/MethodHandle" => reflection::method_handle,
         "java/lang/ClassLoader" | "java/security/SecureClassLoader" => class_loaders::class_loader,
         "java/net/URLClassLoader" => class_loaders::url_class_loader,
+        "java/util/ServiceLoader" => services::service_loader,
+        "java/lang/reflect/Proxy" => proxies::proxy,
+        "java/lang/ModuleLayer"
+        | "java/lang/ModuleLayer$Controller"
+        | "java/lang/module/Configuration"
+        | "java/lang/module/ModuleFinder" => layers::layer,
+        "jdk/internal/loader/Loader" => layers::loader,
         "java/lang/Thread" => threads::thread,
         "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
         "java/util/concurrent/CountDownLatch" => threads::latch,
@@ -92,6 +105,11 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "java/util/stream/DoubleStream" => parallel_streams::source,
         _ => return io::for_class(class),
     })
+}
+
+/// The intrinsics for a container's class, whose loaders are known by their steps.
+pub(crate) fn for_library_class(class: Name) -> Option<Intrinsic> {
+    (class == model::name!("org/pf4j/AbstractPluginManager")).then_some(pf4j::plugin_manager)
 }
 
 /// A static of a JDK class whose initializer is not run.
@@ -133,6 +151,16 @@ pub(crate) enum Model {
         context_loader: Option<Value>,
     },
     Io(io::Io),
+    /// The constructor of a class that is known by name and loader only.
+    UnknownConstructor(ClassId),
+    Services(services::Services),
+    /// An iterator over a `ServiceLoader`.
+    ServiceCursor {
+        services: Value,
+        next: usize,
+    },
+    Modules(layers::Modules),
+    Layer(layers::Layer),
     Executor,
     /// A `FutureTask` has the task that it will run.
     Future {
@@ -146,7 +174,11 @@ pub(crate) enum Model {
 impl Model {
     /// Whether unknown code that holds the object still cannot change what is modelled.
     pub fn survives_escape(&self) -> bool {
-        if let Model::Io(io) = self { io.survives_escape() } else { !matches!(self, Model::Builder(_)) }
+        if let Model::Io(io) = self {
+            io.survives_escape()
+        } else {
+            !matches!(self, Model::Builder(_) | Model::Services(_) | Model::ServiceCursor { .. })
+        }
     }
 
     /// The length, if this stands for an array.
@@ -164,6 +196,8 @@ impl Model {
             Model::Thread { task, .. } | Model::Future { task: Some(task) } => std::slice::from_ref(task),
             Model::Parallel(functions) => functions,
             Model::Io(io) => io.references(),
+            Model::Services(services) => &services.made,
+            Model::ServiceCursor { services, .. } => std::slice::from_ref(services),
             _ => &[],
         }
     }
@@ -178,6 +212,9 @@ pub(crate) struct State {
     properties: system::Properties,
     threads: threads::Threads,
     disk: io::disk::Disk,
+    layers: layers::Layers,
+    pools: pools::Pools,
+    proxies: FxHashMap<(crate::machine::LoaderId, Vec<ClassId>), ClassId>,
     parallel_stream: Option<ClassId>,
 }
 
@@ -191,6 +228,16 @@ fn singleton(m: &mut Machine<'_>, class: Name, model: Option<Model>) -> Flow<Val
     let instance = m.allocate_permanent(class, m.unknown_slots(class), native);
     m.library.singletons.insert(class, instance);
     Ok(instance)
+}
+
+/// A class that implements one of the JDK's interfaces through an intrinsic.
+fn stand_in(m: &mut Machine<'_>, interface: Name, intrinsic: Intrinsic) -> ClassId {
+    let supers = [model::name!("java/lang/Object"), interface].map(|name| m.jdk_class(name).ok());
+    let loader = crate::machine::LoaderId::BOOTSTRAP;
+    let class = m.add_class(model::name!("$$StandIn"), loader, crate::machine::Shape::Generated, &supers);
+    m.classes[class].in_jdk = true;
+    m.classes[class].intrinsic = Some(intrinsic);
+    class
 }
 
 /// Gives an object under construction its model.

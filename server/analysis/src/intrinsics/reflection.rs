@@ -142,6 +142,10 @@ pub(super) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         (Model::Method(MethodId { class, .. }) | Model::Field(FieldId { class, .. }), "getDeclaringClass", []) => {
             Ok(Value::Class(class))
         }
+        (Model::Method(id), "getName", []) if m.method(id).name != "<init>" => Ok(m.text(&m.method(id).name)),
+        (Model::UnknownConstructor(class), "newInstance", _) => {
+            Ok(super::definitions::instance_of(m, class, arguments))
+        }
         (Model::Method(id), "newInstance", &[array]) => {
             reflective_call(m, id, Value::NULL, array, "Constructor.newInstance")
         }

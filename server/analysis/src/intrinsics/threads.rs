@@ -70,6 +70,7 @@ pub(super) fn apply(m: &mut Machine<'_>, function: Value) -> Flow<Value> {
 
 /// Waits with no time limit for the thread of a `Blocked` event.
 pub(super) fn wait_for(m: &mut Machine<'_>, call: &Invocation<'_>, blocked: Option<EventId>) {
+    m.identity.rendezvous += 1;
     if let Some(blocked) = blocked
         && let Fact::Blocked { class, .. } = m.event(blocked).fact
         && m.init_state(class) == Some(InitState::Running { thread: m.thread })
@@ -107,6 +108,7 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         }
         // An initializer is taken not to be interrupted.
         ("sleep" | "join" | "yield" | "onSpinWait" | "interrupt" | "setDaemon" | "setName" | "setPriority", _) => {
+            m.identity.rendezvous += u32::from(matches!(call.name, "sleep" | "join"));
             Ok(Value::VOID)
         }
         ("isAlive" | "isInterrupted" | "getId" | "threadId", _) => Ok(Value::Unknown),
@@ -148,6 +150,7 @@ pub(super) fn latch(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
             Ok(Value::VOID)
         }
         ("await", &[this]) => {
+            m.identity.rendezvous += 1;
             let Model::Latch(count) = *m.model(this)? else { return UNMODELLED };
             if m.library.threads.count_downs.get(&this.object()?).copied().unwrap_or(0) < count {
                 wait_for(m, call, m.library.threads.last_blocked);

@@ -189,6 +189,8 @@ impl<'w> Machine<'w> {
             defined.preinitialized = from_image || jdk::starts_with_the_jvm(class.name);
             defined.only_computes = jdk::only_computes(class.name);
             defined.intrinsic = intrinsics::for_class(class.name);
+        } else {
+            defined.intrinsic = intrinsics::for_library_class(class.name);
         }
         Ok(Some(id))
     }

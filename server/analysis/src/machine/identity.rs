@@ -20,6 +20,8 @@ pub(crate) enum Refusal {
     PackageAccess { from: ClassId, class: ClassId, member: Option<Member> },
     /// Code asks a loader for a class by name, and it has none.
     NotFound { loader: LoaderId, name: Name },
+    /// A proxy's loader does not know one of its interfaces by that name.
+    NotForProxy { loader: LoaderId, interface: ClassId },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -332,6 +334,7 @@ impl Refusal {
             Refusal::Prohibited { .. } => name!("java/lang/SecurityException"),
             Refusal::Duplicate { .. } | Refusal::Constraint { .. } => name!("java/lang/LinkageError"),
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
+            Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),
             Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
         }
     }

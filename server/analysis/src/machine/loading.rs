@@ -49,6 +49,8 @@ pub(crate) struct LoaderState<'w> {
     pub path: Vec<Root>,
     pub path_is_open: bool,
     object: Option<Value>,
+    /// The class of a loader made in code.
+    object_class: Option<ClassId>,
 }
 
 pub(crate) struct Loaders<'w> {
@@ -71,6 +73,7 @@ impl<'w> Loaders<'w> {
             path: Vec::new(),
             path_is_open: false,
             object: None,
+            object_class: None,
         };
         let all = world.loaders().iter().map(state).collect();
         Loaders { all, loaded: Default::default(), deriving: Vec::new(), searching: Vec::new() }
@@ -78,6 +81,11 @@ impl<'w> Loaders<'w> {
 
     pub fn iter(&self) -> impl Iterator<Item = (LoaderId, &LoaderState<'w>)> {
         self.all.iter().enumerate().map(|(index, loader)| (LoaderId(index as u32), loader))
+    }
+
+    /// A loader, then its parents.
+    pub fn ancestry(&self, loader: LoaderId) -> impl Iterator<Item = LoaderId> {
+        std::iter::successors(Some(loader), |&each| self[each].parent)
     }
 
     pub fn already_loaded(&self, loader: LoaderId, name: Name) -> Option<ClassId> {
@@ -114,6 +122,7 @@ impl<'w> Machine<'w> {
         self.set_native(object, Native::Loader(id))?;
         let namesakes = self.loaders.all.iter().filter(|other| other.name.split(" #").next() == Some(&name)).count();
         let name = if namesakes == 0 { name } else { format!("{name} #{}", namesakes + 1) };
+        let object_class = self.class_of(object);
         self.loaders.all.push(LoaderState {
             name,
             parent,
@@ -122,6 +131,7 @@ impl<'w> Machine<'w> {
             path: Vec::new(),
             path_is_open: false,
             object: Some(object),
+            object_class,
         });
         Ok(id)
     }
@@ -145,6 +155,12 @@ impl<'w> Machine<'w> {
         let object = self.allocate_permanent(class, self.unknown_slots(class), Native::Loader(loader));
         self.loaders[loader].object = Some(object);
         Ok(object)
+    }
+
+    /// Whether a loader is an instance of `class`.
+    pub fn is_code_of(&self, loader: LoaderId, class: ClassId) -> bool {
+        let object = self.loaders[loader].object_class;
+        object.is_some_and(|own| self.classes[own].supertypes.contains(&class))
     }
 
     /// The loader that a `ClassLoader` value is.

@@ -31,7 +31,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::classes::{ClassId, Shape};
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
-pub(crate) use self::identity::{Constraint, Member, Refusal};
+pub(crate) use self::identity::{Member, Refusal};
 pub(crate) use self::invoke::Invocation;
 pub(crate) use self::jdk::starts_with_the_jvm;
 pub(crate) use self::loading::{LoaderId, Lookup};

@@ -1,6 +1,8 @@
-//! The wording that the rules about two classes of one name share.
+//! The wording that the rules about loaders share.
 
-use crate::machine::{ClassId, Event, Fact, Machine, Test};
+use model::{Name, name};
+
+use crate::machine::{ClassId, Event, EventId, Fact, LoaderId, Machine, Refusal, Site, Test};
 use crate::{Finding, Related, Rule};
 
 /// The test of an event that failed only because of loaders, with the class that it got and the one that it wanted.
@@ -8,12 +10,61 @@ pub(super) fn mismatch(event: &Event) -> Option<(Test, ClassId, ClassId)> {
     if let Fact::Mismatch { test, actual, expected } = event.fact { Some((test, actual, expected)) } else { None }
 }
 
-/// "`Codec` of loader `app`".
-pub(super) fn with_loader(m: &Machine<'_>, class: ClassId) -> String {
-    format!("`{}` of loader `{}`", m.class_name(class), m.loaders[m.classes[class].loader].name)
+pub(super) fn refusals<'m>(m: &'m Machine<'_>) -> impl Iterator<Item = (EventId, &'m Event, Refusal)> {
+    m.trace().filter_map(
+        |(id, event)| if let Fact::Refused(refusal) = event.fact { Some((id, event, refusal)) } else { None },
+    )
 }
 
-/// A finding at the user's line, with the way there and where each of the two classes comes from.
+/// Where code goes on after a refusal, and whether the exception had been wrapped in another by then.
+pub(super) fn handlers_of(m: &Machine<'_>, cause: EventId) -> impl Iterator<Item = (Site, bool)> {
+    m.events_from(cause).filter_map(move |(_, event)| match event.fact {
+        Fact::Handled { refusal, is_wrapped } if refusal == cause => Some((event.at, is_wrapped)),
+        _ => None,
+    })
+}
+
+/// Whether the code that tried a definition goes on without it, rather than some caller that only wanted the class.
+pub(super) fn recovers_in_loader(m: &Machine<'_>, cause: EventId) -> bool {
+    handlers_of(m, cause).any(|(site, _)| is_in_loader(m, site) || site.frame == m.event(cause).at.frame)
+}
+
+pub(super) fn is_loader_code(m: &Machine<'_>, site: Site) -> bool {
+    m.extends(m.frame(site.frame).class, name!("java/lang/ClassLoader"))
+}
+
+/// Whether a site is in a loader's method, or in what one calls.
+pub(super) fn is_in_loader(m: &Machine<'_>, site: Site) -> bool {
+    m.stack(site).any(|site| is_loader_code(m, site) && m.method_at(site.frame).is_some_and(|each| !each.is_static()))
+}
+
+pub(super) fn loader_name<'m>(m: &'m Machine<'_>, class: ClassId) -> &'m str {
+    &m.loaders[m.classes[class].loader].name
+}
+
+/// "`Codec` of loader `app`".
+pub(super) fn with_loader(m: &Machine<'_>, class: ClassId) -> String {
+    format!("`{}` of loader `{}`", m.class_name(class), loader_name(m, class))
+}
+
+/// A finding about a class at the user's line, with the way there.
+pub(super) fn at_event(m: &Machine<'_>, rule: &Rule, event: &Event, class: Name, message: String) -> Option<Finding> {
+    let (_, place) = m.own_site(m.stack(event.at))?;
+    let mut finding = Finding::new(rule, place, message);
+    finding.related = m.steps_to(event.at);
+    if m.visible_place(event.at) != Some(place) {
+        finding.related.extend(m.step(event.at, format!("it happens in {}", m.code_at(visible_site(m, event.at)))));
+    }
+    finding.witness.classes.push(class);
+    finding.witness.throws = if let Fact::Refused(refusal) = event.fact { Some(refusal.exception()) } else { None };
+    Some(finding)
+}
+
+fn visible_site(m: &Machine<'_>, site: Site) -> Site {
+    m.stack(site).find(|site| !m.is_hidden(site.frame)).unwrap_or(site)
+}
+
+/// The same for two classes, with where each comes from.
 pub(super) fn describe(
     m: &Machine<'_>,
     rule: &Rule,
@@ -21,27 +72,34 @@ pub(super) fn describe(
     classes: [ClassId; 2],
     message: String,
 ) -> Option<Finding> {
-    let (_, place) = m.own_site(m.stack(event.at))?;
-    let mut finding = Finding::new(rule, place, message);
-    finding.related = classes.into_iter().flat_map(|class| provenance(m, class)).collect();
-    finding.related.extend(m.steps_to(event.at));
-    finding.witness.classes.push(m.classes[classes[1]].name);
+    let mut finding = at_event(m, rule, event, m.classes[classes[1]].name, message)?;
+    finding.related.splice(..0, classes.into_iter().flat_map(|class| provenance(m, class)));
     Some(finding)
 }
 
-fn provenance(m: &Machine<'_>, id: ClassId) -> Vec<Related> {
-    let (class, mut steps) = (&m.classes[id], Vec::new());
-    let loader = &m.loaders[class.loader];
-    let name = &loader.name;
-    steps.extend(
-        m.loader_place(class.loader).map(|place| Related { place, message: format!("loader `{name}` is made here") }),
-    );
-    if loader.declared.is_none() {
-        let in_loader =
-            |site: &crate::machine::Site| m.extends(m.frame(site.frame).class, model::name!("java/lang/ClassLoader"));
-        let defining = m.stack(class.defined_at).find(in_loader);
+/// The line or setting that makes a loader.
+pub(super) fn loader_origin(m: &Machine<'_>, id: LoaderId) -> Option<Related> {
+    let loader = &m.loaders[id];
+    let verb = if loader.declared.is_some() { "gets its order of look-up from" } else { "is made" };
+    let parent = loader.parent.map(|parent| format!(", with parent `{}`", m.loaders[parent].name));
+    let message = format!("loader `{}` {verb} here{}", loader.name, parent.unwrap_or_default());
+    Some(Related { place: m.loader_place(id)?, message })
+}
+
+/// A class's loader, the lines in which that loader took it on, and its file.
+pub(super) fn provenance(m: &Machine<'_>, id: ClassId) -> Vec<Related> {
+    let (class, loader, name) = (&m.classes[id], loader_name(m, id), m.class_name(id));
+    let mut steps = Vec::from_iter(loader_origin(m, class.loader));
+    if m.loaders[class.loader].declared.is_none() {
+        let definition = class.defined_at;
+        let own_code = m.stack(definition).take_while(|&site| m.is_code_of(class.loader, m.frame(site.frame).class));
+        let decision =
+            own_code.clone().find(|site| m.method_at(site.frame).is_some_and(|each| each.name == "loadClass"));
+        if let Some(site) = decision.filter(|&site| site != definition) {
+            steps.extend(m.step(site, format!("`{loader}` looks for `{name}` itself here")));
+        }
         steps.extend(
-            defining.and_then(|site| m.step(site, format!("`{name}` defines its own `{}` here", m.class_name(id)))),
+            own_code.take(1).filter_map(|site| m.step(site, format!("`{loader}` defines its own `{name}` here"))),
         );
     }
     let from_file = m.runtime_class(id).declared_at.filter(|_| !class.in_jdk);

@@ -10,14 +10,22 @@ macro_rules! rule {
 }
 
 pub(crate) mod cast_always_fails;
+mod class_comparison_always_false;
+mod class_not_visible;
+mod context_loader_not_restored;
+mod duplicate_definition;
 pub(crate) mod forward_reference;
 pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
+mod loader_constraint;
 mod mismatch;
 pub(crate) mod overwritten_by_initializer;
+mod prohibited_package;
 pub(crate) mod read_before_init;
+mod split_package_access;
+mod split_static_state;
 
 use crate::check::Run;
 use crate::{Finding, Severity};
@@ -49,6 +57,14 @@ pub static RULES: &[&Rule] = &[
     &init_cycle::RULE,
     &instanceof_always_false::RULE,
     &cast_always_fails::RULE,
+    &class_comparison_always_false::RULE,
+    &split_static_state::RULE,
+    &loader_constraint::RULE,
+    &split_package_access::RULE,
+    &duplicate_definition::RULE,
+    &prohibited_package::RULE,
+    &class_not_visible::RULE,
+    &context_loader_not_restored::RULE,
 ];
 
 /// The rules that judge one run by itself.
@@ -59,6 +75,15 @@ pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
     init_failure::check,
     instanceof_always_false::check,
     cast_always_fails::check,
+    class_comparison_always_false::check,
+    split_static_state::check,
+    loader_constraint::check,
+    split_package_access::check,
+    duplicate_definition::check,
+    prohibited_package::check,
+    context_loader_not_restored::check,
+    // It asks loaders for classes, and so adds to the trace.
+    class_not_visible::check,
 ];
 
 impl Finding {

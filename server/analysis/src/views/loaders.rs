@@ -86,8 +86,7 @@ impl Machine<'_> {
         }
         let found = found.map(|class| self.runtime_class(class));
         let winner = found.as_ref().and_then(|class| class.declared_at).map(Place::path);
-        let ancestors =
-            asked.iter().flat_map(|&loader| std::iter::successors(Some(loader), |&each| self.loaders[each].parent));
+        let ancestors = asked.iter().flat_map(|&loader| self.loaders.ancestry(loader));
         let mut hidden = Vec::new();
         for &root in ancestors.flat_map(|loader| self.path_of(loader)) {
             let copy = element.and_then(|element| self.world.find_class(root, element));

@@ -6,7 +6,7 @@
 mod archives;
 pub(super) mod bytes;
 pub(super) mod disk;
-mod files;
+pub(super) mod files;
 mod streams;
 pub(super) mod urls;
 
@@ -73,6 +73,14 @@ impl File {
 
     pub fn class(self, world: &dyn World) -> Option<&model::Class> {
         world.find_class(self.root, Name::new(self.entry.strip_suffix(".class")?))?.ok()
+    }
+
+    /// The binary names in a file that has one on each line, and comments after `#`.
+    pub fn listed_classes(self, world: &dyn World) -> Option<Vec<Name>> {
+        let bytes = world.resource(self.root, &self.entry)?.bytes;
+        let names = std::str::from_utf8(&bytes).ok()?.lines().filter_map(|line| line.split('#').next().map(str::trim));
+        let names: Vec<_> = names.filter(|name| !name.is_empty()).take(MAX_LISTED + 1).map(Name::from_binary).collect();
+        (names.len() <= MAX_LISTED).then_some(names)
     }
 
     /// The file's own content, as an archive.

@@ -1,0 +1,86 @@
+use super::mismatch::{describe, mismatch, with_loader};
+use crate::Finding;
+use crate::check::Run;
+use crate::machine::{Event, Machine, Test};
+
+rule! {
+    /// Finds a comparison of two classes, or two enum constants, that differ only in their loader.
+    ///
+    /// A class at run time is its name together with the loader that defined it (JVMS 5.3). The rule covers `==`,
+    /// `equals`, `isInstance`, `isAssignableFrom`, the key of a map or set, the parameter types of a member look-up, and
+    /// an annotation that is looked for on a class.
+    ///
+    /// ```java faulty
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public interface Task {}
+    ///
+    ///     public static class Backup implements Task {}
+    ///
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         ClassLoader loader = new URLClassLoader(path, null);
+    ///         Class<?> type = loader.loadClass("Main$Backup");
+    ///         System.out.println(Task.class.isAssignableFrom(type));
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// Let one loader define every class that both sides name.
+    ///
+    /// ```java fixed
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public interface Task {}
+    ///
+    ///     public static class Backup implements Task {}
+    ///
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         ClassLoader loader = new URLClassLoader(path, Main.class.getClassLoader());
+    ///         Class<?> type = loader.loadClass("Main$Backup");
+    ///         System.out.println(Task.class.isAssignableFrom(type));
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// A map or set that is given both classes as keys tells them apart on purpose, and is not reported.
+    "class-comparison-always-false", Warning
+}
+
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    let mut kept_apart = Vec::new();
+    for event in &m.events {
+        let Some((Test::Comparison(how), actual, expected)) = mismatch(event) else { continue };
+        let (pair, method) = ((actual.min(expected), actual.max(expected)), collection_method(m, event));
+        let verdict = match (method, how) {
+            (Some("get" | "getOrDefault" | "containsKey" | "contains" | "indexOf" | "remove"), _) => {
+                if kept_apart.contains(&pair) {
+                    continue;
+                }
+                "this look-up misses".to_owned()
+            }
+            (Some(_), _) => {
+                kept_apart.push(pair);
+                continue;
+            }
+            (None, "==") => "these are never the same".to_owned(),
+            (None, _) if how.contains(' ') => format!("{how} finds nothing"),
+            (None, _) => format!("`{how}` finds no match"),
+        };
+        let message = format!("{verdict}: {} is not {}", with_loader(m, actual), with_loader(m, expected));
+        out.extend(describe(m, &RULE, event, [actual, expected], message));
+    }
+}
+
+/// The method of a JDK collection that was called, if it is what compares.
+fn collection_method(m: &Machine<'_>, event: &Event) -> Option<&'static str> {
+    let in_jdk = m.stack(event.at).take_while(|site| m.classes[m.frame(site.frame).class].in_jdk);
+    let called = in_jdk.last().filter(|site| m.classes[m.frame(site.frame).class].name != "java/util/Objects")?;
+    Some(m.method_at(called.frame)?.name.as_str())
+}

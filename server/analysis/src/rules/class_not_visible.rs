@@ -1,0 +1,98 @@
+use model::{Flags, Name};
+
+use super::mismatch::{at_event, describe, handlers_of, loader_name, loader_origin, provenance, refusals, with_loader};
+use crate::check::Run;
+use crate::machine::{ClassId, Event, LoaderId, Machine, Refusal};
+use crate::{Action, Finding};
+
+rule! {
+    /// Finds a class that is asked by name from a loader that cannot see it, although another loader can.
+    ///
+    /// A loader sees what it and its parents have, never what its children or siblings have. `Class.forName(name)` asks the
+    /// loader of the code that calls it, and a pool's thread keeps the context loader that it was made with. The rule also
+    /// covers a `Proxy` whose loader does not know one of its interfaces.
+    ///
+    /// ```java faulty
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         ClassLoader loader = new URLClassLoader(path, null);
+    ///         System.out.println(Class.forName("Main", false, loader.getParent()));
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// Ask the loader that has the class.
+    ///
+    /// ```java fixed
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         ClassLoader loader = new URLClassLoader(path, null);
+    ///         System.out.println(Class.forName("Main", false, loader));
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// The rule is silent when the code catches the `ClassNotFoundException` and goes on, as it does to fall back or to
+    /// probe, and when no loader has the class.
+    "class-not-visible", Warning
+}
+
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let is_unhandled = |m: &Machine<'_>, id| handlers_of(m, id).all(|(_, is_wrapped)| is_wrapped);
+    let failures = refusals(&run.machine).filter(|&(id, ..)| is_unhandled(&run.machine, id));
+    for (event, refusal) in failures.map(|(_, event, refusal)| (event.clone(), refusal)).collect::<Vec<_>>() {
+        let finding = match refusal {
+            Refusal::NotFound { loader, name } if !callers_may_fall_back(run) => {
+                let m = &mut run.machine;
+                seen_elsewhere(m, loader, name).and_then(|class| not_found(m, &event, loader, class))
+            }
+            Refusal::NotForProxy { loader, interface } => not_for_proxy(&run.machine, &event, loader, interface),
+            _ => None,
+        };
+        out.extend(finding.map(|finding| finding.unless_uncertain(event.certain)));
+    }
+}
+
+/// A private method's callers are all in the workspace, and their own runs show what they do.
+fn callers_may_fall_back(run: &Run<'_>) -> bool {
+    let (m, Action::Call { name, descriptor }) = (&run.machine, run.entry.action) else { return false };
+    let class = m.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class);
+    let method = class.and_then(|class| m.declared_method(class, name, descriptor));
+    method.is_none_or(|method| m.method(method).flags.contains(Flags::PRIVATE))
+}
+
+fn seen_elsewhere(m: &mut Machine<'_>, asked: LoaderId, name: Name) -> Option<ClassId> {
+    let others: Vec<_> = m.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
+    let found = others.into_iter().find_map(|other| m.load(other, name).ok()?.found());
+    found.filter(|&class| m.classes[class].declared().is_some())
+}
+
+fn not_found(m: &Machine<'_>, event: &Event, asked: LoaderId, class: ClassId) -> Option<Finding> {
+    let message = format!(
+        "loader `{}` is asked for `{}` and cannot see it; loader `{}` has it",
+        m.loaders[asked].name,
+        m.classes[class].name.binary(),
+        loader_name(m, class)
+    );
+    let mut finding = at_event(m, &RULE, event, m.classes[class].name, message)?;
+    finding.related.splice(..0, loader_origin(m, asked).into_iter().chain(provenance(m, class)));
+    Some(finding)
+}
+
+fn not_for_proxy(m: &Machine<'_>, event: &Event, loader: LoaderId, interface: ClassId) -> Option<Finding> {
+    let message = format!("loader `{}` cannot make a proxy of {}", m.loaders[loader].name, with_loader(m, interface));
+    match m.loaders.already_loaded(loader, m.classes[interface].name) {
+        Some(seen) => {
+            describe(m, &RULE, event, [seen, interface], format!("{message}: it sees {}", with_loader(m, seen)))
+        }
+        None => not_found(m, event, loader, interface),
+    }
+}
