@@ -4,8 +4,12 @@
 mod adoption;
 #[path = "cli/check.rs"]
 mod check;
+#[path = "cli/hard_shapes.rs"]
+mod hard_shapes;
 #[path = "cli/prove.rs"]
 mod prove;
+#[path = "cli/saved_files.rs"]
+mod saved_files;
 mod support;
 #[path = "cli/usage.rs"]
 mod usage;

@@ -10,6 +10,7 @@ mod class_loaders;
 mod classes;
 mod definitions;
 mod executors;
+mod formatting;
 mod io;
 mod layers;
 mod memory;

@@ -10,6 +10,10 @@ use crate::machine::{Flow, Invocation, MAX_TEXT, Machine, Stop, Value};
 pub(super) fn string(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let result = match call.name {
         "<init>" => return construct(m, call),
+        "format" | "formatted" => match *call.arguments {
+            [.., pattern, arguments] => super::formatting::format(m, pattern, arguments),
+            _ => UNMODELLED,
+        },
         "valueOf" | "copyValueOf" | "join" => make(m, call),
         "getChars" | "getBytes" if descriptor::result(call.descriptor) == "V" => return get_chars(m, call),
         _ => call.arguments.first().map_or(UNMODELLED, |&this| m.units(this).and_then(|text| on_text(m, call, &text))),

@@ -93,7 +93,8 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
     // An initializer that goes on to set another static is not updating this one.
     let moved_on = |other: &Event| in_initializer && matches!(other.fact, Fact::InitWrite { .. });
     let in_writer = between().filter(|other| other.at.frame == event.at.frame);
-    let writer_reads = in_writer.fold(false, |reads, other| early_field(other) == Some(field) || reads && !moved_on(other));
+    let writer_reads =
+        in_writer.fold(false, |reads, other| early_field(other) == Some(field) || reads && !moved_on(other));
     let writer_asked = !in_initializer && m.stack(m.event(read).at).any(|site| site.frame == event.at.frame);
     // A class file does not say whether a field has an initializer; javac would only set one in `<clinit>`.
     let is_flag = declaration.descriptor == "Z" && (class.origin.is_source() || !in_initializer);

@@ -1,0 +1,137 @@
+//! Programs built to exhaust the analysis. Each must end, and a fault beside it must still be found.
+
+use std::fmt::Write;
+
+use crate::support::{Folder, column};
+
+const FAULT: &str = "class Beside { static int early = Beside.late; static int late = 1; }";
+
+/// The rules of the warnings and errors, without the one for `FAULT`.
+#[track_caller]
+fn check(folder: &Folder) -> Vec<String> {
+    folder.write("Beside.java", FAULT);
+    let report = folder.clinit(&["check", "--format", "json"]).exits(1);
+    assert!(!report.stderr.contains("internal error"), "{}", report.stderr);
+    let findings = &report.json()["findings"];
+    assert!(column(findings, "path").iter().any(|path| *path == "Beside.java"), "{findings}");
+    let others =
+        findings.as_array().unwrap().iter().filter(|each| each["path"] != "Beside.java" && each["severity"] != "hint");
+    others.map(|each| each["rule"].as_str().unwrap().to_owned()).collect()
+}
+
+#[track_caller]
+fn check_source(source: &str) -> Vec<String> {
+    check(&Folder::with([("Shape.java", source)]))
+}
+
+fn repeated(count: usize, part: impl Fn(usize) -> String) -> String {
+    (0..count).map(part).collect()
+}
+
+#[test]
+fn a_chain_of_classes() {
+    let chain = repeated(5_000, |n| format!("class C{n} {{ static int v = C{}.v + 1; }}\n", n + 1));
+    assert_eq!(check_source(&(chain + "class C5000 { static int v = 1; }")), [""; 0]);
+}
+
+#[test]
+fn a_chain_of_subclasses() {
+    let chain = repeated(2_000, |n| format!("class C{n} extends C{} {{ static int v{n} = 1; }}\n", n + 1));
+    assert_eq!(check_source(&(chain + "class C2000 {}")), [""; 0]);
+}
+
+#[test]
+fn a_ring_is_one_deadlock() {
+    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", (n + 1) % 100);
+    assert_eq!(check_source(&repeated(100, class)), ["init-deadlock"]);
+}
+
+#[test]
+fn a_clique_is_one_deadlock() {
+    let touches = repeated(60, |n| format!("C{n}.touch();"));
+    let clique = repeated(60, |n| format!("class C{n} {{ static {{ {touches} }} static void touch() {{}} }}\n"));
+    assert_eq!(check_source(&clique), ["init-deadlock"]);
+}
+
+#[test]
+fn calls_that_double_at_each_level() {
+    let methods = repeated(60, |n| format!("static int f{n}() {{ return f{0}() + f{0}(); }}\n", n + 1));
+    let source = format!("class Shape {{ static int v = f0(); {methods} static int f60() {{ return 1; }} }}");
+    assert_eq!(check_source(&source), [""; 0]);
+}
+
+#[test]
+fn a_fault_after_hundreds_of_unknown_branches() {
+    let branches = repeated(500, |n| format!("if (System.nanoTime() % 7 == {n}) sum += {n}; else sum--;\n"));
+    let source = format!(
+        "class Shape {{ static int sum; static {{ {branches} }} static int early = Shape.late; static int late = 1; }}"
+    );
+    assert_eq!(check_source(&source), ["read-before-init"]);
+}
+
+#[test]
+fn endless_loops_and_recursion() {
+    let source = "class Counts { static long n; static { while (n >= 0) n = (n + 1) % 5; } }
+        class Grows { static java.util.List<Object> all = new java.util.ArrayList<>(); static { while (all.add(new int[999])); } }
+        class Recurs { static int f(int n) { return f(n + 1) + 1; } static int v = f(0); }";
+    assert_eq!(check_source(source), [""; 0]);
+}
+
+#[test]
+fn huge_arrays_and_strings() {
+    let source = r#"class Shape {
+        static long[][][] cube = new long[9_000][9_000][9_000];
+        static byte[] flat = new byte[Integer.MAX_VALUE - 8];
+        static String doubled = "ab", repeated = "ab".repeat(1 << 29);
+        static { for (int i = 0; i < 60; i++) doubled += doubled; }
+    }"#;
+    assert_eq!(check_source(source), [""; 0]);
+}
+
+#[test]
+fn long_and_deep_expressions() {
+    let mut source = String::from("class Shape { static int one = Math.abs(1);");
+    write!(source, "static int wide = one{};", " + one".repeat(20_000)).unwrap();
+    write!(source, "static int deep = {}one{};", "(one + ".repeat(5_000), ")".repeat(5_000)).unwrap();
+    write!(source, "static int nested = {}one{};", "Math.max(1, ".repeat(200), ")".repeat(200)).unwrap();
+    write!(source, "static Object chain = new StringBuilder(){}; }}", ".append(one)".repeat(1_500)).unwrap();
+    assert_eq!(check_source(&source), [""; 0]);
+}
+
+#[test]
+fn cyclic_inheritance_and_constants() {
+    let source = "class A extends B { static A a = new A(); } class B extends A { static final int X = C.Y; }
+        interface I extends I { Object O = new I() {}; } class C extends C.D { static final int Y = 1; static class D {} }";
+    assert!(!check_source(source).contains(&"init-failure".into()));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_symlink_loop() {
+    let folder = Folder::with([("p/A.java", "package p; class A {}")]);
+    std::os::unix::fs::symlink(folder.path(), folder.path().join("p/again")).unwrap();
+    assert_eq!(check(&folder), [""; 0]);
+}
+
+#[test]
+fn a_cut_off_jar_is_named() {
+    let folder = Folder::with([
+        ("lib/cut.jar", &b"PK\x03\x04\x14\x00"[..]),
+        ("A.java", b"class A { static Object o = new Gone(); }"),
+    ]);
+    assert_eq!(check(&folder), [""; 0]);
+    assert!(folder.clinit(&["check"]).stderr.contains("cut.jar"));
+}
+
+#[test]
+fn output_does_not_depend_on_the_thread_count() {
+    let class =
+        |n| format!("class C{n} {{ static Object v = C{}.v, w = new C{}(); }}\n", (n * 7 + 3) % 40, (n + 1) % 40);
+    let folder = Folder::with((0..40).map(|n| (format!("C{n}.java"), class(n))));
+    let with = |threads| {
+        crate::support::Run::of(folder.command(&["check", "--format", "json"]).env("RAYON_NUM_THREADS", threads))
+            .exits(1)
+            .stdout
+    };
+    assert_eq!(with("1"), with("7"));
+}

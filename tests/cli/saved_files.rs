@@ -1,0 +1,58 @@
+//! A file as editors and other systems save it gives the same finding as a clean one.
+
+use crate::support::Folder;
+
+const CLEAN: &str = "package p;\n// 池\nclass Pool {\n    static int early = Pool.late;\n    static int late = 1;\n}\n";
+
+#[track_caller]
+fn assert_found(folder: &Folder, path: &str) {
+    let report = folder.clinit(&["check", "--format", "json"]).exits(1).json();
+    let [finding] = &report["findings"].as_array().unwrap()[..] else { panic!("{report}") };
+    assert_eq!(
+        (&finding["rule"], &finding["path"], &finding["line"]),
+        (&"read-before-init".into(), &path.into(), &4.into())
+    );
+}
+
+#[test]
+fn line_ends_marks_escapes_and_names() {
+    let texts = [
+        CLEAN.replace('\n', "\r\n"),
+        CLEAN.replace('\n', "\r"),
+        format!("\u{feff}{CLEAN}"),
+        CLEAN.replace("    ", "\t"),
+        CLEAN.replace("late", "spät"),
+        CLEAN.replace("Pool.late", r"Pool.l\u0061te"),
+        CLEAN.trim_end().into(),
+    ];
+    for text in texts {
+        assert_found(&Folder::with([("p/Pool.java", text)]), "p/Pool.java");
+    }
+}
+
+#[test]
+fn stray_bytes_in_a_comment() {
+    let (before, after) = CLEAN.split_once('池').unwrap();
+    assert_found(
+        &Folder::with([("p/Pool.java", [before.as_bytes(), b"\xe9\xff", after.as_bytes()].concat())]),
+        "p/Pool.java",
+    );
+}
+
+#[test]
+fn a_declared_charset() {
+    for charset in ["GBK", "ISO-8859-1"] {
+        let text = CLEAN.replace("late", "é").replace('池', "");
+        let bytes = project::Encoding::for_label(charset.as_bytes()).unwrap().encode(&text).0;
+        let folder = Folder::with([("p/Pool.java", bytes)]);
+        folder.write("clinit.toml", format!("encoding = \"{charset}\""));
+        assert_found(&folder, "p/Pool.java");
+        assert!(folder.clinit(&["check"]).stdout.contains("`Pool.é`"));
+    }
+}
+
+#[test]
+fn odd_paths_and_a_broken_neighbour() {
+    let path = "my code/#1 ü/Other.java";
+    assert_found(&Folder::with([(path, CLEAN), ("p/Broken.java", "package p; class Broken { void f( { if (")]), path);
+}
