@@ -4,6 +4,7 @@ pub mod check;
 mod entry;
 mod finding;
 mod intrinsics;
+pub mod linking;
 mod machine;
 mod rules;
 pub mod views;

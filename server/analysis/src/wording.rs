@@ -1,8 +1,10 @@
 //! Puts the machine's classes, values and stacks into Java's terms.
 
-use model::{Flags, Name, Nesting};
+use model::loader::Root;
+use model::{Flags, Name, Nesting, Span};
 
-use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, Native, Site, Trigger, Value};
+use crate::linking::Deployment;
+use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, MethodId, Native, Site, Trigger, Value};
 use crate::views::{RuntimeClass, Shown};
 use crate::{Place, Related};
 
@@ -26,9 +28,42 @@ pub(crate) fn with_article(name: &str) -> String {
     format!("{} `{name}`", if name.starts_with(['A', 'E', 'I', 'O', 'a', 'e', 'i', 'o']) { "an" } else { "a" })
 }
 
+/// `Guards.require(boolean, String)`, or `Pool.size`.
+pub(crate) fn member_name(class: Name, member: Name, descriptor: Name) -> String {
+    let parameters = || model::descriptor::parameters(&descriptor).map(model::descriptor::display).collect::<Vec<_>>();
+    match member.as_str() {
+        "<init>" => format!("new {}({})", short_name(class), parameters().join(", ")),
+        _ if descriptor.starts_with('(') => format!("{}.{member}({})", short_name(class), parameters().join(", ")),
+        _ => format!("{}.{member}", short_name(class)),
+    }
+}
+
+/// An entry of a path, by the name of its file or folder.
+pub(crate) fn file_name(root: Root) -> &'static str {
+    root.path().and_then(|path| path.as_str().rsplit(['/', '\\']).next()).unwrap_or("the JDK")
+}
+
+/// The same by its coordinates, if a build tool gave it some.
+pub(crate) fn root_name(world: &dyn Deployment, root: Root) -> &str {
+    world.dependency(root).and_then(|dependency| dependency.coordinates.as_deref()).unwrap_or(file_name(root))
+}
+
+pub(crate) fn abridged(mut steps: Vec<Related>) -> Vec<Related> {
+    if steps.len() > MAX_STEPS {
+        let cut = steps.drain(MAX_STEPS / 2..steps.len() - MAX_STEPS / 2).count();
+        steps[MAX_STEPS / 2].message.insert_str(0, &format!("{cut} steps later, "));
+    }
+    steps
+}
+
 impl Machine<'_> {
     pub fn class_name(&self, class: ClassId) -> String {
         short_name(self.classes[class].name)
+    }
+
+    /// The jar or folder that a class was found in.
+    pub fn found_in(&self, class: ClassId) -> &'static str {
+        self.classes[class].root.map_or("the workspace", file_name)
     }
 
     /// `Pool.size`.
@@ -96,13 +131,17 @@ impl Machine<'_> {
     pub fn code_at(&self, site: Site) -> String {
         let frame = self.frame(site.frame);
         let class = self.class_name(frame.class);
-        let (Some(method), Some(declared)) = (self.method_at(site.frame), self.classes[frame.class].declared()) else {
-            return if frame.kind == FrameKind::Lambda {
-                format!("a lambda in `{class}`")
-            } else {
-                format!("`{class}`")
-            };
-        };
+        match frame.kind {
+            FrameKind::Method(index) => self.code_in(MethodId { class: frame.class, index }, site.span),
+            FrameKind::Lambda => format!("a lambda in `{class}`"),
+            _ => format!("`{class}`"),
+        }
+    }
+
+    /// The same for a place in a method.
+    pub fn code_in(&self, id: MethodId, span: Span) -> String {
+        let (class, method) = (self.class_name(id.class), self.method(id));
+        let declared = self.classes[id.class].declared().expect("only declared classes have methods");
         match method.name.as_str() {
             "<clinit>"
                 if declared.flags.contains(Flags::SYNTHETIC)
@@ -111,7 +150,7 @@ impl Machine<'_> {
                 "javac's table for this `switch`".into()
             }
             "<clinit>" => {
-                match declared.initializers.iter().find(|step| step.span.contains(site.span)).map(|step| step.field) {
+                match declared.initializers.iter().find(|step| step.span.contains(span)).map(|step| step.field) {
                     Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
                     Some(None) => format!("a static block of `{class}`"),
                     None => format!("the static initializer of `{class}`"),
@@ -193,11 +232,7 @@ impl Machine<'_> {
             .filter_map(|site| self.step_into(site.frame))
             .collect();
         steps.reverse();
-        if steps.len() > MAX_STEPS {
-            let cut = steps.drain(MAX_STEPS / 2..steps.len() - MAX_STEPS / 2).count();
-            steps[MAX_STEPS / 2].message.insert_str(0, &format!("{cut} steps later, "));
-        }
-        steps
+        abridged(steps)
     }
 
     fn step_into(&self, id: FrameId) -> Option<Related> {

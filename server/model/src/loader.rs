@@ -43,6 +43,28 @@ pub struct Declaration {
     pub line: u32,
 }
 
+/// Why a root is on the path.
+#[derive(Clone, Debug, Default)]
+pub struct Dependency {
+    /// `group:artifact:version`, where a build tool gave them.
+    pub coordinates: Option<String>,
+    /// The coordinates of the dependencies that pull this one in, the direct one first.
+    pub chain: Vec<String>,
+    pub lost: Vec<LostVersion>,
+    /// The line that asks for this dependency, or for the first of its chain.
+    pub declared_at: Option<Declaration>,
+}
+
+/// Another version of a dependency, which something asked for and did not get.
+#[derive(Clone, Debug)]
+pub struct LostVersion {
+    pub version: String,
+    /// Who asked for it, as in [`Dependency::chain`].
+    pub chain: Vec<String>,
+    /// Its jar, if that is on this machine.
+    pub jar: Option<Root>,
+}
+
 #[derive(Clone, Debug)]
 pub struct Loader {
     pub name: String,

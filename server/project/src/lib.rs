@@ -28,10 +28,11 @@ use std::sync::Arc;
 pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use jdk::Jdk;
+pub use model::loader::{Dependency, LostVersion};
 pub use settings::{Level, Settings};
 pub use sources::{read_source, source_files};
 pub use storage::{Entry, Manifest, Storage};
-pub use unit::{Dependency, LostVersion, Scope, Unit};
+pub use unit::{Scope, Unit};
 pub use workspace::load;
 
 #[derive(Clone, Debug, Default)]

@@ -2,7 +2,7 @@
 
 use encoding_rs::Encoding;
 use model::Name;
-use model::loader::{Declaration, Filter, Loader, LoaderIndex, Root};
+use model::loader::{Dependency, Filter, Loader, LoaderIndex, Root};
 use rustc_hash::FxHashMap;
 
 use crate::Storage;
@@ -59,26 +59,4 @@ impl Unit {
         let holds = |index: &LoaderIndex| self.loaders[*index].path.contains(&root);
         std::iter::once(self.home).chain(0..self.loaders.len()).find(holds).unwrap_or(self.home)
     }
-}
-
-/// Why a root is on the path.
-#[derive(Clone, Debug, Default)]
-pub struct Dependency {
-    /// `group:artifact:version`, where a build tool gave them.
-    pub coordinates: Option<String>,
-    /// The coordinates of the dependencies that pull this one in, the direct one first.
-    pub chain: Vec<String>,
-    pub lost: Vec<LostVersion>,
-    /// The line that asks for this dependency, or for the first of its chain.
-    pub declared_at: Option<Declaration>,
-}
-
-/// Another version of a dependency, which something asked for and did not get.
-#[derive(Clone, Debug)]
-pub struct LostVersion {
-    pub version: String,
-    /// Who asked for it, as in [`Dependency::chain`].
-    pub chain: Vec<String>,
-    /// Its jar, if that is on this machine.
-    pub jar: Option<Root>,
 }

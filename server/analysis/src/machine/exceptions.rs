@@ -122,12 +122,12 @@ impl<'w> Machine<'w> {
     }
 }
 
-pub(super) fn covers(handler: &Handler, pc: Pc) -> bool {
+pub(crate) fn covers(handler: &Handler, pc: Pc) -> bool {
     (handler.start..handler.end).contains(&pc)
 }
 
 /// Whether a handler can lead anywhere but to another `throw`.
-pub(super) fn recovers(body: &Body, handler: &Handler) -> bool {
+pub(crate) fn recovers(body: &Body, handler: &Handler) -> bool {
     if handler.catches.is_none() {
         return false;
     }

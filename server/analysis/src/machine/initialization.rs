@@ -126,14 +126,19 @@ impl<'w> Machine<'w> {
         result
     }
 
-    /// Step 7: the superclass, then each interface that has an instance method with a body.
     pub(super) fn initialize_supertypes(&mut self, class: ClassId) -> Flow<()> {
+        let needed = self.started_before(class);
+        needed.into_iter().try_for_each(|supertype| self.initialize(supertype, Trigger::Subtype(class)))
+    }
+
+    /// Step 7: the superclass, then each interface that has an instance method with a body.
+    pub fn started_before(&self, class: ClassId) -> Vec<ClassId> {
         if self.classes[class].is_interface() {
-            return Ok(());
+            return Vec::new();
         }
         let mut needed = Vec::from_iter(self.classes[class].superclass);
         self.collect_interfaces(class, &mut Vec::new(), &mut needed);
-        needed.into_iter().try_for_each(|supertype| self.initialize(supertype, Trigger::Subtype(class)))
+        needed
     }
 
     fn collect_interfaces(&self, class: ClassId, seen: &mut Vec<ClassId>, needed: &mut Vec<ClassId>) {

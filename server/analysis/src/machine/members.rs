@@ -115,6 +115,12 @@ impl<'w> Machine<'w> {
 
     /// A maximally specific method of the interfaces of `class`: one with a body, if there is one.
     fn interface_method(&self, class: ClassId, name: Name, descriptor: Name) -> Option<MethodId> {
+        let specific = self.maximally_specific(class, name, descriptor).into_iter();
+        specific.min_by_key(|&method| self.method(method).flags.contains(Flags::ABSTRACT))
+    }
+
+    /// The methods of the interfaces of `class` that no other of them overrides (JVMS 5.4.3.3).
+    pub(super) fn maximally_specific(&self, class: ClassId, name: Name, descriptor: Name) -> Vec<MethodId> {
         let interfaces = self.classes[class].supertypes.iter().filter(|&&each| self.classes[each].is_interface());
         let candidates: Vec<_> = interfaces
             .filter_map(|&interface| self.declared_method(interface, name, descriptor))
@@ -125,8 +131,7 @@ impl<'w> Machine<'w> {
                 .iter()
                 .any(|other| other != method && self.classes[other.class].supertypes.contains(&method.class))
         };
-        let specific = candidates.iter().copied().filter(|method| !overridden(method));
-        specific.min_by_key(|&method| self.method(method).flags.contains(Flags::ABSTRACT))
+        candidates.iter().copied().filter(|method| !overridden(method)).collect()
     }
 
     /// The method that a virtual call of `resolved` runs on an object of `class`.
@@ -157,7 +162,7 @@ impl<'w> Machine<'w> {
     }
 
     /// JVMS 5.4.5.
-    fn can_override(&self, method: MethodId, overridden: MethodId) -> bool {
+    pub(super) fn can_override(&self, method: MethodId, overridden: MethodId) -> bool {
         !self.method(method).flags.intersects(Flags::PRIVATE | Flags::STATIC)
             && (self.method(overridden).flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
                 || self.same_runtime_package(method.class, overridden.class))

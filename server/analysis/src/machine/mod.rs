@@ -2,6 +2,7 @@
 //!
 //! One [`Machine`] runs one entry. A known branch is followed; an unknown one runs both ways and joins.
 
+mod access;
 mod classes;
 mod closures;
 mod exceptions;
@@ -29,7 +30,9 @@ use std::rc::Rc;
 use model::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::access::{Denial, Incompatibility, LinkError};
 pub(crate) use self::classes::{ClassId, Shape};
+pub(crate) use self::exceptions::{covers, recovers};
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::identity::{Member, Refusal};
 pub(crate) use self::invoke::Invocation;

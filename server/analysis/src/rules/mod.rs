@@ -15,19 +15,28 @@ mod class_not_visible;
 mod context_loader_not_restored;
 mod duplicate_definition;
 pub(crate) mod forward_reference;
+mod illegal_access;
+mod incompatible_class_change;
 pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
 mod loader_constraint;
+mod malformed_class;
 mod mismatch;
+mod missing_class;
+mod missing_member;
 pub(crate) mod overwritten_by_initializer;
 mod prohibited_package;
 pub(crate) mod read_before_init;
 mod split_package_access;
 mod split_static_state;
+pub(crate) mod shadowed_class;
+mod unsupported_class_version;
+mod verify_error;
 
 use crate::check::Run;
+use crate::machine::{LinkError, Machine};
 use crate::{Finding, Severity};
 
 pub struct Rule {
@@ -65,6 +74,14 @@ pub static RULES: &[&Rule] = &[
     &prohibited_package::RULE,
     &class_not_visible::RULE,
     &context_loader_not_restored::RULE,
+    &missing_class::RULE,
+    &missing_member::RULE,
+    &incompatible_class_change::RULE,
+    &illegal_access::RULE,
+    &unsupported_class_version::RULE,
+    &malformed_class::RULE,
+    &verify_error::RULE,
+    &shadowed_class::RULE,
 ];
 
 /// The rules that judge one run by itself.
@@ -94,5 +111,24 @@ impl Finding {
             self.message.insert_str(0, "on some paths, ");
         }
         self
+    }
+}
+
+/// The rule that a link error goes under, and what is wrong.
+pub(crate) fn describe_link_error(m: &Machine<'_>, error: &LinkError) -> (&'static Rule, String) {
+    match *error {
+        LinkError::MissingClass(name) => (&missing_class::RULE, missing_class::describe(name)),
+        LinkError::MissingMember(class, member) => (&missing_member::RULE, missing_member::describe(m, class, member)),
+        LinkError::Incompatible(class, how) => {
+            (&incompatible_class_change::RULE, incompatible_class_change::describe(m, class, how))
+        }
+        LinkError::Denied(class, denial) => (&illegal_access::RULE, illegal_access::describe(m, class, denial)),
+        LinkError::TooNew(class) => (&unsupported_class_version::RULE, unsupported_class_version::describe(m, class)),
+        LinkError::Malformed { name, ref reason, .. } => {
+            (&malformed_class::RULE, malformed_class::describe(name, reason))
+        }
+        LinkError::Unverifiable { class, method, ref reason } => {
+            (&verify_error::RULE, verify_error::describe(m, class, method, reason))
+        }
     }
 }

@@ -7,7 +7,7 @@ use dashmap::{DashMap, DashSet};
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Module, Name, Origin};
 use project::Project;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashSet};
 
 /// A concurrent cache that never drops or moves a value, so that it can lend them for as long as it lives.
 pub(super) struct Arena<K, V> {
@@ -41,12 +41,19 @@ impl<K: Eq + std::hash::Hash, V> Arena<K, V> {
 pub(super) struct Binaries {
     classes: Arena<(Root, Name), Result<Arc<Class>, Malformed>>,
     modules: Arena<Name, Module>,
+    packages: Arena<Name, FxHashSet<Box<str>>>,
     /// Why some archives or files could not be read.
     pub problems: DashSet<String>,
 }
 
 impl Binaries {
     pub fn class(&self, project: &Project, root: Root, name: Name) -> Option<&Result<Arc<Class>, Malformed>> {
+        // Most archives of a long path lack the package, and those misses are not worth remembering.
+        if let Root::Archive(archive) = root
+            && !self.has_package(project, archive, name.package())
+        {
+            return None;
+        }
         self.classes.get((root, name), || {
             let entry = self.read(project, root, &format!("{name}.class"))?;
             let malformed = |reason| Malformed { path: entry.path, reason };
@@ -56,6 +63,11 @@ impl Binaries {
                 Err(error) => Err(malformed(error.to_string())),
             })
         })
+    }
+
+    pub fn has_package(&self, project: &Project, archive: Name, package: &str) -> bool {
+        let packages = self.packages.get(archive, || Some(self.or_note(project.storage.packages(archive))));
+        packages.is_some_and(|packages| packages.contains(package))
     }
 
     pub fn read(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {

@@ -14,6 +14,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 use source::ForwardKind;
 
+use super::linking::Linker;
 use super::memo::{Job, Memo, Survey};
 use super::program::Program;
 use super::snapshot::Snapshot;
@@ -70,7 +71,8 @@ impl Snapshot {
                 job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
             };
             let outcomes = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
-            let mut findings = pass.conclude(&surveys, &outcomes);
+            let linked = pass.link(|linker| linker.files(&files))?;
+            let mut findings = pass.conclude(&surveys, &outcomes, linked);
             findings.retain(|finding| paths.contains(&finding.place.path()));
             Some(findings)
         })
@@ -122,10 +124,14 @@ impl Pass<'_> {
             roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)),
         );
         total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
-        let outcomes = self.run_all(&surveys, Vec::new(), &tick)?;
+        let (outcomes, linked) = rayon::join(
+            || self.run_all(&surveys, Vec::new(), &tick),
+            || self.link(|linker| linker.everything(&files, &roots)),
+        );
+        let (outcomes, (linked, unfinished_walks)) = (outcomes?, linked?);
         self.memo.concerns.retain(|(_, job)| outcomes.binary_search_by_key(job, |(job, _)| *job).is_ok());
 
-        let findings = self.conclude(&surveys, &outcomes);
+        let findings = self.conclude(&surveys, &outcomes, linked);
         let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
         notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
@@ -134,7 +140,7 @@ impl Pass<'_> {
             files: files.iter().filter(|(_, slot)| slot.if_parsed().is_some()).count(),
             classes: surveys.iter().map(|survey| survey.classes).sum(),
             entries: outcomes.len(),
-            gave_up: outcomes.iter().filter(|(_, outcome)| outcome.gave_up).count(),
+            gave_up: outcomes.iter().filter(|(_, outcome)| outcome.gave_up).count() + unfinished_walks,
             unresolved: self.program.unresolved(),
         };
         Some(Report { findings, summary, notices })
@@ -147,6 +153,14 @@ impl Pass<'_> {
             self.panics.lock().expect("nothing panics while it holds this").push(notice);
         }
         result
+    }
+
+    /// `None` if cancelled.
+    fn link<T: Default>(&self, work: impl FnOnce(&Linker<'_>) -> T) -> Option<T> {
+        let is_cancelled = || self.cancel.load(Relaxed);
+        let linker = Linker { program: self.program, memo: &self.memo.linking, is_cancelled: &is_cancelled };
+        let result = self.guarded(|| "linking".into(), || work(&linker)).unwrap_or_default();
+        (!is_cancelled()).then_some(result)
     }
 
     fn survey_all(&self, files: &[(Root, &Arc<Slot>)], tick: &(dyn Fn() + Sync)) -> Option<Vec<Arc<Survey>>> {
@@ -253,8 +267,13 @@ impl Pass<'_> {
         Some(outcome)
     }
 
-    fn conclude(&self, surveys: &[Arc<Survey>], outcomes: &[(Job, Arc<Outcome>)]) -> Vec<Finding> {
-        let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).collect();
+    fn conclude(
+        &self,
+        surveys: &[Arc<Survey>],
+        outcomes: &[(Job, Arc<Outcome>)],
+        linked: Vec<Finding>,
+    ) -> Vec<Finding> {
+        let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
         let findings = check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
         findings
             .into_iter()

@@ -26,12 +26,14 @@ pub(super) struct Memo {
     pub outcomes: DashMap<Job, Arc<Outcome>, FxBuildHasher>,
     /// The runs that have had something to say about each file. They go first, so that findings do not flicker.
     pub concerns: DashSet<(Name, Job), FxBuildHasher>,
+    pub linking: super::linking::Memo,
 }
 
 impl Memo {
     /// What still holds after a change. `bodies` are the changed files if only their bodies changed, else `None`.
     pub fn after(&self, bodies: Option<&FxHashSet<Name>>) -> Memo {
-        let mut memo = Memo { concerns: self.concerns.clone(), ..Memo::default() };
+        let linking = self.linking.after(bodies.is_some());
+        let mut memo = Memo { concerns: self.concerns.clone(), linking, ..Memo::default() };
         if let Some(changed) = bodies {
             memo.surveys = self.surveys.clone();
             memo.surveys.retain(|path, _| !changed.contains(path));

@@ -6,6 +6,7 @@
 mod binaries;
 mod check;
 mod inputs;
+mod linking;
 mod memo;
 mod program;
 mod snapshot;

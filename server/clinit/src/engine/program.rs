@@ -42,13 +42,17 @@ impl Program {
     }
 
     pub fn class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
+        Some(self.shared_class(root, name)?.map(|class| &**class))
+    }
+
+    pub fn shared_class(&self, root: Root, name: Name) -> Option<Result<&Arc<Class>, &Malformed>> {
         let Root::Sources(path) = root else {
-            return Some(self.inputs.binaries.class(&self.inputs.project, root, name)?.as_deref());
+            return Some(self.inputs.binaries.class(&self.inputs.project, root, name)?.as_ref());
         };
         let class = self
             .classes
             .get((path, name), || self.files_for(path, name).find_map(|file| self.binder(root).class(file, name)));
-        class.map(|class| Ok(&**class))
+        class.map(Ok)
     }
 
     /// The files that could compile to a class: any `$` may be the end of a top-level name.

@@ -18,7 +18,7 @@ pub(super) struct UnitWorld<'p> {
 }
 
 impl<'p> UnitWorld<'p> {
-    fn project(&self) -> &'p Project {
+    pub fn project(&self) -> &'p Project {
         &self.program.inputs.project
     }
 

@@ -120,6 +120,34 @@ impl Storage {
         Ok(classes)
     }
 
+    /// The folders of an archive that hold class files, with those that only a multi-release version has.
+    pub fn packages(&self, archive: Name) -> Result<FxHashSet<Box<str>>, Error> {
+        let Some(Mount { archive, folder, .. }) = self.mount(archive)? else { return Ok(FxHashSet::default()) };
+        let names = archive.names().chain(archive.names_added_by_versions());
+        let classes = names.filter_map(|name| name.strip_prefix(folder)?.strip_suffix(".class"));
+        let packages: FxHashSet<_> =
+            classes.map(|class| class.rsplit_once('/').map_or("", |(package, _)| package)).collect();
+        Ok(packages.into_iter().map(Box::from).collect())
+    }
+
+    /// The names of the files in one folder of a root, sorted.
+    pub fn files_in(&self, root: Root, folder: &str) -> Result<Vec<String>, Error> {
+        let mut names: Vec<String> = match root {
+            Root::Sources(path) | Root::Folder(path) => {
+                let children = files::children(&Path::new(path.as_str()).join(folder));
+                children.iter().map(|child| file_name(child).to_owned()).collect()
+            }
+            Root::Archive(path) => self.mount(path)?.map_or_else(Vec::new, |mount| {
+                let prefix = format!("{}{folder}/", mount.folder);
+                let inside = mount.archive.names().filter_map(|name| name.strip_prefix(&prefix));
+                inside.filter(|name| !name.contains('/')).map(str::to_owned).collect()
+            }),
+            Root::Jdk(_) => Vec::new(),
+        };
+        names.sort_unstable();
+        Ok(names)
+    }
+
     /// Empty where the root has none.
     pub fn manifest(&self, root: Root) -> Arc<Manifest> {
         if let Root::Archive(path) = root

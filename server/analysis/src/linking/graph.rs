@@ -1,0 +1,211 @@
+//! The call graph, by rapid type analysis: a virtual call goes to each class that reachable code makes.
+//!
+//! Work is done in the order of its doubt, so each node is first reached by its surest and shortest path.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+
+use model::{Flags, Name, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Deployment;
+use super::evidence::{Libraries, MAX_DOUBT};
+use super::guards::{Code, Guards};
+use super::reach::{Caught, Edge, Reach, Site, Step, StepKind};
+use super::resolution::{Fault, Linked, Resolver};
+use super::services::Services;
+use crate::machine::{ClassId, LoaderId, MethodId};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Task {
+    Run(MethodId),
+    Initialize(ClassId),
+    /// For an interface, the object is a lambda.
+    Instantiate(ClassId),
+    /// A virtual call, with the class that it names.
+    Dispatch(ClassId, MethodId),
+    /// A loader is asked for the providers of a service.
+    Provide(LoaderId, Name),
+}
+
+pub(super) struct Graph<'w> {
+    pub resolver: Resolver<'w>,
+    pub guards: Guards,
+    pub services: Services,
+    pub libraries: Libraries,
+    pub steps: Vec<Step>,
+    pub faults: Vec<(Rc<Fault>, Reach)>,
+    /// The classes that get linked, in order.
+    pub linked: Vec<(ClassId, Reach)>,
+    /// Each class that is used, with the loader that asked for it.
+    pub used: Vec<(LoaderId, ClassId, Reach)>,
+    is_used: FxHashSet<(LoaderId, ClassId)>,
+    /// One queue for each degree of doubt.
+    queues: Vec<VecDeque<(Task, Edge, Reach)>>,
+    least_doubt: FxHashMap<(Task, Caught), u8>,
+    /// Both by the class that a call names.
+    instances: FxHashMap<ClassId, Vec<(ClassId, Reach)>>,
+    calls: FxHashMap<ClassId, Vec<(MethodId, Reach)>>,
+}
+
+impl<'w> Graph<'w> {
+    pub fn new(world: &'w dyn Deployment) -> Graph<'w> {
+        let (guards, services, libraries, steps, faults, linked) = Default::default();
+        let (used, is_used, least_doubt, instances, calls) = Default::default();
+        let (resolver, queues) = (Resolver::new(world), vec![VecDeque::new(); usize::from(MAX_DOUBT) + 1]);
+        Graph {
+            resolver,
+            guards,
+            services,
+            libraries,
+            steps,
+            faults,
+            linked,
+            used,
+            is_used,
+            queues,
+            least_doubt,
+            instances,
+            calls,
+        }
+    }
+
+    pub fn add(&mut self, task: Task, reach: Reach) {
+        self.add_by(Edge::Call, task, reach);
+    }
+
+    pub fn add_by(&mut self, edge: Edge, task: Task, reach: Reach) {
+        let in_jdk = match task {
+            Task::Run(MethodId { class, .. }) | Task::Initialize(class) | Task::Instantiate(class) => {
+                self.resolver.m.classes[class].in_jdk
+            }
+            Task::Dispatch(..) | Task::Provide(..) => false,
+        };
+        let is_known = |caught| self.least_doubt.get(&(task, caught)).is_some_and(|&least| least <= reach.doubt);
+        if in_jdk || reach.doubt > MAX_DOUBT || reach.caught == Caught::ALL {
+            return;
+        }
+        if !is_known(Caught::NONE) && (reach.caught == Caught::NONE || !is_known(reach.caught)) {
+            self.least_doubt.insert((task, reach.caught), reach.doubt);
+            self.queues[usize::from(reach.doubt)].push_back((task, edge, reach));
+        }
+    }
+
+    /// Adds a node, and gives the reach of a place in it.
+    pub fn enter(&mut self, kind: StepKind, reach: Reach, span: Span) -> Reach {
+        self.steps.push(Step { from: reach.site, kind });
+        Reach { site: Some(Site { step: self.steps.len() - 1, span }), ..reach }
+    }
+
+    /// Keeps the fault of a failed step, unless a caller handles it.
+    pub fn expect<T>(&mut self, result: Linked<T>, reach: Reach) -> Option<T> {
+        if let Err(Some(fault)) = &result
+            && !reach.caught.handles(fault.error.thrown_class())
+        {
+            self.faults.push((fault.clone(), reach));
+        }
+        result.ok()
+    }
+
+    pub fn note_use(&mut self, from: ClassId, class: ClassId, reach: Reach) {
+        let classes = &self.resolver.m.classes;
+        if !classes[class].in_jdk && self.is_used.insert((classes[from].loader, class)) {
+            self.used.push((classes[from].loader, class, reach));
+        }
+    }
+
+    /// Whether it came to an end within the budget.
+    pub fn walk(&mut self, mut budget: usize, is_cancelled: &dyn Fn() -> bool) -> bool {
+        while let Some((task, edge, reach)) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
+            if is_cancelled() {
+                return false;
+            }
+            match task {
+                _ if self.least_doubt[&(task, reach.caught)] < reach.doubt => {}
+                Task::Run(method) => {
+                    let Some(left) = budget.checked_sub(usize::from(!self.is_own(method.class))) else { return false };
+                    budget = left;
+                    self.run(method, edge, reach);
+                }
+                Task::Initialize(class) => self.initialize(class, reach),
+                Task::Instantiate(class) => self.instantiate(class, reach),
+                Task::Dispatch(class, method) => {
+                    self.calls.entry(class).or_default().push((method, reach));
+                    for (receiver, made) in self.instances.get(&class).cloned().unwrap_or_default() {
+                        self.dispatch(class, method, reach, receiver, made);
+                    }
+                }
+                Task::Provide(loader, service) => self.provide(loader, service, reach),
+            }
+        }
+        true
+    }
+
+    pub fn is_own(&self, class: ClassId) -> bool {
+        self.resolver.m.classes[class].declared().is_some_and(|class| self.resolver.world.is_own(class))
+    }
+
+    fn run(&mut self, method: MethodId, edge: Edge, reach: Reach) {
+        let declared = self.resolver.m.classes[method.class].declared();
+        if let Some(body) = declared.and_then(|class| class.body(method.index)) {
+            let reach = self.enter(StepKind::Method(method, edge), reach, Span::default());
+            self.scan(Code { class: method.class, body }, reach);
+        }
+    }
+
+    fn initialize(&mut self, class: ClassId, reach: Reach) {
+        for &supertype in self.resolver.m.classes[class].supertypes.clone().iter() {
+            if !self.resolver.m.classes[supertype].in_jdk {
+                self.linked.push((supertype, reach));
+                self.note_use(class, supertype, reach);
+            }
+        }
+        for supertype in self.resolver.m.started_before(class) {
+            self.add(Task::Initialize(supertype), reach);
+        }
+        if let Some(index) = self.resolver.m.classes[class].declared().and_then(|class| class.static_initializer()) {
+            self.add_by(Edge::Initializer, Task::Run(MethodId { class, index }), reach);
+        }
+    }
+
+    fn instantiate(&mut self, class: ClassId, made: Reach) {
+        for &supertype in self.resolver.m.classes[class].supertypes.clone().iter() {
+            self.instances.entry(supertype).or_default().push((class, made));
+            for (method, reach) in self.calls.get(&supertype).cloned().unwrap_or_default() {
+                self.dispatch(supertype, method, reach, class, made);
+            }
+            if self.resolver.m.classes[supertype].in_jdk {
+                // Few objects are ever printed, compared or finalized.
+                let is_object = self.resolver.m.classes[supertype].superclass.is_none();
+                self.add_callbacks(class, supertype, made.with_doubt(1 + u8::from(is_object)));
+            }
+        }
+    }
+
+    /// Code that is not followed may call the methods of `supertype` on an object of `class`.
+    pub fn add_callbacks(&mut self, class: ClassId, supertype: ClassId, reach: Reach) {
+        let Some(declared) = self.resolver.m.classes[supertype].declared() else { return };
+        for (index, method) in declared.methods.iter().enumerate() {
+            let is_virtual = !method.flags.intersects(Flags::STATIC | Flags::PRIVATE) && method.name != "<init>";
+            if is_virtual && let Some(selected) = self.resolver.m.select(class, MethodId { class: supertype, index }) {
+                self.add_by(Edge::Callback, Task::Run(selected), reach);
+            }
+        }
+    }
+
+    fn dispatch(&mut self, named: ClassId, method: MethodId, call: Reach, receiver: ClassId, made: Reach) {
+        let doubt = call.doubt.max(made.doubt) + u8::from(receiver != named);
+        let reach = Reach { doubt, caught: call.caught.and(made.caught), site: call.site };
+        if doubt > MAX_DOUBT {
+            return;
+        }
+        let selected = self.resolver.m.check_selection(receiver, method);
+        // A lambda's own method is not among those of its interface.
+        if selected.is_ok() || !self.resolver.m.classes[receiver].is_interface() {
+            let selected = self.resolver.judge(receiver, selected);
+            if let Some(Some(selected)) = self.expect(selected, reach) {
+                self.add(Task::Run(selected), reach);
+            }
+        }
+    }
+}

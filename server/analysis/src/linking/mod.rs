@@ -1,0 +1,92 @@
+//! Linking: the errors that wait in the code which the workspace can reach.
+//!
+//! `graph` walks from the `roots` by rapid type analysis. It resolves each reference through `resolution`, and keeps
+//! out of the code that `guards` and `passage` show to be optional. `verification` and `copies` then look at the
+//! classes that it came to, `evidence` decides which faults are sure enough, and `report` makes the findings.
+
+mod copies;
+mod evidence;
+mod graph;
+mod guards;
+mod passage;
+mod reach;
+mod report;
+mod resolution;
+mod roots;
+mod scan;
+mod services;
+mod verification;
+
+use model::loader::{Dependency, LoaderIndex, Root};
+use model::{Class, Name};
+
+pub(crate) use self::copies::Shadowing;
+pub(crate) use self::resolution::VERSION_OFFSET;
+pub use self::verification::{Cause, Rejection, Verdicts};
+use crate::{Finding, World};
+
+/// What linking needs to know beyond the classes: their bytes, and how the class path came about.
+pub trait Deployment: World {
+    /// The version of the JDK whose classes are read, which may not be the one that runs the code.
+    fn jdk_version(&self) -> Option<u16>;
+
+    /// Whether a class that no loader finds may yet be there when the program runs.
+    fn may_be_provided(&self, class: Name) -> bool;
+
+    /// Whether the workspace's sources were compiled against this very copy of a class.
+    fn is_compiled_against(&self, class: &Class) -> bool;
+
+    fn dependency(&self, root: Root) -> Option<&Dependency>;
+
+    /// Whether an archive has classes in a package.
+    fn has_package(&self, root: Root, package: &str) -> bool;
+
+    /// The names of the files in one folder of a root.
+    fn files_in(&self, root: Root, folder: &str) -> Vec<String>;
+
+    fn manifest_header(&self, root: Root, header: &str) -> Option<String>;
+
+    /// Makes the format checks on a class file and verifies it. `load` gives the root that a class comes from.
+    fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection>;
+}
+
+/// A class of the workspace, with the loader that it runs under.
+pub struct OwnClass<'w> {
+    pub class: &'w Class,
+    pub loader: LoaderIndex,
+}
+
+pub struct Request<'w> {
+    pub classes: Vec<OwnClass<'w>>,
+    /// The roots whose service files are the workspace's own.
+    pub own_roots: Vec<Root>,
+    /// How many methods of dependencies are followed. The most surely reached come first.
+    pub budget: usize,
+    pub verdicts: &'w Verdicts,
+    pub is_cancelled: &'w (dyn Fn() -> bool + Sync),
+}
+
+pub struct Outcome {
+    pub findings: Vec<Finding>,
+    /// The budget ended the walk.
+    pub gave_up: bool,
+}
+
+/// Sources that meet no class file but the JDK's link if they compile.
+pub fn is_needed(world: &dyn World) -> bool {
+    let mut roots = world.loaders().iter().flat_map(|loader| &loader.path);
+    roots.any(|&root| match root {
+        Root::Archive(_) => true,
+        Root::Folder(_) => world.entries(root).iter().any(|entry| entry.ends_with(".class")),
+        Root::Sources(_) | Root::Jdk(_) => false,
+    })
+}
+
+pub fn check<'w>(world: &'w dyn Deployment, request: &Request<'w>) -> Outcome {
+    let mut graph = graph::Graph::new(world);
+    graph.add_service_files(&request.own_roots);
+    graph.add_roots(&request.classes);
+    let gave_up = !graph.walk(request.budget, request.is_cancelled);
+    graph.verify_linked_classes(request.verdicts, request.is_cancelled);
+    Outcome { findings: graph.findings(), gave_up }
+}

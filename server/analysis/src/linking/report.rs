@@ -1,0 +1,237 @@
+//! Turns faults into findings: one for each cause, at the workspace's line, with the path and the dependencies.
+
+use model::loader::{Dependency, Root};
+use model::{Class, Name, name};
+use rustc_hash::FxHashSet;
+
+use super::graph::Graph;
+use super::reach::{Edge, Reach, Site, StepKind};
+use super::resolution::Fault;
+use crate::machine::{ClassId, Denial, Incompatibility, LinkError, MethodId, main_method};
+use crate::rules::{self, shadowed_class};
+use crate::wording::{abridged, root_name, short_name};
+use crate::{Action, Entry, Finding, Place, Related, Rule};
+
+/// What faults have in common if one change to the class path mends them all.
+#[derive(PartialEq, Eq, Hash)]
+enum Cause {
+    Package(&'static str),
+    Version(Option<Root>),
+    /// A root lacks what the code of another needs.
+    Mismatch(&'static str, Root, Option<Root>),
+    Single(LinkError),
+}
+
+impl Graph<'_> {
+    pub fn findings(&mut self) -> Vec<Finding> {
+        let mut faults = std::mem::take(&mut self.faults);
+        faults.sort_by_key(|(_, reach)| reach.doubt);
+        let (mut findings, mut causes) = (Vec::new(), FxHashSet::default());
+        for (fault, reach) in faults {
+            let (rule, _) = rules::describe_link_error(&self.resolver.m, &fault.error);
+            let cause = self.cause_of(rule, &fault, reach);
+            if !causes.contains(&cause) && self.is_sure(&fault, reach) {
+                causes.insert(cause);
+                findings.extend(self.finding_of(&fault, reach));
+            }
+        }
+        for (shadowing, reach) in self.shadowings() {
+            let (message, mut related) = shadowed_class::describe(self.resolver.world, &self.resolver.m, &shadowing);
+            related.extend(
+                [shadowing.winner, shadowing.hidden_root].into_iter().filter_map(|root| self.declaration(root)),
+            );
+            let class = self.resolver.m.classes[shadowing.class].name;
+            let use_of = format!("uses `{}`", short_name(class));
+            findings.extend(self.finding(&shadowed_class::RULE, message, reach, &use_of, related).map(
+                |mut finding| {
+                    finding.witness.classes.push(class);
+                    finding
+                },
+            ));
+        }
+        findings
+    }
+
+    fn root_of(&self, class: ClassId) -> Option<Root> {
+        self.resolver.m.classes[class].root
+    }
+
+    fn cause_of(&self, rule: &Rule, fault: &Fault, reach: Reach) -> Cause {
+        let user = self.user_of(fault, reach).and_then(|user| self.root_of(user));
+        match fault.error {
+            LinkError::MissingClass(name) => Cause::Package(name.package()),
+            LinkError::Denied(class, Denial::Unexported { .. }) => {
+                Cause::Package(self.resolver.m.classes[class].name.package())
+            }
+            LinkError::TooNew(class) => Cause::Version(self.root_of(class)),
+            // A pair of versions that do not fit has many faults. Those on unsure paths add nothing to the first.
+            ref error => match error.class().and_then(|class| self.root_of(class)) {
+                Some(root) if reach.doubt > 0 => Cause::Mismatch(rule.name, root, user),
+                _ => Cause::Single(error.clone()),
+            },
+        }
+    }
+
+    fn finding_of(&self, fault: &Fault, reach: Reach) -> Option<Finding> {
+        let m = &self.resolver.m;
+        let (rule, mut message) = rules::describe_link_error(m, &fault.error);
+        let user = self.user_of(fault, reach);
+        let (subject, home) = match fault.error {
+            LinkError::MissingClass(name) => (name, user.and_then(|user| self.home_of(name, user))),
+            LinkError::Malformed { name, root, .. } => (name, Some(root)),
+            ref error => (m.classes[error.class()?].name, self.root_of(error.class()?)),
+        };
+        let mut related = Vec::new();
+        if let Some(subtype) = fault.subtype.filter(|&subtype| m.classes[subtype].name != subject) {
+            let message = format!("`{}` inherits from `{}`", m.class_name(subtype), short_name(subject));
+            related.extend(m.classes[subtype].declared_at().map(|place| Related { place, message }));
+        }
+        if let Some(class) = fault.error.class().filter(|&class| !m.classes[class].in_jdk) {
+            let message = format!("this is the `{}` that is loaded", m.class_name(class));
+            related.extend(m.classes[class].declared_at().map(|place| Related { place, message }));
+        }
+        let user_root = user.and_then(|user| self.root_of(user)).filter(|&root| Some(root) != home);
+        related.extend(user_root.into_iter().chain(home).filter_map(|root| self.declaration(root)));
+
+        let is_provider = matches!(self.steps[reach.site?.step].kind, StepKind::Provider { .. });
+        let throws = match fault.error {
+            LinkError::MissingClass(_) if is_provider && fault.subtype.is_none() => {
+                name!("java/util/ServiceConfigurationError")
+            }
+            ref error => error.thrown_class(),
+        };
+        let needed_by = user.filter(|&user| !self.is_own(user)).and(user_root);
+        message.extend(needed_by.map(|root| format!(", in code of {}", root_name(self.resolver.world, root))));
+        message += &format!(": {}", throws.unqualified());
+        message.extend(
+            home.and_then(|home| self.lost_version(home, subject, &fault.error)).map(|text| format!("; {text}")),
+        );
+
+        let needed = fault.subtype.map_or(subject, |subtype| m.classes[subtype].name);
+        let mut finding = self.finding(rule, message, reach, &format!("needs `{}`", short_name(needed)), related)?;
+        finding.witness.classes.push(subject);
+        finding.witness.throws = Some(throws);
+        Some(finding)
+    }
+
+    /// The line that puts a root on the path.
+    fn declaration(&self, root: Root) -> Option<Related> {
+        let Dependency { chain, declared_at, .. } = self.resolver.world.dependency(root)?;
+        let (line, name) = ((*declared_at)?, root_name(self.resolver.world, root));
+        let message = match chain.is_empty() {
+            true => format!("{name} is put on the path here"),
+            false => format!("{name} is pulled in by {}", chain.join(" > ")),
+        };
+        Some(Related { place: Place::Line { path: line.path, line: line.line }, message })
+    }
+
+    /// Says which version lost to the one in `home`: if possible, one that has what is missing.
+    fn lost_version(&self, home: Root, class: Name, error: &LinkError) -> Option<String> {
+        let world = self.resolver.world;
+        let has_it = |jar: Root| {
+            let find = |name| world.find_class(jar, name)?.ok();
+            let lineage = std::iter::successors(find(class), |class| find(class.superclass?)).take(MAX_LINEAGE);
+            let declares = |class: &Class, name, descriptor| {
+                class.method_index(name, descriptor).or(class.field_index(name, descriptor)).is_some()
+            };
+            match *error {
+                LinkError::MissingClass(_) => find(class).is_some(),
+                LinkError::MissingMember(_, member) => {
+                    lineage.into_iter().any(|class| declares(class, member.name, member.descriptor))
+                }
+                LinkError::Incompatible(_, Incompatibility::Unimplemented(method)) => {
+                    let method = self.resolver.m.method(method);
+                    lineage.into_iter().any(|class| declares(class, method.name, method.descriptor))
+                }
+                _ => false,
+            }
+        };
+        let versions = &world.dependency(home)?.lost;
+        let with_it = versions.iter().find(|lost| lost.jar.is_some_and(has_it));
+        let lost = with_it.or(versions.first())?;
+        let asker = if lost.chain.is_empty() { "the build".into() } else { lost.chain.join(" > ") };
+        let has = if with_it.is_some() { "has it and " } else { "" };
+        Some(format!("{} won over {}, which {has}is asked for by {asker}", root_name(world, home), lost.version))
+    }
+
+    fn place(&self, site: Site) -> Option<Place> {
+        let origin = |class: ClassId| Some(self.resolver.m.classes[class].declared()?.origin);
+        Some(match self.steps[site.step].kind {
+            StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => {
+                Place::Code { origin: origin(class)?, span: site.span }
+            }
+            StepKind::Provider { line, .. } => line,
+        })
+    }
+
+    /// The code at a site, as the subject of a sentence.
+    fn subject(&self, site: Site) -> String {
+        match self.steps[site.step].kind {
+            StepKind::Method(method, Edge::Verification) => {
+                format!("verifying {}", self.resolver.m.code_in(method, site.span))
+            }
+            StepKind::Method(method, _) => self.resolver.m.code_in(method, site.span),
+            StepKind::Declaration(class) => format!("loading `{}`", self.resolver.m.class_name(class)),
+            StepKind::Provider { service, .. } => format!("the service file of `{}`", short_name(service)),
+        }
+    }
+
+    /// What leads into the step of a site, as the rest of a sentence.
+    fn predicate(&self, site: Site) -> String {
+        let m = &self.resolver.m;
+        match self.steps[site.step].kind {
+            StepKind::Method(method, Edge::Initializer) => format!("starts `{}`", m.class_name(method.class)),
+            StepKind::Method(method, Edge::Verification) => {
+                format!("links `{}`, so all its methods are verified", m.class_name(method.class))
+            }
+            StepKind::Method(_, Edge::Callback) => {
+                format!("makes an object on which {} can be called", self.subject(site))
+            }
+            StepKind::Method(_, Edge::Closure) => format!("makes a function that runs {}", self.subject(site)),
+            StepKind::Method(_, Edge::Call) | StepKind::Declaration(_) => format!("calls {}", self.subject(site)),
+            StepKind::Provider { service, provider, .. } => {
+                format!("can load `{}` as a provider of `{}`", short_name(provider), short_name(service))
+            }
+        }
+    }
+
+    /// `last` says what the innermost site does, and `more` follows the path to it.
+    fn finding(&self, rule: &Rule, message: String, reach: Reach, last: &str, more: Vec<Related>) -> Option<Finding> {
+        let path: Vec<_> = std::iter::successors(reach.site, |site| self.steps[site.step].from).collect();
+        let is_own = |site: &Site| match self.steps[site.step].kind {
+            StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => self.is_own(class),
+            StepKind::Provider { .. } => self.steps[site.step].from.is_none(),
+        };
+        let own = path.iter().position(is_own)?;
+        let predicates = std::iter::once(last.to_owned()).chain(path.iter().map(|&site| self.predicate(site)));
+        let step = |(&site, predicate): (&Site, String)| {
+            Some(Related { place: self.place(site)?, message: format!("{} {predicate}", self.subject(site)) })
+        };
+        let mut steps: Vec<_> = path.iter().zip(predicates).filter_map(step).collect();
+        steps.reverse();
+        let mut finding = Finding::new(rule, self.place(path[own])?, message);
+        finding.related = abridged(steps);
+        finding.related.extend(more);
+        finding.witness.entries.extend(self.entry_at(*path.last()?));
+        Some(finding)
+    }
+
+    fn entry_at(&self, root: Site) -> Option<Entry> {
+        let (m, first_use) = (&self.resolver.m, Action::Initialize { host: None });
+        let main_of = |class: ClassId| main_method(m.classes[class].declared()?, m.world.java());
+        let (class, action) = match self.steps[root.step].kind {
+            StepKind::Provider { .. } => return None,
+            StepKind::Declaration(class) => (class, first_use),
+            StepKind::Method(id, _) => match m.method(id) {
+                _ if main_of(id.class) == Some(id.index) => (id.class, Action::Main),
+                method if method.name == "<clinit>" => (id.class, first_use),
+                method => (id.class, Action::Call { name: method.name, descriptor: method.descriptor }),
+            },
+        };
+        let loader = (0..m.world.loaders().len()).find(|&index| m.classes[class].loader.is(index))?;
+        Some(Entry { class: m.classes[class].name, loader, action })
+    }
+}
+
+/// A lost version's classes are not checked for cycles.
+const MAX_LINEAGE: usize = 100;

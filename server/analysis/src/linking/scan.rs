@@ -1,0 +1,198 @@
+//! What each instruction needs, and where it leads.
+
+use model::ir::{Call, Closure, ClosureTarget, InvokeKind, MemberRef, Op};
+use model::{Flags, Name, descriptor, name};
+
+use super::graph::{Graph, Task};
+use super::guards::Code;
+use super::passage::Passage;
+use super::reach::{Catchers, Caught, Edge, Reach, Site};
+use crate::machine::{ClassId, Incompatibility, LinkError};
+
+impl<'w> Graph<'w> {
+    pub fn scan(&mut self, code: Code<'w>, entry: Reach) {
+        let passages = self.guards.passages(&mut self.resolver, code);
+        let catchers = Catchers::of(code.body);
+        // The user wrote each branch of the workspace to be taken.
+        let is_trusted = self.is_trusted(code.class);
+        for (pc, (inst, passage)) in code.body.code.iter().zip(passages).enumerate() {
+            let reach = Reach {
+                doubt: entry.doubt + u8::from(passage == Passage::Sometimes && !is_trusted),
+                caught: entry.caught.and(catchers.at(pc)),
+                site: entry.site.map(|site| Site { span: inst.span, ..site }),
+            };
+            if passage == Passage::Optional || reach.caught == Caught::ALL {
+                continue;
+            }
+            let faults = self.faults.len();
+            self.instruction(code, pc, reach, is_trusted);
+            if self.faults.len() > faults && passage == Passage::Always && !is_trusted {
+                break;
+            }
+        }
+    }
+
+    fn instruction(&mut self, code: Code<'w>, pc: usize, reach: Reach, is_trusted: bool) -> Option<()> {
+        let from = code.class;
+        match code.body.code[pc].op {
+            Op::New { class, .. } => self.make(from, class, reach)?,
+            Op::ClassLiteral { class, .. } => {
+                self.class(from, class, reach)?;
+                self.note_service_class(code, class, reach);
+            }
+            Op::NewArray { class, .. } | Op::ConstArray { class, .. } | Op::InstanceOf { class, .. } => {
+                self.class(from, class, reach)?;
+            }
+            Op::GetStatic { field, .. } => self.static_field(from, field, false, reach)?,
+            Op::PutStatic { field, .. } => self.static_field(from, field, true, reach)?,
+            ref op @ (Op::GetField { field, .. } | Op::PutField { field, .. }) => {
+                self.receiver_class(from, field.class, reach, is_trusted)?;
+                let resolved = self.resolver.field(from, field, false, matches!(op, Op::PutField { .. }));
+                self.expect(resolved, reach)?;
+            }
+            Op::Invoke { call, .. } => {
+                self.call(from, call, Edge::Call, [reach; 2], is_trusted)?;
+                self.look_up(code, pc, reach)?;
+            }
+            Op::Closure { ref closure, .. } => self.closure(from, closure, reach, is_trusted)?,
+            // Null passes a cast without loading the class, and any other value's class is loaded already.
+            _ => {}
+        }
+        Some(())
+    }
+
+    fn class(&mut self, from: ClassId, name: Name, reach: Reach) -> Option<ClassId> {
+        let resolved = self.resolver.class(from, name);
+        let class = self.expect(resolved, reach)?;
+        self.note_use(from, class, reach);
+        Some(class)
+    }
+
+    /// A class that does not load has no objects, so a dependency fails where it tries to make one, or not at all.
+    fn receiver_class(&mut self, from: ClassId, name: Name, reach: Reach, is_trusted: bool) -> Option<ClassId> {
+        if !is_trusted {
+            self.resolver.load(self.resolver.m.classes[from].loader, name).ok()?;
+        }
+        self.class(from, name, reach)
+    }
+
+    fn make(&mut self, from: ClassId, name: Name, reach: Reach) -> Option<()> {
+        let class = self.class(from, name, reach)?;
+        if self.resolver.m.classes[class].flags().intersects(Flags::ABSTRACT | Flags::INTERFACE) {
+            let failure = self.resolver.judge(from, Err(LinkError::Incompatible(class, Incompatibility::Abstract)));
+            return self.expect(failure, reach);
+        }
+        self.add(Task::Initialize(class), reach);
+        self.add(Task::Instantiate(class), reach);
+        Some(())
+    }
+
+    fn static_field(&mut self, from: ClassId, field: MemberRef, writes: bool, reach: Reach) -> Option<()> {
+        self.class(from, field.class, reach)?;
+        let resolved = self.resolver.field(from, field, true, writes);
+        let field = self.expect(resolved, reach)?;
+        self.add(Task::Initialize(field.class), reach);
+        Some(())
+    }
+
+    /// The call is resolved with the first reach, and made with the second.
+    fn call(
+        &mut self,
+        from: ClassId,
+        call: Call,
+        edge: Edge,
+        [reach, made]: [Reach; 2],
+        is_trusted: bool,
+    ) -> Option<()> {
+        match call.kind {
+            InvokeKind::Static => self.class(from, call.method.class, reach)?,
+            _ => self.receiver_class(from, call.method.class, reach, is_trusted || edge == Edge::Closure)?,
+        };
+        let resolved = self.resolver.method(from, call);
+        let (named, method) = self.expect(resolved, reach)?;
+        let (class, flags) = (&self.resolver.m.classes[named], self.resolver.m.method(method).flags);
+        let is_exact = flags.intersects(Flags::PRIVATE | Flags::FINAL) || class.flags().contains(Flags::FINAL);
+        match call.kind {
+            InvokeKind::Static if class.in_jdk => self.note_jdk_factory(from, call.method.class, made),
+            InvokeKind::Static => {
+                self.add(Task::Initialize(method.class), made);
+                self.add_by(edge, Task::Run(method), made);
+            }
+            InvokeKind::Special => self.add_by(edge, Task::Run(method), made),
+            _ if is_exact => self.add_by(edge, Task::Run(method), made),
+            // Any object may be in a collection or be run by an executor. Those calls count as callbacks.
+            _ if class.in_jdk && (class.superclass.is_none() || !is_trusted && self.is_in_java_base(named)) => {}
+            _ => {
+                self.add(Task::Dispatch(named, method), made);
+                // The workspace's objects often come from a framework, which makes them by reflection.
+                if is_trusted && !flags.contains(Flags::ABSTRACT) {
+                    let is_abstract = self.resolver.m.classes[named].flags().contains(Flags::ABSTRACT);
+                    self.add(Task::Initialize(named), made);
+                    self.add_by(edge, Task::Run(method), made.with_doubt(is_abstract.into()));
+                }
+            }
+        }
+        Some(())
+    }
+
+    fn is_in_java_base(&self, class: ClassId) -> bool {
+        let module = self.resolver.world.jdk_module(self.resolver.m.classes[class].name.package());
+        module.is_none_or(|(module, _)| module.name == "java.base")
+    }
+
+    /// Follows `Class.forName` with a constant. A class that is simply not there is the caller's concern.
+    fn look_up(&mut self, code: Code<'w>, pc: usize, reach: Reach) -> Option<()> {
+        let name = code.class_looked_up(pc)?;
+        let loader = self.resolver.m.classes[code.class].loader;
+        let Op::Invoke { call, arguments, .. } = &code.body.code[pc].op else { return None };
+        if call.kind != InvokeKind::Static || arguments.len() > 1 {
+            return None;
+        }
+        self.resolver.m.load(loader, name).ok()?.found()?;
+        let loaded = self.resolver.load(loader, name);
+        let class = self.expect(loaded, reach)?;
+        self.note_use(code.class, class, reach);
+        self.add(Task::Initialize(class), reach);
+        let makes = |op: &Op| matches!(op, Op::Invoke { call, .. } if call.method.name == "newInstance");
+        if code.body.code[pc..].iter().any(|inst| makes(&inst.op)) {
+            self.construct(class, reach.with_doubt(1));
+        }
+        Some(())
+    }
+
+    /// Makes an object by reflection, with the constructor that takes nothing.
+    pub fn construct(&mut self, class: ClassId, reach: Reach) {
+        self.add(Task::Initialize(class), reach);
+        if !self.resolver.m.classes[class].flags().contains(Flags::ABSTRACT)
+            && let Some(constructor) = self.resolver.m.declared_method(class, name!("<init>"), name!("()V"))
+        {
+            self.add(Task::Instantiate(class), reach);
+            self.add(Task::Run(constructor), reach);
+        }
+    }
+
+    /// Links the call site (JVMS 5.4.3.6): its interfaces, the classes of its method types, and its method handle.
+    fn closure(&mut self, from: ClassId, closure: &'w Closure, reach: Reach, is_trusted: bool) -> Option<()> {
+        for &interface in &closure.interfaces {
+            let interface = self.class(from, interface, reach)?;
+            self.add(Task::Instantiate(interface), reach);
+        }
+        let later = reach.with_doubt((!is_trusted).into());
+        match &closure.target {
+            ClosureTarget::Lambda { body, .. } => self.scan(Code { class: from, body }, later),
+            &ClosureTarget::Method(call) => {
+                let types = call.method.descriptor.as_str();
+                let types = descriptor::parameters(types).chain([descriptor::result(types)]);
+                for name in types.filter_map(descriptor::element_class) {
+                    let loaded = self.resolver.load(self.resolver.m.classes[from].loader, name);
+                    self.expect(loaded, reach)?;
+                }
+                self.call(from, call, Edge::Closure, [reach, later], is_trusted)?;
+                if call.method.name == "<init>" {
+                    self.make(from, call.method.class, later)?;
+                }
+            }
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,202 @@
+//! The ways in which deriving (JVMS 5.3.5), resolving (5.4.3), access control (5.4.4) and selection (5.4.6) fail.
+//!
+//! Where a class is incomplete in the model, a check finds no member and no error.
+
+use model::ir::{Call, InvokeKind, MemberRef};
+use model::loader::Root;
+use model::{Flags, Name, name};
+
+use super::{ClassId, FieldId, Machine, MethodId};
+
+/// A `LinkageError`.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum LinkError {
+    MissingClass(Name),
+    MissingMember(ClassId, MemberRef),
+    Incompatible(ClassId, Incompatibility),
+    Denied(ClassId, Denial),
+    TooNew(ClassId),
+    Malformed { name: Name, root: Root, reason: String },
+    Unverifiable { class: ClassId, method: Name, reason: String },
+}
+
+/// How a class differs from what other code was compiled against.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Incompatibility {
+    /// It is a class where an interface is needed, or the other way round.
+    Kind,
+    Final,
+    Sealed {
+        subtype: ClassId,
+    },
+    Circular,
+    Abstract,
+    FinalMethod(MemberRef),
+    Static {
+        member: MemberRef,
+        is_static: bool,
+    },
+    Unimplemented(MethodId),
+    ConflictingDefaults(MethodId),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Denial {
+    Class,
+    Member(MemberRef, Flags),
+    FinalField(MemberRef),
+    Unexported { module: Name },
+}
+
+impl LinkError {
+    pub fn thrown_class(&self) -> Name {
+        match self {
+            LinkError::MissingClass(_) => name!("java/lang/NoClassDefFoundError"),
+            LinkError::MissingMember(_, member) if member.descriptor.starts_with('(') => {
+                name!("java/lang/NoSuchMethodError")
+            }
+            LinkError::MissingMember(..) => name!("java/lang/NoSuchFieldError"),
+            LinkError::Incompatible(_, Incompatibility::Circular) => name!("java/lang/ClassCircularityError"),
+            LinkError::Incompatible(_, Incompatibility::Abstract) => name!("java/lang/InstantiationError"),
+            LinkError::Incompatible(_, Incompatibility::Unimplemented(_)) => name!("java/lang/AbstractMethodError"),
+            LinkError::Incompatible(..) => name!("java/lang/IncompatibleClassChangeError"),
+            LinkError::Denied(..) => name!("java/lang/IllegalAccessError"),
+            LinkError::TooNew(_) => name!("java/lang/UnsupportedClassVersionError"),
+            LinkError::Malformed { .. } => name!("java/lang/ClassFormatError"),
+            LinkError::Unverifiable { .. } => name!("java/lang/VerifyError"),
+        }
+    }
+
+    /// The class at fault, if it could be defined.
+    pub fn class(&self) -> Option<ClassId> {
+        match *self {
+            LinkError::MissingClass(_) | LinkError::Malformed { .. } => None,
+            LinkError::MissingMember(class, _)
+            | LinkError::Incompatible(class, _)
+            | LinkError::Denied(class, _)
+            | LinkError::TooNew(class)
+            | LinkError::Unverifiable { class, .. } => Some(class),
+        }
+    }
+}
+
+fn require(holds: bool, error: impl FnOnce() -> LinkError) -> Result<(), LinkError> {
+    if holds { Ok(()) } else { Err(error()) }
+}
+
+impl Machine<'_> {
+    /// A package that two loaders split is a fault of the loaders, which has its own rule.
+    fn same_package_name(&self, one: ClassId, other: ClassId) -> bool {
+        self.classes[one].name.package() == self.classes[other].name.package()
+    }
+
+    pub fn check_class_access(&self, from: ClassId, class: ClassId) -> Result<(), LinkError> {
+        let is_public = self.classes[class].declared().is_none_or(|class| class.flags.contains(Flags::PUBLIC));
+        require(is_public || self.same_package_name(from, class), || LinkError::Denied(class, Denial::Class))
+    }
+
+    fn check_member_access(
+        &self,
+        from: ClassId,
+        owner: ClassId,
+        member: MemberRef,
+        flags: Flags,
+    ) -> Result<(), LinkError> {
+        let host = |id: ClassId| {
+            let class = &self.classes[id];
+            class.declared().and_then(|class| class.nest_host).unwrap_or(class.name)
+        };
+        let allowed = match flags {
+            _ if flags.contains(Flags::PUBLIC) => true,
+            _ if flags.contains(Flags::PRIVATE) => host(from) == host(owner),
+            _ if flags.contains(Flags::PROTECTED) && self.classes.is_subtype(from, owner) != Some(false) => true,
+            _ => self.same_package_name(from, owner),
+        };
+        require(allowed, || LinkError::Denied(owner, Denial::Member(member, flags)))
+    }
+
+    pub fn check_supertype(&self, class: ClassId, supertype: ClassId, as_interface: bool) -> Result<(), LinkError> {
+        let Some(declared) = self.classes[supertype].declared() else { return Ok(()) };
+        let changed = |how| move || LinkError::Incompatible(supertype, how);
+        require(declared.is_interface() == as_interface, changed(Incompatibility::Kind))?;
+        require(!declared.flags.contains(Flags::FINAL), changed(Incompatibility::Final))?;
+        let permitted = &declared.permitted_subclasses;
+        let is_permitted = permitted.is_empty() || permitted.contains(&self.classes[class].name);
+        require(is_permitted, changed(Incompatibility::Sealed { subtype: class }))?;
+        self.check_class_access(class, supertype)
+    }
+
+    /// No method of a class may override a final one.
+    pub fn check_overrides(&self, class: ClassId) -> Result<(), LinkError> {
+        for ancestor in self.classes.lineage(class).skip(1) {
+            let Some(declared) = self.classes[ancestor].declared() else { continue };
+            for (index, method) in declared.methods.iter().enumerate() {
+                if method.flags & (Flags::FINAL | Flags::PRIVATE | Flags::STATIC) == Flags::FINAL
+                    && let Some(own) = self.declared_method(class, method.name, method.descriptor)
+                    && self.can_override(own, MethodId { class: ancestor, index })
+                {
+                    let member = MemberRef { class: declared.name, name: method.name, descriptor: method.descriptor };
+                    return Err(LinkError::Incompatible(ancestor, Incompatibility::FinalMethod(member)));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn no_member<T>(&self, class: ClassId, member: MemberRef) -> Result<Option<T>, LinkError> {
+        require(self.classes[class].incomplete, || LinkError::MissingMember(class, member)).map(|()| None)
+    }
+
+    /// `class` is what `member.class` means to `from`.
+    pub fn check_field(
+        &mut self,
+        from: ClassId,
+        class: ClassId,
+        member: MemberRef,
+        wants_static: bool,
+        writes: bool,
+    ) -> Result<Option<FieldId>, LinkError> {
+        let Ok(Some(field)) = self.resolve_field(from, member) else { return self.no_member(class, member) };
+        let (owner, is_static) = (field.class, field.is_static);
+        self.check_member_access(from, owner, member, self.field(field).flags)?;
+        let changed = || LinkError::Incompatible(owner, Incompatibility::Static { member, is_static });
+        require(is_static == wants_static, changed)?;
+        require(!(writes && field.is_final) || owner == from, || LinkError::Denied(owner, Denial::FinalField(member)))?;
+        Ok(Some(field))
+    }
+
+    /// `class` is what the call's class means to `from`.
+    pub fn check_call(&self, from: ClassId, class: ClassId, call: Call) -> Result<Option<MethodId>, LinkError> {
+        let member = call.method;
+        let changed = |class, how| move || LinkError::Incompatible(class, how);
+        require(self.classes[class].is_interface() == call.on_interface, changed(class, Incompatibility::Kind))?;
+        let Some(method) = self.find_method(class, member.name, member.descriptor) else {
+            return self.no_member(class, member);
+        };
+        let (flags, is_static) = (self.method(method).flags, self.method(method).is_static());
+        self.check_member_access(from, method.class, member, flags)?;
+        let fits = is_static == (call.kind == InvokeKind::Static);
+        require(fits, changed(method.class, Incompatibility::Static { member, is_static }))?;
+        let has_target = call.kind != InvokeKind::Special || !flags.contains(Flags::ABSTRACT);
+        require(has_target || self.classes[class].incomplete, changed(class, Incompatibility::Unimplemented(method)))?;
+        Ok(Some(method))
+    }
+
+    /// The method that a virtual call of `resolved` runs on an object of `class`.
+    pub fn check_selection(&mut self, class: ClassId, resolved: MethodId) -> Result<Option<MethodId>, LinkError> {
+        let Some(selected) = self.select(class, resolved) else { return Ok(None) };
+        let has_body = |id: &MethodId| !self.method(*id).flags.contains(Flags::ABSTRACT);
+        let changed = |how| move || LinkError::Incompatible(class, how);
+        if !has_body(&selected) {
+            let is_unknown = self.classes[class].incomplete;
+            return require(is_unknown, changed(Incompatibility::Unimplemented(resolved))).map(|()| None);
+        }
+        if selected.class != class && self.classes[selected.class].is_interface() {
+            let method = self.method(selected);
+            let candidates = self.maximally_specific(class, method.name, method.descriptor);
+            let defaults = candidates.into_iter().filter(has_body).count();
+            require(defaults <= 1, changed(Incompatibility::ConflictingDefaults(resolved)))?;
+        }
+        Ok(Some(selected))
+    }
+}

@@ -1,0 +1,37 @@
+use model::descriptor;
+use model::ir::MemberRef;
+
+use crate::machine::{ClassId, Machine};
+use crate::wording::member_name;
+
+rule! {
+    /// Finds a NoSuchMethodError or NoSuchFieldError: the class on the path lacks a member that reachable code uses.
+    ///
+    /// A class file names a member by its exact descriptor, result type included (JVMS 5.4.3.2 to 5.4.3.4). A library
+    /// that was compiled against one version of another therefore fails on a version that would compile just as well.
+    ///
+    /// ```java
+    /// // settings.jar calls Guards.require(boolean, String, Object). The guards.jar on the path has only the varargs form.
+    /// settings.set("workers", "4");
+    /// ```
+    ///
+    /// The finding names the version that won and the one that has the member. Pin that one, or align the two libraries.
+    ///
+    /// The rule is silent for code that nothing in the workspace reaches, behind a guard, under a caller's `catch`, and
+    /// where a supertype of the class is unknown.
+    ///
+    /// Tested by `tests/cases/linking/older-helper-lacks-overload.txtar`.
+    "missing-member", Error
+}
+
+pub(super) fn describe(m: &Machine<'_>, class: ClassId, member: MemberRef) -> String {
+    let name = member_name(member.class, member.name, member.descriptor);
+    let typed = match member.name.as_str() {
+        "<init>" => name,
+        _ if member.descriptor.starts_with('(') => {
+            format!("{} {name}", descriptor::display(descriptor::result(&member.descriptor)))
+        }
+        _ => format!("{} {name}", descriptor::display(&member.descriptor)),
+    };
+    format!("{} has no `{typed}`", m.found_in(class))
+}

@@ -1,0 +1,32 @@
+use crate::linking::VERSION_OFFSET;
+use crate::machine::{ClassId, Machine};
+
+rule! {
+    /// Finds an UnsupportedClassVersionError: reachable code needs a class that was built for a newer Java.
+    ///
+    /// A JVM refuses a class file of a later release than its own (JVMS 4.1, 5.3.5). The compiler notices that only for the
+    /// classes that the sources name, not for those that a dependency needs in turn.
+    ///
+    /// ```java
+    /// // The project runs on Java 17. albums.jar suits it, but calls filenames.jar, which was built for Java 21.
+    /// System.out.println(album.coverFile());
+    /// ```
+    ///
+    /// Pin an older version of that dependency, or move to the newer Java. If the program already runs on another JVM than
+    /// the JDK that clinit reads, name it in `clinit.toml`:
+    ///
+    /// ```toml
+    /// java = 21
+    /// ```
+    ///
+    /// One finding stands for a whole jar. The later versions in a multi-release jar are ignored, as the JVM ignores them.
+    ///
+    /// Tested by `tests/cases/linking/transitive-dependency-built-for-newer-java.txtar`.
+    "unsupported-class-version", Error
+}
+
+pub(super) fn describe(m: &Machine<'_>, class: ClassId) -> String {
+    let version = m.classes[class].declared().and_then(|class| class.version).unwrap_or(VERSION_OFFSET);
+    let (name, root, java) = (m.class_name(class), m.found_in(class), m.world.java());
+    format!("`{name}` of {root} needs Java {}, but the project runs on Java {java}", version - VERSION_OFFSET)
+}

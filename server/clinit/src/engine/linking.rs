@@ -1,0 +1,164 @@
+//! Gives the analysis of linking its class files, its verifier and the build's dependencies.
+
+use std::sync::{Arc, OnceLock};
+
+use analysis::linking::{self, Cause, Deployment, Outcome, OwnClass, Rejection, Request, Verdicts};
+use analysis::{Finding, World};
+use classfile::VerifyError;
+use dashmap::DashMap;
+use model::loader::{Dependency, Root};
+use model::{Class, Name};
+use rayon::prelude::*;
+use rustc_hash::FxBuildHasher;
+
+use super::program::Program;
+use super::sources::Slot;
+use super::world::UnitWorld;
+
+/// How many methods of dependencies are followed for one class path.
+const BUDGET: usize = 100_000;
+/// The same for the first answer on open files.
+const QUICK_BUDGET: usize = 1_500;
+
+/// What passes from one snapshot to the next.
+#[derive(Default)]
+pub(super) struct Memo {
+    /// By unit.
+    verdicts: DashMap<usize, Arc<Verdicts>, FxBuildHasher>,
+    /// The findings of this snapshot's whole check, or else of the last one before it.
+    current: OnceLock<Arc<[Finding]>>,
+    earlier: Option<Arc<[Finding]>>,
+}
+
+impl Memo {
+    pub fn after(&self, only_bodies_changed: bool) -> Memo {
+        let verdicts = if only_bodies_changed { self.verdicts.clone() } else { DashMap::default() };
+        Memo { verdicts, current: OnceLock::new(), earlier: self.current.get().or(self.earlier.as_ref()).cloned() }
+    }
+}
+
+pub(super) struct Linker<'s> {
+    pub program: &'s Program,
+    pub memo: &'s Memo,
+    pub is_cancelled: &'s (dyn Fn() -> bool + Sync),
+}
+
+impl<'s> Linker<'s> {
+    /// Links from these source files and roots of class files. It also gives how many walks spent their budget.
+    pub fn everything(&self, files: &[(Root, &Arc<Slot>)], roots: &[Root]) -> (Vec<Finding>, usize) {
+        let outcomes = self.link(files, roots, BUDGET);
+        let gave_up = outcomes.iter().filter(|outcome| outcome.gave_up).count();
+        let findings: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.findings).collect();
+        if !(self.is_cancelled)() {
+            self.memo.current.get_or_init(|| findings.clone().into());
+        }
+        (findings, gave_up)
+    }
+
+    /// Only the whole check knows which of a cause's lines gets the finding. Once there has been one, this just
+    /// renews its findings in these files, so that an edit elsewhere costs nothing.
+    pub fn files(&self, files: &[(Root, &Arc<Slot>)]) -> Vec<Finding> {
+        if let Some(current) = self.memo.current.get() {
+            return current.to_vec();
+        }
+        let known_in = |path: Name, test: &dyn Fn(&Finding) -> bool| {
+            let earlier = self.memo.earlier.as_deref();
+            earlier.is_none_or(|earlier| earlier.iter().any(|known| known.place.path() == path && test(known)))
+        };
+        let files: Vec<_> = files.iter().copied().filter(|(_, slot)| known_in(slot.path, &|_| true)).collect();
+        let findings = self.link(&files, &[], QUICK_BUDGET).into_iter().flat_map(|outcome| outcome.findings);
+        findings.filter(|found| known_in(found.place.path(), &|known| known.message == found.message)).collect()
+    }
+
+    fn link(&self, files: &[(Root, &Arc<Slot>)], roots: &[Root], budget: usize) -> Vec<Outcome> {
+        let link_unit = |unit: usize| {
+            let world = self.program.world(unit);
+            let is_here = |root: Root| self.program.inputs.unit_of(root) == unit;
+            let files: Vec<_> = files.iter().copied().filter(|&(root, _)| is_here(root)).collect();
+            let mut own_roots: Vec<_> = roots.iter().copied().filter(|&root| is_here(root)).collect();
+            if files.is_empty() && own_roots.is_empty() || !linking::is_needed(&world) {
+                return None;
+            }
+            let classes = self.own_classes(world, &files, &own_roots);
+            own_roots.extend(&world.unit.resources);
+            let verdicts = self.memo.verdicts.entry(unit).or_default().clone();
+            let request = Request { classes, own_roots, budget, verdicts: &verdicts, is_cancelled: self.is_cancelled };
+            Some(linking::check(&world, &request))
+        };
+        (0..self.program.inputs.project.units.len()).into_par_iter().filter_map(link_unit).collect()
+    }
+
+    /// The walk has one thread, so the bodies that it starts from are lowered here, on all.
+    fn own_classes(&self, world: UnitWorld<'s>, files: &[(Root, &Arc<Slot>)], roots: &[Root]) -> Vec<OwnClass<'s>> {
+        let program = self.program;
+        let sources = files.par_iter().filter(|_| !(self.is_cancelled)()).flat_map_iter(|&(root, slot)| {
+            let classes = slot.parse().map(|file| program.all_classes_of(root, file)).unwrap_or_default();
+            classes.into_iter().map(move |class| (root, class))
+        });
+        let binaries = roots.par_iter().filter(|root| !matches!(root, Root::Sources(_))).flat_map(|&root| {
+            let names = program.binary_classes(root).into_par_iter();
+            names.filter_map(move |name| Some((root, program.class(root, name)?.ok()?)))
+        });
+        let prepare = |(root, class): (Root, &'s Class)| {
+            (0..class.methods.len()).for_each(|method| _ = class.body(method));
+            OwnClass { class, loader: world.unit.loader_of(root) }
+        };
+        sources.chain(binaries).map(prepare).collect()
+    }
+}
+
+impl Deployment for UnitWorld<'_> {
+    fn jdk_version(&self) -> Option<u16> {
+        self.project().jdk.as_ref().map(|jdk| jdk.version)
+    }
+
+    fn may_be_provided(&self, class: Name) -> bool {
+        self.unit.may_be_provided(&self.project().storage, class)
+    }
+
+    fn is_compiled_against(&self, class: &Class) -> bool {
+        let first = self.unit.compile_path.iter().find_map(|&root| self.find_class(root, class.name)?.ok());
+        first.is_none_or(|first| first.origin == class.origin)
+    }
+
+    fn dependency(&self, root: Root) -> Option<&Dependency> {
+        self.unit.dependencies.get(&root)
+    }
+
+    fn has_package(&self, root: Root, package: &str) -> bool {
+        matches!(root, Root::Archive(path) if self.program.inputs.binaries.has_package(self.project(), path, package))
+    }
+
+    fn files_in(&self, root: Root, folder: &str) -> Vec<String> {
+        self.program.inputs.binaries.or_note(self.project().storage.files_in(root, folder))
+    }
+
+    fn manifest_header(&self, root: Root, header: &str) -> Option<String> {
+        self.project().storage.manifest(root).get(header).map(str::to_owned)
+    }
+
+    fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection> {
+        let Some(file) = self.resource(root, &format!("{class}.class")) else { return Ok(()) };
+        classfile::check_format(&file.bytes).map_err(|error| Rejection::Format(error.to_string()))?;
+        classfile::verify(&file.bytes, &mut Loaded { program: self.program, load }).map_err(|error| match error {
+            VerifyError::Rejected { method, descriptor, line, message } => {
+                Rejection::Code { method, descriptor, line, cause: Cause::Invalid(message) }
+            }
+            VerifyError::MissingClass { class, method, descriptor, line } => {
+                Rejection::Code { method, descriptor, line, cause: Cause::Needs(class) }
+            }
+        })
+    }
+}
+
+/// The classes that a loader finds, as the verifier wants them.
+struct Loaded<'a> {
+    program: &'a Program,
+    load: &'a mut dyn FnMut(Name) -> Option<Root>,
+}
+
+impl classfile::Hierarchy for Loaded<'_> {
+    fn load(&mut self, name: Name) -> Option<Arc<Class>> {
+        self.program.shared_class((self.load)(name)?, name)?.ok().cloned()
+    }
+}
