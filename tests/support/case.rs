@@ -29,12 +29,15 @@ pub struct Expectation {
 
 impl Case {
     pub fn all() -> Vec<Case> {
-        let top = repository().join("tests/cases");
+        Case::under(&repository().join("tests/cases"))
+    }
+
+    pub fn under(top: &Path) -> Vec<Case> {
         let read = |path: &Path| {
-            let name = path.strip_prefix(&top).ok()?.to_str()?.strip_suffix(".txtar")?.replace('\\', "/");
+            let name = path.strip_prefix(top).ok()?.to_str()?.strip_suffix(".txtar")?.replace('\\', "/");
             Some(Case::parse(name, &fs::read_to_string(path).unwrap()))
         };
-        files_under(&top).iter().filter_map(|path| read(path)).collect()
+        files_under(top).iter().filter_map(|path| read(path)).collect()
     }
 
     pub fn parse(name: String, text: &str) -> Case {

@@ -44,8 +44,6 @@ pub trait Deployment: World {
     /// The names of the files in one folder of a root.
     fn files_in(&self, root: Root, folder: &str) -> Vec<String>;
 
-    fn manifest_header(&self, root: Root, header: &str) -> Option<String>;
-
     /// Makes the format checks on a class file and verifies it. `load` gives the root that a class comes from.
     fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection>;
 }

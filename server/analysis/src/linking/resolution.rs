@@ -164,7 +164,7 @@ impl<'w> Resolver<'w> {
             return Ok(from);
         }
         let class = self.load(self.m.classes[from].loader, name)?;
-        self.judge(from, self.m.check_class_access(from, class))?;
+        self.judge(from, self.m.check_class_is_accessible(from, class))?;
         match self.concealing_module(class) {
             Some(module) if !self.m.classes[from].in_jdk => {
                 fail(LinkError::Denied(class, Denial::Unexported { module }))

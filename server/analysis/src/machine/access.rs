@@ -90,7 +90,7 @@ impl Machine<'_> {
         self.classes[one].name.package() == self.classes[other].name.package()
     }
 
-    pub fn check_class_access(&self, from: ClassId, class: ClassId) -> Result<(), LinkError> {
+    pub fn check_class_is_accessible(&self, from: ClassId, class: ClassId) -> Result<(), LinkError> {
         let is_public = self.classes[class].declared().is_none_or(|class| class.flags.contains(Flags::PUBLIC));
         require(is_public || self.same_package_name(from, class), || LinkError::Denied(class, Denial::Class))
     }
@@ -123,7 +123,7 @@ impl Machine<'_> {
         let permitted = &declared.permitted_subclasses;
         let is_permitted = permitted.is_empty() || permitted.contains(&self.classes[class].name);
         require(is_permitted, changed(Incompatibility::Sealed { subtype: class }))?;
-        self.check_class_access(class, supertype)
+        self.check_class_is_accessible(class, supertype)
     }
 
     /// No method of a class may override a final one.
@@ -156,7 +156,8 @@ impl Machine<'_> {
         wants_static: bool,
         writes: bool,
     ) -> Result<Option<FieldId>, LinkError> {
-        let Ok(Some(field)) = self.resolve_field(from, member) else { return self.no_member(class, member) };
+        let Ok(field) = self.resolve_field(from, member) else { return Ok(None) };
+        let Some(field) = field else { return self.no_member(class, member) };
         let (owner, is_static) = (field.class, field.is_static);
         self.check_member_access(from, owner, member, self.field(field).flags)?;
         let changed = || LinkError::Incompatible(owner, Incompatibility::Static { member, is_static });

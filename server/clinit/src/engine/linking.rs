@@ -133,10 +133,6 @@ impl Deployment for UnitWorld<'_> {
         self.program.inputs.binaries.or_note(self.project().storage.files_in(root, folder))
     }
 
-    fn manifest_header(&self, root: Root, header: &str) -> Option<String> {
-        self.project().storage.manifest(root).get(header).map(str::to_owned)
-    }
-
     fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection> {
         let Some(file) = self.resource(root, &format!("{class}.class")) else { return Ok(()) };
         classfile::check_format(&file.bytes).map_err(|error| Rejection::Format(error.to_string()))?;
