@@ -21,12 +21,16 @@ fn main() -> std::process::ExitCode {
     let proofs = Case::all().into_iter().filter(|case| !case.expected.is_empty());
     let proofs = proofs
         .map(|case| Trial::test(format!("prove/{}", case.name), move || check_proof(&case)).with_ignored_flag(true));
-    libtest_mimic::run(&Arguments::from_args(), cases.chain(pages).chain(proofs).collect()).exit_code()
+    // These need Maven, and fetch their artifacts.
+    let published = Case::under(&support::repository().join("tests/published"))
+        .into_iter()
+        .map(|case| Trial::test(format!("published/{}", case.name), move || check_case(&case)).with_ignored_flag(true));
+    libtest_mimic::run(&Arguments::from_args(), cases.chain(pages).chain(proofs).chain(published).collect()).exit_code()
 }
 
 fn check_case(case: &Case) -> Result<(), Failed> {
-    let mut problems = differences(&case.faulty, &case.expected);
-    let twin = case.fixed.iter().flat_map(|fixed| differences(fixed, &[]));
+    let mut problems = differences(&case.faulty, &case.expected, case.says("Says:"));
+    let twin = case.fixed.iter().flat_map(|fixed| differences(fixed, &[], None));
     problems.extend(twin.map(|problem| format!("in the fixed twin, {problem}")));
     match case.says("Known gap:") {
         None => verdict(problems),
@@ -49,7 +53,7 @@ fn verdict(problems: Vec<String>) -> Result<(), Failed> {
 }
 
 /// The expectations that no finding meets, and the warnings and errors that meet none.
-fn differences(files: &Files, expected: &[Expectation]) -> Vec<String> {
+fn differences(files: &Files, expected: &[Expectation], words: Option<&str>) -> Vec<String> {
     let loud: Vec<_> = findings(files).into_iter().filter(is_loud).collect();
     let missed = expected.iter().filter(|wanted| !loud.iter().any(|finding| meets(finding, wanted)));
     let unmarked = loud.iter().filter(|finding| !expected.iter().any(|wanted| meets(finding, wanted)));
@@ -57,7 +61,9 @@ fn differences(files: &Files, expected: &[Expectation]) -> Vec<String> {
         Some((path, line)) => format!("missed: {} at {path}:{line}", wanted.rules),
         None => format!("missed: {}", wanted.rules),
     };
-    missed.map(describe).chain(unmarked.map(|finding| format!("unmarked: {}", one_line(finding)))).collect()
+    let unsaid = words.filter(|words| !loud.iter().any(|finding| one_line(finding).contains(words)));
+    let unmarked = unmarked.map(|finding| format!("unmarked: {}", one_line(finding)));
+    missed.map(describe).chain(unmarked).chain(unsaid.map(|words| format!("no finding says: {words}"))).collect()
 }
 
 fn findings(files: &Files) -> Vec<Value> {
@@ -84,6 +90,13 @@ fn one_line(finding: &Value) -> String {
 
 fn check_examples(rule: &Rule) -> Result<(), Failed> {
     let mut problems = Vec::new();
+    // An example that needs jars is a case, which the page names.
+    for name in rule.page().split('`').filter_map(|text| text.strip_prefix("tests/cases/")?.strip_suffix(".txtar")) {
+        let expects_rule = |case: &Case| case.expected.iter().any(|wanted| wanted.rules == rule.name);
+        if !Case::all().iter().any(|case| case.name == name && expects_rule(case)) {
+            problems.push(format!("there is no case `{name}` that expects the rule"));
+        }
+    }
     for faulty in examples(rule, "faulty") {
         let found = findings(&faulty);
         if !found.iter().any(|finding| finding["rule"] == rule.name) {
