@@ -47,7 +47,7 @@ final class Deadlock extends Observer {
     /** One observer for each thread that can go first. */
     static List<Deadlock> schedules(Plan plan) {
         List<String> order = new ArrayList<>();
-        plan.list("entry").forEach(entry -> order.add(Starter.THREAD_PREFIX + order.size()));
+        plan.list("entry").forEach(entry -> order.add(Starter.threadName(order.size())));
         List<Deadlock> schedules = new ArrayList<>();
         while (schedules.size() < order.size()) {
             schedules.add(new Deadlock(plan, order));

@@ -16,7 +16,6 @@ import java.util.List;
 
 /** The main class of the watched JVM. It starts each entry on a thread of its own, as other code could. */
 public final class Starter {
-    static final String THREAD_PREFIX = "entry-";
     /** What the launcher gives the main thread. */
     private static final long STACK_BYTES = 8 << 20;
 
@@ -43,7 +42,7 @@ public final class Starter {
         for (int index = 0; index < plan.list("entry").size(); index++) {
             String key = "entry." + index;
             ClassLoader loader = loaders.get(Integer.parseInt(plan.get(key + ".loader")));
-            Thread thread = new Thread(null, () -> runEntry(plan, key, loader), THREAD_PREFIX + index, STACK_BYTES);
+            Thread thread = new Thread(null, () -> runEntry(plan, key, loader), threadName(index), STACK_BYTES);
             thread.setContextClassLoader(loader);
             thread.start();
         }
@@ -52,6 +51,11 @@ public final class Starter {
         }
         finished();
         guard.join();
+    }
+
+    /** Numbered as the steps of a witness are. */
+    static String threadName(int entry) {
+        return "thread-" + (entry + 1);
     }
 
     /** The driver holds the other end of the stream, so this JVM cannot outlive it. */
