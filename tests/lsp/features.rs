@@ -21,6 +21,7 @@ class Shop extends Base implements Marker {
     static boolean open;
     static { open = true; }
     int visitors;
+    Plain plain;
 
     void use(Prices given, Object any) {
         int local = Prices.CENTS + Prices.tax;
@@ -31,6 +32,7 @@ class Shop extends Base implements Marker {
         boolean is = any instanceof Prices;
     }
 }
+class Plain {}
 "#;
 
 fn open(path: &str, text: &str) -> (Folder, Client) {
@@ -64,7 +66,7 @@ fn hovers_tell_whether_a_use_initializes() {
     check("Prices.^CENTS", &["constant", "does not initialize `Prices`"]);
     check("^Prices.CENTS", &["constant", "does not initialize `Prices`"]);
     check("^Prices.class", &["class literal", "does not initialize"]);
-    check("^Prices given", &["does not initialize"]);
+    check("^Prices given", &["does not initialize", "order", "`app`"]);
     check("extends ^Base", &["`Base` is initialized before `Shop`"]);
     check("implements ^Marker", &["not initialized"]);
     check("instanceof ^Prices", &["`instanceof`", "(`Prices`, `app`)"]);
@@ -73,7 +75,9 @@ fn hovers_tell_whether_a_use_initializes() {
 #[test]
 fn there_is_no_hover_without_something_to_add() {
     let (_folder, mut client) = open("Shop.java", SHOP);
-    for marked in ["int ^visitors", "int ^local", "^String text", "String.^valueOf", "void ^use", "Object ^any"] {
+    for marked in
+        ["int ^visitors", "int ^local", "^String text", "String.^valueOf", "void ^use", "Object ^any", "^Plain plain"]
+    {
         assert_eq!(client.hover("Shop.java", marked), "", "{marked}");
     }
 }
@@ -91,6 +95,20 @@ fn a_type_test_shows_both_names_and_loaders() {
     let hover = client.hover("src/Main.java", "instanceof ^Main");
     assert_holds(&hover, &["fails", "Value", "(`Main`, `", "Tested against", "(`Main`, `app`)"]);
     assert_eq!(hover.matches("`app`").count(), 1, "{hover}");
+}
+
+#[test]
+fn a_loader_and_a_look_up_show_what_they_give() {
+    let main = r#"
+        class Main {
+            public static void main(String[] args) throws Exception {
+                ClassLoader plugins = new java.net.URLClassLoader(new java.net.URL[0]);
+                plugins.loadClass("Main");
+            }
+        }"#;
+    let (_folder, mut client) = open("Main.java", main);
+    assert_holds(&client.hover("Main.java", "net.^URLClassLoader"), &["Class loader", "a child of `app`"]);
+    assert_holds(&client.hover("Main.java", ".^loadClass"), &["finds (`Main`, `app`)", "Asked", "`bootstrap`"]);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::client::Client;
 use crate::support::Folder;
 
 /// A rule, the start of the action's title (empty for the preferred one) and a program.
-const CASES: [(&str, &str, &str); 8] = [
+const CASES: [(&str, &str, &str); 10] = [
     ("read-before-init", "", POOL),
     ("read-before-init", "Ignore", POOL),
     ("read-before-init", "Suppress", POOL),
@@ -35,6 +35,45 @@ enum Color {
 class Square extends Shape {}
 class User { Object unit() { return Shape.UNIT; } Object square() { return new Square(); } }
 ",
+    ),
+    (
+        "context-loader-not-restored",
+        "",
+        "class Runner {
+    void run(ClassLoader loader, Runnable task) {
+        ClassLoader previous = Thread.currentThread().getContextClassLoader();
+        Thread.currentThread().setContextClassLoader(loader);
+        task.run();
+        Thread.currentThread().setContextClassLoader(previous);
+    }
+}
+",
+    ),
+    (
+        "duplicate-definition",
+        "",
+        r#"class Eager extends ClassLoader {
+    @Override
+    protected Class<?> loadClass(String name, boolean resolve) throws ClassNotFoundException {
+        if (name.startsWith("java.")) {
+            return super.loadClass(name, resolve);
+        }
+        try (java.io.InputStream in = getParent().getResourceAsStream(name.replace('.', '/') + ".class")) {
+            byte[] code = in.readAllBytes();
+            return defineClass(name, code, 0, code.length);
+        } catch (java.io.IOException cause) {
+            throw new ClassNotFoundException(name, cause);
+        }
+    }
+
+    public static void main(String[] args) throws Exception {
+        ClassLoader loader = new Eager();
+        loader.loadClass(Plugin.class.getName());
+        loader.loadClass(Plugin.class.getName());
+    }
+}
+class Plugin {}
+"#,
     ),
 ];
 

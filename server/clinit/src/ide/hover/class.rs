@@ -31,6 +31,14 @@ pub(super) fn describe(scene: &Scene, class: &Class) -> Vec<Block> {
     std::iter::once(headline).chain(phases.into_iter().flatten().map(Block::Bullet)).collect()
 }
 
+/// For a mere mention of a class whose declaration has the rest. `None` if initializing it runs nothing.
+pub(super) fn summarize(scene: &Scene, class: &Class) -> Option<Vec<Block>> {
+    let order = scene.file.view.order(class.name, false)?;
+    let which = scene.file.view.which(class.name, None).ok()?;
+    (class.static_initializer().is_some() || order.steps.len() > 1)
+        .then(|| vec![Block::Paragraph(headline(class, Some(&order))), Block::Paragraph(loading(scene, &which))])
+}
+
 /// The classes that a first use initializes, in order.
 pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
     let line = Line::labelled("Initialization order");

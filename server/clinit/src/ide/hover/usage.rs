@@ -112,7 +112,10 @@ fn type_name(scene: &Scene, user: Option<&Class>, (span, name): (Span, Name)) ->
         let is_in_header = !slice(scene.file.text(), Span::new(user.span.end, span.start)).contains('{');
         is_in_header && (user.superclass == Some(name) || user.interfaces.contains(&name))
     };
-    let line = match user.filter(is_subtype) {
+    let subtype = user.filter(is_subtype);
+    let is_mention = subtype.is_none() && class.origin.is_source();
+    let rest = if is_mention { class::summarize(scene, class)? } else { class::describe(scene, class) };
+    let line = match subtype {
         Some(user) if starts_first(class, user) => {
             Line::new().class(name).text(" is initialized before ").class(user.name).text(".")
         }
@@ -122,5 +125,5 @@ fn type_name(scene: &Scene, user: Option<&Class>, (span, name): (Span, Name)) ->
         }
         None => Line::new().text("Naming ").class(name).text(" here does not initialize it."),
     };
-    Some(Hover { span, blocks: [vec![Block::Paragraph(line)], class::describe(scene, class)].concat() })
+    Some(Hover { span, blocks: [vec![Block::Paragraph(line)], rest].concat() })
 }
