@@ -12,16 +12,16 @@ const LISTED_PATH = 5;
 export function loaderTree(server: Server): vscode.Disposable {
   const tree = new Tree("clinit.loaders");
   let latest = 0;
+  let shown = "";
 
   async function update(): Promise<void> {
     if (!tree.view.visible) return;
     const asked = ++latest;
-    try {
-      const { loaders } = await server.request("clinit/loaders", { textDocument: atCursor()?.textDocument });
-      if (asked === latest) tree.show(rows(loaders));
-    } catch (error) {
-      if (asked === latest) tree.show([], errorText(error));
-    }
+    const answer = await server.request("clinit/loaders", { textDocument: atCursor()?.textDocument }).catch(errorText);
+    if (asked !== latest || JSON.stringify(answer) === shown) return;
+    shown = JSON.stringify(answer);
+    if (typeof answer === "string") tree.show([], answer);
+    else tree.show(rows(answer.loaders));
   }
 
   return vscode.Disposable.from(

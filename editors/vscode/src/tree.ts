@@ -31,8 +31,9 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
 
   show(roots: Row[], message?: string): void {
     this.#roots = roots;
-    this.view.message = message;
+    // In this order: VS Code delays the second change, and a late refresh of a view that is opening loses rows.
     this.#changed.fire(undefined);
+    this.view.message = message;
   }
 
   getChildren(row?: Row): Row[] {

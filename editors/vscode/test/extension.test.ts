@@ -165,7 +165,6 @@ step("with trust the workspace's server path applies, and a wrong one is reporte
   await vscode.page.getByRole("button", { name: /^Trust/ }).first().click();
   await vscode.waitForStatus("error");
   await vscode.screenshot("no-server");
-  await vscode.page.keyboard.press("Escape");
   writeJson(workspaceSettings, {});
   await vscode.waitForStatus("ready");
   await vscode.run("Notifications: Clear All Notifications");

@@ -15,7 +15,9 @@ const QUIET_WORKBENCH = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "window.autoDetectColorScheme": true,
   "chat.disableAIFeatures": true,
+  "workbench.editor.useModal": "off",
   "editor.minimap.enabled": false,
+  "editor.unicodeHighlight.nonBasicASCII": false,
   "security.workspace.trust.startupPrompt": "never",
   "security.workspace.trust.banner": "never",
   "terminal.integrated.gpuAcceleration": "off",
@@ -55,7 +57,7 @@ export class Workbench {
     const address = await this.#serve();
     const browser = await chromium.launch({ executablePath: required("CHROMIUM"), args: OFFLINE_BROWSER });
     this.#cleanups.push(() => browser.close());
-    this.#page = await browser.newPage({ viewport: { width: 1280, height: 720 } });
+    this.#page = await browser.newPage({ viewport: { width: 1440, height: 720 } });
     this.page.setDefaultTimeout(TIMEOUT_MS);
     await this.page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
