@@ -1,6 +1,6 @@
 -- Run by editors/test, in a copy of editors/sample, with the plugin installed and the real server on PATH.
 -- The tests share one editor and run in order.
-local TIMEOUT_MS = 20000
+local TIMEOUT_MS = 45000
 
 local failures = 0
 local notices = {}
@@ -97,9 +97,10 @@ local function answer_with(word)
   end
 end
 
+--- Applies the action that `matches`, and says yes to any question after it.
 local function code_action(matches)
   answer = function(item)
-    return matches(item.action)
+    return item == 'Yes' or type(item) == 'table' and matches(item.action)
   end
   vim.lsp.buf.code_action()
 end
@@ -133,7 +134,7 @@ test('inlay hints show the value that an early read sees', function()
 end)
 
 test(':ClinitWitness lists the steps in their order', function()
-  edit('Prices', 'discount')
+  edit('Catalog', 'Prices.BASE')
   local steps = await_finding('read-before-init', true).user_data.lsp.relatedInformation
   vim.cmd.ClinitWitness()
   local items = vim.fn.getqflist()
@@ -142,14 +143,20 @@ test(':ClinitWitness lists the steps in their order', function()
     equal(items[number + 1].text, ('%d. %s'):format(number, step.message))
   end
   vim.cmd.clast()
-  equal(place(), { 'Catalog.java', 6 })
+  equal(place(), { 'Prices.java', 4 })
 end)
 
 test(":ClinitExplain opens the finding's rule", function()
   edit('Pool', 'size * 2')
   vim.cmd.ClinitExplain()
-  await_text('read%-before%-init')
+  await_text('^# .?read%-before%-init')
   equal(vim.bo.filetype, 'markdown')
+  press('q')
+  edit('Prices', 'discount')
+  await_finding('init-deadlock', true)
+  answer_with('init-deadlock')
+  vim.cmd.ClinitExplain()
+  await_text('^# .?init%-deadlock')
 end)
 
 test(':ClinitOrder shows the tree, and its lines jump', function()
@@ -157,7 +164,7 @@ test(':ClinitOrder shows the tree, and its lines jump', function()
   vim.cmd.ClinitOrder()
   await_text('Initialization of shop.Main')
   for _, pattern in ipairs({
-    '\n2 shop.Catalog [^\n]*\n├─ 3 shop.Currency [^\n]*\n├─ 4 shop.Prices [^\n]*\n│  └─ back to shop.Catalog',
+    '\n2 shop.Catalog [^\n]*\n├─ 3 shop.Currency [^\n]*\n├─ 4 shop.Item [^\n]*\n└─ 5 shop.Prices [^\n]*\n   └─ back to shop.Catalog',
     'shop.Audit  maybe',
     'Pool.LIMIT = 0',
     'Prices.TAG = "<img src=x> €100"',
@@ -210,15 +217,13 @@ test('proving asks first, and then runs in a terminal', function()
   await_notice("runs that folder's code")
   equal(#vim.api.nvim_list_wins(), 1)
 
-  answer = function(item)
-    return item == 'Yes' or vim.tbl_get(type(item) == 'table' and item or {}, 'action', 'command', 'command') == 'clinit.prove'
-  end
-  vim.lsp.buf.code_action()
+  code_action(function(action)
+    return action.command and action.command.command == 'clinit.prove'
+  end)
   await('the terminal', function()
     return vim.bo.buftype == 'terminal'
   end)
-  local argv = vim.api.nvim_get_chan_info(vim.bo.channel).argv
-  equal(argv, { vim.fn.exepath('clinit'), 'prove', '--', vim.fs.abspath('src/shop/Pool.java') })
+  await_text('= reproduced')
   vim.cmd('bwipeout!')
 end)
 

@@ -1,4 +1,4 @@
-// The tests share one workbench and run in order. All but the last two run in Restricted Mode.
+// The tests share one workbench and run in order. All but the last two steps run in Restricted Mode.
 import assert from "node:assert/strict";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
@@ -65,9 +65,9 @@ step("the hover of a class tells how it is initialized", async () => {
 step("the lens opens the order, whose rows jump to source", async () => {
   await find(".codelens-decoration a").click();
   await vscode.row("1. Catalog").waitFor();
-  await vscode.row("3. Prices").click();
+  await vscode.row("4. Prices").click();
   await vscode.waitForCursor("Prices.java", 3);
-  await vscode.row("3. Prices").getByRole("button", { name: "Go to the Line" }).click();
+  await vscode.row("4. Prices").getByRole("button", { name: "Go to the Line" }).click();
   await vscode.waitForCursor("Catalog.java", 5);
   await vscode.row("back to Catalog").click();
   await vscode.waitForCursor("Prices.java", 4);
@@ -134,7 +134,8 @@ step("settings apply at once, and survive a restart", async () => {
 step("a finding's rule has a page, and the walkthrough opens", async () => {
   await vscode.open("Prices.java", 4, 45);
   await vscode.run("clinit: Explain a Rule");
-  await drawn("h1", "read-before-init").waitFor();
+  await vscode.choice("init-deadlock").click();
+  await drawn("h1", "init-deadlock").waitFor();
   await screenshots("rule");
   await vscode.run("View: Close All Editor Groups");
   await vscode.run("Welcome: Open Walkthrough");
@@ -164,6 +165,7 @@ step("with trust the workspace's server path applies, and a wrong one is reporte
   await vscode.run("Workspaces: Manage Workspace Trust");
   await vscode.page.getByRole("button", { name: /^Trust/ }).first().click();
   await vscode.waitForStatus("error");
+  await find(".monaco-modal-editor-block").getByRole("button", { name: /^Close/ }).first().click();
   await vscode.screenshot("no-server");
   writeJson(workspaceSettings, {});
   await vscode.waitForStatus("ready");
@@ -172,6 +174,6 @@ step("with trust the workspace's server path applies, and a wrong one is reporte
 
 step("proving runs in a terminal", async () => {
   await chooseProve();
-  assert.match(await find(".xterm-rows", "clinit prove ended").innerText(), /(?<!not.)reproduced/);
+  await find(".xterm-rows", /Reproduced\s[1-9].*clinit\sprove\sended/).waitFor();
   await screenshots("prove");
 });

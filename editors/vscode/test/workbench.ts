@@ -15,7 +15,6 @@ const QUIET_WORKBENCH = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "window.autoDetectColorScheme": true,
   "chat.disableAIFeatures": true,
-  "workbench.editor.useModal": "off",
   "editor.minimap.enabled": false,
   "editor.unicodeHighlight.nonBasicASCII": false,
   "security.workspace.trust.startupPrompt": "never",
