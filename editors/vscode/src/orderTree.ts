@@ -44,10 +44,11 @@ function rows(order: Order): Row[] {
     // Statics come by class name, so they cannot be told apart when two loaders define it.
     const definedTwice = copies.get(step.class)?.length !== 1;
     const fields = definedTwice ? undefined : statics.get(step.class);
+    const leadsOn = started.has(index) || cycles.has(index);
     const children = () => [
+      ...(fields ? [staticsRow(`${id}/statics`, fields)] : []),
       ...(started.get(index) ?? []).map((child) => stepRow(child, depth + 1)),
       ...(cycles.get(index) ?? []).map((cycle, n) => cycleRow(`${id}/cycle/${n}`, order, cycle)),
-      ...(fields ? [staticsRow(`${id}/statics`, fields)] : []),
     ];
     return {
       id,
@@ -60,8 +61,8 @@ function rows(order: Order): Row[] {
       location: step.location ?? step.triggerLocation,
       context: step.triggerLocation ? "triggered" : undefined,
       triggerLocation: step.triggerLocation,
-      children: started.has(index) || cycles.has(index) || fields ? children : undefined,
-      expanded: depth < OPEN_DEPTH,
+      children: leadsOn || fields ? children : undefined,
+      expanded: step.class === order.entry || (leadsOn && depth < OPEN_DEPTH),
     };
   }
 

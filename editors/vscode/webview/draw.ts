@@ -1,12 +1,12 @@
 // Lays a graph out and draws it as SVG. All text is set as text nodes.
 import { type EdgeLabel, Graph as Layout, type GraphLabel, layout, type NodeLabel, type Point } from "@dagrejs/dagre";
 import type { Graph, GraphEdge, GraphNode, Part } from "../src/graph.ts";
+import { arrow } from "./arrow.ts";
 
 /** Longer labels are cut short; the tooltip has them whole. */
 const MAX_LABEL = 44;
 const PADDING = 12;
 const BADGE_RADIUS = 10;
-const ARROW = 7;
 const LINE_HEIGHT = 14;
 
 function element<K extends keyof SVGElementTagNameMap>(
@@ -100,10 +100,15 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
       plan.setEdge(upper, lower, route, id);
     },
     place() {
-      const points = isBack ? (route.points ?? []).toReversed() : (route.points ?? []);
-      const d = curve(points);
+      const bends = (route.points ?? []).slice(1, -1);
+      const axis = plan.graph().rankdir === "LR" ? "x" : "y";
+      const { line: d, head } = arrow(plan.node(edge.from), isBack ? bends.toReversed() : bends, plan.node(edge.to), axis);
       const width = route.width ?? 0;
-      caption.before(element("path", { class: "grip", d }), element("path", { class: "line", d }), ...head(points));
+      caption.before(
+        element("path", { class: "grip", d }),
+        element("path", { class: "line", d }),
+        element("path", { class: "head", d: head }),
+      );
       caption.prepend(element("rect", { x: -width / 2, y: -height / 2, width, height, rx: 3 }));
       for (const [n, line] of lines.entries()) move(line, { y: (n + 0.5) * LINE_HEIGHT - height / 2 });
       move(caption, route);
@@ -111,29 +116,11 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
   };
 }
 
-/** A line through the first and last points that rounds the corners between them. */
-function curve(points: Point[]): string {
-  const segments = points.map((point, index) => {
-    const next = points[index + 1];
-    if (index === 0 || !next) return `${index === 0 ? "M" : "L"}${point.x} ${point.y}`;
-    const end = index === points.length - 2 ? next : { x: (point.x + next.x) / 2, y: (point.y + next.y) / 2 };
-    return `Q${point.x} ${point.y} ${end.x} ${end.y}`;
-  });
-  return segments.join(" ");
-}
-
-function head(points: Point[]): SVGElement[] {
-  const [before, tip] = points.slice(-2);
-  if (!before || !tip) return [];
-  const degrees = (Math.atan2(tip.y - before.y, tip.x - before.x) * 180) / Math.PI;
-  const d = `M0 0 L${-ARROW - 1} ${-ARROW / 2} v${ARROW} Z`;
-  return [element("path", { class: "head", d, transform: `translate(${tip.x} ${tip.y}) rotate(${degrees})` })];
-}
-
 /** Lays the plan out, and returns the zoom at which it fits into `room`. */
 function arrange(plan: Plan, rankdir: "TB" | "LR", room: HTMLElement): number {
-  plan.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: 50, marginx: 12, marginy: 12 });
-  layout(plan);
+  plan.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: 72, marginx: 12, marginy: 12 });
+  // Siblings keep the order in which they start. As a tree, they do not cross.
+  layout(plan, { disableOptimalOrderHeuristic: true, useDynamic: false });
   const { width = 1, height = 1 } = plan.graph();
   return Math.min(room.offsetWidth / width, room.offsetHeight / height);
 }

@@ -4,7 +4,6 @@ local server = require('clinit.server')
 local M = {}
 
 local TYPES = { 'E', 'W', 'I', 'N' }
-local MAX_HEIGHT = 12
 
 --- The findings on the cursor's line. Tells the user if there are none.
 ---@return vim.Diagnostic[]?
@@ -40,7 +39,7 @@ function M.show(bufnr)
   if findings then
     local items = vim.iter(findings):fold({}, add_items)
     vim.fn.setqflist({}, ' ', { title = 'clinit witness', items = items })
-    vim.cmd('botright copen ' .. math.min(#items, MAX_HEIGHT))
+    vim.cmd('botright copen')
   end
 end
 
