@@ -117,7 +117,7 @@ function M.show(view)
     vim.api.nvim_set_hl(0, group, { link = link, default = true })
   end
   local keys = ('   <CR> open  %sr reload  q close'):format(view.keys and view.keys .. '  ' or '')
-  local heading = { { view.title, 'ClinitTitle' }, { keys, 'ClinitGuide' } }
+  local heading = { { view.title, 'ClinitTitle' }, { keys, 'ClinitNote' } }
   local rows = flatten(vim.list_extend({ heading }, view.rows))
   local buffer = shown and vim.api.nvim_buf_is_valid(shown.buffer) and shown.buffer or create_buffer()
   shown = { buffer = buffer, source = view.source, rows = rows, reload = view.reload }
