@@ -6,18 +6,15 @@ mod generator;
 
 use std::path::Path;
 use std::process::Command;
-use std::{env, fs};
+use std::fs;
 
 use generator::oracle::{self, Static, Truth, Value};
+use generator::random::setting;
 use generator::{Program, generate};
 use serde_json::Value as Json;
 
 /// The most programs in one run of javac, which holds them all in memory.
 const BATCH_SIZE: usize = 200;
-
-fn setting(name: &str, default: u64) -> u64 {
-    env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
-}
 
 #[test]
 fn order_and_statics_equal_those_of_the_jvm() {

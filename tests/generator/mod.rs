@@ -7,7 +7,7 @@ mod classes;
 mod code;
 pub mod oracle;
 mod plan;
-mod random;
+pub mod random;
 mod templates;
 
 pub struct Program {

@@ -30,3 +30,8 @@ impl Random {
         (!items.is_empty()).then(|| self.pick(&items))
     }
 }
+
+/// A seed or a count from the environment.
+pub fn setting(name: &str, default: u64) -> u64 {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap_or_else(|_| panic!("{name} must be a number")))
+}
