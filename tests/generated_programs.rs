@@ -4,9 +4,9 @@
 
 mod generator;
 
+use std::fs;
 use std::path::Path;
 use std::process::Command;
-use std::fs;
 
 use generator::oracle::{self, Static, Truth, Value};
 use generator::random::setting;

@@ -39,7 +39,8 @@ const CLASS_PATH: [&str; 2] = ["jars/0.jar", "jars/base.jar"];
 #[test]
 fn defining_loaders_and_type_tests_equal_those_of_the_jvm() {
     let first = setting("CLINIT_SEED", 0);
-    let trees: Vec<_> = (first..first + setting("CLINIT_TREES", 10)).map(|seed| (format!("Tree{seed}"), seed)).collect();
+    let trees: Vec<_> =
+        (first..first + setting("CLINIT_TREES", 10)).map(|seed| (format!("Tree{seed}"), seed)).collect();
     let folder = Folder::with([("src/Loaders.java", include_str!("Loaders.java"))]);
     folder.write("clinit.toml", format!("sources = [\"src\"]\nclasspath = {CLASS_PATH:?}\n"));
     build_jars(&folder, first);
@@ -48,17 +49,20 @@ fn defining_loaders_and_type_tests_equal_those_of_the_jvm() {
     }
     let names = trees.iter().map(|(name, _)| name.as_str()).collect::<Vec<_>>().join(" ");
     let class_path = std::env::join_paths(["built"].iter().chain(&CLASS_PATH)).unwrap();
-    let printed = folder.shell(&format!("javac -d built src/*.java; java -cp '{}' Loaders {names}", class_path.display())).stdout;
+    let printed =
+        folder.shell(&format!("javac -d built src/*.java; java -cp '{}' Loaders {names}", class_path.display())).stdout;
     let truth: BTreeMap<_, _> = printed.lines().map(|line| line.split_once('=').unwrap()).collect();
 
     let mut answers = BTreeMap::new();
     for (name, _) in &trees {
         let order = folder.clinit(&["order", name, "--format", "json"]).exits(0).json();
         let statics = order["statics"].as_array().unwrap().iter().filter(|each| each["class"] == **name);
-        answers.extend(statics.map(|each| (format!("{name}.{}", each["field"].as_str().unwrap()), each["value"].clone())));
+        answers
+            .extend(statics.map(|each| (format!("{name}.{}", each["field"].as_str().unwrap()), each["value"].clone())));
     }
     let wrong = truth.iter().filter(|&(field, value)| answers.get(*field).is_none_or(|answer| answer != value));
-    let wrong: Vec<_> = wrong.map(|(field, value)| format!("{field} is {value}, not {:?}", answers.get(*field))).collect();
+    let wrong: Vec<_> =
+        wrong.map(|(field, value)| format!("{field} is {value}, not {:?}", answers.get(*field))).collect();
     println!("{} of {} answers agree", truth.len() - wrong.len(), truth.len());
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
     assert!(["true", "false", "missing"].iter().all(|word| truth.values().any(|value| value.contains(word))));
@@ -69,7 +73,8 @@ fn build_jars(folder: &Folder, seed: u64) {
         let (package, simple) = name.split_once('.').unwrap();
         folder.write(format!("vendor/{simple}.java"), format!("package {package};\npublic {declaration}\n"));
     }
-    let mut script = String::from("mkdir jars; javac -d vendor vendor/*.java; cd vendor; jar cf ../jars/base.jar api\n");
+    let mut script =
+        String::from("mkdir jars; javac -d vendor vendor/*.java; cd vendor; jar cf ../jars/base.jar api\n");
     let mut random = Random::new(seed);
     for jar in 0..JARS {
         let chosen = CLASSES.iter().filter(|_| random.percent(45)).map(|(name, _)| name.replace('.', "/") + ".class ");
@@ -95,7 +100,8 @@ fn tree(name: &str, seed: u64) -> String {
         writeln!(code, "    static final String {field} = ALL.definerOf({loader}, \"{class}\");").unwrap();
         if !CLASSES[..SUPERTYPES / 2].iter().any(|interface| interface.0 == class) {
             let tester = random.within(0..count);
-            writeln!(code, "    static final String {field}_in{tester} = ALL.test({loader}, \"{class}\", {tester});").unwrap();
+            writeln!(code, "    static final String {field}_in{tester} = ALL.test({loader}, \"{class}\", {tester});")
+                .unwrap();
         }
     }
     code + "}\n"
@@ -103,7 +109,8 @@ fn tree(name: &str, seed: u64) -> String {
 
 /// An expression that makes a loader, which may lean on the `earlier` ones.
 fn loader(random: &mut Random, earlier: usize) -> String {
-    let mut jars: Vec<_> = (0..random.within(1..4)).map(|_| format!("\"jars/{}.jar\"", random.within(0..JARS))).collect();
+    let mut jars: Vec<_> =
+        (0..random.within(1..4)).map(|_| format!("\"jars/{}.jar\"", random.within(0..JARS))).collect();
     let mut other = |random: &mut Random| match random.within(0..earlier + 2) {
         0 => "ClassLoader.getSystemClassLoader()".to_owned(),
         1 => {
@@ -118,7 +125,9 @@ fn loader(random: &mut Random, earlier: usize) -> String {
     match random.within(0..5) {
         0 => format!("Loaders.parentFirst({parent}, {jars})"),
         1 => format!("new Loaders.ChildFirst({parent}, \"{prefix}\", {jars})"),
-        2 if earlier > 0 => format!("new Loaders.Importing({parent}, ALL.get({}), \"{prefix}\", {jars})", random.within(0..earlier)),
+        2 if earlier > 0 => {
+            format!("new Loaders.Importing({parent}, ALL.get({}), \"{prefix}\", {jars})", random.within(0..earlier))
+        }
         kind => format!("new Loaders.Unzipping({parent}, {}, {jars})", kind == 3),
     }
 }

@@ -43,10 +43,14 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
                 Ok(Value::NonNull)
             }
             ("close", []) => {
+                pools::shut_down(m, this);
                 wait_on(m, call, this);
                 Ok(Value::VOID)
             }
-            ("shutdown", []) => Ok(Value::VOID),
+            ("shutdown", []) => {
+                pools::shut_down(m, this);
+                Ok(Value::VOID)
+            }
             _ => UNMODELLED,
         },
         _ => UNMODELLED,

@@ -57,6 +57,11 @@ fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
         // The JDK's classes have their usual settings.
         return default.unwrap_or(Value::NULL);
     }
+    if m.mode.assumes_unset && m.string(key).is_ok_and(|key| key == "user.dir") {
+        // Relative paths start in the workspace too.
+        m.record(Fact::Absent);
+        return m.text(&m.world.folder().to_string_lossy());
+    }
     let Properties { keys, any_key } = &m.library.properties;
     let is_option =
         |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));

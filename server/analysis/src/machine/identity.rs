@@ -2,7 +2,7 @@
 //! constraint (JVMS 5.3.4), and package access across loaders (JVMS 5.4.4).
 
 use model::{Class, Flags, Name, descriptor, loader::Root, name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::{
     ClassId, EventId, Fact, FieldId, Flow, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop, Value,
@@ -61,9 +61,6 @@ pub(crate) struct Identity {
     locked_requests: u32,
     /// Counts the times that a thread may have waited for another.
     pub rendezvous: u32,
-    /// By class and field name: the first write outside its initializer to each copy of a static.
-    writes: FxHashMap<(Name, Name), Vec<(FieldId, EventId)>>,
-    split_reads: FxHashSet<FieldId>,
 }
 
 impl Member {
@@ -154,8 +151,7 @@ impl<'w> Machine<'w> {
         match (result, self.loaders.already_loaded(loader, name)) {
             (Ok(value), Some(class)) if !was_loaded && self.classes[class].loader == loader => {
                 if !self.alternatives(&value).iter().all(|each| each.is_null() || *each == Value::Class(class)) {
-                    self.loaders.forget(loader, name);
-                    self.identity.tentative.insert((loader, name), class);
+                    self.take_back(loader, name);
                 }
             }
             (Err(Stop::NoReturn), None) if self.identity.requests == 0 => {
@@ -164,6 +160,13 @@ impl<'w> Machine<'w> {
             _ => {}
         }
         result
+    }
+
+    /// Makes a loader look for a name again. If it defines the class again, that is the same class.
+    pub fn take_back(&mut self, loader: LoaderId, name: Name) {
+        if let Some(class) = self.loaders.forget(loader, name).filter(|&class| self.classes[class].loader == loader) {
+            self.identity.tentative.insert((loader, name), class);
+        }
     }
 
     fn note_not_found(&mut self, loader: LoaderId, name: Name, first_thrown: usize) {
@@ -305,26 +308,6 @@ impl<'w> Machine<'w> {
             }
         }
         None
-    }
-
-    /// Code outside its class's initializer writes a static.
-    pub(super) fn note_static_write(&mut self, field: FieldId) {
-        let key = (self.classes[field.class].name, self.field(field).name);
-        if self.identity.writes.get(&key).is_none_or(|writes| writes.iter().all(|write| write.0 != field)) {
-            let event = self.record(Fact::StaticWrite { field });
-            self.identity.writes.entry(key).or_default().push((field, event));
-        }
-    }
-
-    /// Notes a read of a static that nothing wrote but its initializer, while another copy of it was written.
-    pub(super) fn note_static_read(&mut self, field: FieldId) {
-        if let Some(writes) = self.identity.writes.get(&(self.classes[field.class].name, self.field(field).name))
-            && writes.iter().all(|write| write.0 != field)
-            && self.stored_static(field) != Value::Unknown
-            && self.identity.split_reads.insert(field)
-        {
-            self.record(Fact::SplitRead { field, write: writes[0].1 });
-        }
     }
 }
 

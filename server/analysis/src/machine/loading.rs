@@ -96,8 +96,8 @@ impl<'w> Loaders<'w> {
         self.loaded.entry((loader, name)).or_insert(class);
     }
 
-    pub(super) fn forget(&mut self, loader: LoaderId, name: Name) {
-        self.loaded.remove(&(loader, name));
+    pub(super) fn forget(&mut self, loader: LoaderId, name: Name) -> Option<ClassId> {
+        self.loaded.remove(&(loader, name))
     }
 }
 

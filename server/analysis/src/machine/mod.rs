@@ -19,6 +19,7 @@ mod members;
 mod objects;
 mod opaque;
 mod run;
+mod static_copies;
 mod statics;
 mod text;
 mod trace;
@@ -84,6 +85,7 @@ pub(crate) struct Machine<'w> {
     pub classes: classes::Classes<'w>,
     pub loaders: loading::Loaders<'w>,
     pub identity: identity::Identity,
+    static_copies: static_copies::StaticCopies,
     members: members::Caches,
     texts: text::Texts,
     sets: Vec<Rc<[Value]>>,
@@ -126,6 +128,7 @@ impl<'w> Machine<'w> {
             classes: Default::default(),
             loaders: loading::Loaders::declared_in(world),
             identity: Default::default(),
+            static_copies: Default::default(),
             members: Default::default(),
             texts: Default::default(),
             sets: Vec::new(),

@@ -21,7 +21,7 @@ impl Machine<'_> {
             }
         }
         self.initialize(field.class, Trigger::Read(declaration.name))?;
-        if !field.is_final {
+        if !self.classes[field.class].in_jdk && !self.is_running(field.class) {
             self.note_static_read(field);
         }
         let value = self.stored_static(field);
@@ -66,7 +66,7 @@ impl Machine<'_> {
             if running {
                 self.record(Fact::InitWrite { field, value, previous: self.stored_static(field) });
             } else {
-                self.note_static_write(field);
+                self.note_static_write(field, self.site);
             }
         } else if !running {
             self.escape(value);

@@ -1,7 +1,7 @@
 use super::mismatch::{describe, loader_name};
 use crate::Finding;
 use crate::check::Run;
-use crate::machine::{ClassId, Event, Fact, FieldId, LoaderId, Machine};
+use crate::machine::{ClassId, Fact, Machine};
 
 rule! {
     /// Finds a static that is written under one loader and read under another.
@@ -56,18 +56,24 @@ rule! {
     /// ```
     ///
     /// The rule is silent when each copy is written before it is read, and for state that a library keeps to itself.
-    /// Counters and lazy singletons are reported only between a loader and one of its ancestors. Changes to the object
-    /// that a static refers to, such as a map, are not followed.
+    /// Counters and lazy singletons are reported only between a loader and one of its ancestors. Adding to a list, set
+    /// or map in a final static counts as a write; other changes to the object that a static refers to do not.
     "split-static-state", Warning
 }
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
-    let m = &run.machine;
-    for read in &m.events {
-        let Fact::SplitRead { field, write } = read.fact else { continue };
-        let write = m.event(write);
+    for index in 0..run.machine.events.len() {
+        let Fact::SplitRead { field, write } = run.machine.events[index].fact else { continue };
+        let looks_after_itself = run.machine.may_be_written(field);
+        let m = &run.machine;
+        let (read, write) = (&m.events[index], m.event(write));
         let Fact::StaticWrite { field: written } = write.fact else { continue };
-        if !is_meant_to_be_shared(m, field, written, write) {
+        let is_meant_to_be_shared = match looks_after_itself {
+            true => is_own_and_inherited(m, field.class, written.class),
+            // The user's code writes it, or calls the setter that does.
+            false => m.own_site(m.stack(write.at).take(2)).is_some(),
+        };
+        if !is_meant_to_be_shared {
             continue;
         }
         let [there, here] = [written, field].map(|copy| loader_name(m, copy.class));
@@ -80,18 +86,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     }
 }
 
-fn is_meant_to_be_shared(m: &Machine<'_>, read: FieldId, written: FieldId, write: &Event) -> bool {
+/// Whether both copies are the user's code, and one's loader could have had the other's by delegation.
+fn is_own_and_inherited(m: &Machine<'_>, one: ClassId, other: ClassId) -> bool {
     let is_own = |class: ClassId| m.classes[class].declared().is_some_and(|class| m.world.is_own(class));
-    let looks_after_itself =
-        m.events.iter().any(|event| matches!(event.fact, Fact::StaticWrite { field } if field == read));
-    if looks_after_itself {
-        let [one, other] = [read, written].map(|copy| m.classes[copy.class].loader);
-        return is_own(read.class) && is_own(written.class) && (descends(m, one, other) || descends(m, other, one));
-    }
-    // The user's code writes it, or calls the setter that does.
-    m.own_site(m.stack(write.at).take(2)).is_some()
-}
-
-fn descends(m: &Machine<'_>, child: LoaderId, ancestor: LoaderId) -> bool {
-    m.loaders.ancestry(child).any(|each| each == ancestor)
+    let descends = |child: ClassId, ancestor: ClassId| {
+        m.loaders.ancestry(m.classes[child].loader).any(|each| each == m.classes[ancestor].loader)
+    };
+    is_own(one) && is_own(other) && (descends(one, other) || descends(other, one))
 }

@@ -28,10 +28,14 @@ pub fn which(world: &dyn World, mains: &[Entry], loader: &str, class: Name) -> O
         let mut m = Machine::new(world, entry.map_or(Mode::EXACT, |entry| Mode::checking(entry.action)));
         entry.map(|&entry| m.run(entry));
         let (loader, _) = m.loaders.iter().find(|(_, state)| state.name == loader)?;
+        // The walk is that of a first request.
+        let made: Vec<_> = m.loaders.iter().filter(|(_, state)| state.declared.is_none()).map(|(id, _)| id).collect();
+        let element = descriptor::element_class(&descriptor::of_class(&class)).unwrap_or(class);
+        made.into_iter().for_each(|each| [class, element].into_iter().for_each(|name| m.take_back(each, name)));
         m.watched = Some(class);
         let first = m.next_event();
         let found = m.load_by_name(loader, class).ok().and_then(|lookup| lookup.found());
-        m.note_asked(loader, descriptor::element_class(&descriptor::of_class(&class)).unwrap_or(class));
+        m.note_asked(loader, element);
         Some(m.walk(first, class, found))
     })
 }

@@ -4,7 +4,7 @@ use model::ir::Op;
 use model::{Name, Span};
 
 use super::{Observation, Seen};
-use crate::machine::{EventId, Fact, LoaderId, Machine, Mode, Native, Value};
+use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode, Native, Value};
 use crate::{Entry, World};
 
 /// An instruction in a loop is shown with this many different results.
@@ -116,7 +116,12 @@ impl Machine<'_> {
         if self.heap.context_loader.is_some_and(|context| self.reaches(context, loader)) {
             keepers.push("the thread's context loader".into());
         }
-        for (id, class) in self.classes.iter().filter(|(_, class)| class.loader != loader) {
+        if self.pool_contexts().any(|context| self.reaches(context, loader)) {
+            keepers.push("the context loader of a thread whose pool is never shut down".into());
+        }
+        // The statics of its own classes, and those of its children's, go when it does.
+        let outlives = |class: ClassId| self.loaders.ancestry(self.classes[class].loader).all(|each| each != loader);
+        for (id, class) in self.classes.iter().filter(|&(id, _)| outlives(id)) {
             let slots = self.object(class.statics).map_or(&[][..], |statics| &statics.slots);
             let holding = slots.iter().enumerate().filter(|&(_, &value)| self.reaches(value, loader));
             keepers.extend(
@@ -131,12 +136,15 @@ impl Machine<'_> {
         while let Some(value) = next.pop() {
             let object = value.object().ok().filter(|&id| seen.insert(id)).and_then(|id| self.object(id));
             let class = value.class().ok().or(object.map(|object| object.class));
-            if class.is_some_and(|class| self.classes[class].loader == loader)
-                || object.is_some_and(|object| object.native == Native::Loader(loader))
-            {
+            let held = class.map(|class| self.classes[class].loader).into_iter().chain(self.loader_of(value));
+            if held.flat_map(|each| self.loaders.ancestry(each)).any(|each| each == loader) {
                 return true;
             }
+            next.extend(self.alternatives(&value).iter().filter(|&&each| each != value));
             next.extend(object.iter().flat_map(|object| &object.slots));
+            if let Some(Native::Model(model)) = object.map(|object| &object.native) {
+                next.extend(model.references());
+            }
         }
         false
     }

@@ -55,6 +55,7 @@ pub(in crate::intrinsics) fn file_in(m: &Machine<'_>, value: Value) -> Flow<File
             let name = begun.checked_sub(1).and_then(|index| names.get(index));
             name.map_or(Content::Unknown, |name| Content::Of(File { root: *archive, entry: model::Name::new(name) }))
         }
+        _ if m.array_length(holder) == Some(0) => Content::Empty,
         _ => Content::Unknown,
     };
     match holders(m, value).into_iter().map(content).reduce(Content::and) {
