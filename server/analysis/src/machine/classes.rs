@@ -93,7 +93,8 @@ impl<'w> Classes<'w> {
         match (self[class].shape, self[target].shape) {
             _ if self[class].supertypes.contains(&target) => Some(true),
             (Shape::Array(component), Shape::Array(target)) => self.is_subtype(component, target),
-            _ if self[class].name == self[target].name => Some(false),
+            // The stand-in for a container's loader is filed under app, and may be the very class.
+            _ if self[class].name == self[target].name && self[class].loader > LoaderId::APP => Some(false),
             _ => (!self[class].incomplete).then_some(false),
         }
     }

@@ -234,6 +234,7 @@ impl<'w> Machine<'w> {
         };
         // A class is the same on whichever path first needs it, so its loader's code is followed in full.
         let uncertain_depth = std::mem::take(&mut self.uncertain_depth);
+        let was_loaded = self.loaders.already_loaded(loader, name).is_some();
         let result = self.attempt(name!("java/lang/ClassNotFoundException"), |machine| {
             machine.with_loading_lock(|machine| machine.call_virtual(name!("loadClass"), descriptor, arguments))
         });
@@ -241,7 +242,12 @@ impl<'w> Machine<'w> {
         Ok(match result?.map(|class| self.without_null_if_possible(class)) {
             Ok(Value::Class(class)) => Lookup::Found(class),
             Ok(Value::Null(_)) | Err(_) => Lookup::Missing,
-            Ok(_) => Lookup::Unknown,
+            Ok(_) if was_loaded => Lookup::Unknown,
+            Ok(_) => {
+                // It will be asked again, which a real JVM does not do.
+                self.take_back(loader, name);
+                Lookup::Unknown
+            }
         })
     }
 
@@ -303,6 +309,7 @@ impl<'w> Machine<'w> {
         // Code that is not followed may have added some.
         let object = state.object.and_then(|object| self.object(object.object().ok()?));
         state.path_is_open
+            || self.may_have_written_files() && state.path.iter().any(|root| matches!(root, Root::Folder(_)))
             || object.is_some_and(|object| object.escaped && self.classes.lineage(object.class).any(adds_urls))
     }
 

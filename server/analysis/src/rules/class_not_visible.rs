@@ -46,6 +46,10 @@ rule! {
 }
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    // A run that is cut off may not have come to the handler.
+    if run.machine.was_cut_off() {
+        return;
+    }
     let is_unhandled = |m: &Machine<'_>, id| handlers_of(m, id).all(|(_, is_wrapped)| is_wrapped);
     let failures = refusals(&run.machine).filter(|&(id, ..)| is_unhandled(&run.machine, id));
     for (event, refusal) in failures.map(|(_, event, refusal)| (event.clone(), refusal)).collect::<Vec<_>>() {

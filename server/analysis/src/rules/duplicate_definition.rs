@@ -124,7 +124,8 @@ fn from_two_threads(m: &Machine<'_>, definition: &Event, check: &Event) -> Optio
     );
     let mut finding = at_event(m, &RULE, definition, m.classes[class].name, message)?;
     finding.related.splice(..0, loader_origin(m, m.classes[class].loader));
-    finding.related.extend(m.steps_to(check.at));
+    let second_thread = m.steps_to(check.at).into_iter().skip_while(|step| finding.related.contains(step));
+    finding.related.extend(second_thread.collect::<Vec<_>>());
     finding.related.extend(m.step(check.at, format!("a second thread can find here that `{name}` is not loaded yet")));
     Some(finding)
 }

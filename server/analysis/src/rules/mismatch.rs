@@ -102,9 +102,11 @@ pub(super) fn provenance(m: &Machine<'_>, id: ClassId) -> Vec<Related> {
             own_code.take(1).filter_map(|site| m.step(site, format!("`{loader}` defines its own `{name}` here"))),
         );
     }
+    let has_it = |other: LoaderId| m.path_of(other).iter().any(|&root| m.world.find_class(root, class.name).is_some());
+    let passed_over = m.loaders.ancestry(class.loader).skip(1).find(|&other| has_it(other));
+    let despite = passed_over.map(|other| format!(", although its ancestor `{}` has one", m.loaders[other].name));
+    let message = format!("{} comes from this file{}", with_loader(m, id), despite.unwrap_or_default());
     let from_file = m.runtime_class(id).declared_at.filter(|_| !class.in_jdk);
-    steps.extend(
-        from_file.map(|place| Related { place, message: format!("{} comes from this file", with_loader(m, id)) }),
-    );
+    steps.extend(from_file.map(|place| Related { place, message }));
     steps
 }

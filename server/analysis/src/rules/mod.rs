@@ -29,9 +29,9 @@ mod missing_member;
 pub(crate) mod overwritten_by_initializer;
 mod prohibited_package;
 pub(crate) mod read_before_init;
+pub(crate) mod shadowed_class;
 mod split_package_access;
 mod split_static_state;
-pub(crate) mod shadowed_class;
 mod unsupported_class_version;
 mod verify_error;
 

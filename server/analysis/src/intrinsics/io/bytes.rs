@@ -103,6 +103,9 @@ pub(in crate::intrinsics) fn copy(m: &mut Machine<'_>, call: &Invocation<'_>) ->
     if !is_byte_array(m, source) {
         return UNMODELLED;
     }
+    if call.name == "arraycopy" && m.array_length(source) == Some(0) && rest.last() == Some(&Value::Int(0)) {
+        return Ok(Value::VOID);
+    }
     let file = file_in(m, source)?;
     match (call.name, rest) {
         ("copyOf", _) | ("copyOfRange", [Value::Int(0), _]) => array_of(m, Content::Of(file)),

@@ -7,7 +7,8 @@ use model::Name;
 use model::loader::{APP, Root};
 
 use super::File;
-use crate::machine::{Fact, Machine, Value};
+use crate::intrinsics::UNMODELLED;
+use crate::machine::{Fact, Flow, Invocation, Machine, Value};
 use crate::{FileKind, World};
 
 /// Where a plain folder's classes usually go. One that exists may hold anything, and is read as it is.
@@ -16,6 +17,8 @@ const USUAL_OUTPUTS: [&str; 4] = ["out", "bin", "build/classes", "target/classes
 #[derive(Default)]
 pub(crate) struct Disk {
     class_folders: Option<Rc<[(PathBuf, Root)]>>,
+    /// The program has written a file, or started a compiler or a process that may have.
+    is_written_to: bool,
     pub(super) last_byte: Option<(File, Value)>,
 }
 
@@ -88,7 +91,7 @@ pub(super) fn look_at(m: &mut Machine<'_>, path: &Path) -> Option<Found> {
         Some(FileKind::File) => existing_file(world, &path).map(Found::File),
         Some(FileKind::Folder) => Some(Found::Folder),
         None if inside.is_empty() => None,
-        _ => is_class.then_some(Found::Missing),
+        _ => (is_class && !m.may_have_written_files()).then_some(Found::Missing),
     })?;
     m.record(Fact::Absent);
     Some(found)
@@ -105,7 +108,7 @@ fn existing_file(world: &dyn World, path: &Path) -> Option<File> {
 
 /// The names in a folder. Those of a folder of sources are unknown, because a build changes them.
 pub(super) fn names_in(m: &mut Machine<'_>, folder: &Path) -> Option<Vec<String>> {
-    let files = m.world.list_folder(&absolute(m, folder))?;
+    let files = m.world.list_folder(&absolute(m, folder)).filter(|_| !m.may_have_written_files())?;
     let names: Vec<_> = files.iter().map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect::<Option<_>>()?;
     m.record(Fact::Absent);
     m.charge(8 * names.len());
@@ -117,4 +120,16 @@ pub(in crate::intrinsics) fn roots_at(m: &mut Machine<'_>, path: &Path) -> Optio
     let path = absolute(m, path);
     let built: Vec<_> = class_folders(m).iter().filter(|(folder, _)| *folder == path).map(|(_, root)| *root).collect();
     if built.is_empty() { m.world.roots_at(&path) } else { Some(built) }
+}
+
+/// A call that may add files. It is not followed any further.
+pub(super) fn write(m: &mut Machine<'_>, _: &Invocation<'_>) -> Flow<Value> {
+    m.library.disk.is_written_to = true;
+    UNMODELLED
+}
+
+impl Machine<'_> {
+    pub fn may_have_written_files(&self) -> bool {
+        self.library.disk.is_written_to
+    }
 }

@@ -119,6 +119,9 @@ fn list_files(m: &mut Machine<'_>, call: &Invocation<'_>, folder: &Path, filter:
 pub(super) fn files(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     const MISSING: &str = "java/nio/file/NoSuchFileException";
     let (&subject, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
+    if matches!((call.name, arguments), ("write" | "move" | "newOutputStream", _) | ("copy", [_, _])) {
+        return disk::write(m, call);
+    }
     let path = path_of(m, subject)?;
     let listed = match (call.name, arguments) {
         ("readAllBytes", []) => {

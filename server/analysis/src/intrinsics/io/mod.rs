@@ -50,6 +50,10 @@ pub(super) fn for_class(class: Name) -> Option<Intrinsic> {
         | "java/io/BufferedOutputStream"
         | "java/io/DataOutputStream"
         | "java/nio/channels/WritableByteChannel" => streams::output,
+        "java/io/FileOutputStream"
+        | "java/lang/ProcessBuilder"
+        | "javax/tools/ToolProvider"
+        | "java/util/spi/ToolProvider" => disk::write,
         "java/nio/ByteBuffer" | "java/nio/MappedByteBuffer" => streams::buffer,
         _ => return None,
     })
