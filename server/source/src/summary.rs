@@ -242,7 +242,7 @@ impl Binder {
             let flags = Flags::PRIVATE | Flags::STATIC | Flags::SYNTHETIC;
             methods.push((method_at(name!("$values"), descriptor, flags, class_name, class_name), Recipe::EnumValues));
         }
-        if has_static_steps || is_enum || self.has_assertions(class) {
+        if has_static_steps || is_enum || self.initializes_assertion_flag(class) {
             methods.push((class_initializer(class_name, syntax.span), Recipe::ClassInitializer));
         }
         methods

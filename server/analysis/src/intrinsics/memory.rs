@@ -34,6 +34,10 @@ pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
     }
 }
 
+pub(super) fn atomic_long(_: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if call.name == "VMSupportsCS8" { Ok(true.into()) } else { UNMODELLED }
+}
+
 pub(super) fn var_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     if call.name.ends_with("Fence") {
         return Ok(Value::VOID);

@@ -69,6 +69,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "sun/misc/SharedSecrets"
         | "sun/misc/JavaLangAccess" => system::shared_secrets,
         "jdk/internal/misc/Unsafe" => memory::unsafe_access,
+        "java/util/concurrent/atomic/AtomicLong" => memory::atomic_long,
         "java/lang/invoke/VarHandle" => memory::var_handle,
         "java/lang/Class" => classes::class,
         "java/lang/reflect/Constructor" | "java/lang/reflect/Method" | "java/lang/reflect/Field" => reflection::member,

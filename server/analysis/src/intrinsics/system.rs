@@ -35,6 +35,8 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     match (call.name, call.arguments) {
         ("arraycopy", arguments) => super::io::bytes::copy(m, call).or_else(|_| arrays::copy_elements(m, arguments)),
         ("identityHashCode", &[value]) => Ok(objects::identity_hash(m, value)),
+        // The salt of `Set.of` and `Map.of`.
+        ("nanoTime", _) if m.classes[m.current_class()].name == "java/util/ImmutableCollections" => Ok(Value::Long(1)),
         ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
         ("lineSeparator", _) => Ok(Value::NonNull),
         ("getSecurityManager", _) => Ok(Value::NULL),
@@ -138,7 +140,10 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
     match (call.name, call.arguments) {
         ("getJavaLangAccess", _) => singleton(m, call.result_class()?, None),
         ("getJavaUtilCollectionAccess", _) => {
-            let class = m.jdk_class(name!("java/util/ImmutableCollections$1"))?;
+            let interface = call.result_class()?;
+            let anonymous = [name!("java/util/ImmutableCollections$1"), name!("java/util/ImmutableCollections$2")];
+            let anonymous = anonymous.map(|name| m.jdk_class(name).ok());
+            let class = anonymous.into_iter().flatten().find(|&class| m.extends(class, interface)).ok_or(Stop::Unmodelled)?;
             Ok(Value::Object(m.instantiate(class)))
         }
         (name, _) if name.starts_with("set") => Ok(Value::VOID),

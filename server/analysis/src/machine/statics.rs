@@ -43,7 +43,8 @@ impl Machine<'_> {
     /// A static that the JDK's initializers are not run for.
     fn jdk_static(&mut self, field: FieldId) -> Value {
         match self.stored_static(field) {
-            value if self.is_running(field.class) && value != Value::Unset => value,
+            Value::Unset if self.is_running(field.class) => Value::zero(&self.field(field).descriptor),
+            value if self.is_running(field.class) => value,
             _ => crate::intrinsics::static_value(self, field).unwrap_or_default(),
         }
     }

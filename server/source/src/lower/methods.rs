@@ -34,7 +34,7 @@ pub(crate) fn method(binder: &Binder, method: MethodId, span: Span) -> Option<Bo
 
 pub(crate) fn class_initializer(binder: &Binder, class: ClassId, span: Span) -> Option<Body> {
     body(binder, class, |frame| {
-        if binder.has_assertions(class) {
+        if binder.initializes_assertion_flag(class) {
             let flag = binder.assertion_field(class);
             if binder.is_interface(class) {
                 // This read starts the helper class that holds an interface's flag.

@@ -56,8 +56,7 @@ impl Binder {
             let classes = self.classes_under(host, &|code| code.has_switch || code.has_assert);
             let mut switches: Vec<TableSwitch> = classes.iter().flat_map(|&class| self.table_switches(class)).collect();
             switches.sort_by_key(|switch| switch.span.end);
-            let asserting = classes.iter().filter(|&&class| self.is_interface(class) && self.has_assertions(class));
-            let assertion = asserting.filter_map(|&class| Some(self.source(class)?.declaration.syntax.name.span)).min();
+            let assertion = self.first_asserting_interface(host).map(|(span, _)| span);
 
             let helper = |index, tables, holds_assertion_flag, span| Helper {
                 name: self.helper_name(host, index),
@@ -77,6 +76,23 @@ impl Binder {
             }
         })
         .as_slice()
+    }
+
+    /// With the first of its members that asserts.
+    fn first_asserting_interface(&self, host: ClassId) -> Option<(Span, ClassId)> {
+        let classes = self.classes_under(host, &|code| code.has_assert);
+        let asserting = classes.iter().filter(|&&class| self.is_interface(class) && self.has_assertions(class));
+        let first_member = |&class: &ClassId| {
+            let units = self.source(class)?.declaration.units().filter(|(_, code)| code.has_assert);
+            Some((units.map(|(_, code)| code.span).min()?, class))
+        };
+        asserting.filter_map(first_member).min_by_key(|(span, _)| *span)
+    }
+
+    /// Whether `<clinit>` sets the assertion flag. Of the interfaces that share one, javac has only the first do so.
+    pub(crate) fn initializes_assertion_flag(&self, class: ClassId) -> bool {
+        let is_first = || self.first_asserting_interface(self.outermost(class)).is_some_and(|first| first.1 == class);
+        self.has_assertions(class) && (!self.is_interface(class) || is_first())
     }
 
     fn table_switches(&self, class: ClassId) -> Vec<TableSwitch> {
