@@ -6,6 +6,8 @@ mod adoption;
 mod check;
 #[path = "cli/hard_shapes.rs"]
 mod hard_shapes;
+#[path = "cli/library.rs"]
+mod library;
 #[path = "cli/prove.rs"]
 mod prove;
 #[path = "cli/saved_files.rs"]

@@ -140,10 +140,7 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
     match (call.name, call.arguments) {
         ("getJavaLangAccess", _) => singleton(m, call.result_class()?, None),
         ("getJavaUtilCollectionAccess", _) => {
-            let interface = call.result_class()?;
-            let anonymous = [name!("java/util/ImmutableCollections$1"), name!("java/util/ImmutableCollections$2")];
-            let anonymous = anonymous.map(|name| m.jdk_class(name).ok());
-            let class = anonymous.into_iter().flatten().find(|&class| m.extends(class, interface)).ok_or(Stop::Unmodelled)?;
+            let class = m.jdk_class(name!("java/util/ImmutableCollections$Access$1"))?;
             Ok(Value::Object(m.instantiate(class)))
         }
         (name, _) if name.starts_with("set") => Ok(Value::VOID),
