@@ -17,10 +17,16 @@ const PRELUDE: &str = "
 
 #[test]
 fn values_equal_those_of_the_jvm() {
-    let fields = EXPRESSIONS.lines().enumerate().map(|(n, code)| format!("static final String V{n} = String.valueOf((Object) ({code}));\n"));
+    let fields = EXPRESSIONS
+        .lines()
+        .enumerate()
+        .map(|(n, code)| format!("static final String V{n} = String.valueOf((Object) ({code}));\n"));
     let prints = (0..EXPRESSIONS.lines().count()).map(|n| format!("System.out.println(V{n});"));
     let (fields, prints): (String, String) = (fields.collect(), prints.collect());
-    let folder = Folder::with([("Main.java", format!("{PRELUDE}\n{fields} public static void main(String[] args) {{ {prints} }} }}"))]);
+    let folder = Folder::with([(
+        "Main.java",
+        format!("{PRELUDE}\n{fields} public static void main(String[] args) {{ {prints} }} }}"),
+    )]);
     let order = folder.clinit(&["order", "Main", "--format", "json"]).exits(0).json();
     let truth = folder.shell("javac -d out Main.java && java -cp out Main").stdout;
     let mut differences = Vec::new();

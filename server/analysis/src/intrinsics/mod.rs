@@ -6,6 +6,7 @@
 mod annotations;
 mod arrays;
 mod builders;
+mod charsets;
 mod class_loaders;
 mod classes;
 mod definitions;
@@ -49,6 +50,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Enum" => objects::enumeration,
         "java/lang/Throwable" => objects::throwable,
         "java/lang/String" => strings::string,
+        "java/lang/String$CaseInsensitiveComparator" | "java/lang/StringLatin1" => strings::helper,
         "java/lang/StringBuilder" | "java/lang/StringBuffer" => builders::builder,
         "java/lang/Integer"
         | "java/lang/Long"
@@ -121,6 +123,12 @@ pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
         ("java/lang/System", "out" | "err") => system::console(m),
         ("java/io/File", "separator") => Ok(m.text(std::path::MAIN_SEPARATOR_STR)),
         ("java/io/File", "separatorChar") => Ok(Value::Int(std::path::MAIN_SEPARATOR as i32)),
+        ("java/nio/charset/StandardCharsets", name) => {
+            system::constant(m, field, Model::Charset(charsets::Charset::named(name).ok_or(Stop::Unmodelled)?))
+        }
+        ("java/lang/String", "CASE_INSENSITIVE_ORDER") => {
+            singleton(m, model::name!("java/lang/String$CaseInsensitiveComparator"), None)
+        }
         ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
         ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
         _ => UNMODELLED,
@@ -134,6 +142,7 @@ pub(crate) enum Model {
     String(Arc<[u16]>),
     Builder(Arc<Vec<u16>>),
     PlainLocale,
+    Charset(charsets::Charset),
     Console,
     /// A `Method`, a `Constructor` or a method handle.
     Method(MethodId),

@@ -59,7 +59,7 @@ fn decimal<T: std::str::FromStr>(m: &Machine<'_>, text: Value) -> Flow<T> {
 }
 
 /// Only what IEEE 754 fixes to the last bit.
-pub(super) fn math(_: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+pub(super) fn math(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let result = match (call.name, call.arguments) {
         ("sqrt", &[Value::Double(bits)]) => f64::from_bits(bits).sqrt(),
         ("floor", &[Value::Double(bits)]) => f64::from_bits(bits).floor(),
@@ -73,6 +73,10 @@ pub(super) fn math(_: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
                 return Ok(Value::Unknown);
             }
             power
+        }
+        // The JDK only sizes its buffers by this, so the last bit does not matter.
+        ("log", &[Value::Double(bits)]) if m.classes[m.current_class()].name.package() == "java/math" => {
+            f64::from_bits(bits).ln()
         }
         ("random", _) => return Ok(Value::Unknown),
         _ => return UNMODELLED,

@@ -21,11 +21,40 @@ pub(super) fn string(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     match result {
         // Only `format`, `join` and `transform` hand their arguments to other code.
         Err(Stop::Unmodelled) if !matches!(call.name, "format" | "formatted" | "join" | "transform") => {
-            m.may_throw();
+            let takes_no_index_or_pattern = call.arguments.len() == 1 || call.name.starts_with("equals");
+            if !takes_no_index_or_pattern {
+                m.may_throw();
+            }
             Ok(unknown_result(call))
         }
         result => result,
     }
+}
+
+/// The classes that work on a string's bytes.
+pub(super) fn helper(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("compare", &[_, left, right]) => compare_ignoring_case(&m.units(left)?, &m.units(right)?),
+        ("newString", bytes) => characters(m, bytes).map(|text| m.text_of(&text)),
+        _ => UNMODELLED,
+    }
+}
+
+fn compare(left: &[u16], right: &[u16]) -> Value {
+    let mut differences = left.iter().zip(right).map(|(&left, &right)| i32::from(left) - i32::from(right));
+    Value::Int(differences.find(|&difference| difference != 0).unwrap_or(left.len() as i32 - right.len() as i32))
+}
+
+fn compare_ignoring_case(left: &[u16], right: &[u16]) -> Flow<Value> {
+    let lower = |&unit: &u16| u8::try_from(unit).ok().filter(u8::is_ascii).map(|byte| byte.to_ascii_lowercase().into());
+    let [left, right] =
+        [left, right].map(|text| text.iter().map(lower).collect::<Option<Vec<u16>>>().ok_or(Stop::Unmodelled));
+    Ok(compare(&left?, &right?))
+}
+
+fn stream_of(m: &mut Machine<'_>, array: model::Name, descriptor: model::Name, elements: Vec<Value>) -> Flow<Value> {
+    let array = m.jdk_array(array, elements)?;
+    m.call_jdk(name!("java/util/Arrays"), name!("stream"), descriptor, &[array])
 }
 
 /// For a method that changes nothing and never returns null.
@@ -40,7 +69,7 @@ pub(super) fn characters(m: &Machine<'_>, arguments: &[Value]) -> Flow<Vec<u16>>
         [_, offset, count] => elements.get(offset.size()?..offset.size()? + count.size()?).ok_or(Stop::Unmodelled)?,
         _ => elements,
     };
-    elements.iter().try_fold(Vec::new(), |text, element| Ok([text, code_point(element.int()?)?].concat()))
+    Ok(elements.iter().map(|element| code_point(element.int()?)).collect::<Flow<Vec<_>>>()?.concat())
 }
 
 pub(super) fn code_point(point: i32) -> Flow<Vec<u16>> {
@@ -54,6 +83,9 @@ fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let units = match (call.descriptor, &call.arguments[1..]) {
         ("()V", _) => Vec::new(),
         ("([C)V" | "([CII)V" | "([III)V", array) => characters(m, array)?,
+        ("([B)V" | "([BLjava/lang/String;)V" | "([BLjava/nio/charset/Charset;)V", &[bytes, ref charset @ ..]) => {
+            super::charsets::decode(m, bytes, charset.first().copied())?
+        }
         (_, &[text]) if call.parameter_kind(0) == b'L' => m.converted_to_text(text, b'L')?.ok_or(Stop::Unmodelled)?,
         _ => return UNMODELLED,
     };
@@ -173,12 +205,28 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
         ("equalsIgnoreCase", &[other]) => {
             (!other.is_null() && ascii(text)?.eq_ignore_ascii_case(&ascii(&m.units(other)?)?)).into()
         }
-        ("compareTo", &[other]) => {
-            let other = needle(m, other)?;
-            let mut differences = text.iter().zip(&*other).map(|(&left, &right)| i32::from(left) - i32::from(right));
-            Value::Int(
-                differences.find(|&difference| difference != 0).unwrap_or(text.len() as i32 - other.len() as i32),
-            )
+        ("compareTo", &[other]) => compare(text, &needle(m, other)?),
+        ("compareToIgnoreCase", &[other]) => compare_ignoring_case(text, &needle(m, other)?)?,
+        ("regionMatches", &[from, other, other_from, length]) => {
+            let (other, length) = (needle(m, other)?, length.size()?);
+            let region = |text: &[u16], from: usize| text.get(from..from + length).map(<[u16]>::to_vec);
+            region(text, from.size()?)
+                .zip(region(&other, other_from.size()?))
+                .is_some_and(|(left, right)| left == right)
+                .into()
+        }
+        ("getBytes", charset) => super::charsets::encode(m, call.arguments[0], charset.first().copied())?,
+        ("chars" | "codePoints", []) => {
+            let points = match call.name {
+                "chars" => text.iter().map(|&unit| Value::Int(unit.into())).collect(),
+                _ => m.string(call.arguments[0])?.chars().map(|point| Value::Int(point as i32)).collect(),
+            };
+            stream_of(m, name!("[I"), name!("([I)Ljava/util/stream/IntStream;"), points)?
+        }
+        ("lines", []) => {
+            let whole = m.string(call.arguments[0])?.replace("\r\n", "\n");
+            let lines = whole.split_terminator(['\n', '\r']).map(|line| m.text(line)).collect();
+            stream_of(m, name!("[Ljava/lang/String;"), name!("([Ljava/lang/Object;)Ljava/util/stream/Stream;"), lines)?
         }
         ("startsWith", &[prefix]) => text.starts_with(&needle(m, prefix)?).into(),
         ("startsWith", &[prefix, from]) => {

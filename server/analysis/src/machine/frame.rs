@@ -130,6 +130,9 @@ impl<'w> Machine<'w> {
                     return Ok(());
                 }
             };
+            if frame.speculative && self.steps > self.speculation_ends {
+                return Err(Stop::Unmodelled);
+            }
             self.site.span = inst.span;
             if has_handlers {
                 self.catching = frame.catches_here();

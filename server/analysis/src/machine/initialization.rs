@@ -201,23 +201,28 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// Works out the final statics of a JDK class that only computes, leaving no trace.
+    /// Works out the statics of a JDK class that only computes, once and leaving no trace.
     pub(super) fn compute_jdk_statics(&mut self, class: ClassId) {
-        let Some(declared) = self.classes[class].declared() else { return };
+        let Some(declared) = self.classes[class].declared().filter(|_| self.init_state(class).is_none()) else {
+            return;
+        };
         self.prepare(class, declared);
+        let mut result = Ok(Value::VOID);
         if let Some(index) = declared.static_initializer()
             && let Some(body) = declared.body(index)
         {
-            let (prepared, thrown, events) = (self.heap.clone(), self.thrown.len(), self.events.len());
+            let (prepared, thrown) = (self.heap.clone(), self.thrown.len());
             self.initializing.push(InProgress { class, allocated: 0 });
-            let result = self.run_method(MethodId { class, index }, body, &[], true);
+            result = self.run_speculatively(MethodId { class, index }, body, &[]);
             self.initializing.pop();
             self.thrown.truncate(thrown);
             if result == Err(Stop::NoReturn) {
                 self.heap = prepared;
-                self.take_back_events(events);
             }
         }
-        self.finish_unknown(class);
+        match result {
+            Ok(_) => self.set_init_state(class, InitState::Done),
+            Err(_) => self.finish_unknown(class),
+        }
     }
 }

@@ -181,7 +181,7 @@ impl<'w> Machine<'w> {
             return self.run_method(id, body, arguments, true);
         }
         let (heap, thrown, events) = (self.heap.clone(), self.thrown.len(), self.events.len());
-        let result = self.run_method(id, body, arguments, true);
+        let result = self.run_speculatively(id, body, arguments);
         if result != Err(Stop::Unmodelled) {
             return result;
         }
@@ -189,6 +189,15 @@ impl<'w> Machine<'w> {
         self.thrown.truncate(thrown);
         self.take_back_events(events);
         Ok(self.call_opaque(id, arguments))
+    }
+
+    /// Gives the JDK's code its own allowance of steps, within that of any such call around it.
+    pub(super) fn run_speculatively(&mut self, id: MethodId, body: &'w Body, arguments: &[Value]) -> Flow<Value> {
+        let outer = self.speculation_ends;
+        self.speculation_ends = outer.min(self.steps + self.mode.jdk_steps);
+        let result = self.run_method(id, body, arguments, true);
+        self.speculation_ends = outer;
+        result
     }
 
     /// Whether the call comes straight from JDK code that will be taken back as a whole. An initializer is not: it
@@ -199,7 +208,7 @@ impl<'w> Machine<'w> {
     }
 
     /// What happened in a call that is taken back did happen, but only as far as the JDK's code got.
-    pub(super) fn take_back_events(&mut self, first: usize) {
+    fn take_back_events(&mut self, first: usize) {
         self.events[first..].iter_mut().for_each(|event| event.certain = false);
     }
 

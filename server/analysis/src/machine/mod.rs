@@ -69,6 +69,8 @@ pub(crate) struct Mode {
     pub steps: u64,
     /// The share of `steps` that calls on uncertain paths may take.
     pub uncertain_steps: u64,
+    /// What one call of the JDK's own code may take before its result is unknown.
+    pub jdk_steps: u64,
     /// How many calls deep an uncertain path is followed.
     pub uncertain_depth: u32,
     /// A loop that goes round more often makes what it changes unknown.
@@ -109,6 +111,8 @@ pub(crate) struct Machine<'w> {
     uncertain_depth: u32,
     steps: u64,
     uncertain_steps: u64,
+    /// The step at which the JDK's code that is running is given up.
+    speculation_ends: u64,
     /// Code of the user's is in the hands of code that is not followed.
     code_escaped: bool,
 
@@ -145,6 +149,7 @@ impl<'w> Machine<'w> {
             uncertain_depth: 0,
             steps: 0,
             uncertain_steps: 0,
+            speculation_ends: u64::MAX,
             code_escaped: false,
             frames: Vec::new(),
             events: Vec::new(),

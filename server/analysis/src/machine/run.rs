@@ -12,13 +12,15 @@ impl Mode {
         past_is_unknown: false,
         steps: 3_000_000,
         uncertain_steps: 300_000,
+        jdk_steps: 500_000,
         uncertain_depth: 12,
         iterations: 100_000,
     };
 
     /// For finding faults.
     pub fn checking(action: Action) -> Mode {
-        let mode = Mode { assumes_unset: true, past_is_unknown: true, iterations: 1_100, ..Mode::EXACT };
+        let mode =
+            Mode { assumes_unset: true, past_is_unknown: true, iterations: 1_100, jdk_steps: 30_000, ..Mode::EXACT };
         match action {
             Action::Main => {
                 Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode }

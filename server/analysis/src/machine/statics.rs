@@ -13,12 +13,12 @@ impl Machine<'_> {
             if let Some(constant) = &declaration.constant {
                 return Ok(self.constant(constant));
             }
-            if !class.only_computes || !field.is_final {
-                return Ok(self.jdk_static(field));
+            if !class.only_computes {
+                return Ok(crate::intrinsics::static_value(self, field).unwrap_or_default());
             }
-            if self.init_state(field.class).is_none() {
-                self.compute_jdk_statics(field.class);
-            }
+            self.compute_jdk_statics(field.class);
+            let value = self.stored_static(field);
+            return Ok(if value == Value::Unset { Value::zero(&declaration.descriptor) } else { value });
         }
         self.initialize(field.class, Trigger::Read(declaration.name))?;
         if !self.classes[field.class].in_jdk && !self.is_running(field.class) {
@@ -33,20 +33,11 @@ impl Machine<'_> {
             // The JVM itself sets some of these.
             return Ok(Value::Unknown);
         }
-        if !self.is_running(field.class) || self.classes[field.class].preinitialized {
+        if !self.is_running(field.class) {
             return Ok(zero);
         }
         let read = self.record(Fact::EarlyRead { field });
         Ok(if zero.is_null() { Value::Null(Some(read)) } else { zero })
-    }
-
-    /// A static that the JDK's initializers are not run for.
-    fn jdk_static(&mut self, field: FieldId) -> Value {
-        match self.stored_static(field) {
-            Value::Unset if self.is_running(field.class) => Value::zero(&self.field(field).descriptor),
-            value if self.is_running(field.class) => value,
-            _ => crate::intrinsics::static_value(self, field).unwrap_or_default(),
-        }
     }
 
     fn is_running(&self, class: ClassId) -> bool {
@@ -69,7 +60,9 @@ impl Machine<'_> {
             } else {
                 self.note_static_write(field, self.site);
             }
-        } else if !running {
+        } else if self.classes[field.class].only_computes {
+            self.compute_jdk_statics(field.class);
+        } else {
             self.escape(value);
             return Ok(());
         }
