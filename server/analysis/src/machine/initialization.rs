@@ -198,6 +198,8 @@ impl<'w> Machine<'w> {
         if let Some(statics) = self.object_mut(self.classes[class].statics) {
             statics.slots.iter_mut().filter(|slot| **slot == Value::Unset).for_each(|slot| *slot = Value::Unknown);
             statics.native = Native::Statics(InitState::Done);
+            // The rest of the initializer may still have filled these.
+            statics.slots.clone().into_iter().for_each(|value| self.escape(value));
         }
     }
 
