@@ -65,15 +65,24 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
     pub(super) fn catching(&mut self, body: &'t Stmt, catches: &'t [Catch]) {
         let end = self.code.label();
         let ranges = self.guarded(Cleanup::Nothing, |it| it.statement(body));
-        for Catch { types, variable, body } in catches {
-            self.code.goto(end, variable.name.span);
-            let exception = self.allocate(Slot::Variable(variable.clone()));
-            for (ty, span) in types {
-                // A class that was not found might be any exception's.
-                let class = self.binder.runtime_name(ty).unwrap_or(name!("java/lang/Throwable"));
+        // A class that was not found may catch whatever the other clauses leave.
+        let binder = self.binder;
+        let is_known = |catch: &&Catch| catch.types.iter().all(|(ty, _)| binder.runtime_name(ty).is_some());
+        for catch in catches.iter().filter(is_known).chain(catches.iter().filter(|catch| !is_known(catch))) {
+            let span = catch.variable.name.span;
+            self.code.goto(end, span);
+            let exception = self.allocate(Slot::Variable(catch.variable.clone()));
+            for (ty, span) in &catch.types {
+                let class = binder.runtime_name(ty).unwrap_or(name!("java/lang/Throwable"));
                 self.code.handle(&ranges, Some(class), exception, *span);
             }
-            self.statement(body);
+            if !is_known(&catch) {
+                let (caught, matches) = (self.code.label(), self.unknown(exception + 1, Vec::new(), span));
+                self.jump_if(matches, true, caught, span);
+                self.code.emit(Op::Throw { exception }, span);
+                self.code.place(caught);
+            }
+            self.statement(&catch.body);
             self.code.top = exception;
         }
         self.code.place(end);

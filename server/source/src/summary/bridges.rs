@@ -21,29 +21,37 @@ impl Binder {
         // javac adds a class's bridges after those of the classes nested in it, which so cannot count on them.
         let is_finished = |&other: &ClassId| !self.lexical_chain(class).any(|around| around == other);
         let base = self.ancestors(class).iter().copied().find(is_finished).filter(|_| !self.is_interface(class));
+        let settled: FxHashSet<ClassId> = match base {
+            Some(base) if Some(base) == self.superclass(class) => self.ancestors(base).iter().copied().collect(),
+            _ => FxHashSet::default(),
+        };
+        let may_need_one = |&method: &MethodId| {
+            let symbol = self.method(method);
+            if symbol.is_static() || symbol.is_constructor() {
+                return false;
+            }
+            let mut namesakes = self.declared_methods(class, symbol.name).peekable();
+            let is_affected = namesakes.peek().is_some()
+                || base.is_some() && !settled.contains(&method.class)
+                || self.exposes(class, method);
+            is_affected
+                && namesakes.all(|own| self.method_descriptor(own) != self.method_descriptor(method))
+                && self.is_inherited(symbol.flags, method.class, class)
+        };
         let inherited = self.ancestors(class)[1..].iter().flat_map(|&ancestor| self.methods(ancestor));
         let mut seen = FxHashSet::default();
-        let is_new = |bridge: &Bridge| {
-            let (name, descriptor) = (self.method(bridge.overridden).name, self.method_descriptor(bridge.overridden));
-            self.declared_methods(class, name).all(|own| self.method_descriptor(own) != descriptor)
-                && seen.insert((name, descriptor))
-        };
-        inherited.filter_map(|method| self.bridge_for(class, base, method)).filter(is_new).collect()
+        let is_new =
+            |it: &Bridge| seen.insert((self.method(it.overridden).name, self.method_descriptor(it.overridden)));
+        inherited
+            .filter(may_need_one)
+            .filter_map(|method| self.bridge_for(class, base, method))
+            .filter(is_new)
+            .collect()
     }
 
     /// `base` is the nearest superclass whose bridges are inherited.
     fn bridge_for(&self, class: ClassId, base: Option<ClassId>, overridden: MethodId) -> Option<Bridge> {
         let symbol = self.method(overridden);
-        if symbol.is_static() || symbol.is_constructor() {
-            return None;
-        }
-        let is_new_here =
-            base.is_some_and(|base| Some(base) != self.superclass(class) || !self.is_subclass(base, overridden.class));
-        let is_exposed = self.exposes(class, overridden);
-        let may_need_one = is_new_here || is_exposed || self.declared_methods(class, symbol.name).next().is_some();
-        if !may_need_one || !self.is_inherited(symbol.flags, overridden.class, class) {
-            return None;
-        }
         let site = self.this_type(class);
         let classes = self
             .ancestors(class)
@@ -59,7 +67,7 @@ impl Binder {
             self.is_subclass(base, implementation.class) && namesakes.any(|it| self.method_descriptor(it) == descriptor)
         };
         let is_needed = if implementation == overridden {
-            is_exposed
+            self.exposes(class, overridden)
         } else {
             self.method_descriptor(implementation) != descriptor && !base.is_some_and(has_bridge)
         };

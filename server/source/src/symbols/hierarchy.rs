@@ -14,7 +14,7 @@ use crate::scope::{Notes, Place};
 use crate::types::Type;
 
 /// What a class inherits from further supertypes stays unresolved.
-pub(crate) const MAX_ANCESTORS: usize = 2048;
+pub(crate) const MAX_ANCESTORS: usize = 512;
 
 /// The superclass, which is `Object` for an interface, then the interfaces.
 pub(super) type Parents = SmallVec<[ClassId; 4]>;

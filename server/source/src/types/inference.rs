@@ -85,7 +85,8 @@ impl<'a> Solver<'a> {
         }
     }
 
-    pub fn is_certain_subtype(mut self, sub: &Type, sup: &Type) -> bool {
+    pub fn is_certain_subtype(&mut self, sub: &Type, sup: &Type) -> bool {
+        self.is_doubtful = false;
         self.is_subtype(sub, sup) && !self.is_doubtful
     }
 

@@ -63,6 +63,19 @@ fn what_does_not_bind_is_unknown_and_its_operands_still_run() {
 }
 
 #[test]
+fn a_clause_for_a_missing_class_only_may_catch_what_the_others_leave() {
+    let sample = lower_everything("class A { void f() { try { f(); } catch (Missing e) {} catch (Error e) {} } }");
+    let body = sample.body("A", "f").unwrap();
+    let caught: Vec<_> = body.handlers.iter().map(|handler| sample.text(handler.span)).collect();
+    assert_eq!(caught, ["Error", "Missing"]);
+    let doubt = &body.code[body.handlers[1].target as usize..];
+    assert!(matches!(
+        [&doubt[0].op, &doubt[1].op, &doubt[2].op],
+        [Op::Unknown { .. }, Op::If { .. }, Op::Throw { .. }]
+    ));
+}
+
+#[test]
 fn a_field_that_may_be_a_constant_is_no_illegal_read_in_an_enum() {
     let sample = Sample::new("enum E { A; static final int K = Missing.K, L = K + 1; E() { int copy = L; } }");
     assert_eq!(sample.binder.forward_references(&sample.file), []);
@@ -90,6 +103,10 @@ fn long_chains_and_deep_nests_end() {
         "interface I {{ int K = A.K0; }} class A {{ {constants} static final int K2000 = 0; }}"
     ));
     assert_eq!(sample.class("I").fields[0].constant, Some(Constant::Int(2_000)));
+
+    let heirs = repeated(600, &|n| format!("class C{n} extends C{} {{ int f() {{ return super.f(); }} }}", n - 1));
+    let sample = lower_everything(&format!("class C0 {{ int f() {{ return 0; }} }} {heirs}"));
+    assert_eq!(called(&sample.body("C600", "f").unwrap()), ["f()I"]);
 
     let method = |code: String| {
         lower_everything(&format!(
