@@ -111,9 +111,13 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
     })
 }
 
-/// The intrinsics for a container's class, whose loaders are known by their steps.
+/// The intrinsics for the few classes of libraries whose own code would lose what is known of loaders or bytes.
 pub(crate) fn for_library_class(class: Name) -> Option<Intrinsic> {
-    (class == model::name!("org/pf4j/AbstractPluginManager")).then_some(pf4j::plugin_manager)
+    match class.as_str() {
+        "org/pf4j/AbstractPluginManager" => Some(pf4j::plugin_manager),
+        "com/google/common/io/ByteStreams" | "org/apache/commons/io/IOUtils" => Some(io::bytes::to_byte_array),
+        _ => None,
+    }
 }
 
 /// A static of a JDK class whose initializer is not run.

@@ -117,6 +117,12 @@ pub(in crate::intrinsics) fn copy(m: &mut Machine<'_>, call: &Invocation<'_>) ->
     }
 }
 
+/// `toByteArray` of Guava and of Commons IO, which keep their chunks in lists.
+pub(in crate::intrinsics) fn to_byte_array(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let ("toByteArray", &[stream, ..]) = (call.name, call.arguments) else { return UNMODELLED };
+    array_of(m, Content::Of(file_in(m, stream)?))
+}
+
 fn is_byte_array(m: &Machine<'_>, value: Value) -> bool {
     let first = m.alternatives(&value).iter().find_map(|each| m.object(each.object().ok()?));
     first.is_some_and(|array| m.classes[array.class].name == name!("[B"))
