@@ -334,9 +334,67 @@ impl Op {
             _ => None,
         }
     }
+
+    /// Whether this operation reads a register.
+    pub fn reads(&self, register: Reg) -> bool {
+        let among = |registers: &[Reg]| registers.contains(&register);
+        match *self {
+            Op::Const { .. }
+            | Op::ClassLiteral { .. }
+            | Op::GetStatic { .. }
+            | Op::New { .. }
+            | Op::ConstArray { .. }
+            | Op::Goto { .. } => false,
+            Op::Move { from: only, .. }
+            | Op::Unary { value: only, .. }
+            | Op::PutStatic { value: only, .. }
+            | Op::GetField { object: only, .. }
+            | Op::ArrayLength { array: only, .. }
+            | Op::Cast { value: only, .. }
+            | Op::InstanceOf { value: only, .. }
+            | Op::MonitorEnter { object: only }
+            | Op::MonitorExit { object: only }
+            | Op::Switch { value: only, .. }
+            | Op::Throw { exception: only } => only == register,
+            Op::Binary { left: first, right: second, .. }
+            | Op::PutField { object: first, value: second, .. }
+            | Op::ArrayLoad { array: first, index: second, .. }
+            | Op::MatchCase { value: first, restart: second, .. } => among(&[first, second]),
+            Op::ArrayStore { array, index, value } => among(&[array, index, value]),
+            Op::NewArray { lengths: ref all, .. }
+            | Op::Invoke { arguments: ref all, .. }
+            | Op::RecordMethod { arguments: ref all, .. }
+            | Op::Unknown { uses: ref all, .. } => among(all),
+            Op::Closure { ref closure, .. } => among(&closure.captures),
+            Op::Concat { ref pieces, .. } => {
+                pieces.iter().any(|piece| matches!(*piece, Piece::Value { value, .. } if value == register))
+            }
+            Op::If { left, right, .. } => left == register || right == Some(register),
+            Op::Return { value } => value == Some(register),
+        }
+    }
 }
 
 impl Body {
+    /// Whether anything may use what the instruction at `pc` yields.
+    pub fn uses_result(&self, pc: usize) -> bool {
+        let mut holders = Vec::from_iter(self.code[pc].op.result());
+        for Inst { op, .. } in &self.code[pc + 1..] {
+            let reads = holders.iter().any(|&holder| op.reads(holder));
+            holders.retain(|&holder| op.result() != Some(holder));
+            match *op {
+                Op::Move { to, .. } if reads => holders.push(to),
+                _ if reads => return true,
+                // Past a branch, one path's write says nothing of the other's.
+                Op::Goto { .. } | Op::If { .. } | Op::Switch { .. } => {
+                    return self.code.iter().any(|inst| holders.iter().any(|&holder| inst.op.reads(holder)));
+                }
+                _ => {}
+            }
+        }
+        false
+    }
+
     /// Visits every instruction, those of source lambdas included.
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
         for inst in &self.code {

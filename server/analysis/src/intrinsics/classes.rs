@@ -3,7 +3,7 @@
 use model::{Flags, Name, Nesting, descriptor, name};
 
 use super::{UNMODELLED, annotations, class_loaders, definitions, objects, reflection, resources};
-use crate::machine::{ClassId, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
+use crate::machine::{ClassId, Fact, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
 
 pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
@@ -64,6 +64,9 @@ pub(super) fn simple_name(m: &Machine<'_>, class: ClassId) -> Flow<String> {
 }
 
 fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments: &[Value]) -> Flow<Value> {
+    if matches!(call.name, "getClassLoader" | "getProtectionDomain") && !m.initializing.is_empty() {
+        m.record(Fact::AskedOrigin);
+    }
     let class = &m.classes[this];
     let (name, shape, flags, superclass) = (class.name, class.shape, class.flags(), class.superclass);
     let interned = |m: &mut Machine<'_>, text: &str| m.interned(&text.encode_utf16().collect());

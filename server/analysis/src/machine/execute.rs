@@ -209,12 +209,12 @@ impl<'w> Machine<'w> {
     }
 
     pub fn compare_references(&mut self, left: Value, right: Value, in_jdk: bool) -> Option<bool> {
-        if let (Value::Null(Some(read)), Value::Null(_)) | (Value::Null(_), Value::Null(Some(read))) = (left, right)
+        if let (Value::Null(Some(read)), with) | (with, Value::Null(Some(read))) = (left, right)
             && let Some(&Fact::EarlyRead { field }) = self.events.get(read.index()).map(|event| &event.fact)
             && matches!(self.init_state(field.class), Some(InitState::Running { .. }))
             && !in_jdk
         {
-            self.record(Fact::NullTested { read });
+            self.record(Fact::Compared { read, with });
         }
         let same = self.same(left, right);
         if same == Some(false) && !in_jdk {

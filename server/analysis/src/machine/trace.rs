@@ -105,8 +105,8 @@ pub(crate) enum Fact {
 
     /// A static is read during its class's initialization, before anything wrote it.
     EarlyRead { field: FieldId },
-    /// The code compares the null of an early read with null.
-    NullTested { read: EventId },
+    /// The code compares the null of an early read with another reference.
+    Compared { read: EventId, with: Value },
     /// A static is written during its class's initialization.
     InitWrite { field: FieldId, value: Value, previous: Value },
 
@@ -114,6 +114,8 @@ pub(crate) enum Fact {
     AssumedUnset,
     /// The run relied on which files or classes there are, which may differ where the program is deployed.
     Absent,
+    /// The run asked where a class was loaded from, or by whom, which may differ there too.
+    AskedOrigin,
 
     /// A test fails that would pass if `actual` and `expected` were one class.
     Mismatch { test: Test, actual: ClassId, expected: ClassId },

@@ -46,7 +46,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         let has_other_cause = |fact: &Fact| {
             matches!(
                 fact,
-                Fact::Absent | Fact::Refused(_) | Fact::Failed { .. } | Fact::Mismatch { test: Test::Cast(_), .. }
+                Fact::Absent
+                    | Fact::AskedOrigin
+                    | Fact::Refused(_)
+                    | Fact::Failed { .. }
+                    | Fact::Mismatch { test: Test::Cast(_), .. }
             )
         };
         let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";

@@ -1,8 +1,9 @@
 use model::Flags;
-use rustc_hash::FxHashSet;
+use model::ir::Op;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::check::Run;
-use crate::machine::{ClassId, Event, EventId, Fact, FieldId, FrameKind, Machine, Site, Value};
+use crate::machine::{ClassId, Event, EventId, Fact, FieldId, Frame, FrameKind, Machine, Site, Value};
 use crate::views::Shown;
 use crate::{Change, Finding, Fix};
 
@@ -34,8 +35,8 @@ rule! {
     /// }
     /// ```
     ///
-    /// The rule is silent for a read that the code tests for null, for a field whose initializer stores the zero value
-    /// itself, and for a counter or flag that has no initializer.
+    /// The rule is silent for a read that the code tests for null or does not use, for a field whose initializer
+    /// stores the zero value itself, and for a counter or flag that has no initializer.
     "read-before-init", Warning
 }
 
@@ -44,21 +45,37 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let mut reads: Vec<_> =
         m.trace().filter_map(|(id, event)| Some((id, early_field(event)?, event.at, event.certain))).collect();
     reads.sort_by_key(|&(.., certain)| !certain);
-    let tested: FxHashSet<_> = m
-        .trace()
-        .filter_map(|(_, event)| if let Fact::NullTested { read } = event.fact { Some(read) } else { None })
-        .collect();
+    let comparisons: FxHashMap<_, _> = m.events.iter().filter_map(comparison).collect();
     let (mut judged, mut cycles) = (FxHashSet::default(), FxHashSet::default());
     for (id, field, at, certain) in reads {
-        if tested.contains(&id) || !judged.insert((field, m.frame(at.frame).class, at.span)) {
+        let compared_with = comparisons.get(&id).copied();
+        if compared_with.is_some_and(Value::is_null) || !judged.insert((field, m.frame(at.frame).class, at.span)) {
             continue;
         }
-        let Some((write, value)) = late_write(m, id, field) else { continue };
+        let Some((write, value)) = late_write(m, id, field).filter(|_| !is_discarded(m, at)) else { continue };
+        // A comparison with a sentinel is wrong only for the object that the field comes to hold.
+        if compared_with.is_some_and(|other| m.same(other, value) != Some(true)) {
+            continue;
+        }
         // The reads that one cycle makes early have one cause.
         if other_initializer(m, at, field.class).is_none_or(|other| cycles.insert((other, field.class))) {
             out.extend(describe(m, field, at, write, value).map(|finding| finding.unless_uncertain(certain)));
         }
     }
+}
+
+fn comparison(event: &Event) -> Option<(EventId, Value)> {
+    if let Fact::Compared { read, with } = event.fact { Some((read, with)) } else { None }
+}
+
+/// Code may read a static only to start its class.
+fn is_discarded(m: &Machine<'_>, read: Site) -> bool {
+    let Frame { class, kind: FrameKind::Method(method), .. } = *m.frame(read.frame) else { return false };
+    m.classes[class].declared().and_then(|class| class.body(method)).is_some_and(|body| {
+        let is_read = |&pc: &usize| body.code[pc].span == read.span && matches!(body.code[pc].op, Op::GetStatic { .. });
+        let mut reads = (0..body.code.len()).filter(is_read).peekable();
+        reads.peek().is_some() && reads.all(|pc| !body.uses_result(pc))
+    })
 }
 
 pub(super) fn early_field(event: &Event) -> Option<FieldId> {
