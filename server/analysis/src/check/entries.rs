@@ -33,7 +33,13 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
         names_loaders && class.bodies.may_mention(class, Some(index), &LOADER_NAMES) || deployed.crosses_loaders(index)
     };
     let methods = callable(class).filter(|&index| Some(index) != main).filter(deals_with_loaders);
-    entries.extend(methods.map(|index| call(loader, class, index)));
+    // In a class file a lambda is a method of its own, so the one that it is written in does not mention this.
+    let swaps_in_lambda = |&index: &usize| {
+        class.methods[index].name.starts_with("lambda$")
+            && class.bodies.may_mention(class, Some(index), &[model::name!("setContextClassLoader")])
+    };
+    let lambdas = (0..class.methods.len()).filter(|_| names_loaders).filter(swaps_in_lambda);
+    entries.extend(methods.chain(lambdas).map(|index| call(loader, class, index)));
     entries
 }
 

@@ -150,7 +150,9 @@ impl<'w> Machine<'w> {
         self.identity.requests -= 1;
         match (result, self.loaders.already_loaded(loader, name)) {
             (Ok(value), Some(class)) if !was_loaded && self.classes[class].loader == loader => {
-                if !self.alternatives(&value).iter().all(|each| each.is_null() || *each == Value::Class(class)) {
+                let is_sure =
+                    self.alternatives(&value).iter().all(|each| each.is_null() || *each == Value::Class(class));
+                if !is_sure {
                     self.take_back(loader, name);
                 }
             }
