@@ -1,16 +1,18 @@
 //! A small editor: it keeps documents, answers the server's requests and remembers what was published.
 
 use std::collections::BTreeMap;
-use std::io::{BufRead, BufReader, Read, Write};
-use std::path::{Path, PathBuf};
-use std::process::{Child, ChildStdout, Stdio};
-use std::sync::mpsc::{Receiver, Sender, channel};
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::{Child, Stdio};
+use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use tower_lsp_server::ls_types::Uri;
 
 use crate::support::{Folder, repository};
+use crate::wire::read_messages;
+pub use crate::wire::uri_of;
 
 /// Only a hang takes this long.
 pub const PATIENCE: Duration = Duration::from_secs(120);
@@ -287,23 +289,6 @@ impl Drop for Client {
         _ = self.server.kill();
         _ = self.server.wait();
     }
-}
-
-fn read_messages(output: ChildStdout, inbox: &Sender<Value>) -> Option<()> {
-    let mut output = BufReader::new(output);
-    loop {
-        let mut headers = String::new();
-        while !headers.ends_with("\r\n\r\n") {
-            output.read_line(&mut headers).ok().filter(|&read| read > 0)?;
-        }
-        let mut body = vec![0; headers.trim().strip_prefix("Content-Length: ").unwrap().parse().unwrap()];
-        output.read_exact(&mut body).ok()?;
-        inbox.send(serde_json::from_slice(&body).unwrap()).ok()?;
-    }
-}
-
-pub fn uri_of(path: &Path) -> String {
-    Uri::from_file_path(path).unwrap().as_str().to_owned()
 }
 
 fn position_in(text: &str, offset: usize) -> Value {

@@ -14,6 +14,7 @@ mod robustness;
 #[path = "../support/mod.rs"]
 mod support;
 mod transcripts;
+mod wire;
 
 /// `LIMIT` is computed from a field that is set later.
 const POOL: &str = "\
