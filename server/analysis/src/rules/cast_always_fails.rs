@@ -1,9 +1,9 @@
 use model::name;
 
 use super::mismatch::{describe, mismatch, with_loader};
-use crate::Finding;
 use crate::check::Run;
-use crate::machine::Test;
+use crate::machine::{Event, Machine, Test};
+use crate::{Action, Finding};
 
 rule! {
     /// Finds "X cannot be cast to X": a cast that fails because the class has another loader.
@@ -71,7 +71,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for event in &m.events {
         let Some((Test::Cast(method), actual, expected)) = mismatch(event) else { continue };
-        let mut message = match m.classes[actual].name == m.classes[expected].name {
+        let is_twin = m.classes[actual].name == m.classes[expected].name;
+        if !is_twin && run.entry.action != Action::Main && !asks_for_system_loader(m, event) {
+            continue;
+        }
+        let mut message = match is_twin {
             true => format!("{} cannot be cast to {}", with_loader(m, actual), with_loader(m, expected)),
             false => format!("the JDK's own loaders are not `URLClassLoader`s on Java {}", m.world.java()),
         };
@@ -83,7 +87,14 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         };
         if let Some(mut finding) = describe(m, &RULE, event, [actual, expected], message) {
             finding.witness.throws = Some(throws);
-            out.push(finding);
+            // A test of the Java version may guard a cast of the system loader.
+            out.push(finding.unless_uncertain(is_twin || event.certain));
         }
     }
+}
+
+/// Code that has no `main` may be deployed in any loader, so its own loader need not be the system's.
+fn asks_for_system_loader(m: &Machine<'_>, event: &Event) -> bool {
+    let mut classes = m.stack(event.at).filter_map(|site| m.classes[m.frame(site.frame).class].declared());
+    classes.any(|class| class.bodies.may_mention(class, None, &[name!("getSystemClassLoader")]))
 }
