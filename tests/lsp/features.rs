@@ -141,3 +141,31 @@ fn the_hierarchy_goes_both_ways() {
     assert_eq!(names("class ^Base", "callHierarchy/incomingCalls", "from"), json!(["Shop"]));
     assert_eq!(names("interface ^Marker", "callHierarchy/incomingCalls", "from"), json!([]));
 }
+
+#[test]
+fn a_loaders_hover_tells_what_keeps_it_alive() {
+    let code = r#"
+import java.net.*;
+import java.util.*;
+import java.util.concurrent.*;
+
+class Host {
+    static final List<Object> KEPT = new ArrayList<>();
+
+    public static void main(String[] args) throws Exception {
+        URL[] path = {Host.class.getProtectionDomain().getCodeSource().getLocation()};
+        ClassLoader held = new URLClassLoader("held", path, null);
+        ClassLoader dropped = new URLClassLoader("dropped", path, null);
+        KEPT.add(held.loadClass("Host"));
+        Thread.currentThread().setContextClassLoader(held);
+        Executors.newSingleThreadExecutor().execute(() -> {});
+        Thread.currentThread().setContextClassLoader(null);
+    }
+}"#;
+    let (_folder, mut client) = open("Host.java", code);
+    let held = client.hover("Host.java", "held = new ^URLClassLoader");
+    assert_holds(&held, &["`held`", "Kept alive by", "never shut down", "`Host.KEPT`"]);
+    assert_holds(&client.hover("Host.java", "held.^loadClass"), &["`held`", "`bootstrap`"]);
+    let dropped = client.hover("Host.java", "dropped = new ^URLClassLoader");
+    assert!(dropped.contains("`dropped`") && !dropped.contains("Kept alive by"), "{dropped}");
+}
