@@ -48,7 +48,8 @@ export class GraphPanel implements vscode.Disposable {
       return;
     }
     const location = [...(this.#graph?.nodes ?? []), ...(this.#graph?.edges ?? [])][message.part]?.location;
-    const otherColumn = this.#panel?.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
+    const otherColumn =
+      this.#panel?.viewColumn === vscode.ViewColumn.One ? vscode.ViewColumn.Two : vscode.ViewColumn.One;
     if (location) await open(location, javaEditor()?.viewColumn ?? otherColumn);
   }
 

@@ -74,5 +74,7 @@ function pathRows(loaderId: string, path: string[]): Row[] {
     };
   });
   if (entries.length <= LISTED_PATH) return entries;
-  return [{ id, label: "path", description: `${entries.length} entries`, icon: "list-ordered", children: () => entries }];
+  return [
+    { id, label: "path", description: `${entries.length} entries`, icon: "list-ordered", children: () => entries },
+  ];
 }

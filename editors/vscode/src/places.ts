@@ -17,8 +17,8 @@ export function atCursor(): ClassQuery | undefined {
   return { textDocument: { uri: editor.document.uri.toString() }, position: { line, character } };
 }
 
-function target({ uri, range: { start, end } }: Location, viewColumn?: vscode.ViewColumn) {
-  const selection = new vscode.Range(start.line, start.character, end.line, end.character);
+function target({ uri, range: { start } }: Location, viewColumn?: vscode.ViewColumn) {
+  const selection = new vscode.Range(start.line, start.character, start.line, start.character);
   return [vscode.Uri.parse(uri), { selection, viewColumn }] as const;
 }
 

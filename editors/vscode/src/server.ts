@@ -1,5 +1,10 @@
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient, RevealOutputChannelOn, State } from "vscode-languageclient/node";
+import {
+  DidChangeConfigurationNotification,
+  LanguageClient,
+  RevealOutputChannelOn,
+  State,
+} from "vscode-languageclient/node";
 import type { Requests, Status } from "./protocol.ts";
 import { serverPath, serverSettings } from "./settings.ts";
 

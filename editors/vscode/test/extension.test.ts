@@ -163,9 +163,15 @@ step("an untrusted workspace cannot be proved", async () => {
 
 step("with trust the workspace's server path applies, and a wrong one is reported", async () => {
   await vscode.run("Workspaces: Manage Workspace Trust");
-  await vscode.page.getByRole("button", { name: /^Trust/ }).first().click();
+  await vscode.page
+    .getByRole("button", { name: /^Trust/ })
+    .first()
+    .click();
   await vscode.waitForStatus("error");
-  await find(".monaco-modal-editor-block").getByRole("button", { name: /^Close/ }).first().click();
+  await find(".monaco-modal-editor-block")
+    .getByRole("button", { name: /^Close/ })
+    .first()
+    .click();
   await vscode.screenshot("no-server");
   writeJson(workspaceSettings, {});
   await vscode.waitForStatus("ready");

@@ -15,7 +15,8 @@ function order(entry: number, parents: (number | null)[], cycles: [number, numbe
   };
 }
 
-const arrows = (shown: Order) => graphOf(shown).edges.map(({ from, to, marks }) => [`${from}>${to}`, ...marks].join(" "));
+const arrows = (shown: Order) =>
+  graphOf(shown).edges.map(({ from, to, marks }) => [`${from}>${to}`, ...marks].join(" "));
 
 test("a supertype hangs under its subclass, which comes later in the order", () => {
   assert.deepEqual(arrows(order(1, [1, null])), ["1>0"]);

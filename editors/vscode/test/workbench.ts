@@ -15,6 +15,7 @@ const QUIET_WORKBENCH = {
   "workbench.welcomePage.walkthroughs.openOnInstall": false,
   "window.autoDetectColorScheme": true,
   "chat.disableAIFeatures": true,
+  "workbench.quickOpen.closeOnFocusLost": false,
   "editor.minimap.enabled": false,
   "editor.unicodeHighlight.nonBasicASCII": false,
   "security.workspace.trust.startupPrompt": "never",
@@ -72,7 +73,11 @@ export class Workbench {
     execFileSync("code-server", [...folders, "--install-extension", required("CLINIT_VSIX")], { env });
 
     const local = ["--auth=none", "--bind-addr=127.0.0.1:0", "--disable-telemetry", "--disable-update-check"];
-    const server = spawn("code-server", [...folders, ...local], { env, detached: true, stdio: ["ignore", "pipe", "ignore"] });
+    const server = spawn("code-server", [...folders, ...local], {
+      env,
+      detached: true,
+      stdio: ["ignore", "pipe", "ignore"],
+    });
     this.#cleanups.push(() => server.pid && server.exitCode === null && process.kill(-server.pid, "SIGKILL"));
     return new Promise((resolve, reject) => {
       server.on("error", reject).on("exit", () => reject(new Error("code-server ended before it listened")));

@@ -102,7 +102,12 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
     place() {
       const bends = (route.points ?? []).slice(1, -1);
       const axis = plan.graph().rankdir === "LR" ? "x" : "y";
-      const { line: d, head } = arrow(plan.node(edge.from), isBack ? bends.toReversed() : bends, plan.node(edge.to), axis);
+      const { line: d, head } = arrow(
+        plan.node(edge.from),
+        isBack ? bends.toReversed() : bends,
+        plan.node(edge.to),
+        axis,
+      );
       const width = route.width ?? 0;
       caption.before(
         element("path", { class: "grip", d }),
