@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use analysis::{Action, Witness};
 use clinit::engine::{self, Workspace};
-use clinit::prove::{Prover, Verdict};
+use clinit::prove::{Prover, Runs, Verdict};
 use model::Name;
 
 use crate::support::case::{Case, lay_out};
@@ -52,6 +52,18 @@ fn a_type_test_shows_both_loaders() {
 }
 
 #[test]
+fn main_gets_the_arguments() {
+    let folder = Folder::with([("Gone.java", "class Gone {} class Lib { static void run() { new Gone(); } }")]);
+    folder.shell("javac -d lib Gone.java; rm Gone.java lib/Gone.class");
+    folder.write(
+        "Main.java",
+        "class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }",
+    );
+    let text = folder.clinit(&["prove", "--class-path", "lib", "--arg", "a b", "--arg", "-x"]).exits(1).stdout;
+    assert_holds(&text, &["reproduced: Main.main(Main.java:1) got java.lang.NoClassDefFoundError: Gone"]);
+}
+
+#[test]
 fn a_file_picks_its_findings_and_javac_judges_forward_references() {
     let folder = pool();
     folder.write("src/Early.java", "class Early { static int a = b, b = 1; }");
@@ -76,7 +88,7 @@ fn prove_changed(folder: &Path, rule: &str, time_limit: Duration, falsify: impl 
     let findings = snapshot.check(&AtomicBool::new(false), &|_, _| ()).unwrap().findings;
     let mut finding = findings.into_iter().find(|finding| finding.rule == rule).unwrap();
     falsify(&mut finding.witness);
-    let proof = Prover::new(&snapshot, time_limit, None).unwrap().prove(&finding);
+    let proof = Prover::new(&snapshot, Runs { time_limit, arguments: Vec::new() }, None).unwrap().prove(&finding);
     (proof.verdict, proof.evidence)
 }
 

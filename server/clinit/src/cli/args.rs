@@ -73,6 +73,9 @@ pub struct Prove {
     /// Prove only the findings of this rule; may be repeated
     #[arg(long, value_parser = rule_names(), hide_possible_values = true)]
     pub rule: Vec<String>,
+    /// An argument for `main`; may be repeated
+    #[arg(long, allow_hyphen_values = true)]
+    pub arg: Vec<String>,
     /// How long each run of the program may take
     #[arg(long, value_name = "SECONDS", default_value_t = 30, value_parser = clap::value_parser!(u32).range(1..))]
     pub timeout: u32,

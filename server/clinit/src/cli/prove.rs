@@ -8,13 +8,14 @@ use serde_json::json;
 
 use super::args::{Format, Prove};
 use super::{Result, check, excerpt, failure_if, open, terminal};
-use crate::prove::{Prover, Verdict};
+use crate::prove::{Prover, Runs, Verdict};
 use crate::render::{count, json};
 
 pub fn run(mut options: project::Options, args: &Prove) -> Result {
     let files = take_chosen_files(&mut options.roots);
     let snapshot = open(options)?;
-    let mut prover = Prover::new(snapshot, Duration::from_secs(args.timeout.into()), args.emit.as_deref())?;
+    let runs = Runs { time_limit: Duration::from_secs(args.timeout.into()), arguments: args.arg.clone() };
+    let mut prover = Prover::new(snapshot, runs, args.emit.as_deref())?;
     let mut report = check::analyse(snapshot);
     let names_file = |finding: &Finding| {
         finding

@@ -51,22 +51,28 @@ pub struct Proof {
     pub evidence: String,
 }
 
+/// How the program is run, each time.
+pub struct Runs {
+    pub time_limit: Duration,
+    /// What a `main` gets.
+    pub arguments: Vec<String>,
+}
+
 pub struct Prover<'s> {
     snapshot: &'s Snapshot,
     builder: Builder<'s>,
-    /// For each run of the program.
-    time_limit: Duration,
+    runs: Runs,
     proofs: usize,
 }
 
 impl<'s> Prover<'s> {
     /// With `emit`, the reproducers stay in that folder.
-    pub fn new(snapshot: &'s Snapshot, time_limit: Duration, emit: Option<&Path>) -> Result<Prover<'s>> {
+    pub fn new(snapshot: &'s Snapshot, runs: Runs, emit: Option<&Path>) -> Result<Prover<'s>> {
         let project = snapshot.project();
         let jdk = project.jdk.as_deref().filter(|jdk| jdk.version >= OLDEST_JDK);
         let jdk = jdk.ok_or(format!("proving needs a JDK of version {OLDEST_JDK} or later; name one with `--jdk`"))?;
         let builder = Builder::new(snapshot, Kit::new(&jdk.home, &project.root, emit)?);
-        Ok(Prover { snapshot, builder, time_limit, proofs: 0 })
+        Ok(Prover { snapshot, builder, runs, proofs: 0 })
     }
 
     pub fn prove(&mut self, finding: &Finding) -> Proof {
@@ -88,9 +94,9 @@ impl<'s> Prover<'s> {
         let mut best = not_attempted("the finding has no entry that could be started".into());
         for (index, entries) in starts.iter().enumerate() {
             let paths = self.builder.loader_paths(&view, finding, entries)?;
-            let plan = Plan::new(self.snapshot, view.unit(), finding, entries, &paths, self.time_limit);
+            let plan = Plan::new(self.snapshot, view.unit(), finding, entries, &paths, &self.runs);
             // A deadlock gets one run for each thread that can go first.
-            let time_limit = self.time_limit * entries.len() as u32;
+            let time_limit = self.runs.time_limit * entries.len() as u32;
             let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };
             let proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
             if index == 0 || proof.verdict > best.verdict {

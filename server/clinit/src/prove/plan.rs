@@ -1,12 +1,12 @@
 //! What the driver is to start and watch for, as a properties file. `driver/Plan.java` reads it.
 
 use std::fmt::Display;
-use std::time::Duration;
 
 use analysis::{Action, Entry, Finding};
 use model::loader::{APP, BOOTSTRAP, Filter, Loader, LoaderIndex, Place, Step};
 use project::Unit;
 
+use super::Runs;
 use super::build::PathEntry;
 use super::kit::DRIVER;
 use super::lines::Lines;
@@ -23,10 +23,11 @@ impl Plan {
         finding: &Finding,
         entries: &[Entry],
         paths: &[Vec<PathEntry>],
-        time_limit: Duration,
+        runs: &Runs,
     ) -> Plan {
         let mut plan = Plan::default();
-        plan.set("seconds", time_limit.as_secs());
+        plan.set("seconds", runs.time_limit.as_secs());
+        plan.list("argument", &runs.arguments);
         plan.add_finding(snapshot, finding);
         for (index, entry) in entries.iter().enumerate() {
             plan.add_entry(&format!("entry.{index}"), entry);

@@ -90,7 +90,7 @@ public final class Starter {
             Class<?> type = Class.forName(plan.get(key), false, loader);
             switch (plan.get(key + ".action")) {
                 case "main":
-                    launch(type);
+                    launch(type, plan.list("argument").toArray(new String[0]));
                     break;
                 case "call":
                     call(type, plan.get(key + ".method"), plan.get(key + ".descriptor"), new Samples(plan, loader));
@@ -147,8 +147,8 @@ public final class Starter {
     }
 
     /** Chooses among the forms of {@code main} as the launcher does (JLS 12.1.4). */
-    private static void launch(Class<?> type) throws Exception {
-        for (Object[] arguments : new Object[][] {{new String[0]}, {}}) {
+    private static void launch(Class<?> type, String[] words) throws Exception {
+        for (Object[] arguments : new Object[][] {{words}, {}}) {
             Method main = find(type, "main", arguments.length == 0 ? "()V" : "([Ljava/lang/String;)V");
             if (main != null) {
                 use(type);
