@@ -42,6 +42,8 @@ pub(super) struct Binaries {
     classes: Arena<(Root, Name), Result<Arc<Class>, Malformed>>,
     modules: Arena<Name, Module>,
     packages: Arena<Name, FxHashSet<Box<str>>>,
+    /// The class folders that something has looked in.
+    pub folders: DashSet<Name>,
     /// Why some archives or files could not be read.
     pub problems: DashSet<String>,
 }
@@ -71,6 +73,11 @@ impl Binaries {
     }
 
     pub fn read(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {
+        if let Root::Folder(folder) = root
+            && !self.folders.contains(&folder)
+        {
+            self.folders.insert(folder);
+        }
         self.or_note(project.storage.read(root, entry))
     }
 

@@ -118,6 +118,11 @@ impl Workspace {
         let roots = project.units.iter().flat_map(|unit| &unit.loaders).flat_map(|loader| &loader.path);
         let mut folders = roots.filter(|root| matches!(root, Root::Folder(_))).filter_map(|root| root.path());
         let mut sources = self.inputs.trees.values().flat_map(|tree| tree.files.keys());
+        // A Java server's build writes class files that nothing here reads.
+        if name.ends_with(".class") {
+            let looked_in = self.inputs.binaries.folders.iter().map(|folder| *folder);
+            return folders.chain(looked_in).any(|folder| path.starts_with(folder.as_str()));
+        }
         name.rsplit_once('.').is_some_and(|(_, extension)| PROGRAM_EXTENSIONS.contains(&extension))
             || path.is_dir()
             || project.build_files.iter().any(|file| file.starts_with(path))
