@@ -42,8 +42,8 @@ fn a_chain_of_subclasses() {
 
 #[test]
 fn a_ring_is_one_deadlock() {
-    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", (n + 1) % 100);
-    assert_eq!(check_source(&repeated(100, class)), ["init-deadlock"]);
+    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", (n + 1) % 5_000);
+    assert_eq!(check_source(&repeated(5_000, class)), ["init-deadlock"]);
 }
 
 #[test]

@@ -4,7 +4,7 @@ use model::name;
 
 use super::threads::{apply, spawn, wait_on};
 use super::{Model, UNMODELLED, construct, pools};
-use crate::machine::{Flow, Invocation, Machine, Value};
+use crate::machine::{Flow, Invocation, Machine, Native, Value};
 
 /// Hands a task to a pool's thread. Whatever the task returns is unknown to the caller.
 fn submit(m: &mut Machine<'_>, task: Value, pool: Value, future: Value) -> Flow<Value> {
@@ -57,6 +57,13 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
     }
 }
 
+/// A future that completes only after these.
+fn after(m: &mut Machine<'_>, call: &Invocation<'_>, earlier: &[Value]) -> Flow<Value> {
+    let future = new_future(m, call)?;
+    super::threads::depend_on(m, future.object()?, earlier);
+    Ok(future)
+}
+
 pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
         ("<init>", &[_, task, ..]) if m.classes[call.class].name.ends_with("FutureTask") => {
@@ -75,6 +82,20 @@ pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             super::threads::note_blocked(m, first, result.is_err(), &[this]);
             m.escape(result?.unwrap_or_default());
             Ok(Value::VOID)
+        }
+        ("allOf", &[all]) => m.elements(all).map(<[_]>::to_vec).and_then(|all| after(m, call, &all)),
+        (name, &[this, ..])
+            if name.starts_with("then") || ["whenComplete", "handle", "exceptionally"].contains(&name) =>
+        {
+            m.model(this)?;
+            // Either thread may run the next stage.
+            let next =
+                call.arguments[1..].iter().copied().filter(|&each| matches!(m.native(each), Ok(Native::Closure(_))));
+            for stage in next.collect::<Vec<_>>() {
+                m.may_run(|m| apply(m, stage));
+            }
+            m.run_unknown_code(&call.arguments[1..]);
+            after(m, call, &[this])
         }
         ("get" | "join", &[this]) => {
             wait_on(m, call, this);

@@ -88,6 +88,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "java/lang/module/ModuleFinder" => layers::layer,
         "jdk/internal/loader/Loader" => layers::loader,
         "java/lang/Thread" => threads::thread,
+        name if name.starts_with("java/lang/Thread$Builder") => threads::builder,
         "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
         "java/util/concurrent/CountDownLatch" => threads::latch,
         "java/util/concurrent/Executors"

@@ -79,6 +79,28 @@ pub(super) fn wait_for(m: &mut Machine<'_>, call: &Invocation<'_>, blocked: Opti
     }
 }
 
+/// Whoever waits on `handle` waits on each of `earlier`.
+pub(super) fn depend_on(m: &mut Machine<'_>, handle: ObjectId, earlier: &[Value]) {
+    let blocked = &mut m.library.threads.blocked;
+    let cause = earlier.iter().find_map(|each| blocked.get(&each.object().ok()?).copied());
+    blocked.extend(cause.map(|cause| (handle, cause)));
+}
+
+/// `Thread.ofPlatform()` and `Thread.ofVirtual()`.
+pub(super) fn builder(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("start" | "unstarted", &[_, task]) => new_thread(m, task, call.name == "start"),
+        ("name" | "daemon" | "priority", &[this, ..]) => Ok(this),
+        _ => UNMODELLED,
+    }
+}
+
+fn new_thread(m: &mut Machine<'_>, task: Value, starts: bool) -> Flow<Value> {
+    let thread =
+        m.modelled(name!("java/lang/Thread"), Model::Thread { task, context_loader: m.heap.context_loader })?;
+    if starts { start(m, thread).map(|_| thread) } else { Ok(thread) }
+}
+
 pub(super) fn wait_on(m: &mut Machine<'_>, call: &Invocation<'_>, handle: Value) {
     let blocked = handle.object().ok().and_then(|handle| m.library.threads.blocked.get(&handle).copied());
     wait_for(m, call, blocked);
@@ -92,11 +114,7 @@ pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             construct(m, call, Model::Thread { task, context_loader: m.heap.context_loader })
         }
         ("currentThread", []) => current(m),
-        ("startVirtualThread", &[task]) => {
-            let thread =
-                m.modelled(name!("java/lang/Thread"), Model::Thread { task, context_loader: m.heap.context_loader })?;
-            start(m, thread).map(|_| thread)
-        }
+        ("startVirtualThread", &[task]) => new_thread(m, task, true),
         ("start", &[this]) => start(m, this),
         ("run", &[this]) => match *m.model(this)? {
             Model::Thread { task, .. } if !task.is_null() => m.call_virtual(name!("run"), name!("()V"), &[task]),

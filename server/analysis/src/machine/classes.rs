@@ -10,6 +10,9 @@ use rustc_hash::FxHashMap;
 use super::{Flow, LoaderId, Lookup, Machine, ObjectId, Site, Stop, Value, jdk};
 use crate::intrinsics::{self, Intrinsic};
 
+/// Supertypes further up than this are unknown.
+const MAX_ANCESTORS: usize = 128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ClassId(u32);
 
@@ -171,9 +174,7 @@ impl<'w> Machine<'w> {
 
     /// Derives a class (JVMS 5.3.5), loading its supertypes through its loader. `None` if it is its own supertype.
     pub fn define(&mut self, loader: LoaderId, class: &'w Class, root: Option<Root>) -> Flow<Option<ClassId>> {
-        if self.loaders.deriving.contains(&(loader, class.name))
-            || self.loaders.deriving.len() > super::MAX_DEPTH as usize
-        {
+        if self.loaders.deriving.contains(&(loader, class.name)) || self.loaders.deriving.len() > MAX_ANCESTORS {
             return Ok(None);
         }
         self.loaders.deriving.push((loader, class.name));

@@ -5,8 +5,7 @@ use std::rc::Rc;
 use model::{Class, Flags, name};
 
 use super::{
-    ClassId, Fact, Flow, FrameKind, InitState, MAX_DEPTH, Machine, MethodId, Monitor, Native, Object, Stop, Trigger,
-    Value,
+    ClassId, Fact, Flow, FrameKind, InitState, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
 };
 
 /// A class on the running thread's stack of initializations.
@@ -93,7 +92,8 @@ impl<'w> Machine<'w> {
         let Some(declared) = self.classes[class].declared() else { return Ok(()) };
         self.constrain_overrides(class)?;
         self.prepare(class, declared);
-        if self.depth > MAX_DEPTH {
+        if self.initializing.len() >= self.mode.nested_initializers || self.depth > self.mode.depth {
+            self.met_long_chain = true;
             self.finish_unknown(class);
             return Ok(());
         }

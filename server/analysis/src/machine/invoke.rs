@@ -6,7 +6,7 @@ use model::ir::{Body, Call, InvokeKind};
 use model::{Flags, Name, name};
 
 use super::frame::Activation;
-use super::{ClassId, Fact, Flow, FrameKind, MAX_DEPTH, Machine, MethodId, Monitor, Native, Stop, Trigger, Value};
+use super::{ClassId, Fact, Flow, FrameKind, Machine, MethodId, Monitor, Native, Stop, Trigger, Value};
 
 /// A call as an intrinsic sees it.
 pub(crate) struct Invocation<'a> {
@@ -153,7 +153,7 @@ impl<'w> Machine<'w> {
     pub(super) fn follows_calls(&self) -> bool {
         let within_share =
             self.uncertain_depth < self.mode.uncertain_depth && self.uncertain_steps < self.mode.uncertain_steps;
-        self.depth < MAX_DEPTH && !self.gave_up() && (self.certain || within_share)
+        self.depth < self.mode.depth && !self.gave_up() && (self.certain || within_share)
     }
 
     /// Runs exactly this method.
@@ -164,7 +164,7 @@ impl<'w> Machine<'w> {
         let class = &self.classes[id.class];
         let (speculative, declared) = (class.only_computes, class.declared());
         let followed = match speculative {
-            true => self.depth < MAX_DEPTH && !self.gave_up(),
+            true => self.depth < self.mode.depth && !self.gave_up(),
             false => !class.preinitialized && self.follows_calls(),
         };
         let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));

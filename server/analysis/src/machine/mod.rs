@@ -73,12 +73,13 @@ pub(crate) struct Mode {
     pub jdk_steps: u64,
     /// How many calls deep an uncertain path is followed.
     pub uncertain_depth: u32,
+    /// Calls below this many frames are not followed.
+    pub depth: u32,
+    /// A class that is needed below this many initializers counts as initialized, with unknown statics.
+    pub nested_initializers: usize,
     /// A loop that goes round more often makes what it changes unknown.
     pub iterations: u32,
 }
-
-/// Deeper calls and chains of initializers are not followed.
-const MAX_DEPTH: u32 = 600;
 
 pub(crate) struct Machine<'w> {
     pub world: &'w dyn World,
@@ -115,6 +116,8 @@ pub(crate) struct Machine<'w> {
     speculation_ends: u64,
     /// Code of the user's is in the hands of code that is not followed.
     code_escaped: bool,
+    /// A chain of initializers was longer than the mode follows.
+    pub met_long_chain: bool,
 
     pub frames: Vec<Frame>,
     pub events: Vec<Event>,
@@ -151,6 +154,7 @@ impl<'w> Machine<'w> {
             uncertain_steps: 0,
             speculation_ends: u64::MAX,
             code_escaped: false,
+            met_long_chain: false,
             frames: Vec::new(),
             events: Vec::new(),
             reentries: Default::default(),

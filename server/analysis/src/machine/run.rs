@@ -14,13 +14,22 @@ impl Mode {
         uncertain_steps: 300_000,
         jdk_steps: 500_000,
         uncertain_depth: 12,
+        depth: 16_000,
+        nested_initializers: 8_000,
         iterations: 100_000,
     };
 
     /// For finding faults.
     pub fn checking(action: Action) -> Mode {
-        let mode =
-            Mode { assumes_unset: true, past_is_unknown: true, iterations: 1_100, jdk_steps: 30_000, ..Mode::EXACT };
+        let mode = Mode {
+            assumes_unset: true,
+            past_is_unknown: true,
+            iterations: 1_100,
+            jdk_steps: 30_000,
+            depth: 600,
+            nested_initializers: 32,
+            ..Mode::EXACT
+        };
         match action {
             Action::Main => {
                 Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode }

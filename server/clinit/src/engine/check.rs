@@ -274,7 +274,14 @@ impl Pass<'_> {
         linked: Vec<Finding>,
     ) -> Vec<Finding> {
         let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
-        let findings = check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
+        let follow = |of_unit: &[(Job, Arc<Outcome>)]| {
+            let (world, outcomes) = (self.program.world(of_unit[0].0.0), of_unit.iter().map(|(_, outcome)| &**outcome));
+            self.guarded(|| "a long chain of classes".into(), || check::follow_long_chains(&world, outcomes))
+        };
+        let deep: Vec<_> =
+            outcomes.chunk_by(|left, right| left.0.0 == right.0.0).filter_map(follow).flatten().collect();
+        let findings =
+            check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).chain(&deep).collect(), without_run);
         findings
             .into_iter()
             .filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding }))

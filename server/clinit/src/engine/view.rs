@@ -20,11 +20,13 @@ use super::world::UnitWorld;
 /// A file's instructions are watched on this many runs that start in other files.
 const MAX_OUTSIDE_RUNS: usize = 8;
 
+type Observations = Arc<Vec<(Span, Observation)>>;
+
 /// A snapshot's cached answers. Each key ends with whether the exact program gave it.
 #[derive(Default)]
 pub(super) struct Answers {
     orders: DashMap<(usize, Name, bool, bool), Option<Arc<Order>>>,
-    observations: DashMap<(Name, bool), Arc<Vec<(Span, Observation)>>>,
+    observations: DashMap<(Name, bool), Observations>,
 }
 
 pub struct View<'s> {
@@ -188,7 +190,7 @@ impl<'s> View<'s> {
     }
 
     /// What the instructions of a source file saw, by their span, on the runs that reach them.
-    pub fn observations(&self, path: &Path) -> Arc<Vec<(Span, Observation)>> {
+    pub fn observations(&self, path: &Path) -> Observations {
         let (cache, name) = (&self.snapshot.answers.observations, path_name(path));
         if let Some(known) = cache.get(&(name, self.is_exact())) {
             return known.clone();

@@ -9,14 +9,13 @@ use project::{Error, Options, Project};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::inputs::Inputs;
-use super::memo::Memo;
 use super::snapshot::Snapshot;
 use super::sources::{Slot, Tree, path_name};
 use super::threads;
 
 /// The files that can change a project's layout or what its code loads, wherever they lie.
-const PROGRAM_EXTENSIONS: [&str; 11] =
-    ["java", "class", "jar", "war", "ear", "zip", "toml", "xml", "gradle", "kts", "properties"];
+const PROGRAM_EXTENSIONS: [&str; 10] =
+    ["java", "jar", "war", "ear", "zip", "toml", "xml", "gradle", "kts", "properties"];
 
 /// Changes are cheap; the work happens in a [`Snapshot`].
 pub struct Workspace {
@@ -103,7 +102,7 @@ impl Workspace {
         let only_bodies =
             |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
         let memo = self.latest.as_ref().map(|latest| latest.memo.after(only_bodies(latest).then_some(&self.edited)));
-        let snapshot = Arc::new(Snapshot::new(self.inputs.clone(), &self.options, memo.unwrap_or_else(Memo::default)));
+        let snapshot = Arc::new(Snapshot::new(self.inputs.clone(), &self.options, memo.unwrap_or_default()));
         (self.edited, self.reshaped) = Default::default();
         // Freeing a whole workspace's classes takes longer than answering an edit.
         let previous = self.latest.replace(snapshot.clone());
