@@ -15,7 +15,7 @@ use crate::machine::{ClassId, Incompatibility, LinkError};
 
 /// The walk ends at this doubt, up to which jars that do not fit together are reported.
 pub(super) const MAX_DOUBT: u8 = 3;
-/// For an absence, where no library on the path has optional parts.
+/// For an absence, in a library that has no optional parts.
 const MAX_DOUBT_OF_ABSENCE: u8 = 2;
 /// For a method that a receiver lacks, since the analysis may pair a call with an object that never gets there.
 const MAX_DOUBT_OF_SELECTION: u8 = 2;
@@ -70,7 +70,7 @@ impl Graph<'_> {
             ref error => error.class().is_some_and(|class| self.resolver.m.classes[class].in_jdk),
         };
         let world = self.resolver.world;
-        let user = self.user_of(fault, reach).and_then(|user| self.resolver.m.classes[user].root);
+        let user = self.root_of_user(fault, reach);
         match reach.doubt {
             0 => true,
             doubt if is_absence => {
@@ -88,6 +88,13 @@ impl Graph<'_> {
             StepKind::Declaration(class) => Some(class),
             StepKind::Provider { .. } => None,
         })
+    }
+
+    pub fn root_of_user(&self, fault: &Fault, reach: Reach) -> Option<Root> {
+        match (self.user_of(fault, reach), self.steps[reach.site?.step].kind) {
+            (None, StepKind::Provider { root, .. }) => Some(root),
+            (user, _) => self.resolver.m.classes[user?].root,
+        }
     }
 
     /// The root that should hold a missing class: one of which another version has it, or else one with its package.

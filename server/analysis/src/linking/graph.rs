@@ -5,6 +5,7 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
+use model::loader::Root;
 use model::{Flags, Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -24,8 +25,8 @@ pub(super) enum Task {
     Instantiate(ClassId),
     /// A virtual call, with the class that it names.
     Dispatch(ClassId, MethodId),
-    /// A loader is asked for the providers of a service.
-    Provide(LoaderId, Name),
+    /// A loader makes the providers that a root lists for a service.
+    Provide(LoaderId, Root, Name),
 }
 
 pub(super) struct Graph<'w> {
@@ -135,7 +136,7 @@ impl<'w> Graph<'w> {
                         self.dispatch(class, method, reach, receiver, made);
                     }
                 }
-                Task::Provide(loader, service) => self.provide(loader, service, reach),
+                Task::Provide(loader, root, service) => self.provide(loader, root, service, reach),
             }
         }
         true

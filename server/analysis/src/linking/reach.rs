@@ -1,10 +1,11 @@
 //! How the workspace comes to a piece of code.
 
 use model::ir::{Body, Handler, Pc};
+use model::loader::Root;
 use model::{Name, Span};
 
 use crate::Place;
-use crate::machine::{ClassId, MethodId, covers, recovers};
+use crate::machine::{ClassId, LoaderId, MethodId, covers, recovers};
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Reach {
@@ -43,6 +44,8 @@ pub(super) enum StepKind {
     /// A line of a service file.
     Provider {
         line: Place,
+        loader: LoaderId,
+        root: Root,
         service: Name,
         provider: Name,
     },

@@ -7,10 +7,13 @@ use rustc_hash::FxHashSet;
 use super::graph::Graph;
 use super::reach::{Edge, Reach, Site, StepKind};
 use super::resolution::Fault;
-use crate::machine::{ClassId, Denial, Incompatibility, LinkError, MethodId, main_method};
+use crate::machine::{ClassId, Denial, Incompatibility, LinkError, LoaderId, MethodId, main_method};
 use crate::rules::{self, shadowed_class};
 use crate::wording::{abridged, root_name, short_name};
 use crate::{Action, Entry, Finding, Place, Related, Rule};
+
+/// A lost version's classes are not checked for cycles.
+const MAX_LINEAGE: usize = 100;
 
 /// What faults have in common if one change to the class path mends them all.
 #[derive(PartialEq, Eq, Hash)]
@@ -57,7 +60,7 @@ impl Graph<'_> {
     }
 
     fn cause_of(&self, rule: &Rule, fault: &Fault, reach: Reach) -> Cause {
-        let user = self.user_of(fault, reach).and_then(|user| self.root_of(user));
+        let user = self.root_of_user(fault, reach);
         match fault.error {
             LinkError::MissingClass(name) => Cause::Package(name.package()),
             LinkError::Denied(class, Denial::Unexported { .. }) => {
@@ -90,7 +93,7 @@ impl Graph<'_> {
             let message = format!("this is the `{}` that is loaded", m.class_name(class));
             related.extend(m.classes[class].declared_at().map(|place| Related { place, message }));
         }
-        let user_root = user.and_then(|user| self.root_of(user)).filter(|&root| Some(root) != home);
+        let user_root = self.root_of_user(fault, reach).filter(|&root| Some(root) != home);
         related.extend(user_root.into_iter().chain(home).filter_map(|root| self.declaration(root)));
 
         let is_provider = matches!(self.steps[reach.site?.step].kind, StepKind::Provider { .. });
@@ -198,29 +201,42 @@ impl Graph<'_> {
     /// `last` says what the innermost site does, and `more` follows the path to it.
     fn finding(&self, rule: &Rule, message: String, reach: Reach, last: &str, more: Vec<Related>) -> Option<Finding> {
         let path: Vec<_> = std::iter::successors(reach.site, |site| self.steps[site.step].from).collect();
-        let is_own = |site: &Site| match self.steps[site.step].kind {
-            StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => self.is_own(class),
-            StepKind::Provider { .. } => self.steps[site.step].from.is_none(),
-        };
-        let own = path.iter().position(is_own)?;
         let predicates = std::iter::once(last.to_owned()).chain(path.iter().map(|&site| self.predicate(site)));
         let step = |(&site, predicate): (&Site, String)| {
             Some(Related { place: self.place(site)?, message: format!("{} {predicate}", self.subject(site)) })
         };
         let mut steps: Vec<_> = path.iter().zip(predicates).filter_map(step).collect();
         steps.reverse();
-        let mut finding = Finding::new(rule, self.place(path[own])?, message);
+        let mut finding = Finding::new(rule, self.own_place(&path)?, message);
         finding.related = abridged(steps);
         finding.related.extend(more);
         finding.witness.entries.extend(self.entry_at(*path.last()?));
         Some(finding)
     }
 
+    /// The innermost of the workspace's lines on a path. One that starts in a dependency's service file has none.
+    fn own_place(&self, path: &[Site]) -> Option<Place> {
+        path.iter().find_map(|&site| match self.steps[site.step].kind {
+            StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => {
+                self.place(site).filter(|_| self.is_own(class))
+            }
+            StepKind::Provider { line, root, .. } => {
+                let declared = self.declaration(root).map_or(line, |declaration| declaration.place);
+                self.steps[site.step].from.is_none().then_some(declared)
+            }
+        })
+    }
+
     fn entry_at(&self, root: Site) -> Option<Entry> {
         let (m, first_use) = (&self.resolver.m, Action::Initialize { host: None });
+        let entry = |class, loader: LoaderId, action| {
+            Some(Entry { class, loader: (0..m.world.loaders().len()).find(|&index| loader.is(index))?, action })
+        };
         let main_of = |class: ClassId| main_method(m.classes[class].declared()?, m.world.java());
         let (class, action) = match self.steps[root.step].kind {
-            StepKind::Provider { .. } => return None,
+            StepKind::Provider { provider, loader, .. } => {
+                return entry(provider, loader, Action::Call { name: name!("<init>"), descriptor: name!("()V") });
+            }
             StepKind::Declaration(class) => (class, first_use),
             StepKind::Method(id, _) => match m.method(id) {
                 _ if main_of(id.class) == Some(id.index) => (id.class, Action::Main),
@@ -228,10 +244,6 @@ impl Graph<'_> {
                 method => (id.class, Action::Call { name: method.name, descriptor: method.descriptor }),
             },
         };
-        let loader = (0..m.world.loaders().len()).find(|&index| m.classes[class].loader.is(index))?;
-        Some(Entry { class: m.classes[class].name, loader, action })
+        entry(m.classes[class].name, m.classes[class].loader, action)
     }
 }
-
-/// A lost version's classes are not checked for cycles.
-const MAX_LINEAGE: usize = 100;

@@ -90,8 +90,12 @@ impl<'w> Resolver<'w> {
         })
     }
 
-    /// The paths of a loader and of all that it delegates to.
     pub fn visible_roots(&self, loader: LoaderId) -> Vec<Root> {
+        self.visible_loaders(loader).into_iter().flat_map(|loader| self.m.path_of(loader)).copied().collect()
+    }
+
+    /// A loader and all that it delegates to.
+    pub fn visible_loaders(&self, loader: LoaderId) -> Vec<LoaderId> {
         let (mut loaders, mut next) = (vec![loader], 0);
         while let Some(&loader) = loaders.get(next) {
             next += 1;
@@ -103,7 +107,7 @@ impl<'w> Resolver<'w> {
                 }
             }
         }
-        loaders.into_iter().flat_map(|loader| self.m.path_of(loader)).copied().collect()
+        loaders
     }
 
     fn derive(&mut self, class: ClassId) -> Linked<()> {

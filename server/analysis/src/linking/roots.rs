@@ -75,7 +75,9 @@ impl<'w> Graph<'w> {
                 continue;
             }
             main.into_iter().for_each(|main| self.add(Task::Run(main), Reach::default()));
-            let methods = (0..declared.methods.len()).map(|index| MethodId { class, index });
+            // What a compiler adds need not be callable: javac writes bridges that lead to an abstract method.
+            let written = |&index: &usize| !declared.methods[index].flags.contains(Flags::SYNTHETIC);
+            let methods = (0..declared.methods.len()).filter(written).map(|index| MethodId { class, index });
             for method in methods.filter(|&method| !optional.contains(&Part::Method(method))) {
                 self.add(Task::Run(method), root);
             }

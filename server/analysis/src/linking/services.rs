@@ -1,4 +1,4 @@
-//! Service files. The workspace's own are roots; those of a dependency count once code can ask for the service.
+//! Service files. Each is a root, and those of a dependency become surer once code asks for the service.
 
 use model::ir::Op;
 use model::loader::Root;
@@ -12,11 +12,13 @@ use crate::Place;
 use crate::machine::{ClassId, LoaderId};
 
 const FOLDER: &str = "META-INF/services";
+/// For the providers of a service that no code is seen to ask for.
+const DOUBT_OF_UNASKED: u8 = 2;
 
 #[derive(Default)]
 pub(super) struct Services {
-    /// The roots that have a file for each service.
-    files: FxHashMap<Name, Vec<Root>>,
+    /// The roots that have a file for each service, with the loaders whose paths they are on.
+    files: FxHashMap<Name, Vec<(LoaderId, Root)>>,
     /// The JDK's services, by the package whose factories look for providers.
     of_jdk: FxHashMap<&'static str, Vec<Name>>,
 }
@@ -36,11 +38,11 @@ impl<'w> Graph<'w> {
                         let package = service.package().trim_end_matches("/spi");
                         self.services.of_jdk.entry(package).or_default().push(service);
                     }
-                    roots.push(root);
-                    if is_own {
-                        let reach = Reach::default().with_doubt(self.libraries.has_optional_parts(world, root).into());
-                        self.provide_from(root, LoaderId::declared(index), service, reach);
-                    }
+                    let loader = LoaderId::declared(index);
+                    roots.push((loader, root));
+                    let is_trusted = is_own && !self.libraries.has_optional_parts(world, root);
+                    let doubt = if is_trusted { 0 } else { DOUBT_OF_UNASKED };
+                    self.add(Task::Provide(loader, root, service), Reach::default().with_doubt(doubt));
                 }
             }
         }
@@ -52,26 +54,26 @@ impl<'w> Graph<'w> {
             let loads =
                 |op: &Op| matches!(op, Op::Invoke { call, .. } if call.method.class == "java/util/ServiceLoader");
             let is_sure = code.body.code.iter().any(|inst| loads(&inst.op));
-            let loader = self.resolver.m.classes[code.class].loader;
-            self.add(Task::Provide(loader, class), reach.with_doubt((!is_sure).into()));
+            self.ask_for(code.class, class, reach.with_doubt((!is_sure).into()));
         }
     }
 
     /// Code calls a static method of the JDK, such as `DriverManager.getConnection`.
     pub fn note_jdk_factory(&mut self, from: ClassId, class: Name, reach: Reach) {
         for service in self.services.of_jdk.get(class.package()).cloned().unwrap_or_default() {
-            self.add(Task::Provide(self.resolver.m.classes[from].loader, service), reach.with_doubt(1));
+            self.ask_for(from, service, reach.with_doubt(1));
         }
     }
 
-    pub fn provide(&mut self, loader: LoaderId, service: Name, reach: Reach) {
-        let visible = self.resolver.visible_roots(loader);
-        for root in self.services.files[&service].clone().into_iter().filter(|root| visible.contains(root)) {
-            self.provide_from(root, loader, service, reach);
+    fn ask_for(&mut self, from: ClassId, service: Name, reach: Reach) {
+        let visible = self.resolver.visible_loaders(self.resolver.m.classes[from].loader);
+        for (loader, root) in self.services.files[&service].clone() {
+            // A host finds its plugins' providers through their loaders.
+            self.add(Task::Provide(loader, root, service), reach.with_doubt((!visible.contains(&loader)).into()));
         }
     }
 
-    fn provide_from(&mut self, root: Root, loader: LoaderId, service: Name, reach: Reach) {
+    pub fn provide(&mut self, loader: LoaderId, root: Root, service: Name, reach: Reach) {
         // Nothing can ask for a service whose interface is not there.
         let Ok(interface) = self.resolver.load(loader, service) else { return };
         let Some(file) = self.resolver.world.resource(root, &format!("{FOLDER}/{}", service.binary())) else { return };
@@ -82,11 +84,12 @@ impl<'w> Graph<'w> {
                 continue;
             }
             let (line, provider) = (Place::Line { path: file.path, line }, Name::from_binary(name));
-            let reach = self.enter(StepKind::Provider { line, service, provider }, reach, Span::default());
+            let reach =
+                self.enter(StepKind::Provider { line, loader, root, service, provider }, reach, Span::default());
             let loaded = self.resolver.load(loader, provider);
             if let Some(class) = self.expect(loaded, reach) {
                 self.construct(class, reach);
-                self.add_callbacks(class, interface, reach.with_doubt(2));
+                self.add_callbacks(class, interface, reach.with_doubt(1));
             }
         }
     }
