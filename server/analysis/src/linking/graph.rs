@@ -124,7 +124,7 @@ impl<'w> Graph<'w> {
             match task {
                 _ if self.least_doubt[&(task, reach.caught)] < reach.doubt => {}
                 Task::Run(method) => {
-                    let Some(left) = budget.checked_sub(usize::from(!self.is_own(method.class))) else { return false };
+                    let Some(left) = budget.checked_sub(usize::from(reach.site.is_some())) else { return false };
                     budget = left;
                     self.run(method, edge, reach);
                 }

@@ -58,7 +58,7 @@ pub struct Request<'w> {
     pub classes: Vec<OwnClass<'w>>,
     /// The roots whose service files are the workspace's own.
     pub own_roots: Vec<Root>,
-    /// How many methods of dependencies are followed. The most surely reached come first.
+    /// How many methods are followed beyond the roots. The most surely reached come first.
     pub budget: usize,
     pub verdicts: &'w Verdicts,
     pub is_cancelled: &'w (dyn Fn() -> bool + Sync),

@@ -20,8 +20,6 @@ const MAX_LINEAGE: usize = 100;
 enum Cause {
     Package(&'static str),
     Version(Option<Root>),
-    /// A root lacks what the code of another needs.
-    Mismatch(&'static str, Root, Option<Root>),
     Single(LinkError),
 }
 
@@ -29,13 +27,17 @@ impl Graph<'_> {
     pub fn findings(&mut self) -> Vec<Finding> {
         let mut faults = std::mem::take(&mut self.faults);
         faults.sort_by_key(|(_, reach)| reach.doubt);
-        let (mut findings, mut causes) = (Vec::new(), FxHashSet::default());
+        let (mut findings, mut causes, mut blamed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
         for (fault, reach) in faults {
-            let (rule, _) = rules::describe_link_error(&self.resolver.m, &fault.error);
-            let cause = self.cause_of(rule, &fault, reach);
-            if !causes.contains(&cause) && self.is_sure(&fault, reach) {
+            let cause = self.cause_of(&fault);
+            if causes.contains(&cause) || !self.is_sure(&fault, reach) {
+                continue;
+            }
+            // A jar of the wrong version has many faults. Those on unsure paths add nothing to the first.
+            let home = self.root_at_fault(&fault, reach);
+            if home.is_none_or(|home| blamed.insert(home)) || reach.doubt <= 1 {
                 causes.insert(cause);
-                findings.extend(self.finding_of(&fault, reach));
+                findings.extend(self.finding_of(&fault, reach, home));
             }
         }
         for (shadowing, reach) in self.shadowings() {
@@ -59,30 +61,33 @@ impl Graph<'_> {
         self.resolver.m.classes[class].root
     }
 
-    fn cause_of(&self, rule: &Rule, fault: &Fault, reach: Reach) -> Cause {
-        let user = self.root_of_user(fault, reach);
+    fn cause_of(&self, fault: &Fault) -> Cause {
         match fault.error {
             LinkError::MissingClass(name) => Cause::Package(name.package()),
             LinkError::Denied(class, Denial::Unexported { .. }) => {
                 Cause::Package(self.resolver.m.classes[class].name.package())
             }
             LinkError::TooNew(class) => Cause::Version(self.root_of(class)),
-            // A pair of versions that do not fit has many faults. Those on unsure paths add nothing to the first.
-            ref error => match error.class().and_then(|class| self.root_of(class)) {
-                Some(root) if reach.doubt > 0 => Cause::Mismatch(rule.name, root, user),
-                _ => Cause::Single(error.clone()),
-            },
+            ref error => Cause::Single(error.clone()),
         }
     }
 
-    fn finding_of(&self, fault: &Fault, reach: Reach) -> Option<Finding> {
+    /// The root that has, or should have, the class that a fault is about.
+    fn root_at_fault(&self, fault: &Fault, reach: Reach) -> Option<Root> {
+        match fault.error {
+            LinkError::MissingClass(name) => self.home_of(name, self.user_of(fault, reach)?),
+            LinkError::Malformed { root, .. } => Some(root),
+            ref error => self.root_of(error.class()?).filter(|root| !matches!(root, Root::Jdk(_))),
+        }
+    }
+
+    fn finding_of(&self, fault: &Fault, reach: Reach, home: Option<Root>) -> Option<Finding> {
         let m = &self.resolver.m;
         let (rule, mut message) = rules::describe_link_error(m, &fault.error);
         let user = self.user_of(fault, reach);
-        let (subject, home) = match fault.error {
-            LinkError::MissingClass(name) => (name, user.and_then(|user| self.home_of(name, user))),
-            LinkError::Malformed { name, root, .. } => (name, Some(root)),
-            ref error => (m.classes[error.class()?].name, self.root_of(error.class()?)),
+        let subject = match fault.error {
+            LinkError::MissingClass(name) | LinkError::Malformed { name, .. } => name,
+            ref error => m.classes[error.class()?].name,
         };
         let mut related = Vec::new();
         if let Some(subtype) = fault.subtype.filter(|&subtype| m.classes[subtype].name != subject) {

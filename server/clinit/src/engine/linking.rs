@@ -15,10 +15,10 @@ use super::program::Program;
 use super::sources::Slot;
 use super::world::UnitWorld;
 
-/// How many methods of dependencies are followed for one class path.
+/// How many methods are followed beyond the roots, for one class path.
 const BUDGET: usize = 100_000;
 /// The same for the first answer on open files.
-const QUICK_BUDGET: usize = 1_500;
+const QUICK_BUDGET: usize = 500;
 
 /// What passes from one snapshot to the next.
 #[derive(Default)]
