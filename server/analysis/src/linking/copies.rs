@@ -32,7 +32,9 @@ impl<'w> Graph<'w> {
             let (Some(declared), Some(winner)) = (m.classes[class].declared(), m.classes[class].root) else { continue };
             // A loader that prefers its own copy to its parent's does so on purpose.
             for loader in [m.classes[class].loader, asked].into_iter().filter(|&loader| seen.insert((loader, class))) {
-                for &hidden_root in m.path_of(loader).iter().filter(|&&root| root != winner) {
+                for hidden_root in
+                    world.roots_with(loader.index(), declared.name).into_iter().filter(|&root| root != winner)
+                {
                     let Some(Ok(hidden)) = world.find_class(hidden_root, declared.name) else { continue };
                     if is_same(world, (winner, declared), (hidden_root, hidden)) {
                         continue;

@@ -38,6 +38,9 @@ pub trait Deployment: World {
 
     fn dependency(&self, root: Root) -> Option<&Dependency>;
 
+    /// The roots on a loader's own path that have this class.
+    fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root>;
+
     /// Whether an archive has classes in a package.
     fn has_package(&self, root: Root, package: &str) -> bool;
 

@@ -234,9 +234,7 @@ impl Graph<'_> {
 
     fn entry_at(&self, root: Site) -> Option<Entry> {
         let (m, first_use) = (&self.resolver.m, Action::Initialize { host: None });
-        let entry = |class, loader: LoaderId, action| {
-            Some(Entry { class, loader: (0..m.world.loaders().len()).find(|&index| loader.is(index))?, action })
-        };
+        let entry = |class, loader: LoaderId, action| Some(Entry { class, loader: loader.index(), action });
         let main_of = |class: ClassId| main_method(m.classes[class].declared()?, m.world.java());
         let (class, action) = match self.steps[root.step].kind {
             StepKind::Provider { provider, loader, .. } => {

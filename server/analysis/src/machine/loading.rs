@@ -20,6 +20,11 @@ impl LoaderId {
         LoaderId(index as u32)
     }
 
+    /// The place of a declared loader among the world's.
+    pub fn index(self) -> LoaderIndex {
+        self.0 as LoaderIndex
+    }
+
     pub fn is(self, index: LoaderIndex) -> bool {
         self == LoaderId::declared(index)
     }

@@ -6,7 +6,7 @@ use analysis::linking::{self, Cause, Deployment, Outcome, OwnClass, Rejection, R
 use analysis::{Finding, World};
 use classfile::VerifyError;
 use dashmap::DashMap;
-use model::loader::{Dependency, Root};
+use model::loader::{Dependency, LoaderIndex, Root};
 use model::{Class, Name};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
@@ -123,6 +123,11 @@ impl Deployment for UnitWorld<'_> {
 
     fn dependency(&self, root: Root) -> Option<&Dependency> {
         self.unit.dependencies.get(&root)
+    }
+
+    fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root> {
+        let roots = self.roots_for_package(loader, class.package()).iter().copied();
+        roots.filter(|&root| self.find_class(root, class).is_some()).collect()
     }
 
     fn has_package(&self, root: Root, package: &str) -> bool {

@@ -21,12 +21,20 @@ pub(super) struct Program {
     classes: Arena<(Name, Name), Arc<Class>>,
     /// Where each loader of each unit finds a class on its own path.
     pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
+    pub package_roots: Arena<(usize, LoaderIndex, &'static str), Vec<Root>>,
 }
 
 impl Program {
     pub fn new(inputs: Arc<Inputs>, search: Search) -> Program {
         let binders = inputs.project.units.iter().map(|_| OnceLock::new()).collect();
-        Program { inputs, search, binders, classes: Arena::default(), first_roots: DashMap::default() }
+        Program {
+            inputs,
+            search,
+            binders,
+            classes: Arena::default(),
+            first_roots: DashMap::default(),
+            package_roots: Arena::default(),
+        }
     }
 
     pub fn world(&self, unit: usize) -> UnitWorld<'_> {

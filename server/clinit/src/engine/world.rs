@@ -22,6 +22,16 @@ impl<'p> UnitWorld<'p> {
         &self.program.inputs.project
     }
 
+    /// A loader's own path, without the archives that lack a package.
+    pub fn roots_for_package(&self, loader: LoaderIndex, package: &'static str) -> &'p [Root] {
+        let may_have_it = |root: &Root| match *root {
+            Root::Archive(path) => self.program.inputs.binaries.has_package(self.project(), path, package),
+            _ => true,
+        };
+        let make = || Some(self.unit.loaders[loader].path.iter().copied().filter(may_have_it).collect());
+        self.program.package_roots.get((self.index, loader, package), make).map_or(&[], Vec::as_slice)
+    }
+
     /// The real path of a file, if it lies in the workspace or on its class path.
     fn visible(&self, path: &Path) -> Option<PathBuf> {
         let root = &self.project().root;
@@ -66,7 +76,8 @@ impl World for UnitWorld<'_> {
         if let Some(root) = self.program.first_roots.get(&key) {
             return *root;
         }
-        let root = self.unit.loaders[loader].path.iter().copied().find(|&root| self.find_class(root, name).is_some());
+        let roots = self.roots_for_package(loader, name.package());
+        let root = roots.iter().copied().find(|&root| self.find_class(root, name).is_some());
         self.program.first_roots.insert(key, root);
         root
     }
