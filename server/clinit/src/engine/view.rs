@@ -214,7 +214,10 @@ impl<'s> View<'s> {
         if self.snapshot.inputs.trees.values().map(|tree| tree.files.len()).sum::<usize>() <= MAX_FILES_FOR_MAINS {
             entries.extend(self.mains());
         }
-        entries.sort_by_key(|entry| (entry.action != Action::Main, *entry));
+        // A hover names the first run that shows something, and a class's own first use is the simplest.
+        entries.sort_by_key(|entry| {
+            (!matches!(entry.action, Action::Initialize { .. }), entry.action != Action::Main, *entry)
+        });
         entries.dedup();
         Some(entries.par_iter().flat_map_iter(|&entry| views::observations(&self.world, entry, file.path())).collect())
     }

@@ -6,6 +6,8 @@ use tower_lsp_server::ls_types::*;
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Abilities {
     pub markdown: bool,
+    /// Neovim cannot follow a link in a hover, and wraps lines as if the hidden address were shown.
+    pub hover_links: bool,
     pub rule_links: bool,
     pub versioned_edits: bool,
     pub progress: bool,
@@ -16,12 +18,13 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub fn of(client: &ClientCapabilities) -> Abilities {
+    pub fn of(client: &ClientCapabilities, info: Option<&ClientInfo>) -> Abilities {
         let client = serde_json::to_value(client).unwrap_or_default();
         let has = |path| client.pointer(path) == Some(&Value::Bool(true));
         let formats = client.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
         Abilities {
             markdown: formats.is_some_and(|formats| formats.iter().any(|format| format == "markdown")),
+            hover_links: info.is_none_or(|info| info.name != "Neovim"),
             rule_links: has("/textDocument/publishDiagnostics/codeDescriptionSupport"),
             versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
             progress: has("/window/workDoneProgress"),

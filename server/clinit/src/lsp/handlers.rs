@@ -89,7 +89,7 @@ impl LanguageServer for Handlers {
         let root = params.root_uri.as_ref().and_then(uri::to_path).or(params.root_path.map(PathBuf::from));
         let folders = params.workspace_folders.as_deref().filter(|folders| !folders.is_empty());
         self.tell(Event::Initialize {
-            abilities: capabilities::Abilities::of(&params.capabilities),
+            abilities: capabilities::Abilities::of(&params.capabilities, params.client_info.as_ref()),
             options: params.initialization_options.unwrap_or_default(),
             folders: folders.map_or_else(|| root.into_iter().collect(), paths),
         });

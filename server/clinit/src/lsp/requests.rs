@@ -23,7 +23,9 @@ pub fn hover(context: &Context, position: Position) -> Option<Hover> {
     let findings = context.checked.as_ref().map(|checked| &*checked.findings);
     let hover = crate::ide::hover::hover(&file, document.offset(position), findings)?;
     let content = match context.shared.abilities.markdown {
-        true => markup::markdown(&hover.blocks, &|place| context.location(place)),
+        true => markup::markdown(&hover.blocks, &|place| {
+            context.shared.abilities.hover_links.then(|| context.location(place))?
+        }),
         false => markup::plain(&hover.blocks),
     };
     Some(Hover { contents: HoverContents::Markup(content), range: Some(document.range(hover.span)) })
