@@ -96,7 +96,7 @@ impl<'s> Linker<'s> {
             classes.into_iter().map(move |class| (root, class))
         });
         let binaries = roots.par_iter().filter(|root| !matches!(root, Root::Sources(_))).flat_map(|&root| {
-            let names = program.binary_classes(root).into_par_iter();
+            let names = program.binary_classes(root).par_iter().copied();
             names.filter_map(move |name| Some((root, program.class(root, name)?.ok()?)))
         });
         let prepare = |(root, class): (Root, &'s Class)| {

@@ -19,6 +19,7 @@ pub(super) struct Program {
     /// One for each unit.
     binders: Vec<OnceLock<Arc<Binder>>>,
     classes: Arena<(Name, Name), Arc<Class>>,
+    listings: Arena<Root, Vec<Name>>,
     /// Where each loader of each unit finds a class on its own path.
     pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
     pub package_roots: Arena<(usize, LoaderIndex, &'static str), Vec<Root>>,
@@ -33,6 +34,7 @@ impl Program {
             binders,
             classes: Arena::default(),
             first_roots: DashMap::default(),
+            listings: Arena::default(),
             package_roots: Arena::default(),
         }
     }
@@ -82,9 +84,10 @@ impl Program {
         self.classes_of(root, file, self.binder(root).all_classes(file))
     }
 
-    /// The classes of a class folder or archive.
-    pub fn binary_classes(&self, root: Root) -> Vec<Name> {
-        self.inputs.binaries.or_note(self.inputs.project.storage.classes(root))
+    /// The classes of a class folder or archive, sorted.
+    pub fn binary_classes(&self, root: Root) -> &[Name] {
+        let list = || Some(self.inputs.binaries.or_note(self.inputs.project.storage.classes(root)));
+        self.listings.get(root, list).map_or(&[], Vec::as_slice)
     }
 
     /// How many names bound to nothing, in the bodies that have been lowered.

@@ -63,7 +63,7 @@ impl<'s> View<'s> {
         names.extend(
             binary_roots
                 .filter(|root| matches!(root, Root::Folder(_) | Root::Archive(_)))
-                .flat_map(|&root| program.binary_classes(root)),
+                .flat_map(|&root| program.binary_classes(root).iter().copied()),
         );
         names.retain(|name| name.strip_suffix(ending).is_some_and(|start| start.ends_with(['/', '$'])));
         names.sort();

@@ -99,8 +99,9 @@ impl World for UnitWorld<'_> {
         let Some(host) = outers.take(class.name.len()).last().and_then(find) else { return Vec::new() };
         let mut members = host.nest_members.clone();
         if host.version.is_some_and(|version| version < FIRST_VERSION_WITH_NESTS) {
-            members = self.program.binary_classes(root);
-            members.retain(|name| name.strip_prefix(host.name.as_str()).is_some_and(|rest| rest.starts_with('$')));
+            let (all, prefix) = (self.program.binary_classes(root), format!("{}$", host.name));
+            let from_prefix = all[all.partition_point(|name| name.as_str() < prefix.as_str())..].iter().copied();
+            members = from_prefix.take_while(|name| name.starts_with(&prefix)).collect();
         }
         std::iter::once(host).chain(members.into_iter().filter_map(find)).collect()
     }
