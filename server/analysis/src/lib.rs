@@ -15,4 +15,4 @@ pub use entry::{Action, Entry};
 pub use finding::{Change, Finding, Fix, Place, Related, Severity, Witness};
 pub use rules::forward_reference::{Forward, ForwardReference};
 pub use rules::{RULES, Rule};
-pub use world::{FileKind, Malformed, Resource, World};
+pub use world::{FileKind, Malformed, Resource, USUAL_OUTPUTS, World};

@@ -6,6 +6,9 @@ use std::sync::Arc;
 use model::loader::{Loader, LoaderIndex, Root};
 use model::{Class, Module, Name};
 
+/// Where a plain folder's classes usually go. One that exists may hold anything, and is read as it is.
+pub const USUAL_OUTPUTS: [&str; 4] = ["out", "bin", "build/classes", "target/classes"];
+
 /// A class file that fails the format checks.
 #[derive(Clone, Debug)]
 pub struct Malformed {

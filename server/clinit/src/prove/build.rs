@@ -35,7 +35,7 @@ pub enum PathEntry {
 pub struct Builder<'s> {
     pub kit: Kit,
     snapshot: &'s Snapshot,
-    /// The kit's folder for each list of source files.
+    /// The kit's folder for each run of javac.
     compiled: FxHashMap<Vec<String>, Result<String>>,
     unpacked: FxHashMap<Root, String>,
 }
@@ -83,7 +83,9 @@ impl<'s> Builder<'s> {
         if files.is_empty() || is_jdk {
             return Ok(None);
         }
-        if let Ok(folder) = self.compile(unit, files.iter().map(|file| file.display().to_string()).collect()) {
+        // What these files name in another loader's sources must not be compiled into this loader's folder.
+        let whole = files.iter().map(|file| file.display().to_string()).chain(["-implicit:none".into()]);
+        if let Ok(folder) = self.compile(unit, whole.collect()) {
             return Ok(Some(folder));
         }
         let has_class_file = |name: &Name| {
@@ -95,14 +97,14 @@ impl<'s> Builder<'s> {
         self.compile(unit, needed.iter().map(Name::to_string).collect()).map(Some)
     }
 
-    fn compile(&mut self, unit: &Unit, mut files: Vec<String>) -> Result<String> {
-        files.sort();
-        files.dedup();
-        if let Some(known) = self.compiled.get(&files) {
+    fn compile(&mut self, unit: &Unit, mut arguments: Vec<String>) -> Result<String> {
+        arguments.sort();
+        arguments.dedup();
+        if let Some(known) = self.compiled.get(&arguments) {
             return known.clone();
         }
         let folder = format!("classes-{}", self.compiled.len() + 1);
-        let result = self.javac(unit, &folder, &files).and_then(|javac| {
+        let result = self.javac(unit, &folder, &arguments).and_then(|javac| {
             let complaint: Vec<_> = javac.stderr.lines().take(QUOTED_LINES).collect();
             if javac.succeeded {
                 Ok(folder)
@@ -110,7 +112,7 @@ impl<'s> Builder<'s> {
                 Err(format!("the sources do not compile:\n{}", complaint.join("\n")))
             }
         });
-        self.compiled.entry(files).or_insert(result).clone()
+        self.compiled.entry(arguments).or_insert(result).clone()
     }
 
     /// Asks javac whether it rejects a forward reference at this place.

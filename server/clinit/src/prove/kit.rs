@@ -37,6 +37,8 @@ const DRIVER_SOURCES: &[(&str, &str)] = java_files![
     KeptContextLoader,
     LostWrite,
     Mirrors,
+    Outcome,
+    Overlay,
     Observer,
     Places,
     Plan,

@@ -95,8 +95,8 @@ impl<'s> Prover<'s> {
         for (index, entries) in starts.iter().enumerate() {
             let paths = self.builder.loader_paths(&view, finding, entries)?;
             let plan = Plan::new(self.snapshot, view.unit(), finding, entries, &paths, &self.runs);
-            // A deadlock gets one run for each thread that can go first.
-            let time_limit = self.runs.time_limit * entries.len() as u32;
+            // A deadlock gets one run for each thread that can go first, and all may be repeated as if after a build.
+            let time_limit = self.runs.time_limit * (2 * entries.len() as u32);
             let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };
             let proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
             if index == 0 || proof.verdict > best.verdict {

@@ -38,6 +38,9 @@ impl Plan {
                 Some(snapshot.display_path(path)).filter(|path| !path.is_empty()).unwrap_or(".".into())
             }
         };
+        let classes = paths[APP].iter().filter(|entry| matches!(entry, PathEntry::Kit(_)));
+        plan.list("built", classes.take(1).map(spell));
+        plan.list("output", analysis::USUAL_OUTPUTS);
         plan.list("option", &snapshot.project().settings.jvm_options);
         plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
         for (index, loader) in unit.loaders.iter().enumerate().skip(APP + 1) {

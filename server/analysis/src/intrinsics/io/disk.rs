@@ -7,12 +7,10 @@ use model::Name;
 use model::loader::{APP, Root};
 
 use super::File;
+use crate::USUAL_OUTPUTS;
 use crate::intrinsics::UNMODELLED;
 use crate::machine::{Fact, Flow, Invocation, Machine, Value};
 use crate::{FileKind, World};
-
-/// Where a plain folder's classes usually go. One that exists may hold anything, and is read as it is.
-const USUAL_OUTPUTS: [&str; 4] = ["out", "bin", "build/classes", "target/classes"];
 
 #[derive(Default)]
 pub(crate) struct Disk {

@@ -1,7 +1,9 @@
 package clinit.prove;
 
+import java.io.IOException;
 import java.io.PrintStream;
 import java.nio.charset.StandardCharsets;
+import java.nio.file.Path;
 import java.util.List;
 import java.util.Optional;
 import java.util.Timer;
@@ -18,17 +20,30 @@ public final class Driver {
     public static void main(String[] args) throws Exception {
         haltWithParent();
         Plan plan = new Plan(args[0]);
-        String outcome = null;
+        Outcome outcome = attempt(plan, Path.of("."));
+        if (outcome.entryFailed && !Overlay.missingOutputs(plan).isEmpty()) {
+            try (Overlay built = new Overlay(plan)) {
+                Outcome second = attempt(plan, built.folder);
+                outcome = second.entryFailed ? outcome : second;
+            } catch (IOException cannotLink) {
+                // The first outcome stands.
+            }
+        }
+        new PrintStream(System.out, true, StandardCharsets.UTF_8).println(outcome.text);
+        System.exit(0);
+    }
+
+    private static Outcome attempt(Plan plan, Path folder) throws Exception {
+        Outcome outcome = null;
         for (Observer observer : observers(plan)) {
-            try (Target target = new Target(plan)) {
+            try (Target target = new Target(plan, folder)) {
                 outcome = target.watch(observer);
             }
             if (observer.evidence() != null) {
                 break;
             }
         }
-        new PrintStream(System.out, true, StandardCharsets.UTF_8).println(outcome);
-        System.exit(0);
+        return outcome;
     }
 
     /** Each gets a run of its own, until one sees the fault. */

@@ -4,6 +4,7 @@ import java.io.File;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.Executable;
+import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
 import java.net.URL;
@@ -21,9 +22,12 @@ final class Samples {
     private static final int MAX_DEPTH = 3;
 
     private final List<Object> ready;
+    /** Whether callbacks throw, because the fault lies on the path that an exception takes. */
+    private final boolean callbacksThrow;
     private int depth;
 
     Samples(Plan plan, ClassLoader loader) {
+        callbacksThrow = plan.get("rule").equals("context-loader-not-restored");
         Path absent = plan.file.resolveSibling("sample");
         ready = List.of(new Object(), "clinit.Sample", Object.class, new URLClassLoader(new URL[0], loader), absent,
                 new File(absent.toString()), new ArrayList<>(), new HashSet<>(), new HashMap<>());
@@ -56,13 +60,20 @@ final class Samples {
         }
     }
 
+    private Object answer(Method callback) {
+        if (callbacksThrow && callback.getDeclaringClass() != Object.class) {
+            throw new IllegalStateException("from a callback that clinit passed in");
+        }
+        return of(callback.getReturnType());
+    }
+
     private Object make(Class<?> type) {
         if (type.isEnum()) {
             return type.getEnumConstants()[0];
         }
         if (type.isInterface()) {
             return Proxy.newProxyInstance(type.getClassLoader(), new Class<?>[] {type},
-                    (proxy, method, arguments) -> of(method.getReturnType()));
+                    (proxy, method, arguments) -> answer(method));
         }
         Constructor<?>[] constructors = type.getDeclaredConstructors();
         Arrays.sort(constructors, Comparator.comparing(Constructor::getParameterCount));

@@ -1,6 +1,7 @@
 package clinit.prove;
 
 import com.sun.jdi.Field;
+import com.sun.jdi.ObjectReference;
 import com.sun.jdi.event.AccessWatchpointEvent;
 import com.sun.jdi.event.ModificationWatchpointEvent;
 import java.util.LinkedHashMap;
@@ -18,17 +19,21 @@ final class SplitStatic extends FieldObserver {
     @Override
     protected void write(ModificationWatchpointEvent event) throws Exception {
         if (!isDuringInitialization(event)) {
-            writers.put(event.field(), Places.describe(event.location()));
+            writers.put(event.field(), Places.describe(event.location()) + " set ");
         }
     }
 
     @Override
     protected void read(AccessWatchpointEvent event) throws Exception {
+        String reader = siteIn(event.thread());
+        // The witness's write may be a change to the object that the field holds.
+        if (reader == null && event.valueCurrent() instanceof ObjectReference && places.hold(event.location())) {
+            writers.putIfAbsent(event.field(), Places.describe(event.location()) + " used the object of ");
+        }
         for (Field other : writers.keySet()) {
-            String reader = siteIn(event.thread());
             if (reader != null && !other.equals(event.field())
                     && !Objects.equals(other.declaringType().getValue(other), event.valueCurrent())) {
-                saw(writers.get(other) + " set " + other.name() + " in " + Mirrors.describe(other.declaringType())
+                saw(writers.get(other) + other.name() + " in " + Mirrors.describe(other.declaringType())
                         + "\n" + reader + " then read " + Mirrors.describe(event.valueCurrent()) + " from "
                         + Mirrors.describe(event.field().declaringType()));
             }

@@ -183,7 +183,15 @@ public final class Starter {
         if (!isStatic && receiver == null) {
             throw new Refusal("found no way to make an instance of " + type.getName());
         }
-        method.invoke(receiver, samples.arguments(method));
+        Object result = method.invoke(receiver, samples.arguments(method));
+        // The fault may lie in a lambda that the method returns for its caller to run.
+        if (result != null && result.getClass().isSynthetic()) {
+            for (Method function : method.getReturnType().getMethods()) {
+                if (Modifier.isAbstract(function.getModifiers()) && function.trySetAccessible()) {
+                    function.invoke(result, samples.arguments(function));
+                }
+            }
+        }
     }
 
     /** Null unless the class has such a method that is not private. */

@@ -51,7 +51,7 @@ final class Target implements AutoCloseable {
     private final Plan plan;
     private boolean hasFinished;
 
-    Target(Plan plan) throws Exception {
+    Target(Plan plan, Path folder) throws Exception {
         this.plan = plan;
         ListeningConnector connector = Bootstrap.virtualMachineManager().listeningConnectors().stream()
                 .filter(each -> each.name().equals("com.sun.jdi.SocketListen")).findFirst().orElseThrow();
@@ -60,7 +60,7 @@ final class Target implements AutoCloseable {
         settings.get("port").setValue("0");
         settings.get("timeout").setValue(Long.toString(POLL_MILLIS * 10));
         String address = connector.startListening(settings);
-        process = launch(address.substring(address.lastIndexOf(':') + 1));
+        process = launch(address.substring(address.lastIndexOf(':') + 1), folder);
         try {
             vm = accept(connector, settings);
         } finally {
@@ -69,14 +69,14 @@ final class Target implements AutoCloseable {
         requests = vm.eventRequestManager();
     }
 
-    private Process launch(String port) throws IOException {
+    private Process launch(String port, Path folder) throws IOException {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.add("-agentlib:jdwp=transport=dt_socket,suspend=y,address=127.0.0.1:" + port);
         command.add("-XX:+StartAttachListener");
         command.addAll(plan.list("option"));
         command.addAll(List.of(Starter.class.getName(), plan.file.toString()));
-        ProcessBuilder builder = new ProcessBuilder(command).redirectErrorStream(true);
+        ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
         String path = plan.paths("path").stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
         builder.environment().put("CLASSPATH", path);
         return builder.start();
@@ -108,21 +108,21 @@ final class Target implements AutoCloseable {
         }
     }
 
-    /** Lets the program run until the observer has seen the fault, and returns the driver's output. */
-    String watch(Observer observer) throws Exception {
+    /** Lets the program run until the observer has seen the fault, or ends. */
+    Outcome watch(Observer observer) throws Exception {
         onClass(Starter.class.getName(), type -> starter = (ClassType) type);
         onCall(Starter.class.getName(), "finished", event -> hasFinished = true);
         observer.attach(this);
-        String ending;
+        Outcome ending;
         try {
             ending = run(observer);
         } catch (VMDisconnectedException gone) {
-            ending = "not-reproduced\nthe JVM ended without showing it";
+            ending = Outcome.notReproduced("the JVM ended without showing it");
         }
-        return observer.evidence() != null ? "reproduced\n" + observer.evidence() : ending;
+        return observer.evidence() != null ? Outcome.reproduced(observer.evidence()) : ending;
     }
 
-    private String run(Observer observer) throws Exception {
+    private Outcome run(Observer observer) throws Exception {
         long deadline = now() + TimeUnit.SECONDS.toMillis(Long.parseLong(plan.get("seconds")));
         on(requests.createVMDeathRequest(), (VMDeathEvent event) -> observer.poll());
         long nextPoll = now() + POLL_MILLIS;
@@ -136,13 +136,19 @@ final class Target implements AutoCloseable {
                 nextPoll = now() + POLL_MILLIS;
             }
             if (hasFinished && !observer.needsMoreTime()) {
-                String refusal = starterText("refusal");
-                String failure = starterText("failure");
-                return refusal != null ? "not-attempted\n" + refusal : "not-reproduced\nthe entry ended "
-                        + (failure == null ? "without showing it" : "with " + failure + " instead");
+                return ending();
             }
         }
-        return "not-reproduced\nit did not show within " + plan.get("seconds") + " s";
+        return Outcome.notReproduced("it did not show within " + plan.get("seconds") + " s");
+    }
+
+    private Outcome ending() {
+        String refusal = starterText("refusal");
+        if (refusal != null) {
+            return Outcome.notAttempted(refusal);
+        }
+        String failure = starterText("failure");
+        return failure != null ? Outcome.failed(failure) : Outcome.notReproduced("the entry ended without showing it");
     }
 
     @SuppressWarnings("unchecked")
