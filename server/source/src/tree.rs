@@ -28,7 +28,7 @@ pub(crate) struct Findings {
     pub unstable: FxHashSet<Local>,
     pub illegal_reads: Vec<(ForwardKind, FieldId, Span)>,
     pub table_switches: Vec<TableSwitch>,
-    pub has_assertions: bool,
+    pub assertions: Vec<Span>,
 }
 
 pub(crate) enum Use {

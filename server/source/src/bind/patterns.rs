@@ -69,8 +69,20 @@ impl<'a> BodyBinder<'a> {
     pub(super) fn assuming<T>(&mut self, condition: ExprId, truth: bool, bind: impl FnOnce(&mut Self) -> T) -> T {
         self.scoped(|it| {
             it.assume(condition, truth);
-            bind(it)
+            it.pruned_if(it.truth(condition) == Some(!truth), bind)
         })
+    }
+
+    /// javac makes no switch table or assertion flag for a dead branch, unless the branch declares a class.
+    pub(super) fn pruned_if<T>(&mut self, is_dead: bool, bind: impl FnOnce(&mut Self) -> T) -> T {
+        let found = &self.findings;
+        let (classes, switches, assertions) = (found.classes.len(), found.table_switches.len(), found.assertions.len());
+        let bound = bind(self);
+        if is_dead && self.findings.classes.len() == classes {
+            self.findings.table_switches.truncate(switches);
+            self.findings.assertions.truncate(assertions);
+        }
+        bound
     }
 
     pub(super) fn assume(&mut self, condition: ExprId, truth: bool) {

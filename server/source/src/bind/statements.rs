@@ -99,7 +99,7 @@ impl<'a> BodyBinder<'a> {
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
                 let is_trivial = self.truth(condition) == Some(true);
-                self.findings.has_assertions |= !is_trivial;
+                self.findings.assertions.extend((!is_trivial).then_some(span));
                 if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
             }
             StmtKind::Synchronized { lock, body } => {
@@ -152,13 +152,18 @@ impl<'a> BodyBinder<'a> {
 
     fn if_statement(&mut self, branches: &'a [(ast::Expr, ast::Stmt)], otherwise: Option<&'a ast::Stmt>) -> Stmt {
         let (bound, bound_otherwise) = self.scoped(|it| {
+            let mut is_decided = false;
             let bound = branches.iter().map(|(condition, then)| {
-                let condition = it.condition(condition);
-                let then = it.assuming(condition, true, |it| it.nested(then));
+                let (condition, then) = it.pruned_if(is_decided, |it| {
+                    let condition = it.condition(condition);
+                    (condition, it.assuming(condition, true, |it| it.nested(then)))
+                });
                 it.assume(condition, false);
+                is_decided |= it.truth(condition) == Some(true);
                 (condition, then)
             });
-            (bound.collect::<Vec<_>>(), otherwise.map(|otherwise| Box::new(it.nested(otherwise))))
+            let bound: Vec<_> = bound.collect();
+            (bound, otherwise.map(|otherwise| Box::new(it.pruned_if(is_decided, |it| it.nested(otherwise)))))
         });
         // The first `if` alone is a statement of the block, so only its variables can stay in scope (JLS 6.3.2.2).
         if let (Some(((_, then), rest)), false) = (branches.split_first(), self.frame.bindings.is_empty()) {

@@ -69,7 +69,7 @@ impl Binder {
             match (switches.first().map(|first| first.span), assertion) {
                 (None, None) => Vec::new(),
                 (Some(switch), None) => vec![helper(0, tables(switches), false, switch)],
-                (Some(switch), Some(assertion)) if switch < assertion => {
+                (Some(switch), Some(assertion)) if switch.end < assertion.end => {
                     vec![helper(0, tables(switches), false, switch), helper(1, Vec::new(), true, assertion)]
                 }
                 (_, Some(assertion)) => vec![helper(0, tables(switches), true, assertion)],
@@ -78,15 +78,16 @@ impl Binder {
         .as_slice()
     }
 
-    /// With the first of its members that asserts.
+    /// With its first assertion.
     fn first_asserting_interface(&self, host: ClassId) -> Option<(Span, ClassId)> {
         let classes = self.classes_under(host, &|code| code.has_assert);
         let asserting = classes.iter().filter(|&&class| self.is_interface(class) && self.has_assertions(class));
-        let first_member = |&class: &ClassId| {
+        let first_assertion = |&class: &ClassId| {
             let units = self.source(class)?.declaration.units().filter(|(_, code)| code.has_assert);
-            Some((units.map(|(_, code)| code.span).min()?, class))
+            let trees = units.filter_map(|(unit, _)| self.tree(class, unit));
+            Some((trees.filter_map(|tree| tree.findings.assertions.first().copied()).min()?, class))
         };
-        asserting.filter_map(first_member).min_by_key(|(span, _)| *span)
+        asserting.filter_map(first_assertion).min_by_key(|(span, _)| *span)
     }
 
     /// Whether `<clinit>` sets the assertion flag. Of the interfaces that share one, javac has only the first do so.

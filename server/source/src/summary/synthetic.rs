@@ -54,7 +54,7 @@ impl Binder {
             // An assertion of a true constant is dropped, and only binding shows that.
             let units = || source.declaration.units().filter(|(_, code)| code.has_assert).map(|(unit, _)| unit);
             units().any(|unit| Code::parse(self.text_of(source), &source.declaration, unit).any(&is_never_constant))
-                || units().any(|unit| self.tree(class, unit).is_some_and(|tree| tree.findings.has_assertions))
+                || units().any(|unit| self.tree(class, unit).is_some_and(|tree| !tree.findings.assertions.is_empty()))
         })
     }
 
