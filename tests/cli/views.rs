@@ -117,3 +117,18 @@ fn loaders_in_each_format() {
     assert_holds(&loaders("dot").stdout, &["n3 -> n2"]);
     assert_holds(&loaders("mermaid").stdout, &["n3 -->|\"parent\"| n2"]);
 }
+
+#[test]
+fn a_class_that_may_have_started_earlier_has_no_certain_values() {
+    let source = "class Main { static int n; public static void main(String[] args) {
+            if (args.length > 0) { n = 1; Z.touch(); }
+            n = 10; Y.touch(); Z.touch(); } }
+        class Y { static int fixed = 3; static void touch() {} }
+        class Z { static int seen = Main.n++; static void touch() {} }";
+    let order =
+        crate::support::Folder::with([("Main.java", source)]).clinit(&["order", "Main", "--format", "json"]).json();
+    assert_eq!(crate::support::column(&order["order"], "class"), ["Main", "Y", "Z"]);
+    let known: Vec<_> =
+        order["statics"].as_array().unwrap().iter().filter(|each| each.get("value").is_some()).collect();
+    assert_eq!(known, [&serde_json::json!({ "class": "Y", "field": "fixed", "value": 3 })]);
+}

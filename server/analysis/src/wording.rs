@@ -25,7 +25,16 @@ pub(crate) fn short_name(class: Name) -> String {
 }
 
 pub(crate) fn with_article(name: &str) -> String {
-    format!("{} `{name}`", if name.starts_with(['A', 'E', 'I', 'O', 'a', 'e', 'i', 'o']) { "an" } else { "a" })
+    format!(
+        "{} `{name}`",
+        if name.starts_with(['A', 'E', 'I', 'O', 'a', 'e', 'i', 'o'])
+            || name.starts_with("Un") && !name.starts_with("Uni")
+        {
+            "an"
+        } else {
+            "a"
+        }
+    )
 }
 
 /// `Guards.require(boolean, String)`, or `Pool.size`.

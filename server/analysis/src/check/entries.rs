@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use model::ir::{InvokeKind, Op};
+use model::ir::{ClosureTarget, InvokeKind, Op};
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Flags, Name, Nesting};
 
@@ -64,28 +64,16 @@ pub(crate) fn starts_of(world: &dyn World, root: Root, loader: LoaderIndex, clas
     if is_open(class) {
         return vec![entry(None)];
     }
-    // Only its nest can name it, so a class that other code can reach starts before it.
-    let nest = world.nest(root, class);
-    let (mut hosts, mut seen, mut next) = (Vec::new(), vec![class.name], vec![class]);
-    while let Some(hidden) = next.pop() {
-        let needs_outer = matches!(hidden.nesting, Nesting::Anonymous { .. }) || is_inner(hidden);
-        for &other in &nest {
-            let is_outer = Some(other.name) == hidden.nesting.outer();
-            if !seen.contains(&other.name) && (is_outer || !needs_outer && triggers(other, hidden)) {
-                seen.push(other.name);
-                if is_open(other) { hosts.push(other.name) } else { next.push(other) }
-            }
-        }
+    // Only its nest can name it, so the class whose code does has started before it.
+    let outer = class.nesting.outer();
+    let is_table = class.flags.contains(Flags::SYNTHETIC);
+    if !is_table && (outer.is_none() || matches!(class.nesting, Nesting::Anonymous { .. }) || is_inner(class)) {
+        return vec![entry(outer)];
     }
+    let users = world.nest(root, class).into_iter().filter(|user| user.name != class.name && triggers(user, class));
+    let mut hosts: Vec<_> = users.map(|user| Some(user.name)).collect();
     hosts.sort();
-    let outermost = nest
-        .iter()
-        .find(|each| each.nesting == Nesting::TopLevel && seen.contains(&each.name) && each.name != class.name);
-    if hosts.is_empty() {
-        vec![entry(outermost.map(|class| class.name))]
-    } else {
-        hosts.into_iter().map(Some).map(entry).collect()
-    }
+    if hosts.is_empty() { vec![entry(outer)] } else { hosts.into_iter().map(entry).collect() }
 }
 
 /// Whether making an instance takes one of the outer class.
@@ -94,7 +82,7 @@ fn is_inner(class: &Class) -> bool {
 }
 
 /// Whether code outside the nest has a way to start the class.
-fn is_open(class: &Class) -> bool {
+pub(crate) fn is_open(class: &Class) -> bool {
     let nameable = match class.nesting {
         Nesting::TopLevel => true,
         Nesting::Member { flags, .. } => !flags.contains(Flags::PRIVATE),
@@ -114,17 +102,23 @@ fn is_open(class: &Class) -> bool {
 
 /// Whether the code of `user` can start `class`.
 fn triggers(user: &Class, class: &Class) -> bool {
-    let (Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. }) = class.nesting else {
-        return false;
+    let may_name = |&index: &usize| match class.nesting {
+        Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. } => {
+            user.bodies.may_mention(user, Some(index), &[simple_name])
+        }
+        Nesting::TopLevel | Nesting::Anonymous { .. } => true,
     };
     let mut found = user.superclass == Some(class.name);
-    for index in (0..user.methods.len()).filter(|&index| user.bodies.may_mention(user, Some(index), &[simple_name])) {
+    for index in (0..user.methods.len()).filter(may_name) {
         let Some(body) = user.body(index) else { continue };
         body.walk(&mut |inst| {
             found |= match &inst.op {
                 Op::New { class: made, .. } => *made == class.name,
                 Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => field.class == class.name,
                 Op::Invoke { call, .. } => call.kind == InvokeKind::Static && call.method.class == class.name,
+                Op::Closure { closure, .. } => {
+                    matches!(closure.target, ClosureTarget::Method(call) if call.method.class == class.name)
+                }
                 _ => false,
             }
         });

@@ -10,7 +10,7 @@ use model::{Name, Origin};
 use rustc_hash::FxHashSet;
 
 pub use self::entries::entries_of;
-pub(crate) use self::entries::{lock_takers, starts_of};
+pub(crate) use self::entries::{is_open, lock_takers, starts_of};
 use crate::machine::{Machine, Mode};
 use crate::rules::{self, init_deadlock};
 use crate::{Entry, Finding, Place, World};

@@ -42,7 +42,7 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
                 wait_on(m, call, this);
                 Ok(Value::NonNull)
             }
-            ("close", []) => {
+            ("close", []) | ("awaitTermination", [Value::Long(i64::MAX), _]) => {
                 pools::shut_down(m, this);
                 wait_on(m, call, this);
                 Ok(Value::VOID)
@@ -97,8 +97,12 @@ pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             m.run_unknown_code(&call.arguments[1..]);
             after(m, call, &[this])
         }
+        ("<init>", [_]) => super::signals::signal(m, call),
+        ("get" | "join", &[this]) if m.model(this) == Ok(&Model::Signal) => super::signals::signal(m, call),
         ("get" | "join", &[this]) => {
-            wait_on(m, call, this);
+            // Other code may have cancelled or completed it.
+            let out_of_sight = this.object().is_ok_and(|id| m.library.signals.out_of_sight.contains(&id));
+            wait_on(m, call, if out_of_sight { Value::Unknown } else { this });
             m.may_throw();
             Ok(Value::Unknown)
         }

@@ -25,6 +25,7 @@ mod records;
 mod reflection;
 mod resources;
 mod services;
+mod signals;
 mod strings;
 mod system;
 mod threads;
@@ -36,6 +37,7 @@ use rustc_hash::FxHashMap;
 
 pub(crate) use self::io::Content;
 pub(crate) use self::records::record_method;
+pub(crate) use self::signals::hand_over;
 use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, MethodId, Stop, Value};
 
 pub(crate) type Intrinsic = fn(&mut Machine<'_>, &Invocation<'_>) -> Flow<Value>;
@@ -90,7 +92,11 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Thread" => threads::thread,
         name if name.starts_with("java/lang/Thread$Builder") => threads::builder,
         "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
-        "java/util/concurrent/CountDownLatch" => threads::latch,
+        "java/util/concurrent/CountDownLatch"
+        | "java/util/concurrent/Semaphore"
+        | "java/util/concurrent/ArrayBlockingQueue"
+        | "java/util/concurrent/LinkedBlockingQueue"
+        | "java/util/concurrent/SynchronousQueue" => signals::signal,
         "java/util/concurrent/Executors"
         | "java/util/concurrent/ExecutorService"
         | "java/util/concurrent/ForkJoinPool"
@@ -182,7 +188,8 @@ pub(crate) enum Model {
     Future {
         task: Option<Value>,
     },
-    Latch(i32),
+    /// A latch or the like.
+    Signal,
     /// A parallel stream, with the functions of its stages.
     Parallel(Vec<Value>),
 }
@@ -227,6 +234,7 @@ pub(crate) struct State {
     constants: FxHashMap<FieldId, Value>,
     properties: system::Properties,
     threads: threads::Threads,
+    signals: signals::Signals,
     disk: io::disk::Disk,
     layers: layers::Layers,
     pools: pools::Pools,

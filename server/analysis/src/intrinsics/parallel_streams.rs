@@ -15,6 +15,12 @@ pub(super) fn source(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     {
         return m.call_virtual(name!("stream"), name!("()Ljava/util/stream/Stream;"), &[this]);
     }
+    if let Ok(source @ Value::Object(_)) =
+        m.field_by_name(this, "sourceStage").and_then(|stage| m.field_by_name(stage, "sourceSpliterator"))
+        && matches!(m.call_virtual(name!("estimateSize"), name!("()J"), &[source])?, Value::Long(..=1))
+    {
+        return Ok(this);
+    }
     m.escape_contents(this);
     let functions = earlier_functions(m, this);
     stream_of(m, functions)

@@ -16,8 +16,6 @@ pub(super) struct Threads {
     started: u32,
     /// The threads, futures and executors whose work is blocked.
     blocked: FxHashMap<ObjectId, EventId>,
-    last_blocked: Option<EventId>,
-    count_downs: FxHashMap<ObjectId, i32>,
 }
 
 /// Runs `work` on a new thread. `handles` are the objects through which others can wait for it.
@@ -36,7 +34,8 @@ pub(super) fn spawn(
     (m.thread, m.initializing) = (thread, initializing);
     if last_block(m, first).is_some() {
         // It goes on when the class is ready.
-        m.run_unknown_code(handles);
+        handles.iter().for_each(|&handle| m.escape(handle));
+        m.forget_all_writable_statics();
     }
     note_blocked(m, first, !ended, handles)
 }
@@ -50,7 +49,7 @@ pub(super) fn note_blocked(m: &mut Machine<'_>, first: EventId, stuck: bool, han
     let blocked = last_block(m, first).filter(|_| stuck)?;
     let threads = &mut m.library.threads;
     threads.blocked.extend(handles.iter().filter_map(|handle| Some((handle.object().ok()?, blocked))));
-    threads.last_blocked = Some(blocked);
+    super::signals::note_blocked(m, blocked, handles);
     Some(blocked)
 }
 
@@ -156,27 +155,6 @@ fn start(m: &mut Machine<'_>, thread: Value) -> Flow<Value> {
         m.call_virtual(name!("run"), name!("()V"), &[thread])
     });
     Ok(Value::VOID)
-}
-
-pub(super) fn latch(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    match (call.name, call.arguments) {
-        ("<init>", &[_, count]) => construct(m, call, Model::Latch(count.int()?)),
-        ("countDown", &[Value::Object(this)]) => {
-            // On an uncertain path this may be one of any number of calls.
-            let count = m.library.threads.count_downs.entry(this).or_default();
-            *count = if m.certain { count.saturating_add(1) } else { i32::MAX };
-            Ok(Value::VOID)
-        }
-        ("await", &[this]) => {
-            m.identity.rendezvous += 1;
-            let Model::Latch(count) = *m.model(this)? else { return UNMODELLED };
-            if m.library.threads.count_downs.get(&this.object()?).copied().unwrap_or(0) < count {
-                wait_for(m, call, m.library.threads.last_blocked);
-            }
-            Ok(Value::VOID)
-        }
-        _ => UNMODELLED,
-    }
 }
 
 /// Methods that keep a callback for later, and do not call it.

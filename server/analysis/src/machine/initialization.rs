@@ -65,16 +65,18 @@ impl<'w> Machine<'w> {
         }
     }
 
-    /// A class that only some paths have initialized is needed on this one. Its statics stay as they are; the
-    /// initializer runs again only to show what is now certain.
+    /// A class that only some paths have initialized is needed on this one. The others initialize it now.
     fn confirm(&mut self, class: ClassId, trigger: Trigger) {
-        if self.certain {
-            let (heap, thrown) = (self.heap.clone(), self.thrown.len());
-            let _ = self.start(class, trigger);
-            self.heap = heap;
+        self.set_init_state(class, InitState::Done);
+        // Outside `main`, what the initializer can change is unknown anyway.
+        if self.certain || !self.mode.past_is_unknown {
+            let (initialized, thrown) = (self.heap.clone(), self.thrown.len());
+            match self.start(class, trigger) {
+                Ok(()) => drop(self.join(&mut [], &[], &initialized, false)),
+                Err(_) => self.heap = initialized,
+            }
             self.thrown.truncate(thrown);
         }
-        self.set_init_state(class, InitState::Done);
     }
 
     /// Gives each static its zero or its constant (JVMS 5.4.2), and marks the class as this thread's.

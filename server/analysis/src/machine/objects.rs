@@ -238,9 +238,36 @@ impl<'w> Machine<'w> {
     pub fn array_store(&mut self, array: Value, index: Value, value: Value) -> Flow<()> {
         let index = self.checked_index(array, index)?;
         if !self.store_byte(array, value) {
+            if matches!(value, Value::Object(_) | Value::Text(_) | Value::Class(_))
+                && let Some(Shape::Array(component)) = self.class_of(array).map(|class| self.classes[class].shape)
+                && self.classes[component].superclass.is_some()
+                && self.is_instance(value, component) == Some(false)
+            {
+                return Err(self.throw_new(name!("java/lang/ArrayStoreException")));
+            }
             self.write_slot(array, index.unwrap_or(usize::MAX), value);
         }
         Ok(())
+    }
+
+    /// These values, and the objects and classes that they lead to.
+    pub fn reachable(&self, roots: &[Value]) -> Vec<Value> {
+        let (mut reached, mut seen, mut next) = (Vec::new(), rustc_hash::FxHashSet::default(), roots.to_vec());
+        while let Some(value) = next.pop() {
+            match value {
+                Value::OneOf(_) => next.extend(self.alternatives(&value)),
+                Value::Class(_) => reached.push(value),
+                Value::Object(id) if seen.insert(id) => {
+                    reached.push(value);
+                    next.extend(self.object(id).iter().flat_map(|object| &object.slots));
+                    if let Ok(Native::Model(model)) = self.native(value) {
+                        next.extend(model.references());
+                    }
+                }
+                _ => {}
+            }
+        }
+        reached
     }
 
     /// `Object.clone`.

@@ -54,6 +54,7 @@ impl Machine<'_> {
     }
 
     fn hand_over(&mut self, values: &[Value]) {
+        crate::intrinsics::hand_over(self, values);
         for &value in values {
             let is_code = |class| !self.classes[class].in_jdk && !self.classes[class].interfaces.is_empty();
             self.code_escaped |=

@@ -74,7 +74,7 @@ impl Machine<'_> {
         if let Action::Initialize { host: Some(host) } = action
             && let Some(host) = self.resolve_class(class, host)?
         {
-            self.initialize(host, Trigger::Entry)?;
+            self.reach(host)?;
         }
         self.initialize(class, Trigger::Entry)?;
         match action {
@@ -82,6 +82,19 @@ impl Machine<'_> {
             Action::Main => self.launch(class),
             Action::Call { name, descriptor } => self.call_with_unknowns(class, name, descriptor),
         }
+    }
+
+    /// Initializes a class, after the classes around it that other code has to go through.
+    fn reach(&mut self, class: ClassId) -> Flow<()> {
+        let mut path = vec![class];
+        while let Some(hidden) =
+            self.classes[path[path.len() - 1]].declared().filter(|class| !crate::check::is_open(class))
+            && let Some(outer) = hidden.nesting.outer()
+            && let Some(outer) = self.resolve_class(class, outer)?.filter(|outer| !path.contains(outer))
+        {
+            path.push(outer);
+        }
+        path.into_iter().rev().try_for_each(|class| self.initialize(class, Trigger::Entry))
     }
 
     fn launch(&mut self, class: ClassId) -> Flow<Value> {

@@ -23,7 +23,7 @@ impl Machine<'_> {
         passes
     }
 
-    fn is_instance(&mut self, value: Value, target: ClassId) -> Option<bool> {
+    pub(super) fn is_instance(&mut self, value: Value, target: ClassId) -> Option<bool> {
         if value.is_null() {
             return Some(false);
         }

@@ -2,7 +2,7 @@ use model::{Flags, name};
 
 use super::read_before_init::{early_field, first_class, fix};
 use crate::check::Run;
-use crate::machine::{ClassId, EventId, Fact, Machine, Site, Test};
+use crate::machine::{ClassId, EventId, Fact, Machine, Mode, Site, Test};
 use crate::wording::with_article;
 use crate::{Finding, Severity};
 
@@ -41,7 +41,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     for (id, event) in m.trace() {
         let Fact::Failed { class, exception: Some(exception), thrown_at, blame } = event.fact else { continue };
         let earlier = m.events[..id.index()].iter().map(|event| &event.fact);
-        let during =
+        let mut during =
             earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
         let has_other_cause = |fact: &Fact| {
             matches!(
@@ -54,11 +54,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             )
         };
         let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";
-        if is_repeat || during.clone().any(has_other_cause) {
+        if is_repeat || during.any(has_other_cause) {
             continue;
         }
         let Some(mut finding) = describe(m, class, exception, thrown_at, blame) else { continue };
-        if finding.witness.field.is_none() && follows_from_assumption(m, thrown_at, blame, during) {
+        if finding.witness.field.is_none() && follows_from_assumption(run, class, id) {
             finding.severity = Severity::Hint;
             finding.message += ", unless a property or environment variable is set";
         }
@@ -66,17 +66,16 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     }
 }
 
-/// `during` holds what the initializer did, latest first.
-fn follows_from_assumption<'a>(
-    m: &Machine<'_>,
-    thrown_at: Site,
-    blame: Option<EventId>,
-    during: impl Iterator<Item = &'a Fact>,
-) -> bool {
-    let is_assumption = |fact: &Fact| matches!(fact, Fact::AssumedUnset);
-    let by_the_jdk = m.classes[m.frame(thrown_at.frame).class].in_jdk;
-    let mut relevant = during.take_while(|fact| !(by_the_jdk && matches!(fact, Fact::InitWrite { .. })));
-    blame.is_some_and(|blame| is_assumption(&m.event(blame).fact)) || relevant.any(is_assumption)
+/// Whether the class fails only if some property or environment variable is unset.
+fn follows_from_assumption(run: &Run<'_>, class: ClassId, failure: EventId) -> bool {
+    let m = &run.machine;
+    if !m.events[..failure.index()].iter().any(|event| matches!(event.fact, Fact::AssumedUnset)) {
+        return false;
+    }
+    let mut open = Machine::new(m.world, Mode { assumes_unset: false, ..m.mode });
+    open.run(run.entry);
+    let fails = |fact: &Fact| matches!(*fact, Fact::Failed { class: failed, .. } if open.classes[failed].name == m.classes[class].name);
+    !open.events.iter().any(|event| event.certain && fails(&event.fact))
 }
 
 fn describe(

@@ -2,7 +2,7 @@
 
 use model::loader::LoaderIndex;
 use model::{Flags, Name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BackEdge, Order, OrderStep, Shown, StaticValue};
 use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Site, main_method};
@@ -19,15 +19,16 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
     let launches = run_main && main_method(declared, world.java()).is_some();
     m.run(Entry { class, loader, action: if launches { Action::Main } else { Action::Initialize { host: None } } });
 
-    let mut starts: Vec<(ClassId, &Event)> = Vec::new();
-    let mut indexes = FxHashMap::default();
+    // A class that may start early and then surely does stands where it surely does.
+    let started = |event: &Event| if let Fact::Started { class } = event.fact { Some(class) } else { None };
+    let sure: FxHashSet<_> = m.events.iter().filter(|event| event.certain).filter_map(started).collect();
+    let (mut starts, mut indexes) = (Vec::new(), FxHashMap::default());
     for event in &m.events {
-        let Fact::Started { class } = event.fact else { continue };
-        let index = *indexes.entry(class).or_insert(starts.len());
-        if index == starts.len() {
+        if let Some(class) =
+            started(event).filter(|class| !indexes.contains_key(class) && event.certain == sure.contains(class))
+        {
+            indexes.insert(class, starts.len());
             starts.push((class, event));
-        } else if event.certain && !starts[index].1.certain {
-            starts[index].1 = event;
         }
     }
     let mut steps: Vec<_> = starts.iter().filter_map(|&(class, event)| step(&m, class, event, &indexes)).collect();

@@ -4,7 +4,7 @@ use model::ir::Op;
 use model::{Name, Span};
 
 use super::{Observation, Seen};
-use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode, Native, Value};
+use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode, Value};
 use crate::{Entry, World};
 
 /// An instruction in a loop is shown with this many different results.
@@ -132,20 +132,10 @@ impl Machine<'_> {
     }
 
     fn reaches(&self, value: Value, loader: LoaderId) -> bool {
-        let (mut seen, mut next) = (rustc_hash::FxHashSet::default(), vec![value]);
-        while let Some(value) = next.pop() {
-            let object = value.object().ok().filter(|&id| seen.insert(id)).and_then(|id| self.object(id));
-            let class = value.class().ok().or(object.map(|object| object.class));
+        self.reachable(&[value]).into_iter().any(|value| {
+            let class = value.class().ok().or_else(|| Some(self.object(value.object().ok()?)?.class));
             let held = class.map(|class| self.classes[class].loader).into_iter().chain(self.loader_of(value));
-            if held.flat_map(|each| self.loaders.ancestry(each)).any(|each| each == loader) {
-                return true;
-            }
-            next.extend(self.alternatives(&value).iter().filter(|&&each| each != value));
-            next.extend(object.iter().flat_map(|object| &object.slots));
-            if let Some(Native::Model(model)) = object.map(|object| &object.native) {
-                next.extend(model.references());
-            }
-        }
-        false
+            held.flat_map(|each| self.loaders.ancestry(each)).any(|each| each == loader)
+        })
     }
 }

@@ -1,0 +1,67 @@
+//! Objects on which one thread waits until others have signalled: latches, semaphores, queues and promises.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::threads::wait_for;
+use super::{Model, UNMODELLED, construct};
+use crate::machine::{EventId, Flow, Invocation, Machine, ObjectId, Value};
+
+#[derive(Default)]
+pub(super) struct Signals {
+    /// How many signals each such object still needs.
+    needed: FxHashMap<ObjectId, i32>,
+    /// The blocked threads, each with the objects that its work holds.
+    blocked: Vec<(EventId, Vec<Value>)>,
+    /// What unknown code can reach, and so may signal, complete or cancel.
+    pub out_of_sight: FxHashSet<ObjectId>,
+}
+
+/// Notes a call that is not followed.
+pub(crate) fn hand_over(m: &mut Machine<'_>, values: &[Value]) {
+    if !m.library.signals.needed.is_empty() || !m.library.signals.blocked.is_empty() {
+        let reached = m.reachable(values);
+        m.charge(reached.len());
+        m.library.signals.out_of_sight.extend(reached.into_iter().filter_map(|value| value.object().ok()));
+    }
+}
+
+pub(super) fn note_blocked(m: &mut Machine<'_>, blocked: EventId, handles: &[Value]) {
+    let held = m.reachable(handles);
+    m.library.signals.blocked.push((blocked, held));
+}
+
+pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let &[this @ Value::Object(id), ref arguments @ ..] = call.arguments else { return UNMODELLED };
+    if call.name == "<init>" {
+        let needed = match (m.classes[call.class].name.unqualified(), arguments) {
+            ("CountDownLatch", &[count]) => count.int()?,
+            ("Semaphore", &[permits, ..]) => 1i32.saturating_sub(permits.int()?),
+            (_, [] | [Value::Int(_), ..]) if arguments.len() < 3 => 1,
+            _ => return UNMODELLED,
+        };
+        m.library.signals.needed.insert(id, needed);
+        return construct(m, call, Model::Signal);
+    }
+    let (Some(&needed), certain) = (m.library.signals.needed.get(&id), m.certain) else { return UNMODELLED };
+    match (call.name, arguments) {
+        ("countDown" | "release", []) => {
+            // On an uncertain path this may be one of any number of calls.
+            m.library.signals.needed.insert(id, if certain { needed.saturating_sub(1) } else { 0 });
+            Ok(Value::VOID)
+        }
+        ("await" | "acquire" | "acquireUninterruptibly" | "take" | "get" | "join", []) => {
+            let blocked = signaller(m, this).filter(|_| needed > 0 && !m.library.signals.out_of_sight.contains(&id));
+            wait_for(m, call, blocked);
+            m.may_throw();
+            Ok(Value::Unknown)
+        }
+        _ => UNMODELLED,
+    }
+}
+
+/// A blocked thread that would have signalled: it holds the object, or can get it from a static of the class.
+fn signaller(m: &Machine<'_>, signal: Value) -> Option<EventId> {
+    let statics = m.innermost_initializer().and_then(|class| m.object(m.classes[class].statics));
+    let is_static = statics.is_some_and(|statics| statics.slots.contains(&signal));
+    m.library.signals.blocked.iter().rfind(|(_, held)| is_static || held.contains(&signal)).map(|(blocked, _)| *blocked)
+}
