@@ -11,6 +11,8 @@ const PRELUDE: &str = "
     import java.util.regex.*; import java.util.stream.*;
     public class Main {
         enum Color { RED, GREEN }
+        enum Named { ONE; final String name = \"own\"; int ordinal = 7; }
+        static class Failure extends Exception { String cause = \"own\"; Failure() { super(\"why\", new Error()); } }
         record Point(int x, int y) {}
         static int[] sorted(int[] numbers) { Arrays.sort(numbers); return numbers; }
         static int locked(Lock lock) { lock.lock(); try { return 1; } finally { lock.unlock(); } }";

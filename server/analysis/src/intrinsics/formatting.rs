@@ -2,6 +2,8 @@
 
 use crate::machine::{Flow, Machine, Stop, Value};
 
+const LINE_SEPARATOR: &str = if cfg!(windows) { "\r\n" } else { "\n" };
+
 pub(super) fn format(m: &mut Machine<'_>, pattern: Value, arguments: Value) -> Flow<Value> {
     let (pattern, arguments) = (m.string(pattern)?, m.elements(arguments)?.to_vec());
     let specifiers = specifiers(&pattern).ok_or(Stop::Unmodelled)?;
@@ -32,10 +34,11 @@ fn specifiers(mut pattern: &str) -> Option<Vec<(&str, Option<Specifier>)>> {
     let mut parts = Vec::new();
     while let Some((literal, rest)) = pattern.split_once('%') {
         let (options, rest) = rest.split_at(rest.find(|letter: char| !letter.is_ascii_digit() && letter != '-')?);
-        let conversion = rest.chars().next().filter(|letter| "sdx%".contains(*letter))?;
+        let conversion = rest.chars().next().filter(|letter| "sdx%n".contains(*letter))?;
         pattern = &rest[1..];
-        if conversion == '%' {
-            parts.extend([(literal, None), (options.is_empty().then_some("%")?, None)]);
+        if matches!(conversion, '%' | 'n') {
+            let text = if conversion == '%' { "%" } else { LINE_SEPARATOR };
+            parts.extend([(literal, None), (options.is_empty().then_some(text)?, None)]);
             continue;
         }
         let flag = options.chars().next().filter(|flag| matches!(flag, '-' | '0'));

@@ -140,6 +140,7 @@ fn out_of_bounds(m: &mut Machine<'_>) -> Stop {
 fn needle(m: &mut Machine<'_>, value: Value) -> Flow<Arc<[u16]>> {
     match m.dereference(value)? {
         Value::Int(point) => Ok(code_point(point)?.into()),
+        value @ Value::Object(_) => Ok(m.converted_to_text(value, b'L')?.ok_or(Stop::Unmodelled)?.into()),
         value => m.units(value),
     }
 }

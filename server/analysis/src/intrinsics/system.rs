@@ -113,6 +113,9 @@ pub(super) fn print_stream(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
             }
             Ok(Value::VOID)
         }
+        ("printf" | "format", &[this, .., pattern, arguments]) if *m.model(this)? == Model::Console => {
+            super::formatting::format(m, pattern, arguments).map(|_| this)
+        }
         _ => UNMODELLED,
     }
 }

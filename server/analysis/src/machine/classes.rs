@@ -87,7 +87,7 @@ impl<'w> Classes<'w> {
     }
 
     /// A class, then its superclasses.
-    pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = ClassId> {
+    pub fn lineage(&self, class: ClassId) -> impl Iterator<Item = ClassId> + Clone {
         std::iter::successors(Some(class), |&class| self[class].superclass)
     }
 

@@ -23,7 +23,7 @@ pub(super) fn only_computes(class: Name) -> bool {
         "java/util/concurrent/atomic" => !among("Striped64 LongAdder DoubleAdder LongAccumulator DoubleAccumulator"),
         "java/util" => !among(
             "Calendar Currency Date Formatter GregorianCalendar JapaneseImperialCalendar ListResourceBundle Locale \
-             PropertyResourceBundle PropertyPermission Random ResourceBundle Scanner ServiceLoader \
+             PropertyResourceBundle PropertyPermission ResourceBundle Scanner ServiceLoader \
              SimpleTimeZone SplittableRandom TimeZone Timer TimerTask UUID WeakHashMap",
         ),
         "java/util/concurrent" => among(
@@ -34,6 +34,8 @@ pub(super) fn only_computes(class: Name) -> bool {
             "Boolean Byte CharSequence Character CharacterData CharacterDataLatin1 Double Enum Float Integer Iterable \
              Long Math Number Object Record Short Throwable Void",
         ),
+        "java/util/random" => among("RandomGenerator"),
+        "jdk/internal/util/random" => among("RandomSupport"),
         "java/time" => among("Duration"),
         "sun/security/action" => among("GetBooleanAction GetIntegerAction GetPropertyAction"),
         "jdk/internal/util" => among("ArraysSupport Preconditions"),

@@ -159,14 +159,23 @@ impl<'w> Machine<'w> {
         self.escape(value);
     }
 
+    /// The field of this name that an object has from the JDK, which a field of the user's may hide.
+    fn jdk_field(&mut self, receiver: Value, name: &str) -> Option<FieldId> {
+        let class = self.class_of(receiver)?;
+        let mut in_jdk = self.classes.lineage(class).filter(|&class| self.classes[class].in_jdk);
+        let base =
+            in_jdk.clone().find(|&class| self.classes[class].name == "java/lang/Enum").or_else(|| in_jdk.next())?;
+        self.field_named(base, name).filter(|field| !field.is_static)
+    }
+
     /// Reads a field of a JDK object by its name.
     pub fn field_by_name(&mut self, receiver: Value, name: &str) -> Flow<Value> {
-        let field = self.class_of(receiver).and_then(|class| self.field_named(class, name)).ok_or(Stop::Unmodelled)?;
+        let field = self.jdk_field(receiver, name).ok_or(Stop::Unmodelled)?;
         Ok(self.get_field(receiver, field))
     }
 
     pub fn set_field_by_name(&mut self, receiver: Value, name: &str, value: Value) {
-        if let Some(field) = self.class_of(receiver).and_then(|class| self.field_named(class, name)) {
+        if let Some(field) = self.jdk_field(receiver, name) {
             self.write_slot(receiver, field.slot as usize, value);
         }
     }
