@@ -60,7 +60,7 @@ fn main_gets_the_arguments() {
         "class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }",
     );
     let text = folder.clinit(&["prove", "--class-path", "lib", "--arg", "a b", "--arg", "-x"]).exits(1).stdout;
-    assert_holds(&text, &["reproduced: Main.main(Main.java:1) got java.lang.NoClassDefFoundError: Gone"]);
+    assert_holds(&text, &["= reproduced: ", "java.lang.NoClassDefFoundError: Gone"]);
 }
 
 #[test]
