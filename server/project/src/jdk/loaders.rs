@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use model::loader::{APP, BOOTSTRAP, Filter, Loader, PLATFORM, Place, Root};
 
-use super::Jdk;
+use super::{Jdk, endorsed_in, extensions_in};
 use crate::steps::{loader, look, look_only, parent_first};
 use crate::storage::root_at;
 use crate::{files, sources};
@@ -37,12 +37,12 @@ impl Jvm<'_> {
     fn java_8(&self) -> Vec<Loader> {
         let prepended = self.values("-Xbootclasspath/p:").into_iter().rev().flat_map(|list| self.paths(list));
         let mut boot: Vec<_> = prepended.map(|path| root_at(&path)).collect();
-        boot.extend(self.folder_contents("-Djava.endorsed.dirs=").unwrap_or_default());
+        boot.extend(self.folder_contents("-Djava.endorsed.dirs=", endorsed_in).unwrap_or_default());
         match self.values("-Xbootclasspath:").last() {
             Some(list) => boot.extend(self.paths(list).iter().map(|path| root_at(path))),
             None => boot.push(Root::Jdk(BOOTSTRAP)),
         }
-        let extensions = self.folder_contents("-Djava.ext.dirs=").unwrap_or(vec![Root::Jdk(PLATFORM)]);
+        let extensions = self.folder_contents("-Djava.ext.dirs=", extensions_in).unwrap_or(vec![Root::Jdk(PLATFORM)]);
         let extension =
             loader("extension", "sun/misc/Launcher$ExtClassLoader", BOOTSTRAP, extensions, parent_first(BOOTSTRAP));
         let app = loader("app", "sun/misc/Launcher$AppClassLoader", PLATFORM, Vec::new(), parent_first(PLATFORM));
@@ -101,11 +101,8 @@ impl Jvm<'_> {
     }
 
     /// What the folders of the last such option hold.
-    fn folder_contents(&self, option: &str) -> Option<Vec<Root>> {
-        let contents = self.paths(self.values(option).last()?).into_iter().flat_map(|folder| files::children(&folder));
-        let is_entry =
-            |path: &PathBuf| path.is_dir() || files::has_extension(path, "jar") || files::has_extension(path, "zip");
-        Some(contents.filter(is_entry).map(|path| root_at(&path)).collect())
+    fn folder_contents(&self, option: &str, entries_in: fn(&Path) -> Vec<Root>) -> Option<Vec<Root>> {
+        Some(self.paths(self.values(option).last()?).iter().flat_map(|folder| entries_in(folder)).collect())
     }
 
     fn roots(&self, option: &str) -> Vec<Root> {

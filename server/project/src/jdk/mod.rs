@@ -5,6 +5,7 @@ mod loader_map;
 pub(crate) mod loaders;
 
 use std::env;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -16,8 +17,8 @@ use self::image::Image;
 use crate::storage::root_at;
 use crate::{Entry, Error, files};
 
-/// Java 8's default boot class path, in order.
-const BOOT_JARS: [&str; 6] = ["resources.jar", "rt.jar", "jsse.jar", "jce.jar", "charsets.jar", "jfr.jar"];
+/// Java 8's default boot class path, in order. Only Azul's builds have the last.
+const BOOT_JARS: [&str; 7] = ["resources.jar", "rt.jar", "jsse.jar", "jce.jar", "charsets.jar", "jfr.jar", "cat.jar"];
 
 pub struct Jdk {
     pub home: PathBuf,
@@ -56,8 +57,8 @@ impl Jdk {
         let lib = [home.join("jre/lib"), home.join("lib")].into_iter().find(|lib| lib.join("rt.jar").is_file());
         let lib = lib.ok_or_else(|| Error::at(home, "not a JDK: it has neither `lib/modules` nor `jre/lib/rt.jar`"))?;
         let boot = BOOT_JARS.iter().map(|jar| lib.join(jar)).filter(|jar| jar.is_file());
-        let boot = files::jars_in(&lib.join("endorsed")).into_iter().chain(boot).map(|jar| root_at(&jar)).collect();
-        let extensions = files::jars_in(&lib.join("ext")).iter().map(|jar| root_at(jar)).collect();
+        let boot = endorsed_in(&lib.join("endorsed")).into_iter().chain(boot.map(|jar| root_at(&jar))).collect();
+        let extensions = extensions_in(&lib.join("ext"));
         Ok(Jdk::new(home, 8, Classes::Jars([boot, extensions, Vec::new()]), FxHashMap::default()))
     }
 
@@ -139,4 +140,20 @@ impl Jdk {
         entries.sort_unstable();
         entries
     }
+}
+
+/// What Java 8's bootstrap loader takes from an endorsed folder.
+fn endorsed_in(folder: &Path) -> Vec<Root> {
+    let is_archive = |path: &&PathBuf| files::has_extension(path, "jar") || files::has_extension(path, "zip");
+    files::children(folder).iter().filter(is_archive).map(|path| root_at(path)).collect()
+}
+
+/// What Java 8's extension loader takes from a folder: whatever it can open, so also an `a.jar.old`.
+fn extensions_in(folder: &Path) -> Vec<Root> {
+    let starts_as_zip = |path: &Path| {
+        let mut magic = [0; 2];
+        files::open(path).and_then(|mut file| file.read_exact(&mut magic)).is_ok() && &magic == b"PK"
+    };
+    let is_entry = |path: &&PathBuf| path.is_dir() || files::has_extension(path, "jar") || starts_as_zip(path);
+    files::children(folder).iter().filter(is_entry).map(|path| root_at(path)).collect()
 }

@@ -1,7 +1,8 @@
 //! Workspaces in temporary folders, and short ways to look at what was loaded.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use clinit_project::{Options, Project, Unit, load};
 use flate2::write::DeflateEncoder;
@@ -31,6 +32,14 @@ impl Workspace {
     pub fn write(&self, name: &str, bytes: impl AsRef<[u8]>) {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
         std::fs::write(self.path(name), bytes).unwrap();
+    }
+
+    /// What a tool of the JDK at `home` prints when it runs here.
+    pub fn run(&self, home: &Path, tool: &str, arguments: &[&str]) -> String {
+        let tool = home.join("bin").join(tool);
+        let output = Command::new(tool).args(arguments).current_dir(self.path("")).output().unwrap();
+        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
     }
 
     pub fn options(&self) -> Options {
@@ -88,6 +97,18 @@ impl Jar {
     /// A jar with an entry for each of the classes.
     pub fn of(classes: &[&str]) -> Jar {
         classes.iter().fold(Jar::default(), |jar, class| jar.with(&format!("{}.class", class.replace('.', "/")), class))
+    }
+
+    /// A jar of empty classes that a JVM can load.
+    pub fn loadable(classes: &[String]) -> Jar {
+        classes.iter().map(|class| class.replace('.', "/")).fold(Jar::default(), |jar, name| {
+            let mut class = b"\xCA\xFE\xBA\xBE\0\0\0\x34\0\x05\x07\0\x03\x07\0\x04".to_vec();
+            for text in [&name, "java/lang/Object"] {
+                class.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
+            }
+            class.extend(b"\0\x21\0\x01\0\x02\0\0\0\0\0\0\0\0");
+            jar.with(&format!("{name}.class"), class)
+        })
     }
 
     pub fn manifest(self, headers: &str) -> Jar {

@@ -1,5 +1,3 @@
-use std::process::Command;
-
 use clinit_project::{Options, load};
 use model::loader::{APP, BOOTSTRAP, PLATFORM, Root};
 
@@ -18,8 +16,7 @@ fn every_package_has_the_module_and_loader_that_the_jvm_gives_it() {
     let workspace = Workspace::new(&[("Packages.java", program)]);
     let project = workspace.load();
     let jdk = project.jdk.as_ref().unwrap();
-    let output = Command::new(jdk.home.join("bin/java")).arg(workspace.path("Packages.java")).output().unwrap();
-    let output = String::from_utf8(output.stdout).unwrap();
+    let output = workspace.run(&jdk.home, "java", &["Packages.java"]);
     let mut lines = output.lines();
     assert_eq!(lines.next(), Some(jdk.version.to_string().as_str()));
     assert!(lines.clone().count() > 500);

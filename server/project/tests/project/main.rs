@@ -1,6 +1,7 @@
 mod builds;
 mod containers;
 mod fixture;
+mod java_8;
 mod jdk;
 mod maven;
 mod plain;

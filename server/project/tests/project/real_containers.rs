@@ -1,8 +1,7 @@
 //! Starts the real containers and asks them who defines each class. Maven fetches them, so these run on request:
-//! `cargo test -p clinit-project -- --ignored`.
+//! `tests/peers`.
 
 use std::path::{Path, PathBuf};
-use std::process::Command;
 
 use clinit_project::{Options, Project, Storage, load};
 use model::Name;
@@ -38,16 +37,8 @@ fn classes(kinds: &[&str]) -> Vec<String> {
     PACKAGES.iter().flat_map(|package| kinds.iter().map(move |kind| format!("{package}.{kind}"))).collect()
 }
 
-/// A jar of empty classes that a JVM can load.
 fn jar_of(kinds: &[&str]) -> Jar {
-    classes(kinds).iter().map(|class| class.replace('.', "/")).fold(Jar::default(), |jar, name| {
-        let mut class = b"\xCA\xFE\xBA\xBE\0\0\0\x34\0\x05\x07\0\x03\x07\0\x04".to_vec();
-        for text in [&name, "java/lang/Object"] {
-            class.extend([1, 0, text.len() as u8].into_iter().chain(text.bytes()));
-        }
-        class.extend(b"\0\x21\0\x01\0\x02\0\0\0\0\0\0\0\0");
-        jar.with(&format!("{name}.class"), class)
-    })
+    Jar::loadable(&classes(kinds))
 }
 
 fn guest() -> Jar {
@@ -89,10 +80,7 @@ impl Trial {
     }
 
     fn run(&self, tool: &str, arguments: &[&str]) -> String {
-        let tool = clinit_project::Jdk::find().unwrap().home.join("bin").join(tool);
-        let output = Command::new(tool).args(arguments).current_dir(self.workspace.path("")).output().unwrap();
-        assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
+        self.workspace.run(&clinit_project::Jdk::find().unwrap().home, tool, arguments)
     }
 
     /// Runs the probe beside the container, with `given` as the archives that clinit is given.
