@@ -101,6 +101,8 @@ struct Frame {
     bindings: Vec<Local>,
     /// In a lambda, the values returned so far, which are still open.
     returned: Option<Vec<ExprId>>,
+    /// In a lambda, where its body ends.
+    lambda_end: Option<u32>,
     /// The values yielded so far, for each enclosing switch expression.
     yielded: Vec<Vec<ExprId>>,
 }

@@ -28,7 +28,7 @@ pub(crate) struct Findings {
     pub unstable: FxHashSet<Local>,
     pub illegal_reads: Vec<(ForwardKind, FieldId, Span)>,
     pub table_switches: Vec<TableSwitch>,
-    pub assertions: Vec<Span>,
+    pub assertions: Vec<(Turn, Span)>,
 }
 
 pub(crate) enum Use {
@@ -43,7 +43,11 @@ pub(crate) struct TableSwitch {
     pub class: ClassId,
     pub constants: Vec<FieldId>,
     pub span: Span,
+    pub turn: Turn,
 }
+
+/// Orders the statements of a file as javac comes to desugar them.
+pub(crate) type Turn = (u32, std::cmp::Reverse<u32>, u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct ExprId(pub usize);

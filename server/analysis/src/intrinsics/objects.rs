@@ -75,12 +75,15 @@ pub(super) fn enumeration(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Va
         ("valueOf", &[Value::Class(class), name]) => {
             let constants = enum_constants(m, class, "Enum.valueOf")?;
             let name = m.dereference(name).and_then(|name| m.units(name))?;
-            for constant in m.elements(constants)?.to_vec() {
+            // An enum that is still being built has no constants yet.
+            for constant in if constants.is_null() { Vec::new() } else { m.elements(constants)?.to_vec() } {
                 if m.field_by_name(constant, "name").and_then(|each| m.units(each))? == name {
                     return Ok(constant);
                 }
             }
-            Err(m.throw_new(name!("java/lang/IllegalArgumentException")))
+            let blame = if let Value::Null(blame) = constants { blame } else { None };
+            let exception = m.new_exception(name!("java/lang/IllegalArgumentException"), Value::NULL, blame);
+            Err(m.throw(exception))
         }
         _ => UNMODELLED,
     }

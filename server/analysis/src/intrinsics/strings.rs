@@ -191,7 +191,10 @@ fn changed(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) -> Value {
 }
 
 fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flow<Value> {
-    let ascii = |text: &[u16]| String::from_utf16(text).ok().filter(|text| text.is_ascii()).ok_or(Stop::Unmodelled);
+    // Every version of Unicode treats the Latin letters alike.
+    let latin = |text: &[u16]| {
+        String::from_utf16(text).ok().filter(|_| text.iter().all(|&unit| unit <= 0xff)).ok_or(Stop::Unmodelled)
+    };
     Ok(match (call.name, &call.arguments[1..]) {
         ("toString", []) => call.arguments[0],
         ("intern", []) => m.interned(text),
@@ -204,7 +207,7 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
         },
         ("contentEquals", &[other]) => (needle(m, other)? == *text).into(),
         ("equalsIgnoreCase", &[other]) => {
-            (!other.is_null() && ascii(text)?.eq_ignore_ascii_case(&ascii(&m.units(other)?)?)).into()
+            (!other.is_null() && latin(text)?.to_lowercase() == latin(&m.units(other)?)?.to_lowercase()).into()
         }
         ("compareTo", &[other]) => compare(text, &needle(m, other)?),
         ("compareToIgnoreCase", &[other]) => compare_ignoring_case(text, &needle(m, other)?)?,
@@ -249,7 +252,7 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
         }
         ("trim", []) => changed(m, call, trimmed(text, |unit| unit <= 0x20)),
         ("strip" | "isBlank", []) => {
-            ascii(text)?;
+            latin(text)?;
             let stripped = trimmed(text, |unit| matches!(unit, 0x9..=0xd | 0x1c..=0x20));
             if call.name == "strip" { changed(m, call, stripped) } else { stripped.is_empty().into() }
         }
@@ -257,8 +260,8 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
         ("toLowerCase" | "toUpperCase", locale)
             if locale.iter().all(|&locale| m.model(locale) == Ok(&Model::PlainLocale)) =>
         {
-            let convert = if call.name == "toLowerCase" { str::to_ascii_lowercase } else { str::to_ascii_uppercase };
-            changed(m, call, &convert(&ascii(text)?).encode_utf16().collect::<Vec<_>>())
+            let convert = if call.name == "toLowerCase" { str::to_lowercase } else { str::to_uppercase };
+            changed(m, call, &convert(&latin(text)?).encode_utf16().collect::<Vec<_>>())
         }
         ("toCharArray", []) => m.jdk_array(name!("[C"), text.iter().map(|&unit| Value::Int(unit.into())).collect())?,
         ("split" | "matches" | "replaceAll" | "replaceFirst", &[regex, ref rest @ ..]) => {

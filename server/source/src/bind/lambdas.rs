@@ -38,7 +38,12 @@ impl<'a> BodyBinder<'a> {
     /// Gives the closure and its returned values, which are still open.
     fn lambda_body(&mut self, lambda: &OpenLambda<'a>, types: &[Type]) -> (ExprKind, Vec<ExprId>) {
         let outer_scope = std::mem::replace(&mut self.scope, lambda.scope.clone());
-        let outer_frame = std::mem::replace(&mut self.frame, Frame { returned: Some(Vec::new()), ..Frame::default() });
+        let lambda_end = Some(match &lambda.syntax.body {
+            LambdaBody::Expr(value) => value.span.end,
+            LambdaBody::Block(block) => block.span.end,
+        });
+        let outer_frame =
+            std::mem::replace(&mut self.frame, Frame { returned: Some(Vec::new()), lambda_end, ..Frame::default() });
         let types = types.iter().cloned().chain(std::iter::repeat(Type::Unknown));
         let parameters =
             lambda.syntax.parameters.iter().zip(types).map(|(it, ty)| self.declare(it.name, ty, None)).collect();

@@ -6,11 +6,13 @@ use syntax::ast::{self, CaseLabel};
 use super::BodyBinder;
 use crate::scope::{Entry, Local};
 use crate::symbols::ClassId;
-use crate::tree::{Case, Dispatch, ExprId, ExprKind, Label, Pattern, Switch, TableSwitch};
+use crate::tree::{Case, Dispatch, ExprId, ExprKind, Label, Pattern, Switch, TableSwitch, Turn};
 use crate::types::{Primitive, PrimitiveExt, Type};
 
 /// The first javac that switches on the ordinal of an enum in the same top-level class.
 const ORDINAL_SWITCH_SINCE: u16 = 21;
+/// Earlier javacs first turn lambdas into methods, which go to the end of their class in reverse order.
+const LAMBDAS_IN_PLACE_SINCE: u16 = 24;
 
 impl<'a> BodyBinder<'a> {
     pub(super) fn type_test(&self, ty: Type, operand: &Type, span: Span) -> Pattern {
@@ -69,8 +71,27 @@ impl<'a> BodyBinder<'a> {
     pub(super) fn assuming<T>(&mut self, condition: ExprId, truth: bool, bind: impl FnOnce(&mut Self) -> T) -> T {
         self.scoped(|it| {
             it.assume(condition, truth);
-            it.pruned_if(it.truth(condition) == Some(!truth), bind)
+            it.pruned_if(it.outcome(condition) == Some(!truth), bind)
         })
+    }
+
+    pub(super) fn turn(&self, span: Span) -> Turn {
+        let moved = self.frame.lambda_end.filter(|_| self.binder.options.java < LAMBDAS_IN_PLACE_SINCE);
+        let class_end = || Some(self.binder.source(self.class)?.declaration.syntax.span.end);
+        (moved.and_then(|_| class_end()).unwrap_or(span.end), std::cmp::Reverse(moved.unwrap_or(u32::MAX)), span.end)
+    }
+
+    /// The value of a condition that is constant, or that starts with an operand which decides it.
+    pub(super) fn outcome(&self, condition: ExprId) -> Option<bool> {
+        match &self.exprs[condition].kind {
+            ExprKind::Logical { stops_at, operands } => {
+                let mut undecided =
+                    operands.iter().map(|&operand| self.outcome(operand)).skip_while(|it| *it == Some(!stops_at));
+                undecided.next().unwrap_or(Some(!stops_at))
+            }
+            ExprKind::Not(operand) => self.outcome(*operand).map(|outcome| !outcome),
+            _ => self.truth(condition),
+        }
     }
 
     /// javac makes no switch table or assertion flag for a dead branch, unless the branch declares a class.
@@ -119,7 +140,12 @@ impl<'a> BodyBinder<'a> {
         if let Dispatch::Table(class) = dispatch {
             let constants =
                 labels().filter_map(|label| if let Label::EnumConstant(it) = label { Some(*it) } else { None });
-            self.findings.table_switches.push(TableSwitch { class, constants: constants.collect(), span });
+            self.findings.table_switches.push(TableSwitch {
+                class,
+                constants: constants.collect(),
+                span,
+                turn: self.turn(span),
+            });
         }
         let is_enhanced = |label: &Label| match label {
             Label::Null | Label::Pattern(_) => true,

@@ -99,7 +99,8 @@ impl<'a> BodyBinder<'a> {
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
                 let is_trivial = self.truth(condition) == Some(true);
-                self.findings.assertions.extend((!is_trivial).then_some(span));
+                let turn = self.turn(span);
+                self.findings.assertions.extend((!is_trivial).then_some((turn, span)));
                 if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
             }
             StmtKind::Synchronized { lock, body } => {
@@ -159,7 +160,7 @@ impl<'a> BodyBinder<'a> {
                     (condition, it.assuming(condition, true, |it| it.nested(then)))
                 });
                 it.assume(condition, false);
-                is_decided |= it.truth(condition) == Some(true);
+                is_decided |= it.outcome(condition) == Some(true);
                 (condition, then)
             });
             let bound: Vec<_> = bound.collect();

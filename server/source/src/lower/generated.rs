@@ -111,7 +111,7 @@ impl Frame<'_> {
         self.code.top = host;
     }
 
-    fn fill_table(&mut self, &TableSwitch { class, ref constants, span }: &TableSwitch) {
+    fn fill_table(&mut self, &TableSwitch { class, ref constants, span, .. }: &TableSwitch) {
         let field = self.binder.switch_table(self.class, class);
         let values = self.invoke(self.code.top, self.enum_method(class, name!("values")), Vec::new(), span);
         let length = self.code.produce(values, span, |to| Op::ArrayLength { to, array: values });

@@ -11,7 +11,7 @@ use super::{Recipe, class_initializer, synthetic_field};
 use crate::Binder;
 use crate::memo::cached;
 use crate::symbols::{ClassId, FieldId};
-use crate::tree::TableSwitch;
+use crate::tree::{TableSwitch, Turn};
 use crate::walk::{Code, Node};
 
 pub(crate) struct Helper {
@@ -55,8 +55,8 @@ impl Binder {
         cached(&source.summaries.helpers, || {
             let classes = self.classes_under(host, &|code| code.has_switch || code.has_assert);
             let mut switches: Vec<TableSwitch> = classes.iter().flat_map(|&class| self.table_switches(class)).collect();
-            switches.sort_by_key(|switch| switch.span.end);
-            let assertion = self.first_asserting_interface(host).map(|(span, _)| span);
+            switches.sort_by_key(|switch| switch.turn);
+            let assertion = self.first_asserting_interface(host).map(|(first, _)| first);
 
             let helper = |index, tables, holds_assertion_flag, span| Helper {
                 name: self.helper_name(host, index),
@@ -66,28 +66,28 @@ impl Binder {
                 summary: OnceLock::new(),
             };
             // Tables go into the flag's class if that exists by then.
-            match (switches.first().map(|first| first.span), assertion) {
+            match (switches.first().map(|first| (first.turn, first.span)), assertion) {
                 (None, None) => Vec::new(),
-                (Some(switch), None) => vec![helper(0, tables(switches), false, switch)],
-                (Some(switch), Some(assertion)) if switch.end < assertion.end => {
+                (Some((_, switch)), None) => vec![helper(0, tables(switches), false, switch)],
+                (Some((turn, switch)), Some((later, assertion))) if turn < later => {
                     vec![helper(0, tables(switches), false, switch), helper(1, Vec::new(), true, assertion)]
                 }
-                (_, Some(assertion)) => vec![helper(0, tables(switches), true, assertion)],
+                (_, Some((_, assertion))) => vec![helper(0, tables(switches), true, assertion)],
             }
         })
         .as_slice()
     }
 
     /// With its first assertion.
-    fn first_asserting_interface(&self, host: ClassId) -> Option<(Span, ClassId)> {
+    fn first_asserting_interface(&self, host: ClassId) -> Option<((Turn, Span), ClassId)> {
         let classes = self.classes_under(host, &|code| code.has_assert);
         let asserting = classes.iter().filter(|&&class| self.is_interface(class) && self.has_assertions(class));
         let first_assertion = |&class: &ClassId| {
             let units = self.source(class)?.declaration.units().filter(|(_, code)| code.has_assert);
             let trees = units.filter_map(|(unit, _)| self.tree(class, unit));
-            Some((trees.filter_map(|tree| tree.findings.assertions.first().copied()).min()?, class))
+            Some((trees.filter_map(|tree| tree.findings.assertions.iter().min().copied()).min()?, class))
         };
-        asserting.filter_map(first_assertion).min_by_key(|(span, _)| *span)
+        asserting.filter_map(first_assertion).min_by_key(|(first, _)| *first)
     }
 
     /// Whether `<clinit>` sets the assertion flag. Of the interfaces that share one, javac has only the first do so.
