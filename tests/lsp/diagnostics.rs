@@ -113,6 +113,30 @@ fn reloads_clinit_toml_and_says_when_it_is_wrong() {
 }
 
 #[test]
+fn an_error_ends_when_the_missing_folder_is_made() {
+    let folder = Folder::with([("src/Config.java", CONFIG), ("clinit.toml", "sources = [\"src\"]")]);
+    let mut client = Client::start(&folder);
+    client.settle();
+    folder.write("clinit.toml", "sources = [\"gen\"]");
+    client.wait_until(|client| client.status.as_ref().is_some_and(|status| status["state"] == "error"));
+    folder.write("gen/Pool.java", POOL);
+    client.wait_for_rules("gen/Pool.java", EARLY);
+    client.wait_until(|client| client.status.as_ref().is_some_and(|status| status["state"] == "ready"));
+}
+
+#[cfg(unix)]
+#[test]
+fn follows_the_disk_through_a_link() {
+    let folder = Folder::with([("real/Config.java", CONFIG)]);
+    std::os::unix::fs::symlink("real", folder.path().join("link")).unwrap();
+    let uri = format!("file://{}/link", folder.path().display());
+    let mut client = Client::start_with(&folder, json!({ "workspaceFolders": [{ "uri": uri, "name": "link" }] }));
+    client.settle();
+    folder.write("real/Pool.java", POOL);
+    client.wait_for_rules("link/Pool.java", EARLY);
+}
+
+#[test]
 fn forward_references_can_be_left_to_the_compiler() {
     let folder = Folder::with([("A.java", FORWARD)]);
     let options = json!({ "initializationOptions": { "clinit": { "forwardReferences": false } } });

@@ -169,3 +169,43 @@ class Host {
     let dropped = client.hover("Host.java", "dropped = new ^URLClassLoader");
     assert!(dropped.contains("`dropped`") && !dropped.contains("Kept alive by"), "{dropped}");
 }
+
+const REFLECTIVE: &str = r#"
+class Main {
+    public static void main(String[] args) throws Exception {
+        ClassLoader loader = Main.class.getClassLoader();
+        Class.forName("Lazy", false, loader);
+        loader.loadClass("Lazy");
+        Class.forName("Lazy");
+        new java.net.URLClassLoader(new java.net.URL[0]).loadClass("Nope");
+    }
+}
+class Lazy { static Lazy one = new Lazy(); }
+"#;
+
+#[test]
+fn a_look_up_tells_whether_it_initializes() {
+    let (_folder, mut client) = open("Main.java", REFLECTIVE);
+    let mut check = |marked, parts: &[&str]| assert_holds(&client.hover("Main.java", marked), parts);
+    check("^forName(\"Lazy\", false", &["finds", "does not initialize"]);
+    check("^loadClass(\"Lazy", &["finds", "does not initialize"]);
+    check("^forName(\"Lazy\")", &["finds", "This call initializes"]);
+    check("new ^Lazy", &["`Lazy` is already initialized, or under way"]);
+
+    let lenses = client.request("textDocument/codeLens", json!({ "textDocument": client.document("Main.java") }));
+    assert_eq!(lenses[0]["command"]["title"], "Initializes 1 other class when main runs");
+    let items = client.request("textDocument/prepareCallHierarchy", client.at("Main.java", "class ^Lazy"));
+    let calls = client.request("callHierarchy/incomingCalls", json!({ "item": items[0] }));
+    assert_eq!(column(&calls[0]["fromRanges"], "start").iter().map(|start| &start["line"]).collect::<Vec<_>>(), [6]);
+}
+
+#[test]
+fn a_failing_look_up_shows_its_own_walk() {
+    let main = r#"class Main {
+        public static void main(String[] args) throws Exception { Main.class.getClassLoader().loadClass("Nope"); }
+    }"#;
+    let (_folder, mut client) = open("Main.java", main);
+    let hover = client.hover("Main.java", "^loadClass");
+    assert_holds(&hover, &["no loader", "Asked", "`app`"]);
+    assert!(!hover.contains("Hidden") && !hover.contains("initialize"), "{hover}");
+}

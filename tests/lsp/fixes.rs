@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use crate::POOL;
 use crate::client::Client;
-use crate::support::Folder;
+use crate::support::{Folder, assert_holds};
 
 /// A rule, the start of the action's title (empty for the preferred one) and a program.
 const CASES: [(&str, &str, &str); 10] = [
@@ -104,4 +104,89 @@ fn each_fix_removes_its_finding_and_compiles() {
         assert_eq!(client.rules(path), [""; 0], "{text}");
     }
     Folder::with(fixed).shell("javac -d classes src/*/*.java");
+}
+
+const SWAP: &str = "Thread t = Thread.currentThread();
+        ClassLoader old = t.getContextClassLoader();
+        t.setContextClassLoader(loader);
+        task.run();";
+
+fn swapping(rest: &str) -> String {
+    format!(
+        "class A {{\n    int go(ClassLoader loader, Runnable task) {{\n        {SWAP}\n        {rest}\n    }}\n}}\n"
+    )
+}
+
+/// The program after the fix whose title starts like this, if its finding has one.
+fn fixed(text: &str, title: &str) -> Option<String> {
+    let folder = Folder::with([("A.java", text)]);
+    let mut client = Client::start(&folder);
+    assert!(!client.settle().rules("A.java").is_empty(), "{text}");
+    let actions = client.request("textDocument/codeAction", client.whole("A.java"));
+    let action =
+        actions.as_array().unwrap().iter().find(|action| action["title"].as_str().unwrap().starts_with(title))?;
+    client.apply(&action["edit"]);
+    Some(client.text("A.java"))
+}
+
+#[test]
+fn a_field_moves_with_what_its_calls_read() {
+    for modifier in ["static", ""] {
+        let text = r#"class A {
+    MOD int a = c;
+    MOD int unrelated = 1;
+    MOD String s = new String("abc");
+    MOD int c = len();
+    MOD int len() { return s.length(); }
+}"#;
+        let text = fixed(&text.replace("MOD", modifier), "Move").unwrap();
+        assert_holds(&text, &["String s", "int c", "int a", "int unrelated"]);
+    }
+}
+
+#[test]
+fn a_field_does_not_pass_a_block_that_it_depends_on() {
+    let filled =
+        "static final StringBuilder L = new StringBuilder(); static { L.append(1); } static int c = L.length();";
+    let assigned = "static final int K; static { K = Integer.parseInt(\"3\"); } static int c = K + 1;";
+    for rest in [filled, assigned] {
+        assert_eq!(fixed(&format!("class A {{ static int a = A.c; {rest} }}"), "Move"), None);
+    }
+    assert!(fixed("class A { static int a = A.c, b = 1, k; static { k = 1; } static int c = b; }", "Move").is_some());
+}
+
+#[test]
+fn no_holder_is_offered_that_would_miss_a_use() {
+    let program = |statement| {
+        format!(
+            "class A {{ static final A UNIT = new B(); static final boolean DEBUG = false; void v() {{ {statement} }} }}
+             class B extends A {{}}
+             class C {{ static final Object UNIT = null; Object a() {{ return A.UNIT; }} Object b() {{ return new B(); }} }}"
+        )
+    };
+    assert_eq!(fixed(&program("if (DEBUG) System.out.println(UNIT);"), "Move"), None);
+    assert_eq!(fixed(&program("if (DEBUG) System.out.println(A.UNIT);"), "Move"), None);
+    assert_holds(
+        &fixed(&program("System.out.println(UNIT == C.UNIT);"), "Move").unwrap(),
+        &["UnitHolder.UNIT == C.UNIT"],
+    );
+}
+
+#[test]
+fn no_finally_is_offered_that_would_hide_a_pattern_variable() {
+    let test = "if (!(task instanceof Thread own)) throw new Error();\nt.setContextClassLoader(old);";
+    assert_eq!(fixed(&swapping(&format!("{test} return own.getPriority();")), "Restore"), None);
+    assert!(fixed(&swapping(&format!("{test} return 1;")), "Restore").is_some());
+}
+
+#[test]
+fn fixes_keep_comments() {
+    let shared =
+        "class A {\n  static int a = A.c;\n  static int b = 1, // about b\n    // about c\n    c = 2; // tail\n}";
+    let parts = ["// about c\n", "// tail\n", "static int c = 2;", "int a", "// about b\n", "static int b = 1;"];
+    assert_holds(&fixed(shared, "Move").unwrap(), &parts);
+    let dropped = "class A { static { n = 7; } static int n = /* why */ 3; }";
+    assert_holds(&fixed(dropped, "Drop").unwrap(), &["int n /* why */;"]);
+    let split = swapping("int n = /* a = b */ task.hashCode();\nt.setContextClassLoader(old);\nreturn n + 1;");
+    assert_holds(&fixed(&split, "Restore").unwrap(), &["int n;", "try", "n = /* a = b */ task.hashCode();"]);
 }

@@ -63,7 +63,9 @@ impl Machine<'_> {
                     .filter(|_| call.method.name == "<init>")
                     .map(|&receiver| registers[receiver as usize]);
                 let returns_loader = call.method.descriptor.ends_with(")Ljava/lang/ClassLoader;");
-                self.seen_call(made.or(result), returns_loader, first)
+                let texts = arguments.iter().filter_map(|&argument| self.string(registers[argument as usize]).ok());
+                let named: Vec<_> = texts.map(|text| text.replace('.', "/")).collect();
+                self.seen_call(made.or(result), returns_loader, &named, first)
             }
             _ => None,
         };
@@ -88,7 +90,14 @@ impl Machine<'_> {
         })
     }
 
-    fn seen_call(&mut self, result: Option<Value>, returns_loader: bool, first: EventId) -> Option<Seen> {
+    /// `named` holds the string arguments, as internal names.
+    fn seen_call(
+        &mut self,
+        result: Option<Value>,
+        returns_loader: bool,
+        named: &[String],
+        first: EventId,
+    ) -> Option<Seen> {
         let asked = self.events_from(first).find_map(|(_, event)| match event.fact {
             Fact::Asked { name, .. } if event.at == self.site => Some(name),
             _ => None,
@@ -101,7 +110,12 @@ impl Machine<'_> {
                 Some(Seen::Loader { loader: self.loader_view(self.loader_of(value).ok()?), kept_by: Vec::new() })
             }
             None if self.events_from(first).any(|(_, event)| matches!(event.fact, Fact::Absent)) => {
-                Some(Seen::Lookup(self.walk(first, asked?, None)))
+                // Linking the call and making its exception ask for other classes at the same site.
+                let missing = self.events_from(first).find_map(|(_, event)| match event.fact {
+                    Fact::Asked { name, .. } if named.iter().any(|text| name == text.as_str()) => Some(name),
+                    _ => None,
+                });
+                Some(Seen::Lookup(self.walk(first, asked.and(missing)?, None)))
             }
             _ => None,
         }

@@ -5,7 +5,7 @@ use model::loader::Root;
 use model::{Class, Flags, Name};
 
 use super::uses::{self, Site};
-use super::{File, entry_step, place_in, simple_name, statics};
+use super::{File, entry_step, lookups, place_in, simple_name, statics};
 use crate::engine::{Snapshot, View};
 
 /// A class's static initializer, or a method that can trigger one.
@@ -62,6 +62,14 @@ pub fn incoming(snapshot: &Snapshot, view: &View, class: &Class) -> Vec<Edge> {
     for Site { user, method, inst, .. } in uses::sites(snapshot, view, class, &names) {
         if !uses::extends(view, user, class.name) {
             add(&mut edges, Item::method(user, method), place_in(user, inst.span));
+        }
+    }
+    let reflecting = view.mentions(Name::new("forName"));
+    for (user, method) in reflecting.into_iter().filter(|(user, _)| !uses::extends(view, user, class.name)) {
+        for lookup in lookups::in_method(user, method) {
+            if lookup.initializes != Some(false) && lookup.name.is_some_and(|name| name == class.name.binary()) {
+                add(&mut edges, Item::method(user, method), place_in(user, lookup.inst.span));
+            }
         }
     }
     edges

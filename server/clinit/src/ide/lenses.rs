@@ -22,6 +22,10 @@ fn lens(file: &File, class: &Class) -> Option<Lens> {
     let others = order.steps.len().checked_sub(1).filter(|&others| others > 0)?;
     let at_least = if order.gave_up { "at least " } else { "" };
     let mut title = format!("Initializes {at_least}{}", count(others, "other class"));
+    let has_main = class.methods.iter().any(|method| method.name == "main");
+    if has_main && file.view.order(class.name, false).is_some_and(|alone| alone.steps.len() < order.steps.len()) {
+        title.push_str(" when main runs");
+    }
     if order.cycles.iter().any(|edge| edge.from != edge.to) {
         title.push_str(", with a cycle");
     }

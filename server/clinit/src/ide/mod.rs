@@ -5,6 +5,7 @@ pub mod hierarchy;
 pub mod hints;
 pub mod hover;
 pub mod lenses;
+mod lookups;
 pub mod prose;
 mod uses;
 

@@ -119,6 +119,10 @@ impl Folder {
     pub fn files_changed(&mut self, paths: &[PathBuf]) {
         let Some(workspace) = &mut self.workspace else { return };
         let snapshot = workspace.snapshot();
+        // The settings may have failed over a folder or an archive that was missing, so they are read again.
+        let is_root = |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|extension| extension == "jar");
+        let retries = self.error.is_some() && paths.iter().any(is_root);
+        let paths = &[paths, if retries { &snapshot.project().build_files[..] } else { &[] }].concat();
         let is_build_file = |path: &PathBuf| snapshot.project().build_files.iter().any(|file| file.starts_with(path));
         let outcome = contained(|| workspace.files_changed(paths).map_err(|error| error.to_string())).flatten();
         if outcome.is_err() || paths.iter().any(is_build_file) {
@@ -238,7 +242,7 @@ impl Folder {
         let (watcher, reach, events) = (self.watcher.clone(), self.reach.clone(), workers.events.clone());
         move || {
             let mut watcher = watcher.lock().unwrap_or_else(PoisonError::into_inner);
-            if watcher.as_ref().is_none_or(|watcher| watcher.paths != reach) {
+            if watcher.as_ref().is_none_or(|watcher| !watcher.covers(&reach)) {
                 let started = Watcher::start(reach, events.clone());
                 if let Some(failure) = &started.failure {
                     _ = events.send(Event::CannotWatch(failure.to_string()));

@@ -13,7 +13,8 @@ const IGNORED: [&str; 6] = [".git", ".hg", ".svn", ".gradle", ".idea", "node_mod
 
 /// Reports changes at or below `paths` until it is dropped.
 pub struct Watcher {
-    pub paths: Vec<PathBuf>,
+    paths: Vec<PathBuf>,
+    targets: Vec<(PathBuf, RecursiveMode)>,
     /// Why some changes will be missed.
     pub failure: Option<notify::Error>,
     _watcher: Option<RecommendedWatcher>,
@@ -21,13 +22,7 @@ pub struct Watcher {
 
 impl Watcher {
     pub fn start(paths: Vec<PathBuf>, events: Sender<Event>) -> Watcher {
-        // Tools replace a file by renaming another onto it, so a file is watched through its folder.
-        let target = |path: &PathBuf| match path.is_dir() {
-            true => Some((path.clone(), RecursiveMode::Recursive)),
-            false => Some((path.parent().filter(|parent| parent.is_dir())?.to_owned(), RecursiveMode::NonRecursive)),
-        };
-        let mut targets: Vec<_> = paths.iter().filter_map(target).collect();
-        targets.dedup();
+        let targets = targets(&paths);
         let aliases = targets.iter().filter_map(|(path, _)| Some((path.canonicalize().ok()?, path.clone())));
         let filter = Filter { paths: paths.clone(), aliases: aliases.filter(|(real, given)| real != given).collect() };
         let report = move |event: notify::Result<notify::Event>| {
@@ -38,13 +33,31 @@ impl Watcher {
         };
         match RecommendedWatcher::new(report, Config::default().with_follow_symlinks(false)) {
             Ok(mut watcher) => {
-                let failures: Vec<_> =
-                    targets.iter().filter_map(|(path, mode)| watcher.watch(path, *mode).err()).collect();
-                Watcher { paths, failure: failures.into_iter().next(), _watcher: Some(watcher) }
+                // Links are not followed, so a folder that is one is watched by its real path.
+                let mut watch =
+                    |path: &PathBuf, mode| watcher.watch(path.canonicalize().as_ref().unwrap_or(path), mode);
+                let failures: Vec<_> = targets.iter().filter_map(|(path, mode)| watch(path, *mode).err()).collect();
+                Watcher { paths, targets, failure: failures.into_iter().next(), _watcher: Some(watcher) }
             }
-            Err(error) => Watcher { paths, failure: Some(error), _watcher: None },
+            Err(error) => Watcher { paths, targets, failure: Some(error), _watcher: None },
         }
     }
+
+    /// False also when one of the folders has come or gone since the start.
+    pub fn covers(&self, paths: &[PathBuf]) -> bool {
+        self.paths == paths && self.targets == targets(paths)
+    }
+}
+
+/// Tools replace a file by renaming another onto it, so a file is watched through its folder.
+fn targets(paths: &[PathBuf]) -> Vec<(PathBuf, RecursiveMode)> {
+    let target = |path: &PathBuf| match path.is_dir() {
+        true => Some((path.clone(), RecursiveMode::Recursive)),
+        false => Some((path.parent().filter(|parent| parent.is_dir())?.to_owned(), RecursiveMode::NonRecursive)),
+    };
+    let mut targets: Vec<_> = paths.iter().filter_map(target).collect();
+    targets.dedup();
+    targets
 }
 
 /// Whether a change at `path` can matter to what is at or below `watched`.
@@ -55,7 +68,7 @@ pub fn concerns(watched: &Path, path: &Path) -> bool {
 
 struct Filter {
     paths: Vec<PathBuf>,
-    /// macOS reports real paths, where the workspace may go through a link.
+    /// Events have real paths, where the workspace may go through a link.
     aliases: Vec<(PathBuf, PathBuf)>,
 }
 

@@ -5,6 +5,7 @@ use syntax::ast::{ClassBody, FieldDecl, Member, TypeDecl};
 
 use super::{Edit, layout};
 use crate::ide::{File, slice};
+use crate::tokens::Token;
 
 /// The innermost class whose body holds `span`. A local or anonymous one comes back as a plain class.
 pub fn class_around(text: &str, span: Span) -> Option<TypeDecl> {
@@ -67,32 +68,58 @@ impl<'a> Declaration<'a> {
         }
     }
 
-    /// The declaration with only these of its variables. With all of them it keeps its comments.
+    /// The declaration with only these of its variables. With all of them its comments stay in place;
+    /// otherwise those of the kept variables go above it.
     pub fn with_only(&self, keep: impl Fn(&FieldDecl) -> bool) -> Option<String> {
         let kept: Vec<_> = (0..self.variables.len()).filter(|&index| keep(self.variables[index])).collect();
         if kept.len() == self.variables.len() {
             return Some(slice(self.text, layout::with_comments(self.text, self.span)).to_owned());
         }
         let head = slice(self.text, Span::new(self.span.start, self.variables[0].name.span.start));
-        let declarators: Vec<_> = kept.into_iter().map(|index| self.declarator(index)).collect();
-        (!declarators.is_empty()).then(|| format!("{head}{};", declarators.join(", ")))
+        let new_line = format!("\n{}", layout::indent(self.text, self.span.start));
+        let comments = kept.iter().flat_map(|&index| self.comments(index));
+        let comments: String = comments.map(|comment| format!("{comment}{new_line}")).collect();
+        let declarators: Vec<_> = kept.into_iter().map(|index| slice(self.text, self.declarator(index))).collect();
+        (!declarators.is_empty()).then(|| format!("{comments}{head}{};", declarators.join(", ")))
+    }
+
+    /// What a part of the declaration replaces: all of it, with the comment at the end of its line.
+    pub fn replaced(&self) -> Span {
+        Span::new(self.span.start, layout::with_comments(self.text, self.span).end)
     }
 
     /// Takes these variables out of the declaration, and the declaration out of the file if none is left.
     pub fn remove(&self, file: &File, is_removed: impl Fn(&FieldDecl) -> bool) -> Edit {
         match self.with_only(|field| !is_removed(field)) {
-            Some(rest) => file.replace(self.span, &rest),
+            Some(rest) => file.replace(self.replaced(), &rest),
             None => file.replace(layout::removal(self.text, layout::with_comments(self.text, self.span)), ""),
         }
     }
 
     /// `b[] = {1}` in `int a, b[] = {1};`
-    fn declarator(&self, index: usize) -> &'a str {
-        let field = self.variables[index];
-        if let Some(initializer) = field.initializer {
-            return slice(self.text, Span::new(field.name.span.start, initializer.span.end)).trim_end();
-        }
-        let rest = slice(self.text, Span::new(field.name.span.start, self.span.end));
-        rest[..rest.find([',', ';', '/']).unwrap_or(rest.len())].trim_end()
+    fn declarator(&self, index: usize) -> Span {
+        let start = self.variables[index].name.span.start;
+        let limit = self.variables.get(index + 1).map_or(self.span.end, |next| next.name.span.start);
+        let code = layout::tokens_in(self.text, Span::new(start, limit)).filter(|token| !token.is_comment());
+        let end = code.filter(|token| !matches!(token.text, "," | ";")).last();
+        Span::new(start, end.map_or(start, |token| token.end() as u32))
+    }
+
+    /// The comments around a variable. One that follows another variable on its line belongs to that one.
+    fn comments(&self, index: usize) -> impl Iterator<Item = &'a str> {
+        let border = |next: usize| match self.variables.get(next) {
+            None => self.replaced().end,
+            Some(first) if next == 0 => first.name.span.start,
+            Some(field) => {
+                let gap = Span::new(self.declarator(next - 1).end, field.name.span.start);
+                let line_end = layout::line_end(self.text, gap.start) as usize;
+                let on_line = layout::tokens_in(self.text, gap).take_while(|token| token.start < line_end);
+                on_line.last().map_or(gap.start, |token| token.end() as u32)
+            }
+        };
+        let (text, own) = (self.text, self.declarator(index));
+        let around = [Span::new(border(index), own.start), Span::new(own.end, border(index + 1))];
+        let tokens = around.into_iter().flat_map(move |span| layout::tokens_in(text, span));
+        tokens.filter(Token::is_comment).map(|comment| comment.text)
     }
 }

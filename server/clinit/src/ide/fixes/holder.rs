@@ -1,14 +1,17 @@
 //! Moves a static into a nested class of its own, which the JVM initializes only when the field is used.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
+use model::ir::{MemberRef, Op};
 use model::{Class, Flags, Span};
 use syntax::ast::{FieldDecl, ImportKind, TypeKind};
 
 use super::declarations::{Declaration, class_around, field_named};
 use super::{Edit, layout};
 use crate::ide::uses::sites;
-use crate::ide::{Declaration as Declared, File, slice, word_at};
+use crate::ide::{Declaration as Declared, File, instructions, slice, word_at};
+use crate::tokens::tokens;
 
 pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
     let text = file.text();
@@ -17,6 +20,13 @@ pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
     let field = field_named(&syntax.body, name).filter(|field| field.initializer.is_some())?;
     if class.fields[index].constant.is_some() {
         return None;
+    }
+
+    let users = file.view.mentions(field.name.name).into_iter().map(|(user, _)| user.origin.path());
+    for path in users.collect::<BTreeSet<_>>() {
+        if may_hide_a_use(&File::open(file.snapshot, Path::new(path.as_str()))?, class, index) {
+            return None;
+        }
     }
 
     let holder = layout::fresh_name(text, &holder_name(&field.name.name));
@@ -34,7 +44,7 @@ pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
     let code = format!("{modifiers} {{\n{indent}{unit}{}\n{indent}}}", layout::indented(&moved, unit));
 
     let mut edits = match declaration.with_only(|other| !is_moved(other)) {
-        Some(rest) => vec![file.replace(field.span, &format!("{rest}\n\n{indent}{code}"))],
+        Some(rest) => vec![file.replace(declaration.replaced(), &format!("{rest}\n\n{indent}{code}"))],
         None => vec![file.replace(layout::with_comments(text, field.span), &code)],
     };
     edits.extend(requalify(file, class, index, field, &holder)?);
@@ -86,6 +96,47 @@ fn requalify(file: &File, class: &Class, index: usize, field: &FieldDecl, holder
     }
     edits.dedup();
     Some(edits)
+}
+
+/// Whether the text has a name that may mean the field and that left no instruction, as in a dead branch.
+fn may_hide_a_use(user: &File, class: &Class, index: usize) -> bool {
+    let (field, classes, imports) = (&class.fields[index], user.classes(), syntax::parse_file(user.text()).imports);
+    let has_field = |owner| {
+        let member = MemberRef { class: owner, name: field.name, descriptor: field.descriptor };
+        user.view.resolve(class.name, member).is_some_and(|(found, _)| found.name == class.name)
+    };
+    let is_imported = imports.iter().any(|import| match (import.kind, &import.path[..]) {
+        (ImportKind::Static, [.., owner, _]) | (ImportKind::StaticOnDemand, [.., owner]) => {
+            owner.name == crate::ide::simple_name(class)
+        }
+        _ => false,
+    });
+    let is_explained = |end: u32| {
+        classes.iter().filter(|around| around.extent.touches(end)).any(|around| {
+            let methods = (0..around.methods.len()).filter(|&method| around.methods[method].extent.touches(end));
+            let mut code = methods.flat_map(|method| instructions(around, method)).filter(|inst| inst.span.end == end);
+            around.fields.iter().any(|declared| declared.span.end == end)
+                || code.any(|inst| {
+                    matches!(
+                        inst.op,
+                        Op::GetStatic { .. } | Op::PutStatic { .. } | Op::GetField { .. } | Op::PutField { .. }
+                    )
+                })
+        })
+    };
+    let code: Vec<_> = tokens(user.text()).filter(|token| !token.is_comment()).collect();
+    code.windows(4).any(|window| {
+        let [qualifier, before, name, after] = window else { return false };
+        let end = name.end() as u32;
+        if field.name != name.text || after.text == "(" || imports.iter().any(|import| import.span.touches(end)) {
+            return false;
+        }
+        let may_mean_it = match before.text {
+            "." => user.view.type_at(user.path(), qualifier.start as u32).is_none_or(|(_, owner)| has_field(owner)),
+            _ => is_imported || classes.iter().any(|around| around.extent.touches(end) && has_field(around.name)),
+        };
+        may_mean_it && !is_explained(end)
+    })
 }
 
 /// The field's name in an `import static` of it.

@@ -69,6 +69,17 @@ pub fn with_comments(text: &str, span: Span) -> Span {
     whole
 }
 
+/// The tokens of a range that starts and ends between tokens, comments included.
+pub fn tokens_in(text: &str, span: Span) -> impl Iterator<Item = Token<'_>> {
+    tokens(slice(text, span)).map(move |token| Token { start: span.start as usize + token.start, ..token })
+}
+
+/// Where the name or the brackets of a variable end, given the range from its name to its value.
+pub fn end_before_value(text: &str, span: Span) -> Option<u32> {
+    let code = tokens_in(text, span).filter(|token| !token.is_comment());
+    code.take_while(|token| token.text != "=").last().map(|token| token.end() as u32)
+}
+
 /// What to delete so that `span` goes, and no empty line or double gap is left of it.
 pub fn removal(text: &str, span: Span) -> Span {
     let after = &text[span.end as usize..];

@@ -1,6 +1,7 @@
 //! Turns the repairs that rules propose into text edits. A repair that could not compile is not offered.
 
 mod declarations;
+mod effects;
 mod fields;
 mod holder;
 mod layout;

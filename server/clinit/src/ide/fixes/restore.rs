@@ -1,10 +1,11 @@
 //! Restores the context loader in a `finally`.
 
-use model::Span;
+use model::{Name, Span};
 use syntax::ast::{Block, Stmt, StmtKind, Type, Variable};
 
 use super::{Edit, layout};
 use crate::ide::{File, slice};
+use crate::tokens::is_word;
 
 /// Puts what runs between the two calls into a `try`.
 pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
@@ -32,6 +33,11 @@ pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
 
     // A local that later code needs is declared above the `try`, unless that code only returns it.
     let later = Span::new(last.span.end, block.span.end);
+    // A pattern's variable cannot be declared there.
+    let bound: Vec<_> = guarded.iter().flat_map(|statement| pattern_variables(text, statement)).collect();
+    if [cleanup, later].into_iter().any(|span| syntax::mentions(text, span, &bound)) {
+        return None;
+    }
     let is_needed = |variable: &Variable| is_used(later, variable);
     let returned = match after {
         [only @ Stmt { kind: StmtKind::Return(Some(value)), .. }] => {
@@ -79,16 +85,26 @@ fn locals(statements: &[Stmt]) -> impl Iterator<Item = (&Stmt, &Variable)> {
     })
 }
 
+/// The names that a statement's patterns may bring into scope after it, as `if (!(o instanceof T t)) return;` does.
+fn pattern_variables(text: &str, statement: &Stmt) -> Vec<Name> {
+    let code: Vec<_> = layout::tokens_in(text, statement.span).filter(|token| !token.is_comment()).collect();
+    let patterns = code.split(|token| token.text == "instanceof").skip(1);
+    let pairs = patterns.flat_map(|rest| rest.windows(2).take_while(|pair| !matches!(pair[1].text, ";" | "{")));
+    let ends_type = |letter| is_word(letter) || matches!(letter, '>' | ']');
+    let names = pairs.filter(|pair| pair[0].text.ends_with(ends_type) && pair[1].text.starts_with(is_word));
+    names.map(|pair| Name::new(pair[1].text)).collect()
+}
+
 /// `T x = v;` as `T x;` and `x = v;`
 fn split(text: &str, statement: &Stmt, variable: &Variable) -> Option<(String, String)> {
     let is_alone = matches!(&statement.kind, StmtKind::Local(all) if all.len() == 1);
     let Some(value) = &variable.initializer else {
         return is_alone.then(|| (slice(text, statement.span).to_owned(), String::new()));
     };
-    let (head, _) = slice(text, Span::new(statement.span.start, value.span.start)).rsplit_once('=')?;
-    let (name, value) = (variable.name.name, slice(text, value.span));
-    let can_split = is_alone && !matches!(variable.ty, Type::Inferred(_)) && !value.starts_with('{');
-    can_split.then(|| (format!("{};", head.trim_end()), format!("{name} = {value};")))
+    let end = layout::end_before_value(text, Span::new(variable.name.span.start, value.span.start))?;
+    let (head, rest) = (Span::new(statement.span.start, end), Span::new(end, statement.span.end));
+    let can_split = is_alone && !matches!(variable.ty, Type::Inferred(_)) && !slice(text, value.span).starts_with('{');
+    can_split.then(|| (format!("{};", slice(text, head)), format!("{}{}", variable.name.name, slice(text, rest))))
 }
 
 /// The text of `whole` with these replacements, which may reach past its ends.

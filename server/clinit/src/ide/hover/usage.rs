@@ -1,5 +1,6 @@
 //! A use of a class in code: whether it initializes the class, and why or why not.
 
+use analysis::views::{Observation, Seen};
 use model::ir::{Inst, Op};
 use model::{Class, Name, Span, descriptor};
 
@@ -7,7 +8,7 @@ use super::{Hover, Scene, class, observed, statics};
 use crate::ide::hierarchy::starts_first;
 use crate::ide::prose::{Block, Line};
 use crate::ide::uses::{Use, UseKind, extends};
-use crate::ide::{instructions, length, slice, word_at};
+use crate::ide::{instructions, length, lookups, slice, word_at};
 use crate::tokens::tokens;
 
 pub(super) fn hover(scene: &Scene, offset: u32) -> Option<Hover> {
@@ -52,9 +53,27 @@ fn describe(scene: &Scene, user: &Class, inst: &Inst, offset: u32) -> Vec<Block>
         Op::Invoke { call, .. } if !descriptor::is_reference(descriptor::result(&call.method.descriptor)) => {
             initializing()
         }
-        Op::Invoke { .. } | Op::New { .. } => [observed::result(scene, &seen()), initializing()].concat(),
+        Op::Invoke { .. } | Op::New { .. } => {
+            let seen = seen();
+            [observed::result(scene, &seen), Vec::from_iter(lookup(user, inst, &seen)), initializing()].concat()
+        }
         _ => initializing(),
     }
+}
+
+/// Whether a look-up initializes what it finds; nothing for one that always fails.
+fn lookup(user: &Class, inst: &Inst, seen: &[Observation]) -> Option<Block> {
+    let fails = |each: &Observation| matches!(&each.seen, Seen::Lookup(which) if which.found.is_none());
+    if !seen.is_empty() && seen.iter().all(fails) {
+        return None;
+    }
+    let methods = (0..user.methods.len()).filter(|&method| user.methods[method].extent.contains(inst.span));
+    let mut all = methods.flat_map(|method| lookups::in_method(user, method));
+    Some(Block::Paragraph(Line::new().text(match all.find(|each| std::ptr::eq(each.inst, inst))?.initializes {
+        Some(true) => "This call initializes the class, unless an earlier use did.",
+        Some(false) => "This call loads the class but does not initialize it.",
+        None => "This call initializes the class only if its second argument is true.",
+    })))
 }
 
 /// Whether the offset is in the part of an expression before `end`, and that part names the class. This leaves out
@@ -69,8 +88,9 @@ fn names_class_at(scene: &Scene, span: Span, end: char, class: Name, offset: u32
 fn initializing_use(scene: &Scene, user: &Class, used: Use) -> Vec<Block> {
     let field = used.field().map(|field| statics::field(scene, used.class, field));
     if extends(&scene.file.view, user, used.class.name) {
-        // The class is under way or finished before this code can run.
-        return field.unwrap_or_default();
+        let line =
+            Line::new().class(used.class.name).text(" is already initialized, or under way, when this code runs.");
+        return if used.kind == UseKind::New { vec![Block::Paragraph(line)] } else { field.unwrap_or_default() };
     }
     let (subject, when) = match used.kind {
         UseKind::New => ("This `new` initializes ", ", unless an earlier use did."),
