@@ -209,3 +209,12 @@ fn a_failing_look_up_shows_its_own_walk() {
     assert_holds(&hover, &["no loader", "Asked", "`app`"]);
     assert!(!hover.contains("Hidden") && !hover.contains("initialize"), "{hover}");
 }
+
+#[test]
+fn a_field_after_a_step_that_always_throws_is_never_set() {
+    let text =
+        "class A { static int a = 1, b = fail(), c = 3; static int fail() { throw new IllegalStateException(); } }";
+    let (_folder, mut client) = open("A.java", text);
+    assert_holds(&client.hover("A.java", "^a = 1"), &["is set in", "fails with `IllegalStateException`"]);
+    assert_holds(&client.hover("A.java", "^c = 3"), &["is never set", "step 2 of 3"]);
+}

@@ -176,7 +176,7 @@ fn no_holder_is_offered_that_would_miss_a_use() {
 fn no_finally_is_offered_that_would_hide_a_pattern_variable() {
     let test = "if (!(task instanceof Thread own)) throw new Error();\nt.setContextClassLoader(old);";
     assert_eq!(fixed(&swapping(&format!("{test} return own.getPriority();")), "Restore"), None);
-    assert!(fixed(&swapping(&format!("{test} return 1;")), "Restore").is_some());
+    assert!(fixed(&swapping(&format!("{test} return new Error().hashCode();")), "Restore").is_some());
 }
 
 #[test]

@@ -89,7 +89,13 @@ fn locals(statements: &[Stmt]) -> impl Iterator<Item = (&Stmt, &Variable)> {
 fn pattern_variables(text: &str, statement: &Stmt) -> Vec<Name> {
     let code: Vec<_> = layout::tokens_in(text, statement.span).filter(|token| !token.is_comment()).collect();
     let patterns = code.split(|token| token.text == "instanceof").skip(1);
-    let pairs = patterns.flat_map(|rest| rest.windows(2).take_while(|pair| !matches!(pair[1].text, ";" | "{")));
+    let pairs = patterns.flat_map(|rest| {
+        let mut depth = 0;
+        rest.windows(2).take_while(move |pair| {
+            depth += i32::from(pair[1].text == "(") - i32::from(pair[1].text == ")");
+            depth >= 0 && !matches!(pair[1].text, ";" | "{" | "&&" | "||")
+        })
+    });
     let ends_type = |letter| is_word(letter) || matches!(letter, '>' | ']');
     let names = pairs.filter(|pair| pair[0].text.ends_with(ends_type) && pair[1].text.starts_with(is_word));
     names.map(|pair| Name::new(pair[1].text)).collect()

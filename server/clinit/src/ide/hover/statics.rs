@@ -1,5 +1,6 @@
 //! A static field or block: its step in its class's initialization, and the values around it.
 
+use analysis::Place;
 use analysis::views::{Order, Shown};
 use model::ir::Op;
 use model::{Class, Constant, Field, Initializer};
@@ -19,17 +20,25 @@ pub(super) fn field(scene: &Scene, class: &Class, index: usize) -> Vec<Block> {
 
     let own_step = class.initializers.iter().position(|step| step.field == Some(index));
     let step = own_step.or_else(|| class.initializers.iter().position(|step| writes(class, step).contains(&index)));
-    let headline = match step {
-        Some(step) => subject.text(" is set in ").then(step_of(scene, class, step)),
-        None if class.origin.is_source() => subject.text(" has no initializer."),
-        None => subject.text(" is a static of a compiled class."),
-    };
     let order = scene.file.view.order(class.name, false);
+    let thrown = order.as_deref().and_then(|order| order.steps[entry_step(order)?].throws);
+    let failing = thrown.and_then(|_| failing_step(scene, class));
+    let stops_at = failing.filter(|&failing| step.is_some_and(|step| failing < step) || own_step == Some(failing));
+    let headline = match (stops_at, step) {
+        (Some(failing), _) => subject.text(" is never set: an exception ends ").then(step_of(scene, class, failing)),
+        (_, Some(step)) => subject.text(" is set in ").then(step_of(scene, class, step)),
+        _ if class.origin.is_source() => subject.text(" has no initializer."),
+        _ => subject.text(" is a static of a compiled class."),
+    };
     let last = order.as_deref().and_then(|order| final_value(order, class, field));
+    let outcome = match thrown {
+        Some(thrown) => Line::new().text("unusable, since the class fails with ").class(thrown),
+        None => Line::new().value(last.unwrap_or(&Shown::Unknown)),
+    };
     let mut blocks = vec![
         Block::Paragraph(headline),
         Block::Bullet(Line::labelled("After preparation").value(&prepared)),
-        Block::Bullet(Line::labelled("After initialization").value(last.unwrap_or(&Shown::Unknown))),
+        Block::Bullet(Line::labelled("After initialization").then(outcome)),
     ];
     blocks.extend(own_step.and_then(|step| started(order.as_deref()?, class, &class.initializers[step])));
     blocks
@@ -73,6 +82,15 @@ pub(super) fn prepared_value(field: &Field) -> Shown {
 pub(super) fn final_value<'o>(order: &'o Order, class: &Class, field: &Field) -> Option<&'o Shown> {
     let found = order.statics.iter().find(|found| found.class == class.name && found.field == field.name)?;
     (found.value != Shown::Unknown).then_some(&found.value)
+}
+
+/// The step that always throws, as the last check found it.
+fn failing_step(scene: &Scene, class: &Class) -> Option<usize> {
+    let mut failures = scene.findings?.iter().filter(|finding| finding.rule == "init-failure");
+    let failure = failures.find(|finding| finding.witness.classes.last() == Some(&class.name))?;
+    let places = failure.related.iter().map(|related| related.place).chain([failure.place]);
+    let mut spans = places.filter(|place| place.path() == class.origin.path()).filter_map(Place::source_span);
+    spans.find_map(|span| class.initializers.iter().position(|step| step.span.contains(span)))
 }
 
 fn step_of(scene: &Scene, class: &Class, step: usize) -> Line {
