@@ -82,9 +82,14 @@ fn construct(m: &mut Machine<'_>, call: &Invocation<'_>, this: Value) -> Flow<Lo
     let class = m.class_of(this).ok_or(Stop::Unmodelled)?;
     let parent =
         call.argument_of_type("Ljava/lang/ClassLoader;").map_or(Some(LoaderId::APP), |parent| m.loader_of(parent).ok());
-    let name = call.argument_of_type("Ljava/lang/String;").and_then(|name| m.string(name).ok());
+    let given = call.argument_of_type("Ljava/lang/String;").unwrap_or(Value::NULL);
+    let name = m.string(given).unwrap_or_else(|_| m.classes[class].name.unqualified().into());
     m.forget_fields(this, call.class);
-    m.add_loader(this, name.unwrap_or_else(|| m.classes[class].name.unqualified().into()), parent)
+    let loader = m.add_loader(this, name, parent)?;
+    if matches!(given, Value::Null(_) | Value::Text(_)) {
+        m.identity.loader_names.insert(loader, given);
+    }
+    Ok(loader)
 }
 
 /// The class that a binary name means. One with a slash is not valid, and matches no file.
@@ -119,7 +124,12 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
     match (call.name, arguments) {
         ("getParent", []) => m.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent)),
         ("getClassLoadingLock" | "definePackage", _) => Ok(Value::NonNull),
-        ("getPackage" | "getDefinedPackage" | "getName", _) => Ok(Value::Unknown),
+        ("getPackage" | "getDefinedPackage", _) => Ok(Value::Unknown),
+        ("getName", []) if loader == LoaderId::APP => Ok(m.interned(&"app".encode_utf16().collect())),
+        ("getName", []) if loader == LoaderId::declared(PLATFORM) => {
+            Ok(m.interned(&"platform".encode_utf16().collect()))
+        }
+        ("getName", []) => Ok(m.identity.loader_names.get(&loader).copied().unwrap_or_default()),
         ("defineClass", _) => definitions::by_loader(m, call, loader),
         ("resolveClass" | "setDefaultAssertionStatus" | "setPackageAssertionStatus" | "setClassAssertionStatus", _) => {
             Ok(Value::VOID)

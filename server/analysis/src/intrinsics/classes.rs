@@ -123,11 +123,8 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
         }
         ("cast", &[value]) => m.cast(value, this, Some("Class.cast"))?,
         ("asSubclass", &[target]) => {
-            if target
-                .class()
-                .is_ok_and(|target| m.test_subtype(this, target, Test::Cast(Some("asSubclass"))) == Some(false))
-            {
-                return Err(m.throw_new(name!("java/lang/ClassCastException")));
+            if let Value::Class(target) = target {
+                m.cast_class(this, target)?;
             }
             Value::Class(this)
         }

@@ -48,8 +48,9 @@ pub(super) fn define<'w>(
     known: Option<(&'w Class, Root)>,
 ) -> Flow<Value> {
     if name.starts_with("java/") {
-        // Whatever gave unknown bytes has most likely none for a class of the JDK.
-        return known.map_or(Ok(Value::NonNull), |_| Err(m.refuse(Refusal::Prohibited { loader, name })));
+        // Whatever gives a look-up unknown bytes has most likely none for a class of the JDK.
+        let may_have_none = known.is_none() && m.identity.is_looking_up();
+        return if may_have_none { Ok(Value::NonNull) } else { Err(m.refuse(Refusal::Prohibited { loader, name })) };
     }
     if let Some(first) = m.loaders.already_loaded(loader, name) {
         return again(m, first);

@@ -30,6 +30,9 @@ pub(super) struct Activation<'w> {
     /// Counts the paths that were put aside, to date them.
     clock: u32,
     returned_at: u32,
+    /// [`Path::loaders_at_test`] of the running path, and of those that have returned.
+    loaders_at_test: usize,
+    returned_loaders_at_test: usize,
     /// Whether the call itself was certain, and whether a caller catches.
     called_certainly: bool,
     caller_catches: bool,
@@ -42,6 +45,8 @@ struct Path<'w> {
     registers: Vec<Value>,
     heap: Heap<'w>,
     parked_at: u32,
+    /// How many loaders there were at the last unknown test on this path, which can be about those only.
+    loaders_at_test: usize,
 }
 
 struct Loop<'w> {
@@ -80,6 +85,8 @@ impl<'w> Activation<'w> {
             loops: Vec::new(),
             clock: 0,
             returned_at: 0,
+            loaders_at_test: 0,
+            returned_loaders_at_test: 0,
             called_certainly: true,
             caller_catches: false,
         }
@@ -87,6 +94,11 @@ impl<'w> Activation<'w> {
 
     fn catches_here(&self) -> bool {
         self.caller_catches || self.body.handlers.iter().any(|each| covers(each, self.pc) && recovers(self.body, each))
+    }
+
+    /// How many loaders there were at the last unknown test that led another path around the running one.
+    fn loaders_at_guard(&self) -> usize {
+        self.waiting.iter().map(|path| path.loaders_at_test).fold(self.returned_loaders_at_test, usize::max)
     }
 
     fn loop_at(&mut self, header: Pc) -> usize {
@@ -137,12 +149,14 @@ impl<'w> Machine<'w> {
             if has_handlers {
                 self.catching = frame.catches_here();
             }
+            let first_event = self.next_event();
             let next = match self.execute(frame, &inst.op) {
                 Ok(next) => Some(next),
                 Err(Stop::NoReturn) => None,
                 Err(Stop::Unmodelled) => return Err(Stop::Unmodelled),
             };
             if self.thrown.len() > first_thrown {
+                self.note_guarded_casts(first_event, frame.loaders_at_guard());
                 self.dispatch_exceptions(frame, first_thrown, next.is_some());
             }
             let goes_on = match next {
@@ -166,7 +180,7 @@ impl<'w> Machine<'w> {
         let position = self.position(frame, target);
         if frame.waiting.last().is_some_and(|other| other.position <= position) {
             let (registers, heap) = (std::mem::take(&mut frame.registers), self.heap.clone());
-            self.park(frame, target, registers, heap);
+            self.park(frame, target, registers, heap, frame.loaders_at_test);
             return false;
         }
         frame.pc = target;
@@ -182,23 +196,36 @@ impl<'w> Machine<'w> {
         2 * frame.loops[index].end + 1
     }
 
-    /// Sends a copy of the running path to `target`.
+    /// Sends a copy of the running path to `target`, for a test whose outcome is unknown.
     pub(super) fn branch(&mut self, frame: &mut Activation<'w>, target: Pc, registers: Vec<Value>) {
-        self.charge(registers.len() / 4);
-        self.park(frame, target, registers, self.heap.clone());
+        frame.loaders_at_test = self.loaders.count();
+        self.send_copy(frame, target, registers, frame.loaders_at_test);
     }
 
-    fn park(&mut self, frame: &mut Activation<'w>, pc: Pc, mut registers: Vec<Value>, mut heap: Heap<'w>) {
+    fn send_copy(&mut self, frame: &mut Activation<'w>, target: Pc, registers: Vec<Value>, loaders_at_test: usize) {
+        self.charge(registers.len() / 4);
+        self.park(frame, target, registers, self.heap.clone(), loaders_at_test);
+    }
+
+    fn park(
+        &mut self,
+        frame: &mut Activation<'w>,
+        pc: Pc,
+        mut registers: Vec<Value>,
+        mut heap: Heap<'w>,
+        mut loaders_at_test: usize,
+    ) {
         let position = self.position(frame, pc);
         if let Some(index) = frame.waiting.iter().position(|other| other.position == position && other.pc == pc) {
             let other = frame.waiting.remove(index);
+            loaders_at_test = loaders_at_test.max(other.loaders_at_test);
             std::mem::swap(&mut self.heap, &mut heap);
             self.join(&mut registers, &other.registers, &other.heap, false);
             std::mem::swap(&mut self.heap, &mut heap);
         }
         frame.clock += 1;
         let index = frame.waiting.partition_point(|other| other.position > position);
-        frame.waiting.insert(index, Path { position, pc, registers, heap, parked_at: frame.clock });
+        frame.waiting.insert(index, Path { position, pc, registers, heap, parked_at: frame.clock, loaders_at_test });
         self.certain = false;
     }
 
@@ -206,6 +233,7 @@ impl<'w> Machine<'w> {
     fn resume(&mut self, frame: &mut Activation<'w>) -> bool {
         while let Some(path) = frame.waiting.pop() {
             (frame.pc, frame.registers, self.heap) = (path.pc, path.registers, path.heap);
+            frame.loaders_at_test = path.loaders_at_test;
             self.certain = frame.called_certainly && frame.waiting.is_empty() && frame.returned.is_none();
             if path.position.is_multiple_of(2) || self.go_round(frame) {
                 return true;
@@ -220,6 +248,7 @@ impl<'w> Machine<'w> {
         }
         frame.clock += 1;
         frame.returned_at = frame.clock;
+        frame.returned_loaders_at_test = frame.returned_loaders_at_test.max(frame.loaders_at_test);
         frame.returned = Some((value, self.heap.clone()));
     }
 
@@ -296,7 +325,7 @@ impl<'w> Machine<'w> {
                 }
                 let mut registers = frame.registers.clone();
                 registers[handler.exception as usize] = exception;
-                self.branch(frame, handler.target, registers);
+                self.send_copy(frame, handler.target, registers, 0);
             }
             if takes == Some(true) {
                 return true;

@@ -2,7 +2,7 @@
 //! constraint (JVMS 5.3.4), and package access across loaders (JVMS 5.4.4).
 
 use model::{Class, Flags, Name, descriptor, loader::Root, name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
     ClassId, EventId, Fact, FieldId, Flow, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop, Value,
@@ -56,11 +56,21 @@ pub(crate) struct Identity {
     definitions: FxHashMap<ClassId, Definition>,
     /// Classes that a look-up defined on some paths only. Their loader does not count as having them.
     tentative: FxHashMap<(LoaderId, Name), ClassId>,
+    /// The names that a look-up has failed for.
+    missed: FxHashSet<Name>,
+    /// What `getName` gives for the loaders that code has made, where that is known.
+    pub loader_names: FxHashMap<LoaderId, Value>,
     /// How many look-ups are under way, and how many of them hold the JDK's own lock for the name.
     requests: u32,
     locked_requests: u32,
     /// Counts the times that a thread may have waited for another.
     pub rendezvous: u32,
+}
+
+impl Identity {
+    pub fn is_looking_up(&self) -> bool {
+        self.requests > 0
+    }
 }
 
 impl Member {
@@ -148,6 +158,9 @@ impl<'w> Machine<'w> {
         self.identity.requests += 1;
         let result = run(self);
         self.identity.requests -= 1;
+        if result.is_ok() && !self.identity.is_looking_up() && self.identity.missed.contains(&name) {
+            self.record(Fact::FoundAfterAll { name });
+        }
         match (result, self.loaders.already_loaded(loader, name)) {
             (Ok(value), Some(class)) if !was_loaded && self.classes[class].loader == loader => {
                 let is_sure =
@@ -156,7 +169,7 @@ impl<'w> Machine<'w> {
                     self.take_back(loader, name);
                 }
             }
-            (Err(Stop::NoReturn), None) if self.identity.requests == 0 => {
+            (Err(Stop::NoReturn), None) if !self.identity.is_looking_up() => {
                 self.note_not_found(loader, name, first_thrown)
             }
             _ => {}
@@ -178,6 +191,7 @@ impl<'w> Machine<'w> {
             exception.is_some_and(|exception| self.extends(exception.class, refusal.exception()))
         };
         if self.thrown.len() > first_thrown && self.thrown[first_thrown..].iter().all(is_miss) {
+            self.identity.missed.insert(name);
             let native = Native::Thrown { at: self.site, blame: Some(self.record(Fact::Refused(refusal))) };
             self.rethrow(first_thrown, |machine, exception| {
                 let _ = machine.set_native(exception, native.clone());
@@ -188,12 +202,14 @@ impl<'w> Machine<'w> {
 
     /// A handler that can go on takes an exception.
     pub(super) fn note_handled(&mut self, exception: Value) {
-        if let Some(cause) = self.blame_for(exception)
-            && let Fact::Refused(refusal) = self.event(cause).fact
-        {
-            let is_wrapped = self.class_of(exception).is_none_or(|class| !self.extends(class, refusal.exception()));
-            self.record(Fact::Handled { refusal: cause, is_wrapped });
-        }
+        let Some(cause) = self.blame_for(exception) else { return };
+        let original = match self.event(cause).fact {
+            Fact::Refused(refusal) => refusal.exception(),
+            Fact::Mismatch { .. } => name!("java/lang/ClassCastException"),
+            _ => return,
+        };
+        let is_wrapped = self.class_of(exception).is_none_or(|class| !self.extends(class, original));
+        self.record(Fact::Handled { refusal: cause, is_wrapped });
     }
 
     pub(super) fn check_class_access(&mut self, from: ClassId, class: ClassId) -> Flow<()> {

@@ -93,6 +93,15 @@ impl<'w> Loaders<'w> {
         std::iter::successors(Some(loader), |&each| self[each].parent)
     }
 
+    pub fn count(&self) -> usize {
+        self.all.len()
+    }
+
+    /// Whether a loader was there when there were `count` of them.
+    pub fn is_among_first(&self, loader: LoaderId, count: usize) -> bool {
+        (loader.0 as usize) < count
+    }
+
     pub fn already_loaded(&self, loader: LoaderId, name: Name) -> Option<ClassId> {
         self.loaded.get(&(loader, name)).copied()
     }

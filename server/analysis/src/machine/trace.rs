@@ -125,8 +125,14 @@ pub(crate) enum Fact {
     Raced { definition: EventId },
     /// Loading or linking fails because of which loader has which class.
     Refused(super::Refusal),
-    /// A handler goes on after the exception of a `Refused` event, or after another that wraps it.
+    /// A handler goes on after the exception of a `Refused` or `Mismatch` event, or after another that wraps it.
     Handled { refusal: EventId, is_wrapped: bool },
+    /// Code tests such an exception for exactly its class, in a `catch` or otherwise.
+    Recognized { cause: EventId, class: ClassId },
+    /// An unknown test in its method decides whether a failing cast runs, and may be about the value's loader.
+    Guarded { cast: EventId },
+    /// A look-up by name succeeds, after one for the same name has failed.
+    FoundAfterAll { name: Name },
     /// The first write to a static from outside its class's initializer.
     StaticWrite { field: FieldId },
     /// A static is read that has had no such write, while its copy under another loader has.

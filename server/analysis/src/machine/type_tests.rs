@@ -3,7 +3,7 @@
 use model::ir::CaseLabel;
 use model::{Constant, name};
 
-use super::{ClassId, Fact, Flow, Machine, Native, Stop, Test, Value};
+use super::{ClassId, EventId, Fact, Flow, Machine, Native, Stop, Test, Value};
 
 impl Machine<'_> {
     /// Whether a value is an instance of a class. Null is not.
@@ -13,6 +13,9 @@ impl Machine<'_> {
             let mut answers = alternatives.into_iter().map(|each| self.is_instance(each, target));
             let first = answers.next()??;
             return answers.all(|answer| answer == Some(first)).then_some(first);
+        }
+        if let Some(cause) = self.blame_for(value).filter(|_| self.class_of(value) == Some(target)) {
+            self.record(Fact::Recognized { cause, class: target });
         }
         let passes = self.is_instance(value, target);
         if passes == Some(false)
@@ -58,10 +61,46 @@ impl Machine<'_> {
     /// `method` names the JDK's method that casts, if it is not the instruction.
     pub fn cast(&mut self, value: Value, target: ClassId, method: Option<&'static str>) -> Flow<Value> {
         let may_be_null = self.alternatives(&value).iter().any(|each| each.is_null());
+        let first = self.next_event();
         if !may_be_null && self.test_type(value, target, Test::Cast(method)) == Some(false) {
-            return Err(self.throw_new(name!("java/lang/ClassCastException")));
+            return Err(self.fail_cast(first));
         }
         Ok(value)
+    }
+
+    /// `Class.asSubclass`.
+    pub fn cast_class(&mut self, class: ClassId, target: ClassId) -> Flow<()> {
+        let first = self.next_event();
+        match self.test_subtype(class, target, Test::Cast(Some("asSubclass"))) {
+            Some(false) => Err(self.fail_cast(first)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Throws, and blames the mismatch that the test has recorded from `first` on, if any.
+    fn fail_cast(&mut self, first: EventId) -> Stop {
+        let blame = self.failed_casts(first).next().map(|(cast, _)| cast);
+        let exception = self.new_exception(name!("java/lang/ClassCastException"), Value::NULL, blame);
+        self.throw(exception)
+    }
+
+    /// The running method's own casts from `first` on that fail because of loaders, with the classes that they got.
+    fn failed_casts(&self, first: EventId) -> impl Iterator<Item = (EventId, ClassId)> {
+        self.events_from(first).filter_map(|(id, event)| match event.fact {
+            Fact::Mismatch { test: Test::Cast(_), actual, .. } if event.at.frame == self.site.frame => {
+                Some((id, actual))
+            }
+            _ => None,
+        })
+    }
+
+    /// An instruction has thrown under an unknown test, which was made when there were so many loaders.
+    pub(super) fn note_guarded_casts(&mut self, first: EventId, loaders_at_guard: usize) {
+        let was_there = |class: ClassId| self.loaders.is_among_first(self.classes[class].loader, loaders_at_guard);
+        let guarded: Vec<_> = self.failed_casts(first).filter(|&(_, class)| was_there(class)).collect();
+        for (cast, _) in guarded {
+            self.record(Fact::Guarded { cast });
+        }
     }
 
     /// Records a comparison of two classes, or two enum constants, that differ only in their loader.

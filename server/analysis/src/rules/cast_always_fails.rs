@@ -1,9 +1,9 @@
 use model::name;
 
-use super::mismatch::{describe, mismatch, with_loader};
+use super::mismatch::{describe, expected_exceptions, mismatch, with_loader};
 use crate::check::Run;
-use crate::machine::{Event, Machine, Test};
-use crate::{Action, Finding};
+use crate::machine::{Event, EventId, Fact, Machine, Test};
+use crate::{Action, Finding, Severity};
 
 rule! {
     /// Finds "X cannot be cast to X": a cast that fails because the class has another loader.
@@ -63,13 +63,15 @@ rule! {
     /// }
     /// ```
     ///
-    /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in.
+    /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in. It gives
+    /// a hint when an unknown test in the same method decides whether the cast runs and may be about the value's loader,
+    /// and when code catches `ClassCastException` by that name and goes on.
     "cast-always-fails", Error
 }
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
-    for event in &m.events {
+    for (id, event) in m.trace() {
         let Some((Test::Cast(method), actual, expected)) = mismatch(event) else { continue };
         let is_twin = m.classes[actual].name == m.classes[expected].name;
         if !is_twin && run.entry.action != Action::Main && !asks_for_system_loader(m, event) {
@@ -87,10 +89,18 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         };
         if let Some(mut finding) = describe(m, &RULE, event, [actual, expected], message) {
             finding.witness.throws = Some(throws);
-            // A test of the Java version may guard a cast of the system loader.
-            out.push(finding.unless_uncertain(is_twin || event.certain));
+            if expected_exceptions(m, id).any(|class| class == "java/lang/ClassCastException") {
+                finding.severity = Severity::Hint;
+                finding.message.push_str("; the code expects that and goes on");
+            }
+            // A test of the Java version, in any caller, may guard a cast of the system loader.
+            out.push(finding.unless_uncertain(event.certain || is_twin && !is_guarded(m, id)));
         }
     }
+}
+
+fn is_guarded(m: &Machine<'_>, id: EventId) -> bool {
+    m.events_from(id).any(|(_, event)| matches!(event.fact, Fact::Guarded { cast } if cast == id))
 }
 
 /// Code that has no `main` may be deployed in any loader, so its own loader need not be the system's.

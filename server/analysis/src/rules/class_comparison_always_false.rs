@@ -1,3 +1,5 @@
+use rustc_hash::FxHashSet;
+
 use super::mismatch::{describe, mismatch, with_loader};
 use crate::Finding;
 use crate::check::Run;
@@ -52,23 +54,24 @@ rule! {
     "class-comparison-always-false", Warning
 }
 
+const LOOK_UPS: [&str; 6] = ["get", "getOrDefault", "containsKey", "contains", "indexOf", "remove"];
+
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
-    let mut kept_apart = Vec::new();
-    for event in &m.events {
-        let Some((Test::Comparison(how), actual, expected)) = mismatch(event) else { continue };
-        let (pair, method) = ((actual.min(expected), actual.max(expected)), collection_method(m, event));
-        let verdict = match (method, how) {
-            (Some("get" | "getOrDefault" | "containsKey" | "contains" | "indexOf" | "remove"), _) => {
-                if kept_apart.contains(&pair) {
-                    continue;
-                }
-                "this look-up misses".to_owned()
-            }
-            (Some(_), _) => {
-                kept_apart.push(pair);
-                continue;
-            }
+    let comparisons = m.events.iter().filter_map(|event| match mismatch(event)? {
+        (Test::Comparison(how), actual, expected) => Some((event, how, actual, expected)),
+        _ => None,
+    });
+    // A cache stores the second class only after a look-up has missed it.
+    let kept_apart: FxHashSet<_> = comparisons
+        .clone()
+        .filter(|(event, ..)| collection_method(m, event).is_some_and(|method| !LOOK_UPS.contains(&method)))
+        .flat_map(|(.., actual, expected)| [(actual, expected), (expected, actual)])
+        .collect();
+    for (event, how, actual, expected) in comparisons {
+        let verdict = match (collection_method(m, event), how) {
+            (Some(_), _) if kept_apart.contains(&(actual, expected)) => continue,
+            (Some(_), _) => "this look-up misses".to_owned(),
             (None, "==") => "these are never the same".to_owned(),
             (None, _) if how.contains(' ') => format!("{how} finds nothing"),
             (None, _) => format!("`{how}` finds no match"),

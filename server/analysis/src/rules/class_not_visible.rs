@@ -1,8 +1,10 @@
 use model::{Flags, Name};
 
-use super::mismatch::{at_event, describe, handlers_of, loader_name, loader_origin, provenance, refusals, with_loader};
+use super::mismatch::{
+    at_event, describe, expected_exceptions, handlers_of, loader_name, loader_origin, provenance, refusals, with_loader,
+};
 use crate::check::Run;
-use crate::machine::{ClassId, Event, LoaderId, Machine, Refusal};
+use crate::machine::{ClassId, Event, EventId, Fact, LoaderId, Machine, Refusal};
 use crate::{Action, Finding};
 
 rule! {
@@ -41,7 +43,8 @@ rule! {
     /// ```
     ///
     /// The rule is silent when the code catches the `ClassNotFoundException` and goes on, as it does to fall back or to
-    /// probe, and when no loader has the class.
+    /// probe, and when no loader has the class. The same holds for an exception that wraps it, if the code catches that
+    /// by its own class or then finds the class elsewhere.
     "class-not-visible", Warning
 }
 
@@ -50,8 +53,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     if run.machine.was_cut_off() {
         return;
     }
-    let is_unhandled = |m: &Machine<'_>, id| handlers_of(m, id).all(|(_, is_wrapped)| is_wrapped);
-    let failures = refusals(&run.machine).filter(|&(id, ..)| is_unhandled(&run.machine, id));
+    let failures = refusals(&run.machine).filter(|&(id, _, refusal)| !falls_back(&run.machine, id, refusal));
     for (event, refusal) in failures.map(|(_, event, refusal)| (event.clone(), refusal)).collect::<Vec<_>>() {
         let finding = match refusal {
             Refusal::NotFound { loader, name } if !callers_may_fall_back(run) => {
@@ -65,6 +67,25 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     }
 }
 
+/// Catching one of these says nothing about which failure the code expects.
+const GENERAL_WRAPPERS: [&str; 5] = [
+    "java/lang/Exception",
+    "java/lang/RuntimeException",
+    "java/lang/reflect/InvocationTargetException",
+    "java/util/concurrent/CompletionException",
+    "java/util/concurrent/ExecutionException",
+];
+
+fn falls_back(m: &Machine<'_>, id: EventId, refusal: Refusal) -> bool {
+    let finds_it = |(_, event): (_, &Event)| match (&event.fact, refusal) {
+        (&Fact::FoundAfterAll { name }, Refusal::NotFound { name: missed, .. }) => name == missed,
+        _ => false,
+    };
+    handlers_of(m, id).any(|(_, is_wrapped)| !is_wrapped || m.events_from(id).any(finds_it))
+        || expected_exceptions(m, id)
+            .any(|class| class != refusal.exception() && !GENERAL_WRAPPERS.contains(&class.as_str()))
+}
+
 /// A private method's callers are all in the workspace, and their own runs show what they do.
 fn callers_may_fall_back(run: &Run<'_>) -> bool {
     let (m, Action::Call { name, descriptor }) = (&run.machine, run.entry.action) else { return false };
@@ -76,7 +97,7 @@ fn callers_may_fall_back(run: &Run<'_>) -> bool {
 fn seen_elsewhere(m: &mut Machine<'_>, asked: LoaderId, name: Name) -> Option<ClassId> {
     let others: Vec<_> = m.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
     let found = others.into_iter().find_map(|other| m.load(other, name).ok()?.found());
-    found.filter(|&class| m.classes[class].declared().is_some())
+    found.map(|class| m.element_of(class)).filter(|&class| m.classes[class].declared().is_some())
 }
 
 fn not_found(m: &Machine<'_>, event: &Event, asked: LoaderId, class: ClassId) -> Option<Finding> {

@@ -44,7 +44,7 @@ rule! {
     /// ```
     ///
     /// The rule is silent for `main`, and for a method that never restores the loader when it returns, since that one means
-    /// to keep it.
+    /// to keep it. Only the thread that the method gets from `Thread.currentThread()` counts.
     "context-loader-not-restored", Warning
 }
 
@@ -129,8 +129,9 @@ struct Code<'b> {
 impl<'b> Code<'b> {
     fn new(body: &'b Body) -> Code<'b> {
         let mut code = Code { body, swaps: Vec::new(), restores: BTreeSet::new(), hand_overs: BTreeSet::new() };
-        for (saved, pc) in code.saved_registers().into_iter().zip(0..) {
-            let Some(saved) = saved else { continue };
+        let threads = code.holders_of("currentThread");
+        for ((saved, current), pc) in code.holders_of("getContextClassLoader").into_iter().zip(threads).zip(0..) {
+            let (Some(saved), Some(current)) = (saved, current) else { continue };
             let uses: &[Reg] = match code.op(pc) {
                 Op::Invoke { arguments, .. } => arguments,
                 Op::Closure { closure, .. } => &closure.captures,
@@ -139,7 +140,8 @@ impl<'b> Code<'b> {
             };
             let uses_saved = uses.iter().any(|register| saved.contains(register));
             code.hand_overs.extend(uses_saved.then_some(pc));
-            if code.calls(pc, "java/lang/Thread", "setContextClassLoader") {
+            let on_current = uses.first().is_some_and(|receiver| current.contains(receiver));
+            if on_current && code.calls(pc, "java/lang/Thread", "setContextClassLoader") {
                 if uses_saved { code.restores.extend([pc]) } else { code.swaps.push(pc) }
             }
         }
@@ -154,8 +156,8 @@ impl<'b> Code<'b> {
         matches!(self.op(pc), Op::Invoke { call, .. } if call.method.class == class && call.method.name == method)
     }
 
-    /// Before each instruction that can run: the registers that may hold the result of `getContextClassLoader`.
-    fn saved_registers(&self) -> Vec<Option<BTreeSet<Reg>>> {
+    /// Before each instruction that can run: the registers that may hold the result of a method of `Thread`.
+    fn holders_of(&self, method: &str) -> Vec<Option<BTreeSet<Reg>>> {
         let mut before = vec![None::<BTreeSet<Reg>>; self.body.code.len()];
         let mut pending = vec![(0, BTreeSet::new())];
         while let Some((pc, arriving)) = pending.pop() {
@@ -166,7 +168,7 @@ impl<'b> Code<'b> {
             known.get_or_insert_default().extend(arriving);
             let mut saved = known.clone().unwrap_or_default();
             pending.extend(self.handlers(pc).map(|handler| (handler.target, saved.clone())));
-            let holds_it = self.calls(pc, "java/lang/Thread", "getContextClassLoader")
+            let holds_it = self.calls(pc, "java/lang/Thread", method)
                 || matches!(self.op(pc), Op::Move { from, .. } if saved.contains(from));
             if let Some(to) = self.op(pc).result() {
                 if holds_it {

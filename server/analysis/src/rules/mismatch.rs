@@ -24,6 +24,15 @@ pub(super) fn handlers_of(m: &Machine<'_>, cause: EventId) -> impl Iterator<Item
     })
 }
 
+/// The classes of an event's exception, or of its wrappers, that code tests for by name and then goes on after.
+pub(super) fn expected_exceptions(m: &Machine<'_>, cause: EventId) -> impl Iterator<Item = Name> {
+    let recovers = move |at: Site| handlers_of(m, cause).any(|(handler, _)| handler.frame == at.frame);
+    m.events_from(cause).filter_map(move |(_, event)| match event.fact {
+        Fact::Recognized { cause: other, class } if other == cause && recovers(event.at) => Some(m.classes[class].name),
+        _ => None,
+    })
+}
+
 /// Whether the code that tried a definition goes on without it, rather than some caller that only wanted the class.
 pub(super) fn recovers_in_loader(m: &Machine<'_>, cause: EventId) -> bool {
     handlers_of(m, cause).any(|(site, _)| is_in_loader(m, site) || site.frame == m.event(cause).at.frame)
