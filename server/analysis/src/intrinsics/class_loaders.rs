@@ -68,7 +68,7 @@ fn add_url(m: &mut Machine<'_>, loader: LoaderId, url: Value) {
 /// `URLClassLoader.findClass`, which does not ask whether it has defined the class before.
 fn find_on_path(m: &mut Machine<'_>, loader: LoaderId, name: Name) -> Flow<Value> {
     if let Some(first) = m.loaders.already_loaded(loader, name).filter(|&class| m.classes[class].loader == loader) {
-        return definitions::again(m, first);
+        return definitions::again(m, loader, first);
     }
     let world = m.world;
     match m.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root))) {

@@ -5,7 +5,7 @@ use model::{Class, Name, name};
 
 use super::io::bytes::file_in;
 use super::{Model, UNMODELLED};
-use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, Refusal, Stop, Value};
+use crate::machine::{ClassId, Fact, Flow, InitState, Invocation, LoaderId, Machine, Refusal, Stop, Value};
 
 /// Every form of `ClassLoader.defineClass` and `SecureClassLoader.defineClass`.
 pub(super) fn by_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId) -> Flow<Value> {
@@ -53,15 +53,20 @@ pub(super) fn define<'w>(
         return if may_have_none { Ok(Value::NonNull) } else { Err(m.refuse(Refusal::Prohibited { loader, name })) };
     }
     if let Some(first) = m.loaders.already_loaded(loader, name) {
-        return again(m, first);
+        return again(m, loader, first);
     }
     Ok(m.define_from_code(loader, name, known)?.map_or(Value::NonNull, Value::Class))
 }
 
 /// A loader defines a name that already means `first` to it.
-pub(super) fn again(m: &mut Machine<'_>, first: ClassId) -> Flow<Value> {
+pub(super) fn again(m: &mut Machine<'_>, loader: LoaderId, first: ClassId) -> Flow<Value> {
     // Loaders remember classes across paths, so on an uncertain one this may be the first definition.
-    let is_second = m.certain && m.definition_of(first).is_some_and(|event| m.event(event).certain);
+    let is_defined = match m.definition_of(first) {
+        Some(event) => m.event(event).certain,
+        // When the JVM loads a class is up to it, but it has done so before it initializes it.
+        None => m.classes[first].loader == loader && matches!(m.init_state(first), Some(InitState::Done)),
+    };
+    let is_second = m.certain && is_defined;
     if is_second { Err(m.refuse(Refusal::Duplicate { first })) } else { Ok(Value::Class(first)) }
 }
 

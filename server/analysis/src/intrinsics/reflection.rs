@@ -257,5 +257,15 @@ pub(super) fn method_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
         }
         _ => return UNMODELLED,
     };
-    m.convert(result, result_type, descriptor::result(call.descriptor))
+    let wanted = descriptor::result(call.descriptor);
+    // `invoke` casts to the type of its call site, which has no cast of its own.
+    if call.name == "invoke"
+        && result.is_known()
+        && !result.is_null()
+        && [result_type, wanted].into_iter().all(descriptor::is_reference)
+        && let Some(class) = m.load_type(m.classes[m.current_class()].loader, wanted)?.found()
+    {
+        m.cast(result, class, None)?;
+    }
+    m.convert(result, result_type, wanted)
 }

@@ -1,6 +1,6 @@
 //! The copies that a static has under different loaders, and which of them are written after their initializers.
 //!
-//! A final static counts as written when the JDK collection in it changes its size.
+//! A final static counts as written when the JDK collection in it changes its size, or the `AtomicReference` its value.
 
 use model::Name;
 use rustc_hash::FxHashMap;
@@ -77,12 +77,15 @@ impl Machine<'_> {
             || collection.is_some_and(|(size, _)| self.size_of(self.stored_static(field)) != Some(size))
     }
 
+    /// What tells that a collection has changed. A holder of one value has that instead of a size.
     fn size_of(&mut self, collection: Value) -> Option<Value> {
         let class = self.class_of(collection).filter(|&class| self.classes[class].in_jdk)?;
         let size = match self.classes[class].name.unqualified() {
             "HashSet" | "LinkedHashSet" => {
                 self.field_by_name(collection, "map").and_then(|map| self.field_by_name(map, "size"))
             }
+            "Properties" => return self.field_by_name(collection, "map").ok().and_then(|map| self.size_of(map)),
+            "AtomicReference" => self.field_by_name(collection, "value"),
             "ConcurrentHashMap" => self.field_by_name(collection, "baseCount"),
             "CopyOnWriteArrayList" => {
                 let array = self.field_by_name(collection, "array").ok()?;

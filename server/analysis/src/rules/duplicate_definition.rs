@@ -91,10 +91,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
 }
 
 fn in_sequence(m: &Machine<'_>, class: ClassId, second: &Event) -> Option<Finding> {
-    let (name, first) = (m.class_name(class), m.event(m.definition_of(class)?));
+    let name = m.class_name(class);
+    let first = m.definition_of(class).map_or(m.classes[class].defined_at, |event| m.event(event).at);
     let message = format!("loader `{}` defines `{name}` again when it is asked a second time", loader_name(m, class));
     let mut finding = at_event(m, &RULE, second, m.classes[class].name, message)?;
-    let earlier = m.steps_to(first.at).into_iter().chain(m.step(first.at, format!("`{name}` is defined")));
+    let earlier = m.steps_to(first).into_iter().chain(m.step(first, format!("`{name}` is defined")));
     finding.related.splice(..0, loader_origin(m, m.classes[class].loader).into_iter().chain(earlier));
     finding.fixes.extend(fix(m, second.at));
     Some(finding)
