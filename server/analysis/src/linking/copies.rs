@@ -60,8 +60,13 @@ fn is_same(world: &dyn Deployment, (root, class): (Root, &Class), (other_root, o
         (false, false) => same_members && (bytes(root) == bytes(other_root) || has_same_code(class, other)),
         (true, true) => true,
         // A source is compared with what an earlier build made of it.
-        _ => same_members || class.incomplete || other.incomplete,
+        _ => same_members || class.incomplete || other.incomplete || is_numbered(class),
     }
+}
+
+/// Compilers number such classes, and shape their constructors, each in its own way.
+fn is_numbered(class: &Class) -> bool {
+    matches!(class.nesting, model::Nesting::Local { .. } | model::Nesting::Anonymous { .. })
 }
 
 fn members(class: &Class) -> Vec<(Name, Name)> {
