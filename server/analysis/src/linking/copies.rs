@@ -59,14 +59,31 @@ fn is_same(world: &dyn Deployment, (root, class): (Root, &Class), (other_root, o
     match (class.origin.is_source(), other.origin.is_source()) {
         (false, false) => same_members && (bytes(root) == bytes(other_root) || has_same_code(class, other)),
         (true, true) => true,
-        // A source is compared with what an earlier build made of it.
-        _ => same_members || class.incomplete || other.incomplete || is_numbered(class),
+        (true, false) => is_build_of(class, other),
+        (false, true) => is_build_of(other, class),
     }
 }
 
-/// Compilers number such classes, and shape their constructors, each in its own way.
-fn is_numbered(class: &Class) -> bool {
-    matches!(class.nesting, model::Nesting::Local { .. } | model::Nesting::Anonymous { .. })
+/// Whether a class file could be what an earlier build made of a source.
+fn is_build_of(source: &Class, built: &Class) -> bool {
+    // Compilers number such classes, and shape their constructors, each in its own way.
+    let is_numbered = matches!(source.nesting, model::Nesting::Local { .. } | model::Nesting::Anonymous { .. });
+    let is_for_later_java = built.origin.path().contains("/META-INF/versions/");
+    // A type that is not on the path has no descriptor in the source, so only the number of parameters counts.
+    let outline = |class| {
+        let mut outline: Vec<_> = members(class)
+            .into_iter()
+            .map(|(name, descriptor)| {
+                (name, descriptor.starts_with('(').then(|| model::descriptor::parameters(&descriptor).count()))
+            })
+            .collect();
+        outline.sort();
+        outline
+    };
+    source.incomplete
+        || is_numbered
+        || is_for_later_java
+        || source.superclass == built.superclass && outline(source) == outline(built)
 }
 
 fn members(class: &Class) -> Vec<(Name, Name)> {

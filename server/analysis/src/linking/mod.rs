@@ -36,6 +36,9 @@ pub trait Deployment: World {
     /// Whether the workspace's sources were compiled against this very copy of a class.
     fn is_compiled_against(&self, class: &Class) -> bool;
 
+    /// Whether the sources can bind to a class of this name, in a jar or in the JDK.
+    fn is_on_compile_path(&self, class: Name) -> bool;
+
     fn dependency(&self, root: Root) -> Option<&Dependency>;
 
     /// The roots on a loader's own path that have this class.

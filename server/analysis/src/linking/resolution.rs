@@ -161,13 +161,23 @@ impl<'w> Resolver<'w> {
         })
     }
 
+    /// Loads a class that the code of `from` names.
+    pub fn load_for(&mut self, from: ClassId, name: Name) -> Linked<ClassId> {
+        self.load(self.m.classes[from].loader, name).map_err(|fault| {
+            let is_source = self.m.classes[from].declared().is_some_and(|from| from.origin.is_source());
+            let is_absent = |fault: &Fault| matches!(fault.error, LinkError::MissingClass(missing) if missing == name);
+            // Source that names a class which it cannot be compiled against is javac's business.
+            fault.filter(|fault| !(is_source && is_absent(fault) && !self.world.is_on_compile_path(name)))
+        })
+    }
+
     /// Resolves a class that the code of `from` names (JVMS 5.4.3.1). For an array, it gives the element class.
     pub fn class(&mut self, from: ClassId, name: Name) -> Linked<ClassId> {
         let name = if name.starts_with('[') { descriptor::element_class(&name).ok_or(None)? } else { name };
         if name == self.m.classes[from].name {
             return Ok(from);
         }
-        let class = self.load(self.m.classes[from].loader, name)?;
+        let class = self.load_for(from, name)?;
         self.judge(from, self.m.check_class_is_accessible(from, class))?;
         match self.concealing_module(class) {
             Some(module) if !self.m.classes[from].in_jdk => {

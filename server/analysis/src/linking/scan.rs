@@ -184,7 +184,7 @@ impl<'w> Graph<'w> {
                 let types = call.method.descriptor.as_str();
                 let types = descriptor::parameters(types).chain([descriptor::result(types)]);
                 for name in types.filter_map(descriptor::element_class) {
-                    let loaded = self.resolver.load(self.resolver.m.classes[from].loader, name);
+                    let loaded = self.resolver.load_for(from, name);
                     self.expect(loaded, reach)?;
                 }
                 self.call(from, call, Edge::Closure, [reach, later], is_trusted)?;

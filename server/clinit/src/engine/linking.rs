@@ -116,6 +116,11 @@ impl Deployment for UnitWorld<'_> {
         self.unit.may_be_provided(&self.project().storage, class)
     }
 
+    fn is_on_compile_path(&self, class: Name) -> bool {
+        self.jdk_module(class.package()).is_some()
+            || self.unit.compile_path.iter().any(|&root| self.find_class(root, class).is_some())
+    }
+
     fn is_compiled_against(&self, class: &Class) -> bool {
         let first = self.unit.compile_path.iter().find_map(|&root| self.find_class(root, class.name)?.ok());
         first.is_none_or(|first| first.origin == class.origin)
