@@ -13,7 +13,7 @@ pub use self::entries::entries_of;
 pub(crate) use self::entries::{is_open, lock_takers, starts_of};
 use crate::machine::{Machine, Mode};
 use crate::rules::{self, init_deadlock};
-use crate::{Entry, Finding, Place, World};
+use crate::{Entry, Finding, World};
 
 /// What one run leaves once its machine is gone.
 #[derive(Debug)]
@@ -28,13 +28,6 @@ pub struct Outcome {
     pub(crate) findings: Vec<Finding>,
     /// What only makes a deadlock together with another run.
     pub(crate) holds: init_deadlock::Holds,
-}
-
-impl Outcome {
-    /// The places that a finding from this run may show.
-    pub fn places(&self) -> impl Iterator<Item = Place> {
-        self.findings.iter().flat_map(Finding::places).chain(self.holds.places())
-    }
 }
 
 /// A finished run, as the rules see it.

@@ -180,8 +180,13 @@ impl<'w> Machine<'w> {
         if self.in_speculation() {
             return self.run_method(id, body, arguments, true);
         }
-        let (heap, thrown, events) = (self.heap.clone(), self.thrown.len(), self.events.len());
+        let is_elsewhere = self.initializing.len() > 1 && !self.classes[self.current_class()].preinitialized;
+        if is_elsewhere && self.jdk_steps_elsewhere > self.mode.jdk_steps_elsewhere {
+            return Ok(self.call_opaque(id, arguments));
+        }
+        let (heap, thrown, events, steps) = (self.heap.clone(), self.thrown.len(), self.events.len(), self.steps);
         let result = self.run_speculatively(id, body, arguments);
+        self.jdk_steps_elsewhere += if is_elsewhere { self.steps - steps } else { 0 };
         if result != Err(Stop::Unmodelled) {
             return result;
         }

@@ -71,6 +71,8 @@ pub(crate) struct Mode {
     pub uncertain_steps: u64,
     /// What one call of the JDK's own code may take before its result is unknown.
     pub jdk_steps: u64,
+    /// What all such calls may take in the initializers of other classes, which have their own entries.
+    pub jdk_steps_elsewhere: u64,
     /// How many calls deep an uncertain path is followed.
     pub uncertain_depth: u32,
     /// Calls below this many frames are not followed.
@@ -114,6 +116,7 @@ pub(crate) struct Machine<'w> {
     uncertain_steps: u64,
     /// The step at which the JDK's code that is running is given up.
     speculation_ends: u64,
+    jdk_steps_elsewhere: u64,
     /// Code of the user's is in the hands of code that is not followed.
     code_escaped: bool,
     /// A chain of initializers was longer than the mode follows.
@@ -153,6 +156,7 @@ impl<'w> Machine<'w> {
             steps: 0,
             uncertain_steps: 0,
             speculation_ends: u64::MAX,
+            jdk_steps_elsewhere: 0,
             code_escaped: false,
             met_long_chain: false,
             frames: Vec::new(),

@@ -13,6 +13,7 @@ impl Mode {
         steps: 3_000_000,
         uncertain_steps: 300_000,
         jdk_steps: 500_000,
+        jdk_steps_elsewhere: u64::MAX,
         uncertain_depth: 12,
         depth: 16_000,
         nested_initializers: 8_000,
@@ -26,14 +27,20 @@ impl Mode {
             past_is_unknown: true,
             iterations: 1_100,
             jdk_steps: 30_000,
+            jdk_steps_elsewhere: 20_000,
             depth: 600,
             nested_initializers: 32,
             ..Mode::EXACT
         };
         match action {
-            Action::Main => {
-                Mode { past_is_unknown: false, steps: 1_000_000, uncertain_steps: 50_000, uncertain_depth: 8, ..mode }
-            }
+            Action::Main => Mode {
+                past_is_unknown: false,
+                steps: 1_000_000,
+                jdk_steps_elsewhere: u64::MAX,
+                uncertain_steps: 50_000,
+                uncertain_depth: 8,
+                ..mode
+            },
             Action::Call { .. } => Mode { steps: 300_000, uncertain_steps: 10_000, uncertain_depth: 5, ..mode },
             Action::Initialize { .. } => Mode { steps: 300_000, uncertain_steps: 3_000, uncertain_depth: 3, ..mode },
         }

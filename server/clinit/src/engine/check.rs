@@ -73,6 +73,7 @@ impl Snapshot {
             let outcomes = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
             let linked = pass.link(|linker| linker.files(&files))?;
             let mut findings = pass.conclude(&surveys, &outcomes, linked);
+            self.memo.note_concerns(&findings, &outcomes);
             findings.retain(|finding| paths.contains(&finding.place.path()));
             Some(findings)
         })
@@ -129,9 +130,10 @@ impl Pass<'_> {
             || self.link(|linker| linker.everything(&files, &roots)),
         );
         let (outcomes, (linked, unfinished_walks)) = (outcomes?, linked?);
-        self.memo.concerns.retain(|(_, job)| outcomes.binary_search_by_key(job, |(job, _)| *job).is_ok());
-
         let findings = self.conclude(&surveys, &outcomes, linked);
+        let concerns = self.memo.note_concerns(&findings, &outcomes);
+        self.memo.concerns.retain(|concern| concerns.contains(concern));
+
         let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
         notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
@@ -260,9 +262,6 @@ impl Pass<'_> {
         }
         let subject = || format!("`{}`", entry.class.binary());
         let outcome = Arc::new(self.guarded(subject, || check::run(&self.program.world(unit), entry))?);
-        for place in outcome.places() {
-            self.memo.concerns.insert((place.path(), job));
-        }
         self.memo.outcomes.insert(job, outcome.clone());
         Some(outcome)
     }

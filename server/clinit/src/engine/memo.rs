@@ -6,7 +6,7 @@ use analysis::check::Outcome;
 use analysis::{Entry, Finding};
 use dashmap::{DashMap, DashSet};
 use model::Name;
-use rustc_hash::{FxBuildHasher, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 /// An entry, with the unit whose class path it runs on.
 pub(super) type Job = (usize, Entry);
@@ -24,12 +24,25 @@ pub(super) struct Survey {
 pub(super) struct Memo {
     pub surveys: DashMap<Name, Arc<Survey>, FxBuildHasher>,
     pub outcomes: DashMap<Job, Arc<Outcome>, FxBuildHasher>,
-    /// The runs that have had something to say about each file. They go first, so that findings do not flicker.
+    /// The runs behind the findings that touch each file. They go first, so that findings do not flicker.
     pub concerns: DashSet<(Name, Job), FxBuildHasher>,
     pub linking: super::linking::Memo,
 }
 
 impl Memo {
+    /// Remembers which runs gave these findings.
+    pub fn note_concerns(&self, findings: &[Finding], outcomes: &[(Job, Arc<Outcome>)]) -> FxHashSet<(Name, Job)> {
+        let jobs: FxHashMap<_, _> = outcomes.iter().map(|&(job, _)| (job.1, job)).collect();
+        let mut concerns = FxHashSet::default();
+        for finding in findings {
+            for &job in finding.witness.entries.iter().filter_map(|entry| jobs.get(entry)) {
+                concerns.extend(finding.places().map(|place| (place.path(), job)));
+            }
+        }
+        concerns.iter().for_each(|&concern| _ = self.concerns.insert(concern));
+        concerns
+    }
+
     /// What still holds after a change. `bodies` are the changed files if only their bodies changed, else `None`.
     pub fn after(&self, bodies: Option<&FxHashSet<Name>>) -> Memo {
         let linking = self.linking.after(bodies.is_some());

@@ -6,7 +6,7 @@ use model::Name;
 pub(crate) use self::cycles::Cycle;
 use crate::check::{Outcome, Run};
 use crate::machine::{ClassId, Fact, Machine};
-use crate::{Entry, Finding, Place, Related};
+use crate::{Entry, Finding, Related};
 
 rule! {
     /// Finds static initializers in which two threads can wait for each other for ever.
@@ -59,12 +59,6 @@ impl Holds {
         others.sort();
         others.dedup();
         (holds, others)
-    }
-
-    pub fn places(&self) -> impl Iterator<Item = Place> {
-        let steps =
-            self.cycles.iter().flat_map(|cycle| &cycle.steps).chain(self.locks.iter().flat_map(|lock| &lock.steps));
-        steps.map(|step| step.place)
     }
 }
 
