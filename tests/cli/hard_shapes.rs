@@ -135,3 +135,11 @@ fn output_does_not_depend_on_the_thread_count() {
     };
     assert_eq!(with("1"), with("7"));
 }
+
+#[test]
+fn many_classes_with_writes_on_unknown_branches() {
+    let classes = repeated(200, |n| format!("class C{n} {{ static int v; }}\n"));
+    let writes = repeated(200, |n| format!("C{n}.v = 1;"));
+    let branches = repeated(100, |n| format!("if (System.nanoTime() > {n}) C{n}.v = 2;"));
+    assert_eq!(check_source(&format!("class Shape {{ static {{ {writes} {branches} }} }}\n{classes}")), [""; 0]);
+}

@@ -77,7 +77,7 @@ type Branch<'w> = [Option<Rc<Leaf<'w>>>; BRANCH];
 #[derive(Clone, Default)]
 pub(crate) struct Heap<'w> {
     branches: Rc<Vec<Option<Rc<Branch<'w>>>>>,
-    /// The classes whose statics were written since unknown code last had its way with them.
+    /// The classes whose statics were written since unknown code last had its way with them, sorted.
     pub(super) fresh_statics: Rc<Vec<ClassId>>,
     /// The monitors that the running thread holds, with where it took them.
     pub monitors: Rc<Vec<(Monitor, Site)>>,

@@ -73,8 +73,8 @@ impl Machine<'_> {
     }
 
     pub(super) fn note_fresh_statics(&mut self, class: ClassId) {
-        if !self.heap.fresh_statics.iter().rev().take(64).any(|&fresh| fresh == class) {
-            Rc::make_mut(&mut self.heap.fresh_statics).push(class);
+        if let Err(index) = self.heap.fresh_statics.binary_search(&class) {
+            Rc::make_mut(&mut self.heap.fresh_statics).insert(index, class);
         }
     }
 
