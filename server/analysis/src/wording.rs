@@ -208,9 +208,7 @@ impl Machine<'_> {
         let is_own = |site: &Site| {
             let frame = self.frame(site.frame);
             let is_code = matches!(frame.kind, FrameKind::Method(_) | FrameKind::Lambda);
-            is_code
-                && !self.is_hidden(site.frame)
-                && self.classes[frame.class].declared().is_some_and(|class| self.world.is_own(class))
+            is_code && !self.is_hidden(site.frame) && self.is_own(frame.class)
         };
         sites.find(is_own).and_then(|site| Some((site, self.place(site)?)))
     }
@@ -226,6 +224,11 @@ impl Machine<'_> {
             let frame = self.frame(site.frame);
             !(frame.class == class && matches!(frame.kind, FrameKind::Initialization(_)))
         })
+    }
+
+    /// Where the initializer of `class` stands while `site` runs; `None` while it waits for a supertype's.
+    pub fn site_in_initializer(&self, site: Site, class: ClassId) -> Option<Site> {
+        self.stack_within(site, class).last().filter(|site| self.frame(site.frame).class == class)
     }
 
     /// How the run came to `site`, from the entry on.
@@ -259,7 +262,7 @@ impl Machine<'_> {
                 (self.place(caller), format!("`{name}` is started by {}", self.trigger_text(frame.class, trigger)))
             }
             FrameKind::Thread => (self.place(caller), format!("{} hands work to another thread", self.code_at(caller))),
-            _ if self.is_hidden(id) || self.method_at(id).is_some_and(|method| method.name == "<clinit>") => {
+            _ if self.is_hidden(id) || self.is_static_initializer(id) => {
                 return None;
             }
             _ if caller.frame == FrameId::ENTRY => {

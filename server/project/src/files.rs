@@ -23,7 +23,8 @@ pub(crate) fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     resolved
 }
 
-pub(crate) fn path_name(path: &Path) -> Name {
+/// A path as the model names it.
+pub fn path_name(path: &Path) -> Name {
     Name::new(&path.to_string_lossy())
 }
 

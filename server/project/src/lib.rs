@@ -27,6 +27,7 @@ use std::sync::Arc;
 
 pub use encoding_rs::Encoding;
 pub use error::Error;
+pub use files::path_name;
 pub use jdk::Jdk;
 pub use model::loader::{Dependency, LostVersion};
 pub use settings::{Level, Settings};

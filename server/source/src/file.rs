@@ -131,20 +131,9 @@ impl Declaration {
     }
 
     pub fn anonymous(body: &ast::ClassBody, name: Span, span: Span) -> Arc<Declaration> {
-        Declaration::new(TypeDecl {
-            kind: TypeKind::Class,
-            modifiers: ast::Modifiers::default(),
-            name: Ident { name: model::name!(""), span: name },
-            type_parameters: Vec::new(),
-            superclass: None,
-            interfaces: Vec::new(),
-            permits: Vec::new(),
-            components: Vec::new(),
-            constants: Vec::new(),
-            body: body.clone(),
-            span,
-            has_errors: body.has_errors,
-        })
+        let unnamed =
+            TypeDecl::new(TypeKind::Class, ast::Modifiers::default(), Ident { name: model::name!(""), span: name });
+        Declaration::new(TypeDecl { body: body.clone(), span, has_errors: body.has_errors, ..unnamed })
     }
 
     pub fn name(&self) -> Name {

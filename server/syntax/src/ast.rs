@@ -118,7 +118,7 @@ pub struct TypeDecl {
 
 impl TypeDecl {
     /// A declaration with nothing after its name.
-    pub(crate) fn new(kind: TypeKind, modifiers: Modifiers, name: Ident) -> TypeDecl {
+    pub fn new(kind: TypeKind, modifiers: Modifiers, name: Ident) -> TypeDecl {
         TypeDecl {
             kind,
             modifiers,

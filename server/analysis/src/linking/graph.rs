@@ -143,7 +143,7 @@ impl<'w> Graph<'w> {
     }
 
     pub fn is_own(&self, class: ClassId) -> bool {
-        self.resolver.m.classes[class].declared().is_some_and(|class| self.resolver.world.is_own(class))
+        self.resolver.m.is_own(class)
     }
 
     fn run(&mut self, method: MethodId, edge: Edge, reach: Reach) {

@@ -220,6 +220,11 @@ impl<'w> Machine<'w> {
         id
     }
 
+    /// Whether a class is the user's code, rather than a dependency's.
+    pub fn is_own(&self, class: ClassId) -> bool {
+        self.classes[class].declared().is_some_and(|class| self.world.is_own(class))
+    }
+
     pub fn descriptor_of(&self, class: ClassId) -> String {
         match self.classes[class].shape {
             Shape::Primitive(letter) => char::from(letter).into(),

@@ -43,16 +43,8 @@ impl<'w> Machine<'w> {
 
     /// A method or variable handle takes the types of its call site.
     fn call_polymorphic(&mut self, id: MethodId, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
-        let call = Invocation {
-            class: id.class,
-            name: self.method(id).name.as_str(),
-            descriptor: descriptor.as_str(),
-            arguments,
-        };
-        match self.classes[id.class].intrinsic.map(|intrinsic| intrinsic(self, &call)) {
-            None | Some(Err(Stop::Unmodelled)) => Ok(self.run_unknown_code(arguments)),
-            Some(result) => result,
-        }
+        self.try_intrinsic_as(id.class, id, descriptor, arguments)
+            .unwrap_or_else(|| Ok(self.run_unknown_code(arguments)))
     }
 
     /// A virtual call on behalf of the JDK.
@@ -138,12 +130,21 @@ impl<'w> Machine<'w> {
 
     /// Offers a call to the intrinsics of `owner`.
     fn try_intrinsic(&mut self, owner: ClassId, id: MethodId, arguments: &[Value]) -> Option<Flow<Value>> {
+        self.try_intrinsic_as(owner, id, self.method(id).descriptor, arguments)
+    }
+
+    fn try_intrinsic_as(
+        &mut self,
+        owner: ClassId,
+        id: MethodId,
+        descriptor: Name,
+        arguments: &[Value],
+    ) -> Option<Flow<Value>> {
         let intrinsic = self.classes[owner].intrinsic?;
-        let method = self.method(id);
         let call = Invocation {
             class: id.class,
-            name: method.name.as_str(),
-            descriptor: method.descriptor.as_str(),
+            name: self.method(id).name.as_str(),
+            descriptor: descriptor.as_str(),
             arguments,
         };
         Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))

@@ -192,6 +192,16 @@ impl Machine<'_> {
         Some(Place::Code { origin, span: site.span })
     }
 
+    /// The classes that are being initialized in these frames.
+    pub fn initializing_at(&self, sites: impl Iterator<Item = Site>) -> impl Iterator<Item = ClassId> {
+        let frames = sites.map(|site| self.frame(site.frame));
+        frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class)
+    }
+
+    pub fn is_static_initializer(&self, frame: FrameId) -> bool {
+        self.method_at(frame).is_some_and(|method| method.name == "<clinit>")
+    }
+
     /// The method that a frame runs.
     pub fn method_at(&self, frame: FrameId) -> Option<&model::Method> {
         let Frame { class, kind: FrameKind::Method(index), .. } = *self.frame(frame) else { return None };

@@ -44,6 +44,11 @@ impl Value {
         }
     }
 
+    /// Whether this is the preparation value for a type descriptor.
+    pub fn is_zero(self, descriptor: &str) -> bool {
+        self.is_null() || self == Value::zero(descriptor)
+    }
+
     pub fn is_null(self) -> bool {
         matches!(self, Value::Null(_))
     }

@@ -113,7 +113,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         let failure = m.step(event.at, "both classes are now loaded, and the JVM throws `LinkageError`".into());
         let message = format!("this ties the two loaders to one `{}`", m.class_name(classes[0]));
         finding.related.extend(std::iter::once(Related { place: tie, message }).chain(failure));
-        if m.classes[constraint.user].declared().is_some_and(|class| m.world.is_own(class)) {
+        if m.is_own(constraint.user) {
             finding.place = tie;
         } else if let Some((_, call)) = m.own_site(m.stack(constraint.at)) {
             finding.place = call;

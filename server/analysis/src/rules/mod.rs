@@ -46,6 +46,7 @@ pub struct Rule {
 }
 
 impl Rule {
+    /// The first line of the page.
     pub fn summary(&self) -> &'static str {
         self.lines[0].trim()
     }

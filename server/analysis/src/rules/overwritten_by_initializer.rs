@@ -71,8 +71,7 @@ fn is_same(m: &Machine<'_>, left: Value, right: Value) -> bool {
 fn is_part_of_initializer(m: &Machine<'_>, field: FieldId, write: &Event) -> bool {
     let steps = m.classes[field.class].declared().map_or(&[][..], |class| &class.initializers);
     let own_step = steps.iter().find(|step| step.field == Some(field.index as usize));
-    let outermost =
-        m.stack_within(write.at, field.class).last().filter(|site| m.frame(site.frame).class == field.class);
+    let outermost = m.site_in_initializer(write.at, field.class);
     own_step.zip(outermost).is_some_and(|(step, site)| step.span.contains(site.span))
 }
 
@@ -92,7 +91,7 @@ fn describe(m: &mut Machine<'_>, field: FieldId, write: &Event, initializer: &Ev
         change: Change::DropInitializer { field: m.field_place(field) },
     };
     finding.fixes.extend(super::read_before_init::fix(m, field, write.at));
-    let stores_zero = value.is_null() || value == Value::zero(&declaration.descriptor);
+    let stores_zero = value.is_zero(&declaration.descriptor);
     finding.fixes.insert(if stores_zero { 0 } else { finding.fixes.len() }, drop);
     (finding.witness.classes, finding.witness.field) = (vec![m.classes[field.class].name], Some(declaration.name));
     Some(finding)

@@ -84,8 +84,7 @@ pub(super) fn early_field(event: &Event) -> Option<FieldId> {
 
 /// The innermost class that is being initialized at `site`, unless that is `class`.
 fn other_initializer(m: &Machine<'_>, site: Site, class: ClassId) -> Option<ClassId> {
-    let mut frames = m.stack_within(site, class).map(|site| m.frame(site.frame));
-    frames.find(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class)
+    m.initializing_at(m.stack_within(site, class)).next()
 }
 
 /// The write that the read came too early for, unless the code means to see the zero.
@@ -96,7 +95,7 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
         _ => None,
     })?;
     let between = || m.events_from(read).take_while(|&(each, _)| each < id).map(|(_, event)| event);
-    let is_zero = value.is_null() || value == Value::zero(&declaration.descriptor);
+    let is_zero = value.is_zero(&declaration.descriptor);
     if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset))
         || declaration.name == "$assertionsDisabled"
     {
@@ -106,7 +105,7 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
     if field.is_final || class.initializers.iter().any(|step| step.field == Some(field.index as usize)) {
         return Some((event.at, value));
     }
-    let in_initializer = m.method_at(event.at.frame).is_some_and(|method| method.name == "<clinit>");
+    let in_initializer = m.is_static_initializer(event.at.frame);
     // An initializer that goes on to set another static is not updating this one.
     let moved_on = |other: &Event| in_initializer && matches!(other.fact, Fact::InitWrite { .. });
     let in_writer = between().filter(|other| other.at.frame == event.at.frame);
@@ -124,8 +123,7 @@ fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value:
     let declaration = m.field(field);
     let (name, zero, value) =
         (m.field_name(field), m.show(Value::Unset, &declaration.descriptor), m.show(value, &declaration.descriptor));
-    let initializer =
-        m.stack(read).find(|site| m.method_at(site.frame).is_some_and(|method| method.name == "<clinit>"))?;
+    let initializer = m.stack(read).find(|site| m.is_static_initializer(site.frame))?;
     let mut message = format!("`{name}` is still {zero} when {} reads it", m.code_at(initializer));
     if declaration.flags.contains(Flags::SYNTHETIC) {
         message =
@@ -148,8 +146,7 @@ fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value:
 
 /// The outermost class that is being initialized at `site`.
 pub(super) fn first_class(m: &Machine<'_>, site: Site) -> Option<ClassId> {
-    let frames = m.stack(site).map(|site| m.frame(site.frame));
-    frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).last().map(|frame| frame.class)
+    m.initializing_at(m.stack(site)).last()
 }
 
 /// Moves the field above the step of its class that needs it, or out of the class where no place in it is early enough.
@@ -158,7 +155,7 @@ pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
     let own_step = class.initializers.iter().position(|step| step.field == Some(field.index as usize))?;
     let is_constant = |index: usize| class.fields[index].flags.contains(Flags::ENUM);
     let (name, place) = (m.field(field).name, m.field_place(field));
-    let outermost = m.stack_within(need, field.class).last().filter(|site| m.frame(site.frame).class == field.class);
+    let outermost = m.site_in_initializer(need, field.class);
     let step = outermost.and_then(|site| class.initializers.iter().position(|step| step.span.contains(site.span)));
     match step.map(|index| (index, class.initializers[index])) {
         _ if is_constant(field.index as usize) || step == Some(own_step) => None,

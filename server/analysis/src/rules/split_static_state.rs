@@ -88,7 +88,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
 
 /// Whether both copies are the user's code, and one's loader could have had the other's by delegation.
 fn is_own_and_inherited(m: &Machine<'_>, one: ClassId, other: ClassId) -> bool {
-    let is_own = |class: ClassId| m.classes[class].declared().is_some_and(|class| m.world.is_own(class));
+    let is_own = |class| m.is_own(class);
     let descends = |child: ClassId, ancestor: ClassId| {
         m.loaders.ancestry(m.classes[child].loader).any(|each| each == m.classes[ancestor].loader)
     };

@@ -5,7 +5,6 @@ use std::process::ExitCode;
 use analysis::RULES;
 
 use super::{Result, terminal};
-use crate::render::summary_of;
 
 /// Without a rule, lists them all.
 pub fn run(name: Option<&str>) -> Result {
@@ -13,7 +12,7 @@ pub fn run(name: Option<&str>) -> Result {
         Some(rule) => terminal::print(&rule.page())?,
         None => {
             let width = RULES.iter().map(|rule| rule.name.len()).max().unwrap_or_default();
-            let rows = RULES.iter().map(|rule| format!("{:width$}  {}", rule.name, summary_of(rule)));
+            let rows = RULES.iter().map(|rule| format!("{:width$}  {}", rule.name, rule.summary()));
             terminal::print(&terminal::lines_text(rows))?;
         }
     }

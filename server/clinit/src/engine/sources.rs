@@ -6,13 +6,10 @@ use std::sync::{Arc, OnceLock};
 
 use model::Name;
 use project::Encoding;
+pub(super) use project::path_name;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use source::SourceFile;
-
-pub(super) fn path_name(path: &Path) -> Name {
-    Name::new(&path.to_string_lossy())
-}
 
 /// One version of a file.
 pub(super) struct Slot {

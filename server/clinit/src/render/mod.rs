@@ -22,11 +22,6 @@ pub fn printable(text: &str) -> Cow<'_, str> {
         .collect()
 }
 
-/// The first line of a rule's page.
-pub fn summary_of(rule: &analysis::Rule) -> &'static str {
-    rule.summary()
-}
-
 /// A level's name in a format that has its own word for a hint.
 fn level_name(severity: Severity, hint: &'static str) -> &'static str {
     match severity {

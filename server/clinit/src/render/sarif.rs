@@ -5,7 +5,7 @@ use std::path::{MAIN_SEPARATOR, Path};
 use analysis::{Finding, Place, RULES, Rule};
 use serde_json::{Value, json};
 
-use super::{level_name, summary_of};
+use super::level_name;
 use crate::engine::Snapshot;
 
 const ROOT: &str = "SRCROOT";
@@ -31,7 +31,7 @@ pub fn log(snapshot: &Snapshot, findings: &[Finding]) -> Value {
 fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
-        "shortDescription": { "text": summary_of(rule) },
+        "shortDescription": { "text": rule.summary() },
         "help": { "text": rule.page(), "markdown": rule.page() },
         "defaultConfiguration": { "level": level_name(rule.level, "note") },
     })

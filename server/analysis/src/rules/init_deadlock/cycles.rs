@@ -6,7 +6,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{RULE, entries_for, starts_with, two_threads};
 use crate::check::{Run, starts_of};
-use crate::machine::{ClassId, Fact, FrameKind, Machine, Site, Trigger};
+use crate::machine::{ClassId, Fact, Machine, Site, Trigger};
 use crate::rules::init_cycle;
 use crate::wording::short_name;
 use crate::{Change, Entry, Finding, Fix, Place, Related, Severity};
@@ -40,7 +40,7 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
             continue;
         }
         let members = members(m, class, event.at);
-        if !members.iter().any(|&member| m.classes[member].declared().is_some_and(|class| m.world.is_own(class))) {
+        if !members.iter().any(|&member| m.is_own(member)) {
             continue;
         }
         for &member in &members {
@@ -57,9 +57,7 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
 
 /// `class`, then the classes that it has started on the way to `site`.
 fn members(m: &Machine<'_>, class: ClassId, site: Site) -> Vec<ClassId> {
-    let frames = m.stack_within(site, class).map(|site| m.frame(site.frame));
-    let mut members: Vec<_> =
-        frames.filter(|frame| matches!(frame.kind, FrameKind::Initialization(_))).map(|frame| frame.class).collect();
+    let mut members: Vec<_> = m.initializing_at(m.stack_within(site, class)).collect();
     members.push(class);
     members.reverse();
     members
@@ -87,7 +85,7 @@ fn describe(run: &Run<'_>, members: &[ClassId], trigger: Trigger, site: Site, ce
 
 /// Moves out the field whose initializer leads into the cycle.
 fn holder_fix(m: &Machine<'_>, class: ClassId, site: Site) -> Option<Fix> {
-    let outermost = m.stack_within(site, class).last().filter(|site| m.frame(site.frame).class == class)?;
+    let outermost = m.site_in_initializer(site, class)?;
     let declared = m.classes[class].declared().filter(|class| m.world.is_own(class))?;
     let index = declared.initializers.iter().find(|step| step.span.contains(outermost.span))?.field?;
     let field = Some(&declared.fields[index]).filter(|field| !field.flags.contains(Flags::ENUM))?;
