@@ -21,17 +21,20 @@ use model::{Constant, Span};
 use rustc_hash::FxHashMap;
 use syntax::ast;
 
-use crate::Binder;
 use crate::file::Unit;
 use crate::scope::{Entry, Local, Place, Scope};
 use crate::symbols::{ClassId, Creation, FieldId, MethodId, SourceClass};
 use crate::tree::{Expr, ExprId, ExprKind, Findings, Function, Stmt, Tree};
 use crate::types::{Solver, Type};
 use crate::walk::Code;
+use crate::{Binder, Limit};
 
 /// Binds one unit. With a `cursor`, the tree's notes say which class is named there.
 pub(crate) fn unit(binder: &Binder, class: ClassId, source: &SourceClass, unit: Unit, cursor: Option<u32>) -> Tree {
     let code = Code::parse(binder.text_of(source), &source.declaration, unit);
+    if let Some(span) = code.too_deep(binder.text_of(source)) {
+        binder.note_limit(Limit::Nesting, class, Some(span));
+    }
     let method = binder.method_of(class, unit);
     let place = if source.declaration.is_static(unit) { Place::Static } else { Place::Instance };
     let scope = method.and_then(|method| binder.method_scope(method)).unwrap_or_else(|| source.scope(class, place));
@@ -64,21 +67,35 @@ pub(crate) fn implicit_constructor(binder: &Binder, constructor: MethodId) -> Op
     Some(body.finish(function))
 }
 
-/// The value of a field, if its initializer is a constant expression.
-pub(crate) fn constant_value(binder: &Binder, field: FieldId, initializer: &ast::Expr) -> Option<Constant> {
-    let (body, value) = initializer_value(binder, field, initializer)?;
-    body.constant_as(value, binder.field_type(field))
+/// The value of a field, if its initializer is a constant expression. The error lists fields to evaluate first.
+pub(crate) fn constant_value(
+    binder: &Binder,
+    field: FieldId,
+    initializer: &ast::Expr,
+) -> Result<Option<Constant>, Vec<FieldId>> {
+    let Some((mut body, value)) = initializer_value(binder, field, initializer, Some(Vec::new())) else {
+        return Ok(None);
+    };
+    match body.unevaluated.take().filter(|fields| !fields.is_empty()) {
+        Some(fields) => Err(fields),
+        None => Ok(body.constant_as(value, binder.field_type(field))),
+    }
 }
 
 /// The fields other than constants that a field's initializer names.
 pub(crate) fn fields_read(binder: &Binder, field: FieldId, initializer: &ast::Expr) -> Vec<FieldId> {
-    let exprs = initializer_value(binder, field, initializer).into_iter().flat_map(|(body, _)| body.exprs);
+    let exprs = initializer_value(binder, field, initializer, None).into_iter().flat_map(|(body, _)| body.exprs);
     exprs.filter_map(|expr| if let ExprKind::Field { field, .. } = expr.kind { Some(field) } else { None }).collect()
 }
 
-fn initializer_value<'a>(binder: &'a Binder, field: FieldId, value: &'a ast::Expr) -> Option<(BodyBinder<'a>, ExprId)> {
+fn initializer_value<'a>(
+    binder: &'a Binder,
+    field: FieldId,
+    value: &'a ast::Expr,
+    unevaluated: Option<Vec<FieldId>>,
+) -> Option<(BodyBinder<'a>, ExprId)> {
     let scope = binder.source(field.class)?.scope(field.class, Place::Instance);
-    let mut body = BodyBinder::new(binder, field.class, scope);
+    let mut body = BodyBinder { unevaluated, ..BodyBinder::new(binder, field.class, scope) };
     let value = body.standalone(value);
     Some((body, value))
 }
@@ -122,6 +139,8 @@ struct BodyBinder<'a> {
     /// Anonymous classes whose supertypes are still being inferred.
     diamonds: Vec<(ClassId, Creation)>,
     findings: Findings,
+    /// While a constant is evaluated, the fields that it names and whose own values are not known yet.
+    unevaluated: Option<Vec<FieldId>>,
 }
 
 impl<'a> BodyBinder<'a> {
@@ -139,6 +158,7 @@ impl<'a> BodyBinder<'a> {
             solver: Solver::new(binder),
             diamonds: Vec::new(),
             findings: Findings::default(),
+            unevaluated: None,
         }
     }
 
@@ -217,6 +237,13 @@ impl<'a> BodyBinder<'a> {
             ExprKind::Constant(value) => Some(value),
             _ => None,
         }
+    }
+
+    fn field_constant(&mut self, field: FieldId) -> Option<&'a Constant> {
+        let Some(unevaluated) = &mut self.unevaluated else { return self.binder.constant(field) };
+        let known = self.binder.known_constant(field);
+        unevaluated.extend(known.is_none().then_some(field));
+        known.flatten()
     }
 
     /// An operation that cannot be modelled.

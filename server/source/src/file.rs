@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use model::{Export, Module, Name, Span};
+use rustc_hash::FxHashMap;
 use syntax::ast::{self, Deferred, Directive, Ident, Member, TypeDecl, TypeKind};
 
 use crate::fingerprint;
@@ -15,6 +16,8 @@ pub struct SourceFile {
     /// Without its types, which are in `classes`.
     pub(crate) unit: ast::CompilationUnit,
     pub(crate) classes: Vec<Arc<Declaration>>,
+    /// The first of `classes` with each simple name.
+    class_indices: FxHashMap<&'static str, usize>,
     interface_hash: OnceLock<u64>,
 }
 
@@ -29,7 +32,9 @@ impl SourceFile {
             }
             Declaration::new(class)
         });
-        SourceFile { path, text, package, classes: classes.collect(), unit, interface_hash: OnceLock::new() }
+        let classes: Vec<_> = classes.collect();
+        let class_indices = classes.iter().enumerate().rev().map(|(index, it)| (it.name().as_str(), index)).collect();
+        SourceFile { path, text, package, classes, class_indices, unit, interface_hash: OnceLock::new() }
     }
 
     pub fn path(&self) -> Name {
@@ -48,6 +53,10 @@ impl SourceFile {
     /// Internal names, a compact file's implicit class included.
     pub fn top_level_classes(&self) -> Vec<Name> {
         self.classes.iter().map(|class| in_package(&self.package, &class.name())).collect()
+    }
+
+    pub(crate) fn class_index(&self, simple_name: &str) -> Option<usize> {
+        self.class_indices.get(simple_name).copied()
     }
 
     pub fn module(&self) -> Option<Module> {

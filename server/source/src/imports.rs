@@ -9,7 +9,10 @@ use syntax::ast::{Ident, Import, ImportKind, TypeKind};
 use crate::file::{conventional_class_name, in_package, joined};
 use crate::memo::cached;
 use crate::symbols::{ClassId, FileId};
-use crate::{Binder, SourceFile};
+use crate::{Binder, Limit, SourceFile};
+
+/// Each is tried for each name that the file does not declare.
+pub(crate) const MAX_IMPORTS_ON_DEMAND: usize = 1_000;
 
 pub(crate) struct FileScope {
     pub source: Arc<SourceFile>,
@@ -56,7 +59,7 @@ impl Binder {
 
     fn named_class(&self, file: FileId, name: Name) -> Option<ClassId> {
         let scope = self.file(file);
-        if let Some(index) = scope.source.classes.iter().position(|class| class.name() == name) {
+        if let Some(index) = scope.source.class_index(&name) {
             return Some(self.top_level_class(file, index));
         }
         if let Some((index, import)) = scope.single_imports(ImportKind::Type, name).next() {
@@ -71,6 +74,10 @@ impl Binder {
 
     fn class_on_demand(&self, file: FileId, name: Name) -> Option<ClassId> {
         let scope = self.file(file);
+        if let Some((_, import)) = scope.imports(ImportKind::TypeOnDemand).nth(MAX_IMPORTS_ON_DEMAND) {
+            self.limits.note(Limit::Imports, scope.source.path(), import.span.start);
+            return self.language_class(name);
+        }
         let package = scope.source.package();
         let is_visible = |class: &ClassId| {
             let symbol = self.symbol(*class);
@@ -103,7 +110,7 @@ impl Binder {
     /// A top-level class. The file's own come first, even if the class path has others of the same name.
     pub(crate) fn class_in_package(&self, file: FileId, package: &str, name: Name) -> Option<ClassId> {
         let source = &self.file(file).source;
-        let own = source.classes.iter().position(|class| class.name() == name && source.package() == package);
+        let own = source.class_index(&name).filter(|_| source.package() == package);
         own.map(|index| self.top_level_class(file, index)).or_else(|| self.find_class(in_package(package, &name)))
     }
 

@@ -10,6 +10,7 @@ mod file;
 mod fingerprint;
 mod forward;
 mod imports;
+mod limits;
 mod local_classes;
 mod lower;
 mod memo;
@@ -24,6 +25,7 @@ use std::sync::{Arc, Weak};
 
 pub use file::SourceFile;
 pub use forward::{ForwardKind, ForwardReference};
+pub use limits::{Limit, PassedLimits};
 use model::{Class, Name};
 use symbols::{ClassId, Symbols};
 
@@ -56,16 +58,22 @@ pub struct Binder {
     environment: Arc<dyn Environment>,
     options: Options,
     symbols: Symbols,
+    limits: limits::Record,
 }
 
 impl Binder {
     pub fn new(environment: Arc<dyn Environment>, options: Options) -> Arc<Binder> {
-        Arc::new_cyclic(|this| Binder { this: this.clone(), environment, options, symbols: Symbols::default() })
+        let (symbols, limits) = Default::default();
+        Arc::new_cyclic(|this| Binder { this: this.clone(), environment, options, symbols, limits })
     }
 
     /// Any class that `file` compiles to, by binary name. It is the same `Arc` each time.
     pub fn class(&self, file: &Arc<SourceFile>, name: Name) -> Option<Arc<Class>> {
-        let mut hosts = self.top_level_classes(file).filter(|&host| name.starts_with(self.symbol(host).name.as_str()));
+        let (id, simple) = (self.file_id(file), name.unqualified());
+        let ends = simple.match_indices('$').map(|(end, _)| end).chain([simple.len()]);
+        let hosts =
+            ends.filter_map(|end| file.class_index(&simple[..end])).map(|index| self.top_level_class(id, index));
+        let mut hosts = hosts.filter(|&host| name.starts_with(self.symbol(host).name.as_str()));
         hosts.find_map(|host| match self.class_within(host, name) {
             Some(class) => self.summary(class),
             None => self.helper_summary(host, name),

@@ -12,7 +12,7 @@ use crate::scope::Local;
 use crate::symbols::ClassId;
 use crate::tree::{Tree, Use};
 use crate::walk::{Code, Node};
-use crate::{Binder, bind};
+use crate::{Binder, Limit, bind};
 
 /// Code inside more classes than this declares no further ones.
 pub(crate) const MAX_CLASS_NESTING: usize = 64;
@@ -117,6 +117,9 @@ impl Binder {
         Some(cached(&source.locals.names, || {
             let mut names = Names::default();
             if self.lexical_chain(class).count() > MAX_CLASS_NESTING {
+                if source.declaration.units().any(|(_, code)| code.may_declare_classes) {
+                    self.note_limit(Limit::ClassNesting, class, None);
+                }
                 return names;
             }
             for (unit, _) in source.declaration.units().filter(|(_, code)| code.may_declare_classes) {

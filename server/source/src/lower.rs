@@ -15,20 +15,21 @@ mod switches;
 use std::cell::{Cell, RefCell};
 
 use emitter::Emitter;
+pub(crate) use emitter::MAX_INSTRUCTIONS;
 pub(crate) use generated::{bridge, enum_values, helper_initializer};
 pub(crate) use methods::{class_initializer, method};
 use model::ir::{Body, Call, InvokeKind, MemberRef, Op, Reg};
 use model::{Constant, Name, Span, name};
 use rustc_hash::FxHashMap;
 
-use crate::Binder;
 use crate::scope::Local;
 use crate::symbols::ClassId;
 use crate::tree::{Function, Tree};
 use crate::types::Type;
+use crate::{Binder, Limit};
 
 /// An expression that nests deeper, which takes a chain of as many operators, is unknown.
-const MAX_DEPTH: u32 = 10_000;
+pub(crate) const MAX_DEPTH: u32 = 10_000;
 /// How many statements and expressions one method may take to lower, counting each copy of a `finally` block.
 const MAX_STEPS: u32 = 4_000_000;
 
@@ -85,7 +86,12 @@ fn body(binder: &Binder, class: ClassId, build: impl FnOnce(&mut Frame) -> Optio
     let shared = Shared::default();
     let mut frame = Frame::new(binder, class, &shared, None);
     build(&mut frame)?;
-    frame.code.finish().filter(|_| shared.steps.get() <= MAX_STEPS)
+    let start = frame.code.first_span();
+    let body = frame.code.finish().filter(|_| shared.steps.get() <= MAX_STEPS);
+    if body.is_none() {
+        binder.note_limit(Limit::MethodSize, class, start);
+    }
+    body
 }
 
 impl<'f> Frame<'f> {

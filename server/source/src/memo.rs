@@ -5,8 +5,8 @@ use std::sync::OnceLock;
 
 use rustc_hash::FxHashSet;
 
-/// The longest chain of facts that depend on each other, such as constants defined by other constants.
-const MAX_CHAIN: usize = 10_000;
+/// The longest chain of facts that depend on each other, such as supertypes that name inherited members.
+const MAX_CHAIN: usize = 512;
 
 /// Like [`OnceLock::get_or_init`], but it never waits for another thread, so it cannot deadlock.
 pub(crate) fn cached<T>(cell: &OnceLock<T>, compute: impl FnOnce() -> T) -> &T {

@@ -24,7 +24,7 @@ use crate::memo::cached;
 use crate::scope::{Place, Scope};
 use crate::summary::Summaries;
 use crate::types::{ALL_PRIMITIVES, Primitive, PrimitiveExt, Type, TypeVariable};
-use crate::{Binder, Found, SourceFile};
+use crate::{Binder, Found, Limit, SourceFile};
 
 /// Its value depends on the order of threads, so nothing may be sorted by it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -143,6 +143,9 @@ impl Binder {
     }
 
     pub(crate) fn file_id(&self, file: &Arc<SourceFile>) -> FileId {
+        if let Some(offset) = file.unit.too_deep {
+            self.limits.note(Limit::Nesting, file.path(), offset);
+        }
         let add = || FileId(self.symbols.files.push(FileScope::new(file.clone())) as u32);
         *self.symbols.file_ids.entry(Arc::as_ptr(file).addr()).or_insert_with(add)
     }
@@ -186,7 +189,7 @@ impl Binder {
         let mut binary = None;
         let source = self.find_source_member(name).or_else(|| match self.environment.find(name)? {
             Found::Source(file) => {
-                let index = file.classes.iter().position(|class| class.name() == name.unqualified())?;
+                let index = file.class_index(name.unqualified())?;
                 Some(self.top_level_class(self.file_id(&file), index))
             }
             Found::Binary(class) => {

@@ -1,5 +1,6 @@
 //! Traversal of unbound code. It never enters a class body.
 
+use model::Span;
 use syntax::ast::{self, CaseLabel, Expr, ExprKind, LambdaBody, Member, Resource, Stmt, StmtKind};
 
 use crate::file::{Declaration, Unit};
@@ -17,25 +18,26 @@ pub(crate) struct Code {
     /// A field's initializer, or an enum constant's arguments.
     pub expressions: Vec<Expr>,
     pub has_errors: bool,
+    span: Span,
 }
 
 impl Code {
     pub fn parse(text: &str, class: &Declaration, unit: Unit) -> Code {
         let block = |body: ast::Deferred| {
             let ast::Block { statements, has_errors, .. } = syntax::parse_block(text, body.span);
-            Code { statements, has_errors, ..Code::default() }
+            Code { statements, has_errors, span: body.span, ..Code::default() }
         };
-        let values = |expressions: Vec<Expr>| {
+        let values = |expressions: Vec<Expr>, span| {
             let has_errors = expressions.iter().any(|value| value.kind == ExprKind::Error);
-            Code { expressions, has_errors, ..Code::default() }
+            Code { expressions, has_errors, span, ..Code::default() }
         };
         let code = match unit {
-            Unit::EnumConstant(index) => {
-                class.syntax.constants[index].arguments.map(|list| values(syntax::parse_arguments(text, list.span)))
-            }
+            Unit::EnumConstant(index) => class.syntax.constants[index]
+                .arguments
+                .map(|list| values(syntax::parse_arguments(text, list.span), list.span)),
             Unit::Member(index) => match &class.syntax.body.members[index] {
                 Member::Field(field) => {
-                    field.initializer.map(|value| values(vec![syntax::parse_initializer(text, value.span)]))
+                    field.initializer.map(|value| values(vec![syntax::parse_initializer(text, value.span)], value.span))
                 }
                 Member::Method(method) => method.body.map(block),
                 Member::Initializer(initializer) => Some(block(initializer.body)),
@@ -43,6 +45,12 @@ impl Code {
             },
         };
         code.unwrap_or_default()
+    }
+
+    /// Where the code nests too deeply, if that is why it has errors.
+    pub fn too_deep(&self, text: &str) -> Option<Span> {
+        let offset = self.has_errors.then(|| syntax::too_deep(text, self.span))??;
+        Some(Span::new(offset, offset))
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {

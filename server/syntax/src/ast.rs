@@ -24,6 +24,8 @@ pub struct CompilationUnit {
     pub types: Vec<TypeDecl>,
     /// Whether there is an error anywhere outside deferred code.
     pub has_errors: bool,
+    /// The offset at which declarations first nest deeper than [`crate::MAX_DEPTH`].
+    pub too_deep: Option<u32>,
 }
 
 #[derive(Clone, Debug, PartialEq)]

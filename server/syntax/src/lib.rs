@@ -55,6 +55,16 @@ pub fn parse_arguments(text: &str, span: Span) -> Vec<Expr> {
     if parser.succeeded() { arguments } else { vec![Expr { kind: ExprKind::Error, span }] }
 }
 
+/// Why a block, an initializer or a list of arguments may have had errors: the offset at which it passes [`MAX_DEPTH`].
+pub fn too_deep(text: &str, span: Span) -> Option<u32> {
+    let readings: [fn(&mut Parser); 3] = [|it| _ = it.block(), |it| _ = it.initializer(), |it| _ = it.arguments()];
+    readings.into_iter().filter(|_| span.end - span.start > MAX_DEPTH).find_map(|read| {
+        let mut parser = Parser::new(text, span, Layout::Ignored);
+        read(&mut parser);
+        parser.too_deep
+    })
+}
+
 /// The span of each token. Only blanks and comments lie between them.
 pub fn tokens(text: &str) -> impl Iterator<Item = Span> {
     let lexer = lexer::Lexer::new(if u32::try_from(text.len()).is_ok() { text } else { "" }, false);

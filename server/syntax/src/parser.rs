@@ -44,6 +44,8 @@ pub(crate) struct Parser<'t> {
     depth: u32,
     /// The depth of the deepest node below the current one.
     deepest: u32,
+    /// Where [`MAX_DEPTH`] was first passed.
+    pub(crate) too_deep: Option<u32>,
     /// The bytes of modifiers and types that `Type a, b, c;` may still copy.
     copy_budget: u64,
     /// The tokens that long lookaheads may still read.
@@ -70,6 +72,7 @@ impl<'t> Parser<'t> {
             braces_balance: true,
             depth: 0,
             deepest: 0,
+            too_deep: None,
             copy_budget: budget,
             lookahead_budget: Cell::new(budget),
             in_case_label: false,
@@ -131,6 +134,11 @@ impl<'t> Parser<'t> {
         self.errors += 1;
     }
 
+    fn pass_depth_limit(&mut self, offset: u32) {
+        self.error();
+        self.too_deep.get_or_insert(offset);
+    }
+
     /// From an offset to the end of the last token read.
     fn span_from(&self, start: u32) -> Span {
         Span::new(start.min(self.previous_end), self.previous_end)
@@ -189,7 +197,7 @@ impl<'t> Parser<'t> {
     fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> T, too_deep: impl FnOnce(Span) -> T) -> T {
         if self.depth >= MAX_DEPTH {
             let start = self.token.start;
-            self.error();
+            self.pass_depth_limit(start);
             self.skip_level();
             return too_deep(self.span_from(start));
         }

@@ -100,7 +100,7 @@ impl<'a> BodyBinder<'a> {
             }
             let is_static = binder.field(field).flags.contains(Flags::STATIC);
             let site = if is_static && depth > 0 { Type::raw(field.class) } else { binder.this_type(class) };
-            let receiver = (!is_static && binder.constant(field).is_none()).then(|| self.this(class, span));
+            let receiver = (!is_static && self.field_constant(field).is_none()).then(|| self.this(class, span));
             return Some(self.field(receiver, &site, field, span));
         }
         let mut owners =
@@ -161,7 +161,7 @@ impl<'a> BodyBinder<'a> {
     fn field(&mut self, receiver: Option<ExprId>, site: &Type, field: FieldId, span: Span) -> ExprId {
         let binder = self.binder;
         let declared = binder.field_type(field);
-        if let (None, Some(value)) = (receiver, binder.constant(field)) {
+        if let (None, Some(value)) = (receiver, self.field_constant(field)) {
             return self.add(ExprKind::Constant(value.clone()), declared.clone(), span);
         }
         let ty = if binder.field(field).flags.contains(Flags::STATIC) {

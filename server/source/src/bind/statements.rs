@@ -5,6 +5,7 @@ use model::{Name, Span, name};
 use syntax::ast::{self, Resource, StmtKind};
 
 use super::{BodyBinder, flow};
+use crate::Limit;
 use crate::scope::Local;
 use crate::symbols::Known;
 use crate::tree::{Catch, ExprId, ExprKind, Loop, Stmt};
@@ -104,7 +105,9 @@ impl<'a> BodyBinder<'a> {
                 if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }
             }
             StmtKind::Synchronized { lock, body } => {
-                let span = Span::new(span.start, lock.span.end + 1);
+                let text = self.binder.source(self.class).map_or("", |source| self.binder.text_of(source));
+                let is_closed = text.as_bytes().get(lock.span.end as usize) == Some(&b')');
+                let span = Span::new(span.start, lock.span.end + u32::from(is_closed));
                 Stmt::Synchronized { lock: self.standalone(lock), body: Box::new(self.block(&body.statements)), span }
             }
             StmtKind::Try(statement) => self.try_statement(statement),
@@ -235,6 +238,7 @@ impl<'a> BodyBinder<'a> {
     fn with_resources(&mut self, resources: &'a [Resource], body: &'a ast::Block) -> Stmt {
         let Some((first, rest)) = resources.split_first() else { return self.block(&body.statements) };
         if rest.len() >= syntax::MAX_DEPTH as usize {
+            self.binder.note_limit(Limit::Nesting, self.class, Some(body.span));
             return Stmt::Error(body.span);
         }
         let (resource, value) = match first {

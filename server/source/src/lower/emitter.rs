@@ -4,7 +4,7 @@ use model::ir::{Body, Handler, Inst, Op, Pc, Reg};
 use model::{Name, Span};
 
 /// A method has at most 65,535 bytes of code. Nested `finally` blocks can multiply code beyond any bound.
-const MAX_INSTRUCTIONS: usize = 500_000;
+pub(crate) const MAX_INSTRUCTIONS: usize = 500_000;
 
 #[derive(Clone, Copy)]
 pub(super) struct Label(pub Pc);
@@ -29,6 +29,10 @@ pub(super) struct Emitter {
 impl Emitter {
     pub fn pc(&self) -> Pc {
         self.body.code.len() as Pc
+    }
+
+    pub fn first_span(&self) -> Option<Span> {
+        self.body.code.first().map(|inst| inst.span)
     }
 
     pub fn is_alive(&self) -> bool {

@@ -7,6 +7,7 @@ use super::conversions::Value;
 use super::emitter::Label;
 use super::places::Place;
 use super::{Frame, Lowerer, MAX_DEPTH, runtime};
+use crate::Limit;
 use crate::tree::{Expr, ExprId, ExprKind, right_type, three_way};
 use crate::types::{Primitive, PrimitiveExt, Type};
 
@@ -58,6 +59,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
     pub(super) fn value(&mut self, id: ExprId) -> Reg {
         let (mark, expr) = (self.code.top, &self.tree.exprs[id]);
         self.depth += 1;
+        if self.depth == MAX_DEPTH {
+            self.binder.note_limit(Limit::Operators, self.class, Some(expr.span));
+        }
         let is_within_limits = self.depth < MAX_DEPTH && self.step();
         let register =
             if is_within_limits { self.compute(id, mark) } else { self.unknown(mark, Vec::new(), expr.span) };

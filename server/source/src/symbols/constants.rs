@@ -1,51 +1,61 @@
 //! The values of constant fields (JLS 4.12.4).
 
 use model::{Constant, Flags};
+use rustc_hash::FxHashSet;
+use smallvec::SmallVec;
 use syntax::ast;
 
 use super::FieldId;
-use crate::memo::{Visit, cached};
 use crate::walk::has_constant_form;
 use crate::{Binder, bind};
 
 impl Binder {
     /// No field on a cycle is constant, nor any that depends on one, so the answer is the same from every start.
     pub(crate) fn constant(&self, field: FieldId) -> Option<&Constant> {
+        self.known_constant(field).unwrap_or_else(|| {
+            self.evaluate(field);
+            self.known_constant(field).flatten()
+        })
+    }
+
+    /// `None` for a field that has yet to be evaluated.
+    pub(crate) fn known_constant(&self, field: FieldId) -> Option<Option<&Constant>> {
         let symbol = self.field(field);
         if !symbol.flags.contains(Flags::FINAL) {
-            return None;
+            return Some(None);
         }
-        if let Some(binary) = self.binary_field(field) {
-            return binary.constant.as_ref();
+        self.binary_field(field).map(|binary| &binary.constant).or(symbol.constant.get()).map(Option::as_ref)
+    }
+
+    /// Without recursion, because constants can be defined by one another in a chain of any length.
+    fn evaluate(&self, first: FieldId) {
+        let (mut pending, mut postponed) = (SmallVec::<[_; 4]>::from_elem(first, 1), FxHashSet::default());
+        while let Some(field) = pending.pop() {
+            if self.known_constant(field).is_some() {
+                continue;
+            }
+            let value = self.written_constant(field).map_or(Ok(None), |it| bind::constant_value(self, field, &it));
+            match value {
+                Err(needed) if postponed.insert(field) => pending.extend([field].into_iter().chain(needed)),
+                // A field that still waits for others when its turn comes again is on a cycle.
+                value => _ = self.field(field).constant.set(value.unwrap_or(None)),
+            }
         }
-        if let Some(known) = symbol.constant.get() {
-            return known.as_ref();
-        }
-        let _visit = Visit::begin(symbol)?;
-        cached(&symbol.constant, || {
-            let value = constant_initializer(self.text_of(self.source(field.class)?), self.field_syntax(field)?)?;
-            bind::constant_value(self, field, &value)
-        })
-        .as_ref()
+    }
+
+    fn written_constant(&self, field: FieldId) -> Option<ast::Expr> {
+        let source = self.source(field.class).filter(|_| self.field(field).flags.contains(Flags::FINAL))?;
+        constant_initializer(self.text_of(source), self.field_syntax(field)?)
     }
 
     /// Whether a field is not a constant, whatever the names that did not bind would mean.
     pub(crate) fn is_certainly_variable(&self, field: FieldId) -> bool {
-        let mut fields = vec![field];
-        let mut next = 0;
-        while let Some(&field) = fields.get(next) {
-            next += 1;
-            if self.constant(field).is_some() {
-                continue;
+        let (mut pending, mut seen) = (vec![field], FxHashSet::default());
+        while let Some(field) = pending.pop() {
+            if seen.insert(field) && self.constant(field).is_none() {
+                let Some(value) = self.written_constant(field) else { return true };
+                pending.extend(bind::fields_read(self, field, &value));
             }
-            let written = self.source(field.class).zip(self.field_syntax(field));
-            let written = written.filter(|_| self.field(field).flags.contains(Flags::FINAL));
-            let Some(value) = written.and_then(|(source, it)| constant_initializer(self.text_of(source), it)) else {
-                return true;
-            };
-            let read: Vec<_> =
-                bind::fields_read(self, field, &value).into_iter().filter(|it| !fields.contains(it)).collect();
-            fields.extend(read);
         }
         false
     }

@@ -9,9 +9,9 @@ use syntax::ast::{self, TypeKind};
 
 use super::signature::SignatureReader;
 use super::{ClassId, Definition, Known, SourceClass, cached};
-use crate::Binder;
 use crate::scope::{Notes, Place};
 use crate::types::Type;
+use crate::{Binder, Limit};
 
 /// What a class inherits from further supertypes stays unresolved.
 pub(crate) const MAX_ANCESTORS: usize = 512;
@@ -86,6 +86,11 @@ impl Binder {
             Definition::Source(source) => {
                 if let Some(parents) = HEADERS.with_borrow(|headers| headers.provisional.get(&class).cloned()) {
                     return parents;
+                }
+                // Each header may name a member that the next class inherits.
+                if HEADERS.with_borrow(|headers| headers.depth >= MAX_ANCESTORS) {
+                    self.note_limit(Limit::Ancestors, class, None);
+                    return Parents::new();
                 }
                 let parents = self.resolve_parents(class, source);
                 if self.is_resolving_header() && !parents.iter().all(|&parent| self.exists(parent)) {
@@ -173,6 +178,9 @@ impl Binder {
             is_cyclic |= parents.contains(&class);
             classes.extend(parents.into_iter().filter(|&parent| seen.insert(parent)));
             next += 1;
+        }
+        if classes.len() >= MAX_ANCESTORS {
+            self.note_limit(Limit::Ancestors, class, None);
         }
         let object = self.known(Known::Object);
         let all_exist = classes.iter().all(|&ancestor| ancestor == object || self.exists(ancestor));

@@ -87,7 +87,7 @@ impl Parser<'_> {
     pub(super) fn finish_link(&mut self, start: u32, kind: ExprKind) -> Expr {
         self.deepest += 1;
         if self.deepest > MAX_DEPTH {
-            self.error();
+            self.pass_depth_limit(start);
             return error_at(self.span_from(start));
         }
         self.finish(start, kind)

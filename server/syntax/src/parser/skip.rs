@@ -53,7 +53,7 @@ impl Parser<'_> {
         skip(self, &mut survey);
         // Callers recurse from code into its classes and on into their code, so the limit has to span those steps.
         if survey.code.may_declare_classes && survey.most_open_braces > MAX_DEPTH {
-            self.error();
+            self.pass_depth_limit(start);
             return Deferred { span: Span::new(start, start), ..Deferred::default() };
         }
         Deferred { span: self.span_from(start), ..survey.code }

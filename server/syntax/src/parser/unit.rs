@@ -41,7 +41,7 @@ impl Parser<'_> {
         } else {
             self.adopt_strays(members)
         };
-        unit.has_errors = self.errors > 0;
+        (unit.has_errors, unit.too_deep) = (self.errors > 0, self.too_deep);
         unit
     }
 
