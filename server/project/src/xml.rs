@@ -7,6 +7,9 @@ use crate::{Error, files};
 /// Elements below this depth are dropped.
 const MAX_DEPTH: usize = 64;
 const MAX_NODES: u32 = 1_000_000;
+/// The parser compares each attribute of an element with all the others, and each namespace too.
+const MAX_ATTRIBUTES: usize = 10_000;
+const MAX_NAMESPACES: usize = 500;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {
@@ -24,11 +27,12 @@ impl Element {
         Element::parse(&text).map_err(|error| Error::at(path, error))
     }
 
-    pub(crate) fn parse(text: &str) -> Result<Element, roxmltree::Error> {
+    pub(crate) fn parse(text: &str) -> Result<Element, String> {
+        check_attributes(text)?;
         let text = without_named_entities(text);
         let body = text.trim_start();
         let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..Default::default() };
-        let document = roxmltree::Document::parse_with_options(body, options)?;
+        let document = roxmltree::Document::parse_with_options(body, options).map_err(|error| error.to_string())?;
         let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
         let line_at = |offset| 1 + breaks.partition_point(|&at| at < offset + text.len() - body.len()) as u32;
         Ok(Element::of(document.root_element(), &line_at, MAX_DEPTH))
@@ -64,6 +68,17 @@ impl Element {
     pub(crate) fn attribute(&self, name: &str) -> Option<&str> {
         self.attributes.iter().find(|(key, _)| key == name).map(|(_, value)| value.as_str())
     }
+}
+
+fn check_attributes(text: &str) -> Result<(), String> {
+    let comparisons = text.split('<').map(|tag| tag.bytes().filter(|&byte| byte == b'=').count().saturating_pow(2));
+    if comparisons.fold(0, usize::saturating_add) > MAX_ATTRIBUTES.pow(2) {
+        return Err(format!("more than the limit of {MAX_ATTRIBUTES} attributes"));
+    }
+    if text.matches("xmlns:").count() > MAX_NAMESPACES {
+        return Err(format!("more than the limit of {MAX_NAMESPACES} namespaces"));
+    }
+    Ok(())
 }
 
 /// Maven accepts HTML's entities in names and descriptions. None that matter here need them, and none get expanded.

@@ -17,12 +17,16 @@ use rawzip::{CompressionMethod, FileReader, ReaderAt, ZipLocator};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::MAX_ENTRY_BYTES;
-use super::manifest::{MANIFEST, Manifest};
+use super::manifest::{MANIFEST, MAX_MAIN_SECTION_BYTES, Manifest};
 use crate::files;
 
 /// The most memory that compressed archives inside other archives may take, in all.
 const MAX_NESTED_BYTES: u64 = 768 << 20;
 const MAX_ENTRIES: usize = 2_000_000;
+/// Class files stay in memory, so together they may be only this many times the size of their archive, which real
+/// ones are far from, plus [`SPARE_CLASS_BYTES`].
+const MAX_INFLATION: u64 = 20;
+const SPARE_CLASS_BYTES: u64 = 16 << 20;
 
 pub(super) struct Archive {
     backing: Backing,
@@ -34,6 +38,8 @@ pub(super) struct Archive {
     /// For a multi-release jar, the version and record that replace a name.
     versioned: FxHashMap<String, (u16, usize)>,
     pub(super) manifest: Arc<Manifest>,
+    /// Class files of this size and above are refused.
+    refused_size: Option<u64>,
 }
 
 #[derive(Clone)]
@@ -105,10 +111,14 @@ impl Archive {
             // Of two entries with one name, the JVM finds the later.
             by_name.entry(hash(&index), |other| name(other) == name(&index), hash).insert(index);
         }
+        let classes = records.iter().filter(|record| names[record.name.clone()].ends_with(".class"));
+        let refused_size = refused_size(classes.map(|record| record.size), range.end - range.start);
         let (versioned, manifest) = Default::default();
-        let mut archive = Archive { backing, range, names, records, by_name, versioned, manifest };
+        let mut archive = Archive { backing, range, names, records, by_name, versioned, manifest, refused_size };
         if let Some(record) = archive.find(MANIFEST) {
-            archive.manifest = Arc::new(Manifest::parse(&archive.read(record)?));
+            let mut start = Vec::new();
+            archive.reader(record)?.take(MAX_MAIN_SECTION_BYTES as u64).read_to_end(&mut start)?;
+            archive.manifest = Arc::new(Manifest::parse(&start));
         }
         if java >= 9 && archive.manifest.get("Multi-Release").is_some_and(|value| value.eq_ignore_ascii_case("true")) {
             archive.versioned = archive.versions_up_to(java);
@@ -156,7 +166,13 @@ impl Archive {
     }
 
     pub(super) fn read(&self, record: &Record) -> io::Result<Vec<u8>> {
-        files::read_limited(self.reader(record)?, record.size, MAX_ENTRY_BYTES)
+        if self.refused_size.is_some_and(|size| record.size >= size) && self.name(record).ends_with(".class") {
+            return Err(io::Error::other(format!(
+                "the classes inflate to more than the limit of {MAX_INFLATION} times the archive's size"
+            )));
+        }
+        // Like a class loader, this reads no more than the index announces.
+        files::read_limited(self.reader(record)?.take(record.size), record.size, MAX_ENTRY_BYTES)
     }
 
     /// The file that holds this archive, if that has changed since it was indexed.
@@ -188,6 +204,17 @@ impl Archive {
         }
         Ok(window)
     }
+}
+
+/// The size from which class files must be left out for the smaller ones to fit.
+fn refused_size(sizes: impl Iterator<Item = u64> + Clone, archive_size: u64) -> Option<u64> {
+    let mut room = archive_size.saturating_mul(MAX_INFLATION).saturating_add(SPARE_CLASS_BYTES);
+    if sizes.clone().fold(0, u64::saturating_add) <= room {
+        return None;
+    }
+    let mut sizes: Vec<_> = sizes.collect();
+    sizes.sort_unstable();
+    sizes.into_iter().find(|&size| room.checked_sub(size).map(|left| room = left).is_none())
 }
 
 fn stamp(file: &File) -> io::Result<Stamp> {

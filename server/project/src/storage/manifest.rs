@@ -3,7 +3,8 @@
 use crate::files;
 
 pub(crate) const MANIFEST: &str = "META-INF/MANIFEST.MF";
-const MAX_MAIN_SECTION_BYTES: usize = 4 << 20;
+pub(super) const MAX_MAIN_SECTION_BYTES: usize = 4 << 20;
+const MAX_HEADERS: usize = 10_000;
 
 #[derive(Clone, Debug, Default)]
 pub struct Manifest {
@@ -17,8 +18,10 @@ impl Manifest {
         let bytes = &bytes[..bytes.len().min(MAX_MAIN_SECTION_BYTES)];
         let physical = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
         for line in physical.flat_map(|line| line.split(|&byte| byte == b'\r')).take_while(|line| !line.is_empty()) {
+            let count = lines.len();
             match (line.strip_prefix(b" "), lines.last_mut()) {
                 (Some(continued), Some(last)) => last.extend(continued),
+                _ if count == MAX_HEADERS => break,
                 _ => lines.push(line.to_vec()),
             }
         }

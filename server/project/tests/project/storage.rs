@@ -80,9 +80,9 @@ fn damage_to_any_byte_of_an_archive_is_survived() {
 #[test]
 fn an_entry_that_inflates_hugely_is_refused() {
     let workspace = Workspace::new(&[]);
-    workspace.write("a.jar", Jar::default().with("A.class", vec![0; 65 << 20]).bytes());
-    let error = Storage::new(None, 17).read(Root::Archive(workspace.name("a.jar")), "A.class").unwrap_err();
-    assert_eq!(workspace.relative(&error.to_string()), "a.jar!/A.class: larger than the limit of 64 MB");
+    workspace.write("a.jar", Jar::default().with("a.txt", vec![0; 65 << 20]).bytes());
+    let error = Storage::new(None, 17).read(Root::Archive(workspace.name("a.jar")), "a.txt").unwrap_err();
+    assert_eq!(workspace.relative(&error.to_string()), "a.jar!/a.txt: larger than the limit of 64 MB");
 }
 
 #[test]

@@ -129,9 +129,11 @@ impl Repository {
                 ["groupId", "artifactId", "version"].map(|part| Name::new(reference.text_at(part).unwrap_or_default()));
             let parent = self.parent_on_disk(&child, reference);
             let parent = parent.or_else(|| self.find(group, name, self.pick(group, name, version)));
-            match parent
-                .filter(|parent| files.len() < MAX_POM_CHAIN && files.iter().all(|file| file.path != parent.path))
-            {
+            match parent {
+                Some(parent) if files.len() == MAX_POM_CHAIN || files.iter().any(|file| file.path == parent.path) => {
+                    self.note_endless(&child, "parents");
+                    break;
+                }
                 Some(parent) => files.push(parent),
                 None => {
                     missing = Some(format!("{group}:{name}:{version}"));
@@ -159,10 +161,12 @@ impl Repository {
     }
 
     fn effective(&mut self, file: Rc<PomFile>, is_module: bool) -> Option<Rc<Pom>> {
-        if let Some(known) = self.poms.get(&file.path) {
-            return known.clone();
+        let known = self.poms.get(&file.path);
+        if let Some(Some(pom)) = known {
+            return Some(pom.clone());
         }
-        if self.import_depth == MAX_POM_CHAIN {
+        if known.is_some() || self.import_depth == MAX_POM_CHAIN {
+            self.note_endless(&file, "BOMs");
             return None;
         }
         self.poms.insert(file.path.clone(), None);
@@ -186,6 +190,14 @@ impl Repository {
             pom.dependencies.push(dependency);
         }
         self.poms.entry(file.path.clone()).or_default().insert(Rc::new(pom)).clone().into()
+    }
+
+    /// The first such POM is enough to go by.
+    fn note_endless(&mut self, file: &PomFile, links: &str) {
+        if self.errors.is_empty() {
+            let problem = format!("{links} form a cycle here, or a chain beyond the limit of {MAX_POM_CHAIN}");
+            self.errors.push(Error::at(&file.path, problem));
+        }
     }
 
     fn add_management(&mut self, pom: &mut Pom) {
