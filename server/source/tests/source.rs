@@ -2,6 +2,8 @@
 
 #[path = "support/comparison.rs"]
 mod comparison;
+#[path = "support/well_formed.rs"]
+mod well_formed;
 #[path = "support/workspace.rs"]
 mod workspace;
 

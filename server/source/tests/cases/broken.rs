@@ -1,8 +1,9 @@
 //! Code that does not compile, and code of extreme shapes.
 
 use model::Constant;
-use model::ir::{Body, ClosureTarget, Op};
+use model::ir::{Body, Op};
 
+use crate::well_formed::assert_well_formed;
 use crate::workspace::{files_under, on_large_stack};
 use crate::{Sample, all_bodies, fixture};
 
@@ -14,29 +15,6 @@ fn called(body: &Body) -> Vec<String> {
         }
     });
     methods
-}
-
-fn assert_well_formed(body: &Body) {
-    let end = body.code.len() as u32;
-    let last = &body.code.last().expect("an instruction").op;
-    assert!(matches!(last, Op::Return { .. } | Op::Throw { .. } | Op::Goto { .. } | Op::Switch { .. }));
-    assert!(body.handlers.iter().all(|it| it.start < it.end && it.end <= it.target && it.target < end));
-    for inst in &body.code {
-        assert!(inst.op.result().is_none_or(|register| register < body.registers));
-        match &inst.op {
-            Op::Goto { target } | Op::If { target, .. } => assert!(*target < end),
-            Op::Invoke { call, arguments, .. } => {
-                let receiver = usize::from(call.kind != model::ir::InvokeKind::Static);
-                assert_eq!(arguments.len(), model::descriptor::parameters(&call.method.descriptor).count() + receiver);
-            }
-            Op::Closure { closure, .. } => {
-                if let ClosureTarget::Lambda { body, .. } = &closure.target {
-                    assert_well_formed(body);
-                }
-            }
-            _ => {}
-        }
-    }
 }
 
 fn lower_everything(text: &str) -> Sample {
@@ -79,6 +57,16 @@ fn a_clause_for_a_missing_class_only_may_catch_what_the_others_leave() {
 fn a_field_that_may_be_a_constant_is_no_illegal_read_in_an_enum() {
     let sample = Sample::new("enum E { A; static final int K = Missing.K, L = K + 1; E() { int copy = L; } }");
     assert_eq!(sample.binder.forward_references(&sample.file), []);
+}
+
+#[test]
+fn the_header_of_a_synchronized_statement_ends_between_characters() {
+    for (code, header) in [("(this) {}", "synchronized (this)"), ("(f()é) {}", "synchronized (f()")] {
+        let sample = lower_everything(&format!("class A {{ A f() {{ synchronized {code} return this; }} }}"));
+        let body = sample.body("A", "f").unwrap();
+        let entry = body.code.iter().find(|inst| matches!(inst.op, Op::MonitorEnter { .. })).unwrap();
+        assert_eq!(sample.text(entry.span), header);
+    }
 }
 
 #[test]

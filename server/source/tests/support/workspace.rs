@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use clinit_source::{Binder, Environment, Found, Options, SourceFile};
 use model::{Class, Name, Origin};
@@ -22,17 +22,11 @@ pub fn on_large_stack<T: Send>(run: impl FnOnce() -> T + Send) -> T {
 struct ClassPath {
     sources: HashMap<Name, Arc<SourceFile>>,
     jdk: Arc<Jdk>,
-    storage: Storage,
 }
 
 impl Environment for ClassPath {
     fn find(&self, class: Name) -> Option<Found> {
-        self.sources.get(&class).cloned().map(Found::Source).or_else(|| {
-            let (module, _) = self.jdk.module_of(class.package())?;
-            let path = Name::new(&format!("jrt:/{module}/{class}.class"));
-            let class = classfile::read(self.storage.read_path(&path).ok()??, Origin::ClassFile(path)).ok()?;
-            Some(Found::Binary(Arc::new(class)))
-        })
+        self.sources.get(&class).cloned().map(Found::Source).or_else(|| jdk_class(&self.jdk, class).map(Found::Binary))
     }
 
     fn exported_packages(&self, module: Name) -> Vec<Name> {
@@ -42,11 +36,23 @@ impl Environment for ClassPath {
     }
 }
 
+/// Each class is read once for all binders.
+pub fn jdk_class(jdk: &Arc<Jdk>, class: Name) -> Option<Arc<Class>> {
+    type Classes = BTreeMap<(u16, Name), Option<Arc<Class>>>;
+    static READ: Mutex<Classes> = Mutex::new(BTreeMap::new());
+    let (module, _) = jdk.module_of(class.package())?;
+    let read = || {
+        let path = Name::new(&format!("jrt:/{module}/{class}.class"));
+        let bytes = Storage::new(Some(jdk.clone()), jdk.version).read_path(&path).ok()??;
+        classfile::read(bytes, Origin::ClassFile(path)).ok().map(Arc::new)
+    };
+    READ.lock().expect("no panic while reading").entry((jdk.version, class)).or_insert_with(read).clone()
+}
+
 pub fn binder(jdk: &Arc<Jdk>, files: &[Arc<SourceFile>]) -> Arc<Binder> {
     let classes =
         files.iter().flat_map(|file| file.top_level_classes().into_iter().map(move |name| (name, file.clone())));
-    let storage = Storage::new(Some(jdk.clone()), jdk.version);
-    let path = ClassPath { sources: classes.collect(), jdk: jdk.clone(), storage };
+    let path = ClassPath { sources: classes.collect(), jdk: jdk.clone() };
     Binder::new(Arc::new(path), Options { java: jdk.version })
 }
 
