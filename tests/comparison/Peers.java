@@ -61,24 +61,37 @@ public class Peers {
         Files.createDirectories(job.resolve("classes"));
         while (!sources.isEmpty()) {
             List<String> broken = new ArrayList<>();
+            boolean failed = false;
             findings.clear();
             for (Diagnostic<? extends JavaFileObject> diagnostic : compile(job, sources)) {
                 String message = diagnostic.getMessage(Locale.ROOT).lines().findFirst().orElseThrow();
                 Matcher owner = CONTAINING_CLASS.matcher(message);
                 if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
-                    if (diagnostic.getSource() == null) throw new IllegalStateException(job + ": " + message);
-                    broken.add(diagnostic.getSource().getName());
+                    failed = true;
+                    broken.addAll(blamed(diagnostic.getSource(), sources));
                 } else if (message.startsWith("[ClassInitializationDeadlock]")) {
                     if (!owner.find()) throw new IllegalStateException(job + ": no class in " + message);
                     findings.add(String.join("\t", "Error Prone", "ClassInitializationDeadlock", owner.group(1), message));
                 }
             }
-            if (broken.isEmpty()) break;
-            if (!sources.removeAll(broken)) throw new IllegalStateException(job + ": errors in " + broken);
+            if (!failed) break;
+            if (!sources.removeAll(broken)) throw new IllegalStateException(job + ": an error that no source causes");
             uncompiled.addAll(broken);
         }
         Files.write(job.resolve("uncompiled"), uncompiled.stream().distinct().toList());
         return findings;
+    }
+
+    /** An error in a class file, which needs a jar that is not there, is put down to the sources that name the class. */
+    private static List<String> blamed(JavaFileObject file, List<String> sources) throws IOException {
+        if (file == null) return List.of();
+        if (file.getKind() == JavaFileObject.Kind.SOURCE) return List.of(file.getName());
+        String name = file.getName().replaceAll(".*/|[$.][^/]*$", "");
+        List<String> users = new ArrayList<>();
+        for (String source : sources) {
+            if (Files.readString(Path.of(source)).contains(name)) users.add(source);
+        }
+        return users;
     }
 
     private static List<Diagnostic<? extends JavaFileObject>> compile(Path job, List<String> sources) throws IOException {
@@ -87,7 +100,8 @@ public class Peers {
                 "-d", job.resolve("classes").toString(),
                 "-classpath", String.join(":", Files.readAllLines(job.resolve("classpath"))),
                 "-sourcepath", "", "-proc:none", "-g", "-Xmaxerrs", "100000", "-Xmaxwarns", "100000",
-                "-XDcompilePolicy=simple", "--should-stop=ifError=FLOW", "-XDaddTypeAnnotationsToSymbol=true");
+                "-XDcompilePolicy=simple", "--should-stop=ifError=FLOW", "-XDaddTypeAnnotationsToSymbol=true",
+                "-XepIgnoreSuppressionAnnotations");
         try (StandardJavaFileManager files = COMPILER.getStandardFileManager(null, null, StandardCharsets.UTF_8)) {
             COMPILER.getTask(null, files, diagnostics, options, null, files.getJavaFileObjectsFromStrings(sources)).call();
         }
