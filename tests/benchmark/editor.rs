@@ -1,6 +1,5 @@
-//! Types into any Java language server, and times its answers.
+//! A client for any Java language server.
 
-use std::fs;
 use std::io::Write;
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
@@ -9,21 +8,34 @@ use std::time::{Duration, Instant};
 
 use serde_json::{Value, json};
 
-use self::wire::{read_messages, uri_of};
-use crate::process::{median, milliseconds, peak_megabytes, wait_until_idle};
+use self::wire::read_messages;
+pub use self::wire::uri_of;
+use crate::process::{clinit, wait_until_idle};
 
 #[path = "../lsp/wire.rs"]
 mod wire;
 
-const EDITS: usize = 20;
 const PATIENCE: Duration = Duration::from_secs(600);
 
-/// In milliseconds, but for the memory.
-pub struct Timings {
-    pub first: f64,
-    pub edit: f64,
-    pub hover: f64,
-    pub megabytes: f64,
+/// A position in a file, from 0.
+#[derive(Clone, Copy)]
+pub struct Spot<'a> {
+    pub file: &'a Path,
+    pub line: usize,
+    pub column: usize,
+}
+
+impl Spot<'_> {
+    /// Parameters that serve every request about a position, a range or a whole file.
+    pub fn params(self) -> Value {
+        let position = json!({ "line": self.line, "character": self.column });
+        json!({
+            "textDocument": { "uri": uri_of(self.file) },
+            "position": position,
+            "range": { "start": { "line": 0, "character": 0 }, "end": position },
+            "context": { "diagnostics": [] },
+        })
+    }
 }
 
 pub struct Editor {
@@ -49,61 +61,47 @@ impl Editor {
         editor
     }
 
-    /// Adds a forward reference to the end of a file, then types it out and in again.
-    pub fn type_in(mut self, file: &Path) -> Timings {
-        let line = self.open(file, "static int early = later; static int later = 1;");
-        self.wait_for_fault(file, line, true);
-        let first = self.started.elapsed().as_secs_f64() * 1000.0;
-        wait_until_idle(self.server.id());
-        let edit = self.toggle((file, line, "static int early = ".len()), ["12345", "later"], (file, line));
-        let place = json!({ "textDocument": { "uri": uri_of(file) }, "position": { "line": line, "character": 12 } });
-        let hover = median((0..EDITS).map(|_| milliseconds(|| self.request("textDocument/hover", place.clone()))));
-        Timings { first, edit, hover, megabytes: peak_megabytes(self.server.id()).unwrap() }
+    pub fn of_clinit(root: &Path) -> Editor {
+        Editor::start(clinit().arg("lsp"), root)
     }
 
-    /// Makes a method in one file read a static of `file` too early, or not.
-    pub fn type_in_another_file(mut self, file: &Path) -> f64 {
-        let (other, class) = (file.with_file_name("Objects.java"), file.file_stem().unwrap().to_str().unwrap());
-        let line = self.open(
-            file,
-            "static int first() { return 1; } static int later() { return size; } \
-            static int early = Objects.pick(); static int size = 8;",
-        );
-        let start = format!("static int pick() {{ return {class}.");
-        let other_line = self.open(&other, &format!("{start}later(); }}"));
-        self.wait_for_fault(file, line, true);
-        wait_until_idle(self.server.id());
-        self.toggle((&other, other_line, start.len()), ["first", "later"], (file, line))
+    pub fn process(&self) -> u32 {
+        self.server.id()
     }
 
-    /// Types a sound and a faulty word in turn, and gives the median time until the fault goes or comes.
-    fn toggle(&mut self, (file, line, column): (&Path, usize, usize), words: [&str; 2], fault: (&Path, usize)) -> f64 {
-        let range = json!({ "start": { "line": line, "character": column }, "end": { "line": line, "character": column + words[0].len() } });
-        median((0..EDITS).map(|edit| {
-            self.count += 1;
-            let document = json!({ "uri": uri_of(file), "version": self.count });
-            let params =
-                json!({ "textDocument": document, "contentChanges": [{ "range": range, "text": words[edit % 2] }] });
-            milliseconds(|| {
-                self.send(json!({ "method": "textDocument/didChange", "params": params }));
-                self.wait_for_fault(fault.0, fault.1, edit % 2 == 1);
-            })
-        }))
+    pub fn milliseconds_since_start(&self) -> f64 {
+        self.started.elapsed().as_secs_f64() * 1000.0
     }
 
-    /// Opens a file with one more line in its last class, and gives that line.
-    fn open(&mut self, file: &Path, members: &str) -> usize {
-        let text = fs::read_to_string(file).unwrap();
-        let head = format!("{}\n", &text[..text.rfind('}').unwrap()]);
-        let document = json!({ "uri": uri_of(file), "languageId": "java", "version": 0, "text": format!("{head}{members}\n}}\n") });
+    /// Waits until the server is idle, and drops what it has said so far.
+    pub fn settle(&mut self) {
+        wait_until_idle(self.process());
+        while let Ok(message) = self.inbox.try_recv() {
+            self.acknowledge(&message);
+        }
+    }
+
+    pub fn open(&mut self, file: &Path, text: &str) {
+        let document = json!({ "uri": uri_of(file), "languageId": "java", "version": 0, "text": text });
         self.send(json!({ "method": "textDocument/didOpen", "params": { "textDocument": document } }));
-        head.lines().count()
     }
 
-    fn wait_for_fault(&mut self, file: &Path, line: usize, present: bool) {
-        let uri = uri_of(file);
+    /// Types over as many characters as `text` has.
+    pub fn overwrite(&mut self, Spot { file, line, column }: Spot, text: &str) {
+        self.count += 1;
+        let [start, end] = [column, column + text.len()].map(|column| json!({ "line": line, "character": column }));
+        let document = json!({ "uri": uri_of(file), "version": self.count });
+        let change = json!({ "range": { "start": start, "end": end }, "text": text });
+        let params = json!({ "textDocument": document, "contentChanges": [change] });
+        self.send(json!({ "method": "textDocument/didChange", "params": params }));
+    }
+
+    /// Waits for diagnostics with, or without, an error or an early read on the line of `at`.
+    pub fn wait_for_fault(&mut self, at: Spot, present: bool) {
+        let uri = uri_of(at.file);
         let is_fault = |found: &Value| {
-            found["range"]["start"]["line"] == line && (found["severity"] == 1 || found["code"] == "read-before-init")
+            found["range"]["start"]["line"] == at.line
+                && (found["severity"] == 1 || found["code"] == "read-before-init")
         };
         self.wait(|message| {
             let published = message["params"]["diagnostics"].as_array().filter(|_| message["params"]["uri"] == uri);
@@ -111,33 +109,38 @@ impl Editor {
         });
     }
 
-    fn request(&mut self, method: &str, params: Value) {
+    /// Waits for the end of clinit's next check of the whole workspace.
+    pub fn wait_for_whole_check(&mut self) {
+        self.wait(|message| message["method"] == "clinit/status" && message["params"]["state"] == "ready");
+    }
+
+    pub fn request(&mut self, method: &str, params: Value) -> Value {
         self.count += 1;
         let id = self.count;
         self.send(json!({ "id": id, "method": method, "params": params }));
-        self.wait(|message| message["id"] == id && message.get("method").is_none());
+        self.wait(|message| message["id"] == id && message.get("method").is_none())["result"].take()
     }
 
     fn send(&mut self, mut message: Value) {
         message["jsonrpc"] = json!("2.0");
         let body = message.to_string();
-        self.server
-            .stdin
-            .as_mut()
-            .unwrap()
-            .write_all(format!("Content-Length: {}\r\n\r\n{body}", body.len()).as_bytes())
-            .unwrap();
+        let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
+        self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
     }
 
-    fn wait(&mut self, wanted: impl Fn(&Value) -> bool) {
+    fn wait(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
             let message = self.inbox.recv_timeout(PATIENCE).expect("the server stopped answering");
             if wanted(&message) {
-                return;
+                return message;
             }
-            if message.get("method").is_some() && message.get("id").is_some() {
-                self.send(json!({ "id": message["id"], "result": null }));
-            }
+            self.acknowledge(&message);
+        }
+    }
+
+    fn acknowledge(&mut self, message: &Value) {
+        if message.get("method").is_some() && message.get("id").is_some() {
+            self.send(json!({ "id": message["id"], "result": null }));
         }
     }
 }

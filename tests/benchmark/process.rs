@@ -1,13 +1,27 @@
 //! What a process costs.
 
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
+
+/// Linux counts processor time in hundredths of a second.
+const MILLISECONDS_PER_TICK: f64 = 10.0;
 
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub milliseconds: f64,
     pub megabytes: f64,
+}
+
+pub fn clinit() -> Command {
+    Command::new(env!("CARGO_BIN_EXE_clinit"))
+}
+
+/// The median of five runs.
+pub fn run_clinit(folder: &Path, arguments: &[&str]) -> Cost {
+    let runs = [(); 5].map(|()| run(clinit().args(arguments).current_dir(folder)));
+    Cost { milliseconds: median(runs.map(|run| run.milliseconds)), megabytes: median(runs.map(|run| run.megabytes)) }
 }
 
 pub fn milliseconds(work: impl FnOnce()) -> f64 {
@@ -23,10 +37,18 @@ pub fn median(samples: impl IntoIterator<Item = f64>) -> f64 {
 }
 
 /// `None` once the process has ended.
-pub fn peak_megabytes(process: u32) -> Option<f64> {
+fn megabytes(process: u32, key: &str) -> Option<f64> {
     let status = fs::read_to_string(format!("/proc/{process}/status")).ok()?;
-    let kilobytes: f64 = status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()?;
+    let kilobytes: f64 = status.split_once(key)?.1.split_whitespace().next()?.parse().ok()?;
     Some(kilobytes / 1024.0)
+}
+
+pub fn peak_megabytes(process: u32) -> Option<f64> {
+    megabytes(process, "VmHWM:")
+}
+
+pub fn resident_megabytes(process: u32) -> Option<f64> {
+    megabytes(process, "VmRSS:")
 }
 
 pub fn run(command: &mut Command) -> Cost {
@@ -42,24 +64,19 @@ pub fn run(command: &mut Command) -> Cost {
     Cost { milliseconds, megabytes: watcher.unwrap().join().unwrap() }
 }
 
+/// The processor time that a process takes while `work` runs.
+pub fn processor_milliseconds(process: u32, work: impl FnOnce()) -> f64 {
+    let ticks = || -> f64 {
+        let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+        fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum()
+    };
+    let before = ticks();
+    work();
+    (ticks() - before) * MILLISECONDS_PER_TICK
+}
+
 /// Waits until a process has used almost no processor time for two seconds.
 pub fn wait_until_idle(process: u32) {
-    let ticks = || -> u64 {
-        let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-        stat.rsplit_once(')')
-            .unwrap()
-            .1
-            .split_whitespace()
-            .skip(11)
-            .take(2)
-            .map(|ticks| ticks.parse::<u64>().unwrap())
-            .sum()
-    };
-    loop {
-        let before = ticks();
-        thread::sleep(Duration::from_secs(2));
-        if ticks() - before < 10 {
-            return;
-        }
-    }
+    while processor_milliseconds(process, || thread::sleep(Duration::from_secs(2))) >= 100.0 {}
 }

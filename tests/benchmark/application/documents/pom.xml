@@ -1,0 +1,9 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent><groupId>example</groupId><artifactId>archive</artifactId><version>1</version></parent>
+  <artifactId>documents</artifactId>
+  <dependencies>
+    <dependency><groupId>org.apache.tika</groupId><artifactId>tika-core</artifactId><version>2.9.2</version></dependency>
+    <dependency><groupId>org.apache.tika</groupId><artifactId>tika-parsers-standard-package</artifactId><version>2.9.2</version></dependency>
+  </dependencies>
+</project>
