@@ -13,6 +13,6 @@ mod world;
 
 pub use entry::{Action, Entry};
 pub use finding::{Change, Finding, Fix, Place, Related, Severity, Witness};
-pub use rules::forward_reference::{Forward, ForwardReference};
+pub use rules::forward_reference::describe as describe_forward_reference;
 pub use rules::{RULES, Rule};
 pub use world::{FileKind, Malformed, Resource, USUAL_OUTPUTS, World};

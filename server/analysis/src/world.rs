@@ -41,6 +41,18 @@ pub trait World: Sync {
     /// Whether the whole class path is known, so that a class that is not on it is really missing.
     fn is_complete(&self) -> bool;
 
+    /// The version of the JDK whose classes are read, which may not be the one that runs the code.
+    fn jdk_version(&self) -> Option<u16>;
+
+    /// Whether a class that no loader finds may yet be there when the program runs.
+    fn may_be_provided(&self, class: Name) -> bool;
+
+    /// Whether the workspace's sources were compiled against this very copy of a class.
+    fn is_compiled_against(&self, class: &Class) -> bool;
+
+    /// Whether the sources can bind to a class of this name, in a jar or in the JDK.
+    fn is_on_compile_path(&self, class: Name) -> bool;
+
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>>;
 
     /// The first root on a loader's own path that has this class.
@@ -64,7 +76,7 @@ pub trait World: Sync {
     /// A main attribute of a root's manifest.
     fn manifest_header(&self, root: Root, header: &str) -> Option<String>;
 
-    /// What a root's own `module-info.class` declares.
+    /// What a root's own `module-info` declares.
     fn module_in(&self, root: Root) -> Option<Module>;
 
     /// The working folder of the modelled JVM.

@@ -3,11 +3,13 @@
 pub mod arithmetic;
 mod class;
 pub mod descriptor;
+mod forward;
 pub mod ir;
 pub mod loader;
 mod module;
 mod name;
 
 pub use class::{Annotation, Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
+pub use forward::{ForwardKind, ForwardReference};
 pub use module::{Export, Module};
 pub use name::Name;

@@ -10,6 +10,9 @@ pub struct Module {
     /// The part of `requires` that is passed on to readers.
     pub requires_transitive: Vec<Name>,
     pub exports: Vec<Export>,
+    /// At run time an open package counts as exported, and so does each package of an open module.
+    pub opens: Vec<Export>,
+    pub is_open: bool,
     /// Each service with its providers.
     pub provides: Vec<(Name, Vec<Name>)>,
 }

@@ -1,12 +1,13 @@
 //! Interned strings for names, descriptors and paths.
 
+use std::cell::Cell;
 use std::cmp::Ordering;
 use std::fmt;
 use std::hash::{BuildHasher, Hash, Hasher};
 use std::ops::Deref;
-use std::sync::LazyLock;
+use std::sync::{Mutex, PoisonError};
 
-use dashmap::DashMap;
+use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
 
 /// An interned string. It hashes and sorts by content, so no result depends on the order of interning.
@@ -20,8 +21,15 @@ struct Entry {
     text: Box<str>,
 }
 
-static NAMES: LazyLock<DashMap<&'static str, Name, FxBuildHasher>> =
-    LazyLock::new(|| DashMap::with_hasher_and_shard_amount(FxBuildHasher, 256));
+const SHARDS: usize = 256;
+const RECENT_NAMES: usize = 4096;
+
+static NAMES: [Mutex<HashTable<Name>>; SHARDS] = [const { Mutex::new(HashTable::new()) }; SHARDS];
+
+thread_local! {
+    /// Most names come again soon, and then need no lock.
+    static RECENT: [Cell<Option<Name>>; RECENT_NAMES] = const { [const { Cell::new(None) }; RECENT_NAMES] };
+}
 
 /// A [`Name`] for a literal, interned once per use site.
 #[macro_export]
@@ -34,12 +42,19 @@ macro_rules! name {
 
 impl Name {
     pub fn new(text: &str) -> Name {
-        if let Some(name) = NAMES.get(text) {
-            return *name;
-        }
-        let entry: &'static Entry =
-            Box::leak(Box::new(Entry { hash: FxBuildHasher.hash_one(text), text: text.into() }));
-        *NAMES.entry(&entry.text).or_insert(Name(entry))
+        let hash = FxBuildHasher.hash_one(text);
+        let is_it = |name: &Name| name.0.hash == hash && name.as_str() == text;
+        RECENT.with(|recent| {
+            let slot = &recent[hash as usize % RECENT_NAMES];
+            let name = slot.get().filter(is_it).unwrap_or_else(|| {
+                // A table itself goes by the lowest and the highest bits.
+                let mut names = NAMES[(hash >> 32) as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+                let add = || Name(Box::leak(Box::new(Entry { hash, text: text.into() })));
+                *names.entry(hash, is_it, |name| name.0.hash).or_insert_with(add).get()
+            });
+            slot.set(Some(name));
+            name
+        })
     }
 
     /// The internal form of a name spelled as `Class.getName` does.

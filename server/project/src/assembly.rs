@@ -68,6 +68,7 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
         resources: layout.resources.clone(),
         compile_path,
         provided: layout.provided(),
+        module_path: modules,
         provided_names: deployment.provided_names,
         loaders,
         home: deployment.home,

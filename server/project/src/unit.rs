@@ -27,6 +27,8 @@ pub struct Unit {
     pub compile_path: Vec<Root>,
     /// The part of `compile_path` that the build leaves to the environment, such as Maven's `provided` scope.
     pub provided: Vec<Root>,
+    /// The part of app's path that `--module-path` names.
+    pub module_path: Vec<Root>,
     /// The names that a container supplies, whether or not its jars are known.
     pub provided_names: Option<Filter>,
     /// Bootstrap, platform and app, then those of containers and of `clinit.toml`.

@@ -67,6 +67,8 @@ impl SourceFile {
             requires: Vec::new(),
             requires_transitive: Vec::new(),
             exports: Vec::new(),
+            opens: Vec::new(),
+            is_open: declaration.is_open,
             provides: Vec::new(),
         };
         for directive in &declaration.directives {
@@ -79,11 +81,14 @@ impl SourceFile {
                 Directive::Exports { package, to } => {
                     module.exports.push(Export { package: joined(package, "/"), to: each(to, ".") });
                 }
+                Directive::Opens { package, to } => {
+                    module.opens.push(Export { package: joined(package, "/"), to: each(to, ".") });
+                }
                 Directive::Provides { service, with } => {
                     let providers = with.iter().map(|path| conventional_class_name(path)).collect();
                     module.provides.push((conventional_class_name(service), providers));
                 }
-                Directive::Opens { .. } | Directive::Uses(_) => {}
+                Directive::Uses(_) => {}
             }
         }
         Some(module)

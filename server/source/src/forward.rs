@@ -4,7 +4,7 @@
 
 use std::sync::Arc;
 
-use model::{Flags, Name, Span};
+use model::{Flags, ForwardReference, Name, Span};
 use rustc_hash::FxHashMap;
 use syntax::ast::{ExprKind, Member, MethodKind, StmtKind, TypeKind};
 
@@ -13,28 +13,6 @@ use crate::local_classes::MAX_CLASS_NESTING;
 use crate::symbols::{ClassId, FieldOrigin};
 use crate::walk::{Code, Node};
 use crate::{Binder, SourceFile};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum ForwardKind {
-    Forward,
-    SelfReference,
-    EnumStatic,
-}
-
-/// A use of a field that javac rejects.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct ForwardReference {
-    pub kind: ForwardKind,
-    pub class: Name,
-    pub field: Name,
-    pub read: Span,
-    /// The field's name.
-    pub declaration: Span,
-    /// The whole declaration, from its modifiers to its `;`.
-    pub declaration_extent: Span,
-    /// The whole member that holds the read.
-    pub user_extent: Span,
-}
 
 /// The offset of each field's name, and whether the field is static.
 type Fields = FxHashMap<Name, (u32, bool)>;
@@ -149,19 +127,15 @@ impl Binder {
     }
 
     fn illegal_reads(&self, class: ClassId, unit: Unit) -> Option<Vec<ForwardReference>> {
-        let user_extent = self.source(class)?.declaration.extent(unit);
         let tree = self.tree(class, unit)?;
         let references = tree.findings.illegal_reads.iter().filter_map(|&(kind, id, read)| {
             let field = self.field(id);
-            let FieldOrigin::Declared(declared) = field.origin else { return None };
-            Some(ForwardReference {
+            matches!(field.origin, FieldOrigin::Declared(_)).then(|| ForwardReference {
                 kind,
                 class: self.symbol(id.class).name,
                 field: field.name,
                 read,
                 declaration: field.span,
-                declaration_extent: self.source(id.class)?.declaration.extent(declared),
-                user_extent,
             })
         });
         Some(references.collect())

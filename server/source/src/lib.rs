@@ -24,7 +24,6 @@ mod walk;
 use std::sync::{Arc, Weak};
 
 pub use file::SourceFile;
-pub use forward::{ForwardKind, ForwardReference};
 pub use limits::{Limit, PassedLimits};
 use model::{Class, Name};
 use symbols::{ClassId, Symbols};

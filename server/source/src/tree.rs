@@ -1,10 +1,9 @@
 //! Bound code: each name is a symbol and each expression has a type. Conversions are still implicit.
 
 use model::ir::{BinaryOp, Comparison};
-use model::{Constant, Name, Span};
+use model::{Constant, ForwardKind, Name, Span};
 use rustc_hash::FxHashSet;
 
-use crate::ForwardKind;
 use crate::scope::{Local, Notes};
 use crate::symbols::{ClassId, FieldId, MethodId};
 use crate::types::Type;

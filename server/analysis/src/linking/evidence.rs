@@ -11,7 +11,7 @@ use super::Deployment;
 use super::graph::Graph;
 use super::reach::{Reach, StepKind};
 use super::resolution::Fault;
-use crate::machine::{ClassId, Incompatibility, LinkError};
+use crate::machine::{ClassId, Denial, Incompatibility, LinkError};
 
 /// The walk ends at this doubt, up to which jars that do not fit together are reported.
 pub(super) const MAX_DOUBT: u8 = 3;
@@ -40,17 +40,21 @@ fn shows_optional_parts(world: &dyn Deployment, root: Root) -> bool {
     };
     let look_ups =
         [name!("forName"), name!("loadClass"), name!("ClassNotFoundException"), name!("NoClassDefFoundError")];
-    let looks_up = |name: &str| {
-        let class = world.find_class(root, Name::new(name)).and_then(Result::ok);
-        class.is_some_and(|class| class.bodies.may_mention(class, None, &look_ups))
-    };
     let entries = world.entries(root);
     world.manifest_header(root, "Import-Package").is_some_and(|imports| imports.contains("optional"))
         || entries
             .iter()
             .filter(|entry| entry.starts_with("META-INF/maven/") && entry.ends_with("/pom.xml"))
             .any(in_pom)
-        || entries.iter().filter_map(|entry| entry.strip_suffix(".class")).any(looks_up)
+        || any_class_mentions(world, root, &look_ups)
+}
+
+pub(super) fn any_class_mentions(world: &dyn Deployment, root: Root, names: &[Name]) -> bool {
+    let class = |entry: &String| {
+        let name = entry.strip_suffix(".class").or(entry.strip_suffix(".java"))?;
+        world.find_class(root, Name::new(name))?.ok()
+    };
+    world.entries(root).iter().filter_map(class).any(|class| class.bodies.may_mention(class, None, names))
 }
 
 impl Graph<'_> {
@@ -63,8 +67,13 @@ impl Graph<'_> {
     pub fn is_sure(&mut self, fault: &Fault, reach: Reach) -> bool {
         let is_absence = match fault.error {
             LinkError::MissingClass(name) => !self.is_left_out_of_this_version(name, fault, reach),
-            LinkError::TooNew(_) => true,
-            LinkError::Incompatible(_, Incompatibility::Unimplemented(_) | Incompatibility::ConflictingDefaults(_)) => {
+            LinkError::TooNew(_) | LinkError::Denied(_, Denial::Unread { .. }) => true,
+            LinkError::Incompatible(
+                _,
+                Incompatibility::LacksInterface(_)
+                | Incompatibility::Unimplemented(_)
+                | Incompatibility::ConflictingDefaults(_),
+            ) => {
                 return reach.doubt <= MAX_DOUBT_OF_SELECTION;
             }
             ref error => error.class().is_some_and(|class| self.resolver.m.classes[class].in_jdk),

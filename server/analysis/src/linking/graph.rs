@@ -4,6 +4,7 @@
 
 use std::collections::VecDeque;
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use model::loader::Root;
 use model::{Flags, Name, Span};
@@ -13,6 +14,7 @@ use super::Deployment;
 use super::evidence::{Libraries, MAX_DOUBT};
 use super::guards::{Code, Guards};
 use super::reach::{Caught, Edge, Reach, Site, Step, StepKind};
+use super::read_ahead::{BATCH, Queued};
 use super::resolution::{Fault, Linked, Resolver};
 use super::services::Services;
 use crate::machine::{ClassId, LoaderId, MethodId};
@@ -44,6 +46,7 @@ pub(super) struct Graph<'w> {
     /// One queue for each degree of doubt.
     queues: Vec<VecDeque<(Task, Edge, Reach)>>,
     least_doubt: FxHashMap<(Task, Caught), u8>,
+    unread: Vec<Queued<'w>>,
     /// Both by the class that a call names.
     instances: FxHashMap<ClassId, Vec<(ClassId, Reach)>>,
     calls: FxHashMap<ClassId, Vec<(MethodId, Reach)>>,
@@ -52,7 +55,7 @@ pub(super) struct Graph<'w> {
 impl<'w> Graph<'w> {
     pub fn new(world: &'w dyn Deployment) -> Graph<'w> {
         let (guards, services, libraries, steps, faults, linked) = Default::default();
-        let (used, is_used, least_doubt, instances, calls) = Default::default();
+        let (used, is_used, least_doubt, unread, instances, calls) = Default::default();
         let (resolver, queues) = (Resolver::new(world), vec![VecDeque::new(); usize::from(MAX_DOUBT) + 1]);
         Graph {
             resolver,
@@ -66,6 +69,7 @@ impl<'w> Graph<'w> {
             is_used,
             queues,
             least_doubt,
+            unread,
             instances,
             calls,
         }
@@ -89,6 +93,11 @@ impl<'w> Graph<'w> {
         if !is_known(Caught::NONE) && (reach.caught == Caught::NONE || !is_known(reach.caught)) {
             self.least_doubt.insert((task, reach.caught), reach.doubt);
             self.queues[usize::from(reach.doubt)].push_back((task, edge, reach));
+            if let Task::Run(MethodId { class, index: method }) = task {
+                let class = &self.resolver.m.classes[class];
+                let loader = class.loader.index();
+                self.unread.extend(class.declared().map(|class| Queued { class, method, loader }));
+            }
         }
     }
 
@@ -112,14 +121,29 @@ impl<'w> Graph<'w> {
         let classes = &self.resolver.m.classes;
         if !classes[class].in_jdk && self.is_used.insert((classes[from].loader, class)) {
             self.used.push((classes[from].loader, class, reach));
+            classes[class].root.into_iter().for_each(|library| self.note_library_use(library, reach));
         }
     }
 
     /// Whether it came to an end within the budget.
-    pub fn walk(&mut self, mut budget: usize, is_cancelled: &dyn Fn() -> bool) -> bool {
+    pub fn walk(&mut self, budget: usize, is_cancelled: &dyn Fn() -> bool) -> bool {
+        let (world, is_over) = (self.resolver.world, &AtomicBool::new(false));
+        rayon::in_place_scope(|scope| {
+            let ended = self.work_off(budget, is_cancelled, &|batch| {
+                scope.spawn(move |_| batch.iter().take_while(|_| !is_over.load(Relaxed)).for_each(|it| it.read(world)));
+            });
+            is_over.store(true, Relaxed);
+            ended
+        })
+    }
+
+    fn work_off(&mut self, mut budget: usize, is_cancelled: &dyn Fn() -> bool, read: &dyn Fn(Vec<Queued<'w>>)) -> bool {
         while let Some((task, edge, reach)) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
             if is_cancelled() {
                 return false;
+            }
+            if self.unread.len() >= BATCH {
+                read(std::mem::take(&mut self.unread));
             }
             match task {
                 _ if self.least_doubt[&(task, reach.caught)] < reach.doubt => {}

@@ -50,10 +50,30 @@ impl<'w> Code<'w> {
         self.body.code.iter().any(|inst| jumps_here(&inst.op))
     }
 
+    /// Whether the only way to `pc` is from `start`.
+    pub fn is_straight(self, start: usize, pc: usize) -> bool {
+        !(start + 1..=pc).any(|between| self.is_jump_target(between))
+    }
+
     /// The constant in a register, if no other path gives it another value.
     fn constant(self, pc: usize, register: Reg) -> Option<&'w Constant> {
         let (at, Op::Const { value, .. }) = self.definition(pc, register)? else { return None };
-        (!(at + 1..=pc).any(|between| self.is_jump_target(between))).then_some(value)
+        self.is_straight(at, pc).then_some(value)
+    }
+
+    /// The instruction that a register's object comes from, and the class that it gives it. `None` after a cast.
+    pub fn type_of(self, pc: usize, register: Reg) -> Option<(usize, Name)> {
+        let (at, op) = self.definition(pc, register)?;
+        let is_cast = self.body.code[at..pc].iter().any(|inst| matches!(inst.op, Op::Cast { .. }));
+        let class = match *op {
+            _ if is_cast => None,
+            Op::Move { from, .. } => return self.type_of(at, from),
+            Op::New { class, .. } => Some(class),
+            Op::GetStatic { field, .. } | Op::GetField { field, .. } => descriptor::class_name(&field.descriptor),
+            Op::Invoke { call, .. } => descriptor::class_name(descriptor::result(&call.method.descriptor)),
+            _ => None,
+        };
+        class.map(|class| (at, class))
     }
 
     /// The class that a call of `Class.forName` or `loadClass` names by a constant.

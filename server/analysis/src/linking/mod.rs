@@ -8,8 +8,10 @@ mod copies;
 mod evidence;
 mod graph;
 mod guards;
+mod modules;
 mod passage;
 mod reach;
+mod read_ahead;
 mod report;
 mod resolution;
 mod roots;
@@ -18,7 +20,7 @@ mod services;
 mod verification;
 
 use model::loader::{Dependency, LoaderIndex, Root};
-use model::{Class, Name};
+use model::{Class, Module, Name};
 
 pub(crate) use self::copies::Shadowing;
 pub(crate) use self::resolution::VERSION_OFFSET;
@@ -27,17 +29,12 @@ use crate::{Finding, World};
 
 /// What linking needs to know beyond the classes: their bytes, and how the class path came about.
 pub trait Deployment: World {
-    /// The version of the JDK whose classes are read, which may not be the one that runs the code.
-    fn jdk_version(&self) -> Option<u16>;
+    fn is_own_root(&self, root: Root) -> bool;
 
-    /// Whether a class that no loader finds may yet be there when the program runs.
-    fn may_be_provided(&self, class: Name) -> bool;
+    fn jdk_module_named(&self, name: Name) -> Option<&Module>;
 
-    /// Whether the workspace's sources were compiled against this very copy of a class.
-    fn is_compiled_against(&self, class: &Class) -> bool;
-
-    /// Whether the sources can bind to a class of this name, in a jar or in the JDK.
-    fn is_on_compile_path(&self, class: Name) -> bool;
+    /// The roots that `--module-path` names.
+    fn module_path(&self) -> &[Root];
 
     fn dependency(&self, root: Root) -> Option<&Dependency>;
 

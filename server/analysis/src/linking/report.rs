@@ -64,7 +64,7 @@ impl Graph<'_> {
     fn cause_of(&self, fault: &Fault) -> Cause {
         match fault.error {
             LinkError::MissingClass(name) => Cause::Package(name.package()),
-            LinkError::Denied(class, Denial::Unexported { .. }) => {
+            LinkError::Denied(class, Denial::Unexported { .. } | Denial::Unread { .. }) => {
                 Cause::Package(self.resolver.m.classes[class].name.package())
             }
             LinkError::TooNew(class) => Cause::Version(self.root_of(class)),
@@ -85,10 +85,7 @@ impl Graph<'_> {
         let m = &self.resolver.m;
         let (rule, mut message) = rules::describe_link_error(m, &fault.error);
         let user = self.user_of(fault, reach);
-        let subject = match fault.error {
-            LinkError::MissingClass(name) | LinkError::Malformed { name, .. } => name,
-            ref error => m.classes[error.class()?].name,
-        };
+        let subject = fault.error.subject(m);
         let mut related = Vec::new();
         if let Some(subtype) = fault.subtype.filter(|&subtype| m.classes[subtype].name != subject) {
             let message = format!("`{}` inherits from `{}`", m.class_name(subtype), short_name(subject));

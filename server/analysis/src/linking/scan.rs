@@ -52,6 +52,7 @@ impl<'w> Graph<'w> {
             }
             Op::Invoke { call, .. } => {
                 self.call(from, call, Edge::Call, [reach; 2], is_trusted)?;
+                self.check_receiver(code, pc, reach);
                 self.look_up(code, pc, reach)?;
             }
             Op::Closure { ref closure, .. } => self.closure(from, closure, reach, is_trusted)?,
@@ -133,6 +134,23 @@ impl<'w> Graph<'w> {
             }
         }
         Some(())
+    }
+
+    /// Compiled code calls through an interface without a cast only if the class implemented it at the time.
+    fn check_receiver(&mut self, code: Code<'w>, pc: usize, reach: Reach) -> Option<()> {
+        let Op::Invoke { call, ref arguments, .. } = code.body.code[pc].op else { return None };
+        let receiver = *arguments.first().filter(|_| call.kind == InvokeKind::Interface)?;
+        let (at, name) = code.type_of(pc, receiver).filter(|&(_, name)| name != call.method.class)?;
+        let loader = self.resolver.m.classes[code.class].loader;
+        let (class, interface) =
+            (self.resolver.load(loader, name).ok()?, self.resolver.load(loader, call.method.class).ok()?);
+        let (loaded, checked) = (&self.resolver.m.classes[class], self.resolver.m.check_implements(class, interface));
+        if checked.is_ok() || loaded.in_jdk || loaded.flags().contains(Flags::ABSTRACT) || !code.is_straight(at, pc) {
+            return None;
+        }
+        // A subclass may still implement it.
+        let is_exact = loaded.flags().contains(Flags::FINAL) || matches!(code.body.code[at].op, Op::New { .. });
+        self.expect(self.resolver.judge(code.class, checked), reach.with_doubt(2 * u8::from(!is_exact)))
     }
 
     fn is_in_java_base(&self, class: ClassId) -> bool {

@@ -1,4 +1,5 @@
-//! Service files. Each is a root, and those of a dependency become surer once code asks for the service.
+//! Service files. The workspace's own are roots. A dependency's count once code asks for the service, and less
+//! surely once code uses the library that declares it, which may ask by reflection.
 
 use model::ir::Op;
 use model::loader::Root;
@@ -21,6 +22,8 @@ pub(super) struct Services {
     files: FxHashMap<Name, Vec<(LoaderId, Root)>>,
     /// The JDK's services, by the package whose factories look for providers.
     of_jdk: FxHashMap<&'static str, Vec<Name>>,
+    /// The providers that wait for a use of the library with their service.
+    unasked: FxHashMap<Root, Vec<Task>>,
 }
 
 impl<'w> Graph<'w> {
@@ -30,7 +33,7 @@ impl<'w> Graph<'w> {
             for &root in &loader.path {
                 let is_own = own_roots.contains(&root);
                 if is_own {
-                    self.resolver.add_exports_of(root);
+                    self.resolver.modules.add_exports_of(root);
                 }
                 for service in world.files_in(root, FOLDER).iter().map(|file| Name::from_binary(file)) {
                     let roots = self.services.files.entry(service).or_default();
@@ -40,11 +43,22 @@ impl<'w> Graph<'w> {
                     }
                     let loader = LoaderId::declared(index);
                     roots.push((loader, root));
-                    let is_trusted = is_own && !self.libraries.has_optional_parts(world, root);
-                    let doubt = if is_trusted { 0 } else { DOUBT_OF_UNASKED };
-                    self.add(Task::Provide(loader, root, service), Reach::default().with_doubt(doubt));
+                    let task = Task::Provide(loader, root, service);
+                    if is_own && !self.libraries.has_optional_parts(world, root) {
+                        self.add(task, Reach::default());
+                    } else if let Ok(interface) = self.resolver.load(loader, service)
+                        && let Some(library) = self.resolver.m.classes[interface].root
+                    {
+                        self.services.unasked.entry(library).or_default().push(task);
+                    }
                 }
             }
+        }
+    }
+
+    pub fn note_library_use(&mut self, library: Root, reach: Reach) {
+        for task in self.services.unasked.remove(&library).unwrap_or_default() {
+            self.add(task, Reach::default().with_doubt(reach.doubt + DOUBT_OF_UNASKED));
         }
     }
 

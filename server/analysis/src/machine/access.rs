@@ -36,6 +36,7 @@ pub(crate) enum Incompatibility {
         member: MemberRef,
         is_static: bool,
     },
+    LacksInterface(ClassId),
     Unimplemented(MethodId),
     ConflictingDefaults(MethodId),
 }
@@ -46,6 +47,7 @@ pub(crate) enum Denial {
     Member(MemberRef, Flags),
     FinalField(MemberRef),
     Unexported { module: Name },
+    Unread { reader: Name },
 }
 
 impl LinkError {
@@ -64,6 +66,18 @@ impl LinkError {
             LinkError::TooNew(_) => name!("java/lang/UnsupportedClassVersionError"),
             LinkError::Malformed { .. } => name!("java/lang/ClassFormatError"),
             LinkError::Unverifiable { .. } => name!("java/lang/VerifyError"),
+        }
+    }
+
+    /// The name of the class at fault.
+    pub fn subject(&self, m: &Machine<'_>) -> Name {
+        match *self {
+            LinkError::MissingClass(name) | LinkError::Malformed { name, .. } => name,
+            LinkError::MissingMember(class, _)
+            | LinkError::Incompatible(class, _)
+            | LinkError::Denied(class, _)
+            | LinkError::TooNew(class)
+            | LinkError::Unverifiable { class, .. } => m.classes[class].name,
         }
     }
 
@@ -181,6 +195,14 @@ impl Machine<'_> {
         let has_target = call.kind != InvokeKind::Special || !flags.contains(Flags::ABSTRACT);
         require(has_target || self.classes[class].incomplete, changed(class, Incompatibility::Unimplemented(method)))?;
         Ok(Some(method))
+    }
+
+    /// The verifier lets any object pass for an interface, so only the call finds out. A copy of the interface under
+    /// another loader is a fault of the loaders.
+    pub fn check_implements(&self, class: ClassId, interface: ClassId) -> Result<(), LinkError> {
+        let fits = self.classes.is_subtype(class, interface) != Some(false)
+            || self.classes.twin_of(class, interface).is_some();
+        require(fits, || LinkError::Incompatible(class, Incompatibility::LacksInterface(interface)))
     }
 
     /// The method that a virtual call of `resolved` runs on an object of `class`.

@@ -179,9 +179,15 @@ impl<'w> Machine<'w> {
         }
         self.loaders.deriving.push((loader, class.name));
         let names = class.superclass.iter().chain(&class.interfaces);
-        let supers: Flow<Vec<_>> = names.map(|&name| Ok(self.load(loader, name)?.found())).collect();
+        let lookups: Flow<Vec<_>> = names.clone().map(|&name| self.load(loader, name)).collect();
         self.loaders.deriving.pop();
-        let id = self.add_class(class.name, loader, Shape::Declared(class), &supers?);
+        let lookups = lookups?;
+        let supers: Vec<_> = lookups.iter().map(|lookup| lookup.found()).collect();
+        let id = self.add_class(class.name, loader, Shape::Declared(class), &supers);
+        if self.is_made_in_code(loader) {
+            let mut supertypes = names.zip(lookups).enumerate();
+            supertypes.try_for_each(|(index, (&name, lookup))| self.link_supertype(id, name, lookup, index > 0))?;
+        }
         self.admit(id)?;
         let defined = &mut self.classes[id];
         defined.root = root;

@@ -5,7 +5,7 @@ use model::{Flags, Name, arithmetic, name};
 use smallvec::SmallVec;
 
 use super::frame::{Activation, Next};
-use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Stop, Test, Trigger, Value};
+use super::{ClassId, Fact, FieldId, Flow, Incompatibility, InitState, LinkError, Machine, Stop, Test, Trigger, Value};
 
 impl Activation<'_> {
     #[inline]
@@ -144,9 +144,12 @@ impl<'w> Machine<'w> {
         })
     }
 
-    fn linked_field(&mut self, from: ClassId, field: MemberRef, is_static: bool) -> Flow<Option<FieldId>> {
-        let field = self.resolve_field(from, field)?.filter(|field| field.is_static == is_static);
+    fn linked_field(&mut self, from: ClassId, member: MemberRef, is_static: bool) -> Flow<Option<FieldId>> {
+        let field = self.resolve_field(from, member)?.filter(|field| field.is_static == is_static);
         if field.is_none() {
+            self.explain_unresolved(from, member.class, |m, class| {
+                m.check_field(from, class, member, is_static, false)
+            })?;
             self.may_throw();
         }
         Ok(field)
@@ -167,7 +170,11 @@ impl<'w> Machine<'w> {
                 self.initialize(class, Trigger::New)?;
                 Ok(Value::Object(self.instantiate(class)))
             }
-            _ => Ok(Value::NonNull),
+            _ => {
+                let is_abstract =
+                    |_: &mut Self, class| Err::<(), _>(LinkError::Incompatible(class, Incompatibility::Abstract));
+                self.explain_unresolved(from, class, is_abstract).map(|()| Value::NonNull)
+            }
         }
     }
 

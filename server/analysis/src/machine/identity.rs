@@ -5,7 +5,8 @@ use model::{Class, Flags, Name, descriptor, loader::Root, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    ClassId, EventId, Fact, FieldId, Flow, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop, Value,
+    ClassId, EventId, Fact, FieldId, Flow, LinkError, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop,
+    Value,
 };
 
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +23,8 @@ pub(crate) enum Refusal {
     NotFound { loader: LoaderId, name: Name },
     /// A proxy's loader does not know one of its interfaces by that name.
     NotForProxy { loader: LoaderId, interface: ClassId },
+    /// `error` is an index into [`Identity::link_errors`].
+    Unlinked { error: usize, thrown: Name },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -58,6 +61,8 @@ pub(crate) struct Identity {
     tentative: FxHashMap<(LoaderId, Name), ClassId>,
     /// The names that a look-up has failed for.
     missed: FxHashSet<Name>,
+    /// Each with the loader of the class that fails to link.
+    pub link_errors: Vec<(LoaderId, LinkError)>,
     /// What `getName` gives for the loaders that code has made, where that is known.
     pub loader_names: FxHashMap<LoaderId, Value>,
     /// How many look-ups are under way, and how many of them hold the JDK's own lock for the name.
@@ -337,6 +342,7 @@ impl Refusal {
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
             Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),
             Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
+            Refusal::Unlinked { thrown, .. } => thrown,
         }
     }
 }

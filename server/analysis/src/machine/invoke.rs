@@ -26,6 +26,7 @@ impl<'w> Machine<'w> {
             *receiver = self.dereference(*receiver)?;
         }
         let Some(method) = resolved.filter(|&method| self.method(method).is_static() == is_static) else {
+            self.explain_unresolved(from, call.method.class, |machine, class| machine.check_call(from, class, call))?;
             return Ok(self.call_unresolved(call.method, arguments));
         };
         if self.method(method).descriptor != call.method.descriptor {
@@ -37,7 +38,10 @@ impl<'w> Machine<'w> {
                 self.invoke(method, arguments)
             }
             InvokeKind::Special => self.invoke(method, arguments),
-            InvokeKind::Virtual | InvokeKind::Interface => self.dispatch(method, arguments),
+            InvokeKind::Virtual | InvokeKind::Interface => {
+                self.check_receiver(from, call, method, arguments.first().copied().unwrap_or_default())?;
+                self.dispatch(method, arguments)
+            }
         }
     }
 

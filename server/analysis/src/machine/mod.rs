@@ -14,6 +14,7 @@ mod initialization;
 mod invoke;
 mod jdk;
 mod join;
+mod link_failures;
 mod loading;
 mod members;
 mod objects;
@@ -32,7 +33,7 @@ use model::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::access::{Denial, Incompatibility, LinkError};
-pub(crate) use self::classes::{ClassId, Shape};
+pub(crate) use self::classes::{ClassId, LoadedClass, Shape};
 pub(crate) use self::exceptions::{covers, recovers};
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::identity::{Member, Refusal};

@@ -1,4 +1,4 @@
-use model::{Name, Origin, Span};
+use model::{ForwardKind, ForwardReference, Name, Origin};
 
 use crate::wording::short_name;
 use crate::{Change, Finding, Fix, Place, Related};
@@ -31,53 +31,33 @@ rule! {
     "forward-reference", Error
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Forward {
-    ToLaterField,
-    ToItself,
-    ToEnumStatic,
-}
-
-/// The one fault that is found while names are bound, not by a run.
-#[derive(Clone, Copy, Debug)]
-pub struct ForwardReference {
-    pub kind: Forward,
-    pub file: Name,
-    pub class: Name,
-    pub field: Name,
-    pub read: Span,
-    pub declaration: Span,
-}
-
-impl ForwardReference {
-    pub fn finding(self) -> Finding {
-        let place = |span| Place::Code { origin: Origin::Source(self.file), span };
-        let (name, field) = (self.field, place(self.declaration));
-        let (message, note, fix) = match self.kind {
-            Forward::ToLaterField => (
-                format!("`{name}` is read before its declaration"),
-                format!("`{name}` is declared here"),
-                Some(Fix {
-                    title: format!("Move `{name}` above its first use"),
-                    change: Change::MoveField { field, above: self.read },
-                }),
+pub fn describe(file: Name, found: ForwardReference) -> Finding {
+    let place = |span| Place::Code { origin: Origin::Source(file), span };
+    let (name, field) = (found.field, place(found.declaration));
+    let (message, note, fix) = match found.kind {
+        ForwardKind::Forward => (
+            format!("`{name}` is read before its declaration"),
+            format!("`{name}` is declared here"),
+            Some(Fix {
+                title: format!("Move `{name}` above its first use"),
+                change: Change::MoveField { field, above: found.read },
+            }),
+        ),
+        ForwardKind::SelfReference => {
+            (format!("`{name}` is read in its own initializer"), format!("`{name}` is declared here"), None)
+        }
+        ForwardKind::EnumStatic => (
+            format!(
+                "the static `{name}` is not set yet while the constants of `{}` are built",
+                short_name(found.class)
             ),
-            Forward::ToItself => {
-                (format!("`{name}` is read in its own initializer"), format!("`{name}` is declared here"), None)
-            }
-            Forward::ToEnumStatic => (
-                format!(
-                    "the static `{name}` is not set yet while the constants of `{}` are built",
-                    short_name(self.class)
-                ),
-                format!("`{name}` is set only after the last constant"),
-                Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field } }),
-            ),
-        };
-        let mut finding = Finding::new(&RULE, place(self.read), message);
-        finding.related.push(Related { place: field, message: note });
-        finding.fixes.extend(fix);
-        (finding.witness.classes, finding.witness.field) = (vec![self.class], Some(name));
-        finding
-    }
+            format!("`{name}` is set only after the last constant"),
+            Some(Fix { title: format!("Move `{name}` to a holder class"), change: Change::MoveToHolder { field } }),
+        ),
+    };
+    let mut finding = Finding::new(&RULE, place(found.read), message);
+    finding.related.push(Related { place: field, message: note });
+    finding.fixes.extend(fix);
+    (finding.witness.classes, finding.witness.field) = (vec![found.class], Some(name));
+    finding
 }

@@ -9,7 +9,8 @@ rule! {
     ///
     /// The JVM checks access again when it links (JVMS 5.4.4), against the version that is on the path. The rule covers
     /// classes that are not public, members that are private, protected or package-private, writes to final fields, and,
-    /// from Java 16 on, the packages that the JDK's modules do not export.
+    /// from Java 16 on, the packages that the JDK's modules do not export. Other modules keep their packages too, if
+    /// they are on the `--module-path` of `jvm-options` or the workspace's `module-info.java` requires them.
     ///
     /// ```java
     /// // dumps.jar calls sun.security.util.HexDumpEncoder, whose package java.base keeps to itself.
@@ -23,7 +24,8 @@ rule! {
     /// jvm-options = ["--add-exports=java.base/sun.security.util=ALL-UNNAMED"]
     /// ```
     ///
-    /// Tested by `tests/cases/linking/library-uses-unexported-jdk-package.txtar`.
+    /// Tested by `tests/cases/linking/library-uses-unexported-jdk-package.txtar` and
+    /// `tests/cases/linking/module-no-longer-exports-package.txtar`.
     "illegal-access", Error
 }
 
@@ -42,5 +44,6 @@ pub(super) fn describe(m: &Machine<'_>, class: ClassId, denial: Denial) -> Strin
         }
         Denial::FinalField(field) => format!("`{}` of {root} is final, but is written", named(field)),
         Denial::Unexported { module } => format!("`{module}` does not export the package of `{}`", name.binary()),
+        Denial::Unread { reader } => format!("`{reader}` does not read the module of `{}`", name.binary()),
     }
 }

@@ -10,6 +10,7 @@ rule! {
     /// | --- | --- |
     /// | a class became an interface or a member static, or the other way round | IncompatibleClassChangeError |
     /// | a supertype became final or sealed, or an overridden method final | IncompatibleClassChangeError |
+    /// | a class no longer implements an interface that it is called through | IncompatibleClassChangeError |
     /// | two interfaces bring a default for one method | IncompatibleClassChangeError |
     /// | an interface or abstract class gained a method | AbstractMethodError |
     /// | a class became abstract | InstantiationError |
@@ -46,6 +47,9 @@ pub(super) fn describe(m: &Machine<'_>, class: ClassId, how: Incompatibility) ->
         Incompatibility::FinalMethod(_) => "is final, but is overridden".into(),
         Incompatibility::Static { is_static: true, .. } => "is static, but is used on an instance".into(),
         Incompatibility::Static { .. } => "belongs to an instance, but is used as a static".into(),
+        Incompatibility::LacksInterface(id) => {
+            format!("does not implement `{}`, but is called through it", m.class_name(id))
+        }
         Incompatibility::Unimplemented(id) => format!("does not implement `{}`", method(id)),
         Incompatibility::ConflictingDefaults(id) => format!("inherits several defaults for `{}`", method(id)),
     };

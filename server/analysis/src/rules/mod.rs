@@ -21,6 +21,7 @@ pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
+mod link_failures;
 mod loader_constraint;
 mod malformed_class;
 mod mismatch;
@@ -99,6 +100,7 @@ pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
     split_package_access::check,
     duplicate_definition::check,
     prohibited_package::check,
+    link_failures::check,
     context_loader_not_restored::check,
     // It asks loaders for classes, and so adds to the trace.
     class_not_visible::check,

@@ -1,8 +1,8 @@
 //! The loader tree, and the walk that finds a class.
 
 use model::ir::MemberRef;
-use model::loader::LoaderIndex;
-use model::{Class, Name, descriptor};
+use model::loader::{LoaderIndex, Root};
+use model::{Name, descriptor};
 
 use super::{LoaderView, Which};
 use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode};
@@ -40,15 +40,15 @@ pub fn which(world: &dyn World, mains: &[Entry], loader: &str, class: Name) -> O
     })
 }
 
-/// The class that declares a member, and its index there.
-pub fn resolve(world: &dyn World, loader: LoaderIndex, from: Name, member: MemberRef) -> Option<(&Class, usize)> {
+/// The root and name of the class that declares a member, and the member's index there.
+pub fn resolve(world: &dyn World, loader: LoaderIndex, from: Name, member: MemberRef) -> Option<(Root, Name, usize)> {
     let mut m = Machine::new(world, Mode::EXACT);
     let from = m.load(LoaderId::declared(loader), from).ok()?.found()?;
     let (class, index) = match member.descriptor.starts_with('(') {
         true => m.resolve_method(from, member).ok()?.map(|method| (method.class, method.index))?,
         false => m.resolve_field(from, member).ok()?.map(|field| (field.class, field.index as usize))?,
     };
-    Some((m.classes[class].declared()?, index))
+    Some((m.classes[class].root?, m.classes[class].name, index))
 }
 
 impl Machine<'_> {

@@ -37,9 +37,15 @@ impl<K: Eq + std::hash::Hash, V> Arena<K, V> {
     }
 }
 
+struct ClassFile {
+    bytes: Arc<[u8]>,
+    class: Result<Arc<Class>, Malformed>,
+}
+
 #[derive(Default)]
 pub(super) struct Binaries {
-    classes: Arena<(Root, Name), Result<Arc<Class>, Malformed>>,
+    files: Arena<(Root, Name), ClassFile>,
+    listings: Arena<Root, Vec<Name>>,
     modules: Arena<Name, Module>,
     packages: Arena<Name, FxHashSet<Box<str>>>,
     /// The class folders that something has looked in.
@@ -50,20 +56,34 @@ pub(super) struct Binaries {
 
 impl Binaries {
     pub fn class(&self, project: &Project, root: Root, name: Name) -> Option<&Result<Arc<Class>, Malformed>> {
+        self.file(project, root, name).map(|file| &file.class)
+    }
+
+    pub fn bytes(&self, project: &Project, root: Root, name: Name) -> Option<&Arc<[u8]>> {
+        self.file(project, root, name).map(|file| &file.bytes)
+    }
+
+    /// The classes of a class folder or archive, sorted.
+    pub fn classes_in(&self, project: &Project, root: Root) -> &[Name] {
+        self.listings.get(root, || Some(self.or_note(project.storage.classes(root)))).map_or(&[], Vec::as_slice)
+    }
+
+    fn file(&self, project: &Project, root: Root, name: Name) -> Option<&ClassFile> {
         // Most archives of a long path lack the package, and those misses are not worth remembering.
         if let Root::Archive(archive) = root
             && !self.has_package(project, archive, name.package())
         {
             return None;
         }
-        self.classes.get((root, name), || {
+        self.files.get((root, name), || {
             let entry = self.read(project, root, &format!("{name}.class"))?;
             let malformed = |reason| Malformed { path: entry.path, reason };
-            Some(match classfile::read(entry.bytes, Origin::ClassFile(entry.path)) {
+            let class = match classfile::read(entry.bytes.clone(), Origin::ClassFile(entry.path)) {
                 Ok(class) if class.name == name => Ok(Arc::new(class)),
                 Ok(class) => Err(malformed(format!("it holds `{}`, not `{}`", class.name.binary(), name.binary()))),
                 Err(error) => Err(malformed(error.to_string())),
-            })
+            };
+            Some(ClassFile { bytes: entry.bytes, class })
         })
     }
 

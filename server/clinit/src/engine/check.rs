@@ -6,13 +6,12 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
 use analysis::check::{self, Outcome};
-use analysis::{Finding, Forward, ForwardReference, Severity};
+use analysis::{Finding, Severity};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
-use source::ForwardKind;
 
 use super::linking::Linker;
 use super::memo::{Job, Memo, Survey};
@@ -59,7 +58,7 @@ impl Snapshot {
     /// The findings in these files that need no pass over the whole workspace.
     pub fn check_files(&self, paths: &[PathBuf], cancel: &AtomicBool) -> Option<Vec<Finding>> {
         let (program, scratch) = (self.ready_program(), Memo::default());
-        let memo = if std::ptr::eq(program, &self.exact) { &self.memo } else { &scratch };
+        let memo = if std::ptr::eq(program, &*self.exact) { &self.memo } else { &scratch };
         let pass = Pass { snapshot: self, program, memo, cancel, panics: Mutex::default() };
         let paths: FxHashSet<_> = paths.iter().map(|path| path_name(path)).collect();
         threads::answer(|| {
@@ -189,7 +188,7 @@ impl Pass<'_> {
                 return Survey { notices: vec![format!("cannot read {}: {cause}", path())], ..Survey::default() };
             }
         };
-        let binder = self.program.binder(root);
+        let binder = self.program.binder(root, file);
         let mut survey = self.survey_classes(root, self.program.classes_of(root, file, binder.declared_classes(file)));
         for class in file.top_level_classes() {
             if let Some(Ok(other)) = self.program.class(root, class)
@@ -203,15 +202,8 @@ impl Pass<'_> {
                 ));
             }
         }
-        survey.findings.extend(binder.forward_references(file).into_iter().map(|found| {
-            let kind = match found.kind {
-                ForwardKind::Forward => Forward::ToLaterField,
-                ForwardKind::SelfReference => Forward::ToItself,
-                ForwardKind::EnumStatic => Forward::ToEnumStatic,
-            };
-            let (class, field, read, declaration) = (found.class, found.field, found.read, found.declaration);
-            ForwardReference { kind, file: slot.path, class, field, read, declaration }.finding()
-        }));
+        let forward = binder.forward_references(file).into_iter();
+        survey.findings.extend(forward.map(|found| analysis::describe_forward_reference(slot.path, found)));
         survey
     }
 

@@ -7,7 +7,7 @@ use analysis::{Finding, World};
 use classfile::VerifyError;
 use dashmap::DashMap;
 use model::loader::{Dependency, LoaderIndex, Root};
-use model::{Class, Name};
+use model::{Class, Module, Name};
 use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 
@@ -108,22 +108,16 @@ impl<'s> Linker<'s> {
 }
 
 impl Deployment for UnitWorld<'_> {
-    fn jdk_version(&self) -> Option<u16> {
-        self.project().jdk.as_ref().map(|jdk| jdk.version)
+    fn is_own_root(&self, root: Root) -> bool {
+        self.unit.own.contains(&root)
     }
 
-    fn may_be_provided(&self, class: Name) -> bool {
-        self.unit.may_be_provided(&self.project().storage, class)
+    fn jdk_module_named(&self, name: Name) -> Option<&Module> {
+        self.program.inputs.binaries.jdk_module(self.project(), name)
     }
 
-    fn is_on_compile_path(&self, class: Name) -> bool {
-        self.jdk_module(class.package()).is_some()
-            || self.unit.compile_path.iter().any(|&root| self.find_class(root, class).is_some())
-    }
-
-    fn is_compiled_against(&self, class: &Class) -> bool {
-        let first = self.unit.compile_path.iter().find_map(|&root| self.find_class(root, class.name)?.ok());
-        first.is_none_or(|first| first.origin == class.origin)
+    fn module_path(&self) -> &[Root] {
+        &self.unit.module_path
     }
 
     fn dependency(&self, root: Root) -> Option<&Dependency> {
@@ -131,7 +125,7 @@ impl Deployment for UnitWorld<'_> {
     }
 
     fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root> {
-        let roots = self.roots_for_package(loader, class.package()).iter().copied();
+        let roots = self.program.roots_for_package(self.index, loader, class.package()).iter().copied();
         roots.filter(|&root| self.find_class(root, class).is_some()).collect()
     }
 
@@ -144,9 +138,9 @@ impl Deployment for UnitWorld<'_> {
     }
 
     fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection> {
-        let Some(file) = self.resource(root, &format!("{class}.class")) else { return Ok(()) };
-        classfile::check_format(&file.bytes).map_err(|error| Rejection::Format(error.to_string()))?;
-        classfile::verify(&file.bytes, &mut Loaded { program: self.program, load }).map_err(|error| match error {
+        let Some(bytes) = self.program.inputs.binaries.bytes(self.project(), root, class) else { return Ok(()) };
+        classfile::check_format(bytes).map_err(|error| Rejection::Format(error.to_string()))?;
+        classfile::verify(bytes, &mut Loaded { program: self.program, load }).map_err(|error| match error {
             VerifyError::Rejected { method, descriptor, line, message } => {
                 Rejection::Code { method, descriptor, line, cause: Cause::Invalid(message) }
             }

@@ -1,7 +1,7 @@
 //! Joins the other crates into a workspace that answers questions. `cli` and `lsp` are two faces on it.
 //!
-//! A [`Workspace`] takes changes and hands out a [`Snapshot`] of each moment. Parsed files, class files and the runs
-//! that a change leaves untouched pass from one snapshot to the next; everything else is worked out on demand.
+//! A [`Workspace`] takes changes and hands out a [`Snapshot`] of each moment. Parsed files, class files, and the
+//! classes and runs that a change leaves untouched pass from one snapshot to the next; the rest is worked out on demand.
 
 mod binaries;
 mod check;

@@ -16,13 +16,14 @@ use super::world::UnitWorld;
 pub(super) struct Program {
     pub inputs: Arc<Inputs>,
     search: Search,
+    /// An earlier program with the same declarations. It serves the files that have not changed since.
+    settled: Option<Arc<Program>>,
     /// One for each unit.
     binders: Vec<OnceLock<Arc<Binder>>>,
     classes: Arena<(Name, Name), Arc<Class>>,
-    listings: Arena<Root, Vec<Name>>,
     /// Where each loader of each unit finds a class on its own path.
     pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
-    pub package_roots: Arena<(usize, LoaderIndex, &'static str), Vec<Root>>,
+    package_roots: Arena<(usize, LoaderIndex, &'static str), Vec<Root>>,
 }
 
 impl Program {
@@ -31,24 +32,46 @@ impl Program {
         Program {
             inputs,
             search,
+            settled: None,
             binders,
             classes: Arena::default(),
             first_roots: DashMap::default(),
-            listings: Arena::default(),
             package_roots: Arena::default(),
         }
+    }
+
+    /// The program of inputs that differ from this one's only in bodies.
+    pub fn with_other_bodies(self: &Arc<Program>, inputs: Arc<Inputs>) -> Program {
+        Program { settled: Some(self.settled.as_ref().unwrap_or(self).clone()), ..Program::new(inputs, self.search) }
     }
 
     pub fn world(&self, unit: usize) -> UnitWorld<'_> {
         UnitWorld { program: self, index: unit, unit: &self.inputs.project.units[unit] }
     }
 
-    pub fn binder(&self, root: Root) -> &Arc<Binder> {
-        let unit = self.inputs.unit_of(root);
-        self.binders[unit].get_or_init(|| {
-            let path = CompilePath { inputs: self.inputs.clone(), unit, search: self.search };
-            Binder::new(Arc::new(path), source::Options { java: self.inputs.project.units[unit].javac })
+    pub fn binder(&self, root: Root, file: &Arc<SourceFile>) -> &Arc<Binder> {
+        let has_file = |settled: &&Program| {
+            let slot = root.path().and_then(|root| settled.inputs.trees.get(&root)?.files.get(&file.path()));
+            slot.and_then(|slot| slot.if_parsed()).is_some_and(|same| Arc::ptr_eq(same, file))
+        };
+        let Program { inputs, search, binders, .. } = self.settled.as_deref().filter(has_file).unwrap_or(self);
+        let unit = inputs.unit_of(root);
+        binders[unit].get_or_init(|| {
+            let path = CompilePath { inputs: inputs.clone(), unit, search: *search };
+            Binder::new(Arc::new(path), source::Options { java: inputs.project.units[unit].javac })
         })
+    }
+
+    /// A loader's own path, without the archives that lack a package.
+    pub fn roots_for_package(&self, unit: usize, loader: LoaderIndex, package: &'static str) -> &[Root] {
+        let Program { inputs, package_roots, .. } = self.settled.as_deref().unwrap_or(self);
+        let may_have_it = |root: &Root| match *root {
+            Root::Archive(path) => inputs.binaries.has_package(&inputs.project, path, package),
+            _ => true,
+        };
+        let path = &inputs.project.units[unit].loaders[loader].path;
+        let make = || Some(path.iter().copied().filter(may_have_it).collect());
+        package_roots.get((unit, loader, package), make).map_or(&[], Vec::as_slice)
     }
 
     pub fn class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
@@ -59,9 +82,9 @@ impl Program {
         let Root::Sources(path) = root else {
             return Some(self.inputs.binaries.class(&self.inputs.project, root, name)?.as_ref());
         };
-        let class = self
-            .classes
-            .get((path, name), || self.files_for(path, name).find_map(|file| self.binder(root).class(file, name)));
+        let class = self.classes.get((path, name), || {
+            self.files_for(path, name).find_map(|file| self.binder(root, file).class(file, name))
+        });
         class.map(Ok)
     }
 
@@ -81,13 +104,12 @@ impl Program {
 
     /// Every class of a file, local and anonymous ones included.
     pub fn all_classes_of(&self, root: Root, file: &Arc<SourceFile>) -> Vec<&Class> {
-        self.classes_of(root, file, self.binder(root).all_classes(file))
+        self.classes_of(root, file, self.binder(root, file).all_classes(file))
     }
 
     /// The classes of a class folder or archive, sorted.
     pub fn binary_classes(&self, root: Root) -> &[Name] {
-        let list = || Some(self.inputs.binaries.or_note(self.inputs.project.storage.classes(root)));
-        self.listings.get(root, list).map_or(&[], Vec::as_slice)
+        self.inputs.binaries.classes_in(&self.inputs.project, root)
     }
 
     /// How many names bound to nothing, in the bodies that have been lowered.

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use analysis::Place;
-use model::Origin;
+use model::{Name, Origin};
 use project::{Options, Project, Scope};
+use rustc_hash::FxHashSet;
 use source::SourceFile;
 
 use super::inputs::{Inputs, Search};
@@ -20,7 +21,7 @@ const INDEXED_AT_ONCE: usize = 200;
 
 pub struct Snapshot {
     pub(super) inputs: Arc<Inputs>,
-    pub(super) exact: Program,
+    pub(super) exact: Arc<Program>,
     quick: Program,
     pub(super) memo: Memo,
     pub(super) answers: Answers,
@@ -40,16 +41,24 @@ pub struct Location {
 }
 
 impl Snapshot {
-    pub(super) fn new(inputs: Inputs, options: &Options, memo: Memo) -> Snapshot {
-        let inputs = Arc::new(inputs);
-        Snapshot {
-            exact: Program::new(inputs.clone(), Search::Exact),
-            quick: Program::new(inputs.clone(), Search::Quick),
-            inputs,
-            memo,
-            answers: Answers::default(),
-            only_selected: options.module.is_some() || options.scope != Scope::Main,
-        }
+    pub(super) fn new(inputs: Inputs, options: &Options) -> Snapshot {
+        let only_selected = options.module.is_some() || options.scope != Scope::Main;
+        Snapshot::of(Program::new(Arc::new(inputs), Search::Exact), Memo::default(), only_selected)
+    }
+
+    /// The snapshot that follows this one. `bodies` are the changed files if only their bodies changed, else `None`.
+    pub(super) fn next(&self, inputs: Inputs, bodies: Option<&FxHashSet<Name>>) -> Snapshot {
+        let exact = match bodies {
+            Some(_) => self.exact.with_other_bodies(Arc::new(inputs)),
+            None => Program::new(Arc::new(inputs), Search::Exact),
+        };
+        Snapshot::of(exact, self.memo.after(bodies), self.only_selected)
+    }
+
+    fn of(exact: Program, memo: Memo, only_selected: bool) -> Snapshot {
+        let (inputs, answers) = (exact.inputs.clone(), Answers::default());
+        let quick = Program::new(inputs.clone(), Search::Quick);
+        Snapshot { inputs, exact: Arc::new(exact), quick, memo, answers, only_selected }
     }
 
     pub fn project(&self) -> &Project {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
-use model::Name;
+use model::{Module, Name};
 use project::Encoding;
 pub(super) use project::path_name;
 use rayon::prelude::*;
@@ -91,6 +91,12 @@ impl Tree {
             }
             Arc::new(index)
         })
+    }
+
+    /// What the root's one `module-info.java` declares, in whichever folder it lies.
+    pub fn module(&self) -> Option<Module> {
+        let [path] = self.by_stem.get("module-info")?[..] else { return None };
+        self.files[&path].parse().ok()?.module()
     }
 
     /// The file that declares a top-level class, whatever its name and folder.

@@ -40,7 +40,7 @@ impl<'s> View<'s> {
     }
 
     fn is_exact(&self) -> bool {
-        std::ptr::eq(self.world.program, &self.snapshot.exact)
+        std::ptr::eq(self.world.program, &*self.snapshot.exact)
     }
 
     /// The class that a user means by `p.Outer.Inner`, `p.Outer$Inner` or a unique simple name. The error says why not.
@@ -58,7 +58,7 @@ impl<'s> View<'s> {
     fn class_ending_with(&self, spelled: &str, ending: &str) -> Result<Name, String> {
         let program = self.world.program;
         let mut names: Vec<_> =
-            self.files().flat_map(|(root, file)| program.binder(root).declared_classes(file)).collect();
+            self.files().flat_map(|(root, file)| program.binder(root, file).declared_classes(file)).collect();
         let binary_roots = self.unit().loaders.iter().flat_map(|loader| &loader.path);
         names.extend(
             binary_roots
@@ -114,17 +114,14 @@ impl<'s> View<'s> {
 
     /// The class that a type name at this offset denotes.
     pub fn type_at(&self, path: &Path, offset: u32) -> Option<(Span, Name)> {
-        answer(|| self.file(path).and_then(|(root, file)| self.world.program.binder(root).type_at(file, offset)))
+        answer(|| self.file(path).and_then(|(root, file)| self.world.program.binder(root, file).type_at(file, offset)))
     }
 
     /// The class that declares the member that `from` refers to, and its index among the fields or methods.
     pub fn resolve(&self, from: Name, member: MemberRef) -> Option<(&'s Class, usize)> {
         answer(|| {
-            let (found, index) = views::resolve(&self.world, self.find(from)?.1, from, member)?;
-            // The same class again, borrowed for as long as the snapshot.
-            let roots = self.unit().loaders.iter().flat_map(|loader| &loader.path);
-            let mut copies = roots.filter_map(|&root| self.world.program.class(root, found.name)?.ok());
-            Some((copies.find(|&copy| std::ptr::eq(copy, found))?, index))
+            let (root, class, index) = views::resolve(&self.world, self.find(from)?.1, from, member)?;
+            Some((self.world.program.class(root, class)?.ok()?, index))
         })
     }
 
@@ -174,7 +171,7 @@ impl<'s> View<'s> {
 
     fn entries_in(&self, root: Root, file: &Arc<SourceFile>) -> Vec<Entry> {
         let program = self.world.program;
-        let classes = program.classes_of(root, file, program.binder(root).declared_classes(file));
+        let classes = program.classes_of(root, file, program.binder(root, file).declared_classes(file));
         classes
             .into_iter()
             .flat_map(|class| check::entries_of(&self.world, root, self.unit().loader_of(root), class))

@@ -101,8 +101,10 @@ impl Workspace {
         }
         let only_bodies =
             |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
-        let memo = self.latest.as_ref().map(|latest| latest.memo.after(only_bodies(latest).then_some(&self.edited)));
-        let snapshot = Arc::new(Snapshot::new(self.inputs.clone(), &self.options, memo.unwrap_or_default()));
+        let snapshot = Arc::new(match &self.latest {
+            Some(latest) => latest.next(self.inputs.clone(), only_bodies(latest).then_some(&self.edited)),
+            None => Snapshot::new(self.inputs.clone(), &self.options),
+        });
         (self.edited, self.reshaped) = Default::default();
         // Freeing a whole workspace's classes takes longer than answering an edit.
         let previous = self.latest.replace(snapshot.clone());

@@ -22,16 +22,6 @@ impl<'p> UnitWorld<'p> {
         &self.program.inputs.project
     }
 
-    /// A loader's own path, without the archives that lack a package.
-    pub fn roots_for_package(&self, loader: LoaderIndex, package: &'static str) -> &'p [Root] {
-        let may_have_it = |root: &Root| match *root {
-            Root::Archive(path) => self.program.inputs.binaries.has_package(self.project(), path, package),
-            _ => true,
-        };
-        let make = || Some(self.unit.loaders[loader].path.iter().copied().filter(may_have_it).collect());
-        self.program.package_roots.get((self.index, loader, package), make).map_or(&[], Vec::as_slice)
-    }
-
     /// The real path of a file, if it lies in the workspace or on its class path.
     fn visible(&self, path: &Path) -> Option<PathBuf> {
         let root = &self.project().root;
@@ -67,6 +57,24 @@ impl World for UnitWorld<'_> {
         self.unit.complete && self.project().jdk.is_some()
     }
 
+    fn jdk_version(&self) -> Option<u16> {
+        self.project().jdk.as_ref().map(|jdk| jdk.version)
+    }
+
+    fn may_be_provided(&self, class: Name) -> bool {
+        self.unit.may_be_provided(&self.project().storage, class)
+    }
+
+    fn is_on_compile_path(&self, class: Name) -> bool {
+        self.jdk_module(class.package()).is_some()
+            || self.unit.compile_path.iter().any(|&root| self.find_class(root, class).is_some())
+    }
+
+    fn is_compiled_against(&self, class: &Class) -> bool {
+        let first = self.unit.compile_path.iter().find_map(|&root| self.find_class(root, class.name)?.ok());
+        first.is_none_or(|first| first.origin == class.origin)
+    }
+
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
         self.program.class(root, name)
     }
@@ -76,7 +84,7 @@ impl World for UnitWorld<'_> {
         if let Some(root) = self.program.first_roots.get(&key) {
             return *root;
         }
-        let roots = self.roots_for_package(loader, name.package());
+        let roots = self.program.roots_for_package(self.index, loader, name.package());
         let root = roots.iter().copied().find(|&root| self.find_class(root, name).is_some());
         self.program.first_roots.insert(key, root);
         root
@@ -124,6 +132,9 @@ impl World for UnitWorld<'_> {
     }
 
     fn module_in(&self, root: Root) -> Option<Module> {
+        if let Root::Sources(folder) = root {
+            return self.program.inputs.trees.get(&folder)?.module();
+        }
         classfile::read_module(&self.resource(root, "module-info.class")?.bytes).ok()
     }
 

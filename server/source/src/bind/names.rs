@@ -1,10 +1,9 @@
 //! The meaning of names in expressions (JLS 6.5), and the rules on reading a field too early (JLS 8.3.3 and 8.9.2).
 
-use model::{Flags, Span};
+use model::{Flags, ForwardKind, Span};
 use syntax::ast::{self, Ident};
 
 use super::{BodyBinder, Role};
-use crate::ForwardKind;
 use crate::symbols::{ClassId, FieldId};
 use crate::tree::{ExprId, ExprKind, Use};
 use crate::types::Type;

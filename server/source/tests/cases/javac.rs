@@ -54,9 +54,9 @@ fn forward_references_are_those_that_javac_rejects() {
     let files = workspace::parse(&paths);
     let found = workspace::binder(&JDK, &files).forward_references(&files[0]).into_iter().map(|reference| {
         let key = match reference.kind {
-            clinit_source::ForwardKind::Forward => "illegal.forward.ref",
-            clinit_source::ForwardKind::SelfReference => "illegal.self.ref",
-            clinit_source::ForwardKind::EnumStatic => "illegal.enum.static.ref",
+            model::ForwardKind::Forward => "illegal.forward.ref",
+            model::ForwardKind::SelfReference => "illegal.self.ref",
+            model::ForwardKind::EnumStatic => "illegal.enum.static.ref",
         };
         (line_of(&files[0], reference.read.start), key)
     });

@@ -1,0 +1,163 @@
+//! Access between modules (JVMS 5.4.4): which packages they export, and which modules they read.
+//!
+//! What is on `--module-path` surely runs as modules. A workspace with a `module-info.java` is meant to, with the
+//! modules that it requires, but may yet be put on a class path. There only exports are checked, and only for code
+//! that the workspace's compiler does not see.
+
+use std::cell::OnceCell;
+
+use model::loader::{APP, Root};
+use model::{Export, Module, Name, name};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::Deployment;
+use crate::machine::{Denial, LoadedClass, LoaderId};
+
+const FIRST_JAVA_WITH_MODULES: u16 = 9;
+/// Before this release, the class path may use the JDK's internals.
+const FIRST_JAVA_THAT_ENFORCES_EXPORTS: u16 = 16;
+const UNNAMED: &str = "ALL-UNNAMED";
+
+pub(super) struct Modules<'w> {
+    world: &'w dyn Deployment,
+    named: OnceCell<FxHashMap<Root, Module>>,
+    /// What options and manifests export: `module/package`, and to whom.
+    added_exports: Vec<(String, String)>,
+    /// By the root of the code, and the root and package of the class that it names.
+    denials: FxHashMap<(Root, Root, &'static str), Option<Denial>>,
+}
+
+/// The module that some code runs in.
+#[derive(Clone, Copy)]
+enum Home<'m> {
+    Unnamed,
+    Named(&'m Module),
+    /// An automatic module, whose name the JVM makes up, or else the unnamed one.
+    Unknown,
+}
+
+impl<'w> Modules<'w> {
+    pub fn new(world: &'w dyn Deployment) -> Modules<'w> {
+        let added_exports =
+            ["--add-exports", "--add-opens"].iter().flat_map(|option| pairs_of(world, option)).collect();
+        Modules { world, named: OnceCell::new(), added_exports, denials: FxHashMap::default() }
+    }
+
+    /// The launcher honours these headers of the main jar.
+    pub fn add_exports_of(&mut self, root: Root) {
+        for header in ["Add-Exports", "Add-Opens"].iter().filter_map(|name| self.world.manifest_header(root, name)) {
+            self.added_exports.extend(header.split_whitespace().map(|package| (package.into(), UNNAMED.into())));
+        }
+    }
+
+    /// Why the code of `from` may not use a public class.
+    pub fn denial(&mut self, from: &LoadedClass<'_>, class: &LoadedClass<'_>) -> Option<Denial> {
+        if from.in_jdk || from.root == class.root || self.world.java() < FIRST_JAVA_WITH_MODULES {
+            return None;
+        }
+        let key = (from.root?, class.root?, class.name.package());
+        if let Some(&known) = self.denials.get(&key) {
+            return known;
+        }
+        let denial = self.decide(from, class);
+        *self.denials.entry(key).or_insert(denial)
+    }
+
+    fn decide(&self, from: &LoadedClass<'_>, class: &LoadedClass<'_>) -> Option<Denial> {
+        let (user, home, is_sure) = (self.home_of(from), self.home_of(class), !self.world.module_path().is_empty());
+        if let Home::Named(reader) = user
+            && is_sure
+            && !self.reads(reader, home)
+            && !self.may_add_reads(reader, from.root?)
+        {
+            return Some(Denial::Unread { reader: reader.name });
+        }
+        let Home::Named(module) = home else { return None };
+        let is_enforced = match class.in_jdk {
+            true => self.world.java() >= FIRST_JAVA_THAT_ENFORCES_EXPORTS,
+            false => is_sure || !from.declared()?.origin.is_source(),
+        };
+        let includes_user = |target: &str| match user {
+            Home::Unnamed => target == UNNAMED,
+            Home::Named(user) => user.name == target || !is_sure && target == UNNAMED,
+            Home::Unknown => true,
+        };
+        let package = class.name.package();
+        let grants = |export: &Export| {
+            let is_to_user = |target: &Name| !class.in_jdk && includes_user(target);
+            export.package == package && (export.to.is_empty() || export.to.iter().any(is_to_user))
+        };
+        let spelled = format!("{}/{}", module.name, package.replace('/', "."));
+        let is_exported = module.is_open
+            || module.exports.iter().chain(&module.opens).any(grants)
+            || self.added_exports.iter().any(|(added, target)| *added == spelled && includes_user(target));
+        (is_enforced && !is_exported).then_some(Denial::Unexported { module: module.name })
+    }
+
+    fn home_of(&self, class: &LoadedClass<'_>) -> Home<'_> {
+        if class.in_jdk {
+            return self
+                .world
+                .jdk_module(class.name.package())
+                .map_or(Home::Unknown, |(module, _)| Home::Named(module));
+        }
+        let (named, listed) = (self.named(), self.world.module_path());
+        let Some(root) = class.root.filter(|_| class.loader == LoaderId::APP) else { return Home::Unnamed };
+        let is_patch = self.world.jvm_options().iter().any(|option| option.starts_with("--patch-module"));
+        match named.get(&root) {
+            Some(module) => Home::Named(module),
+            None if is_patch || listed.contains(&root) || listed.is_empty() && !named.is_empty() => Home::Unknown,
+            None => Home::Unnamed,
+        }
+    }
+
+    /// The modules outside the JDK that have a declaration, and run by it.
+    fn named(&self) -> &FxHashMap<Root, Module> {
+        self.named.get_or_init(|| {
+            let (world, path) = (self.world, &self.world.loaders()[APP].path);
+            let declared = |&root: &Root| Some((root, world.module_in(root)?));
+            let own = path.iter().filter(|&&root| matches!(root, Root::Sources(_)) && world.is_own_root(root));
+            let mut named: FxHashMap<_, _> = own.chain(world.module_path()).filter_map(declared).collect();
+            let mut required: Vec<_> = named.values().flat_map(|module| module.requires.clone()).collect();
+            let mut others: Vec<_> = path.iter().filter(|_| !required.is_empty()).filter_map(declared).collect();
+            while let Some(name) = required.pop() {
+                let is_known = named.values().any(|module| module.name == name);
+                if let Some(index) = others.iter().position(|(_, module)| module.name == name && !is_known) {
+                    let (root, module) = others.remove(index);
+                    required.extend(&module.requires);
+                    named.insert(root, module);
+                }
+            }
+            named
+        })
+    }
+
+    fn reads(&self, reader: &Module, home: Home<'_>) -> bool {
+        let target = match home {
+            Home::Named(module) => module.name,
+            Home::Unnamed => return false,
+            Home::Unknown => return true,
+        };
+        let (mut pending, mut read) =
+            (reader.requires.clone(), FxHashSet::from_iter([reader.name, name!("java.base")]));
+        while let Some(name) = pending.pop() {
+            let module = self.named().values().find(|module| module.name == name).or(self.world.jdk_module_named(name));
+            if read.insert(name) {
+                pending.extend(module.iter().flat_map(|module| &module.requires_transitive));
+            }
+        }
+        read.contains(&target)
+    }
+
+    fn may_add_reads(&self, reader: &Module, root: Root) -> bool {
+        pairs_of(self.world, "--add-reads").iter().any(|(module, _)| reader.name == module.as_str())
+            || super::evidence::any_class_mentions(self.world, root, &[name!("addReads")])
+    }
+}
+
+/// Each `source=target` of an option, which may have several targets.
+fn pairs_of(world: &dyn Deployment, option: &str) -> Vec<(String, String)> {
+    let words: Vec<_> = world.jvm_options().iter().flat_map(|option| option.split(['=', ' '])).collect();
+    let uses = words.windows(3).filter(|words| words[0] == option);
+    uses.flat_map(|words| words[2].split(',').map(|target| (words[1].to_owned(), target.to_owned()))).collect()
+}

@@ -1,0 +1,30 @@
+//! The link errors that a run throws. They go under the same rules as those of the call graph.
+
+use super::describe_link_error;
+use super::mismatch::{at_event, handlers_of, loader_origin, refusals};
+use crate::Finding;
+use crate::check::Run;
+use crate::machine::{LinkError, Refusal};
+
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for (id, event, refusal) in refusals(m) {
+        let Refusal::Unlinked { error, thrown } = refusal else { continue };
+        // Code on an uncertain path, or under a `catch` of the error itself, may be optional.
+        if !event.certain || handlers_of(m, id).any(|(_, is_wrapped)| !is_wrapped) {
+            continue;
+        }
+        let (loader, error) = &m.identity.link_errors[error];
+        let (rule, mut message) = describe_link_error(m, error);
+        let origin = m.loaders[*loader].made_at.and(loader_origin(m, *loader));
+        if origin.is_some() {
+            let joint = if matches!(error, LinkError::MissingClass(_)) { " of" } else { ", under" };
+            message += &format!("{joint} loader `{}`", m.loaders[*loader].name);
+        }
+        message += &format!(": {}", thrown.unqualified());
+        out.extend(at_event(m, rule, event, error.subject(m), message).map(|mut finding| {
+            finding.related.splice(..0, origin);
+            finding
+        }));
+    }
+}
