@@ -57,12 +57,16 @@ pub(crate) fn root_name(world: &dyn Deployment, root: Root) -> &str {
     world.dependency(root).and_then(|dependency| dependency.coordinates.as_deref()).unwrap_or(file_name(root))
 }
 
-pub(crate) fn abridged(mut steps: Vec<Related>) -> Vec<Related> {
-    if steps.len() > MAX_STEPS {
-        let cut = steps.drain(MAX_STEPS / 2..steps.len() - MAX_STEPS / 2).count();
-        steps[MAX_STEPS / 2].message.insert_str(0, &format!("{cut} steps later, "));
+/// Words each step of a witness, but for the middle of a long one.
+pub(crate) fn abridged<T>(steps: &[T], word: impl Fn(&T) -> Option<Related>) -> Vec<Related> {
+    let mut steps = steps.iter();
+    let mut worded: Vec<_> = steps.by_ref().filter_map(&word).take(MAX_STEPS / 2).collect();
+    let mut last: Vec<_> = steps.by_ref().rev().filter_map(&word).take(MAX_STEPS / 2).collect();
+    if let Some(resumed) = last.last_mut().filter(|_| steps.any(|step| word(step).is_some())) {
+        resumed.message.insert_str(0, "further on, ");
     }
-    steps
+    worded.extend(last.into_iter().rev());
+    worded
 }
 
 impl Machine<'_> {
@@ -238,13 +242,9 @@ impl Machine<'_> {
 
     /// The steps to `site` that come after the frame `known` began.
     pub fn steps_after(&self, known: FrameId, site: Site) -> Vec<Related> {
-        let mut steps: Vec<_> = self
-            .stack(site)
-            .take_while(|site| site.frame > known)
-            .filter_map(|site| self.step_into(site.frame))
-            .collect();
-        steps.reverse();
-        abridged(steps)
+        let mut frames: Vec<_> = self.stack(site).map(|site| site.frame).take_while(|&frame| frame > known).collect();
+        frames.reverse();
+        abridged(&frames, |&frame| self.step_into(frame))
     }
 
     fn step_into(&self, id: FrameId) -> Option<Related> {

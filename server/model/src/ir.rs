@@ -4,6 +4,8 @@
 //! conversions, boxing and varargs arrays are explicit. Code is laid out as javac lays it out, so that only loops
 //! jump backwards; the machine joins paths by always advancing the one at the lowest index.
 
+use smallvec::{SmallVec, smallvec};
+
 use crate::{Constant, Name, Span};
 
 pub type Reg = u32;
@@ -332,6 +334,17 @@ impl Op {
             | Op::InstanceOf { to, .. } => Some(to),
             Op::Invoke { to, .. } | Op::Unknown { to, .. } => to,
             _ => None,
+        }
+    }
+
+    /// Where the operation at `pc` can lead, exceptions aside.
+    pub fn successors(&self, pc: Pc) -> SmallVec<[Pc; 2]> {
+        match *self {
+            Op::Goto { target } => smallvec![target],
+            Op::If { target, .. } => smallvec![pc + 1, target],
+            Op::Switch { ref cases, default, .. } => cases.iter().map(|case| case.1).chain([default]).collect(),
+            Op::Return { .. } | Op::Throw { .. } => smallvec![],
+            _ => smallvec![pc + 1],
         }
     }
 

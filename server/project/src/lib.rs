@@ -29,6 +29,7 @@ pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use files::path_name;
 pub use jdk::Jdk;
+pub use lists::abridged;
 pub use model::loader::{Dependency, LostVersion};
 pub use settings::{Level, Settings};
 pub use sources::{read_source, source_files};

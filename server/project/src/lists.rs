@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 const LISTED_NAMES: usize = 5;
 
 /// The first few names, and a count of the rest.
-pub(crate) fn abridged(names: &[String]) -> String {
+pub fn abridged(names: &[String]) -> String {
     match names.split_at_checked(LISTED_NAMES) {
         Some((listed, rest)) if !rest.is_empty() => format!("{} and {} more", listed.join(", "), rest.len()),
         _ => names.join(", "),

@@ -5,6 +5,7 @@
 
 mod container_entries;
 mod entries;
+pub mod schedule;
 
 use model::{Name, Origin};
 use rustc_hash::FxHashSet;
@@ -24,7 +25,11 @@ pub struct Outcome {
     /// The source files whose bodies the run may have read.
     pub files: Vec<Name>,
     pub gave_up: bool,
+    effort: Effort,
+    steps: u64,
     met_long_chain: bool,
+    /// The classes that a deep run loaded.
+    covered: Vec<Name>,
     pub(crate) findings: Vec<Finding>,
     /// What only makes a deadlock together with another run.
     pub(crate) holds: init_deadlock::Holds,
@@ -36,43 +41,31 @@ pub(crate) struct Run<'w> {
     pub machine: Machine<'w>,
 }
 
-pub fn run(world: &dyn World, entry: Entry) -> Outcome {
-    judge(&mut Run::of(world, entry, Mode::checking(entry.action)))
+/// How much a run may spend.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effort {
+    Usual,
+    /// Little beyond the entry's own code.
+    Least,
+    /// A long chain of initializers is followed to its end.
+    Deep,
 }
 
-/// Runs an entry that met a long chain to the chain's end, and also gives the classes that it loaded.
-fn run_deep(world: &dyn World, entry: Entry) -> (Outcome, Vec<Name>) {
-    let Mode { depth, nested_initializers, .. } = Mode::EXACT;
-    let mut run = Run::of(world, entry, Mode { depth, nested_initializers, ..Mode::checking(entry.action) });
-    (judge(&mut run), run.machine.classes.iter().map(|(_, class)| class.name).collect())
-}
-
-/// Every class of a long chain would walk the rest of it, so runs stop early there. This follows each chain to its
-/// end from one entry, and a cycle in it from the entries that the cycle suggests.
-pub fn follow_long_chains<'a>(world: &dyn World, outcomes: impl Iterator<Item = &'a Outcome>) -> Vec<Outcome> {
-    const MAX_CHAINS: usize = 16;
-    let (mut deep, mut covered) = (Vec::new(), FxHashSet::default());
-    let mut cut = outcomes.filter(|outcome| outcome.met_long_chain).map(|outcome| outcome.entry);
-    for _ in 0..MAX_CHAINS {
-        let Some(entry) = cut.find(|entry| !covered.contains(&entry.class)) else { break };
-        let (outcome, classes) = run_deep(world, entry);
-        covered.extend(classes);
-        deep.extend(outcome.follow_ups.iter().filter(|&&other| other != entry).map(|&other| run_deep(world, other).0));
-        deep.push(outcome);
-    }
-    deep
-}
-
-impl<'w> Run<'w> {
-    fn of(world: &'w dyn World, entry: Entry, mode: Mode) -> Run<'w> {
-        let mut machine = Machine::new(world, mode);
-        machine.run(entry);
-        Run { entry, machine }
+impl Effort {
+    fn mode(self, entry: Entry) -> Mode {
+        let (usual, Mode { depth, nested_initializers, steps, .. }) = (Mode::checking(entry.action), Mode::EXACT);
+        match self {
+            Effort::Usual => usual,
+            Effort::Least => Mode { steps: schedule::LEAST_STEPS, ..usual },
+            Effort::Deep => Mode { depth, nested_initializers, steps, ..usual },
+        }
     }
 }
 
-fn judge(run: &mut Run<'_>) -> Outcome {
-    let entry = run.entry;
+pub fn run(world: &dyn World, entry: Entry, effort: Effort) -> Outcome {
+    let mut machine = Machine::new(world, effort.mode(entry));
+    machine.run(entry);
+    let (steps, gave_up, run) = (machine.steps(), machine.gave_up(), &mut Run { entry, machine });
     let mut findings = Vec::new();
     for check in rules::TRACE_CHECKS {
         check(run, &mut findings);
@@ -87,8 +80,11 @@ fn judge(run: &mut Run<'_>) -> Outcome {
         entry,
         follow_ups,
         files: files.into_iter().collect(),
-        gave_up: run.machine.gave_up(),
+        gave_up,
+        effort,
+        steps,
         met_long_chain: run.machine.met_long_chain,
+        covered: run.machine.classes.iter().filter(|_| effort == Effort::Deep).map(|(_, class)| class.name).collect(),
         findings,
         holds,
     }

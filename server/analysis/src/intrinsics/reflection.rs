@@ -143,6 +143,13 @@ pub(super) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             Ok(Value::Class(class))
         }
         (Model::Method(id), "getName", []) if m.method(id).name != "<init>" => Ok(m.text(&m.method(id).name)),
+        (Model::Field(id), "getName", []) => Ok(m.text(&m.field(id).name)),
+        (Model::Method(id), "getModifiers", []) => Ok(Value::Int(m.method(id).flags.bits().into())),
+        (Model::Field(id), "getModifiers", []) => Ok(Value::Int(m.field(id).flags.bits().into())),
+        (Model::Field(id), "getType", []) => {
+            let class = m.load_type(m.classes[id.class].loader, &m.field(id).descriptor)?;
+            class.found().map(Value::Class).ok_or(Stop::Unmodelled)
+        }
         (Model::UnknownConstructor(class), "newInstance", _) => {
             Ok(super::definitions::instance_of(m, class, arguments))
         }

@@ -3,6 +3,8 @@
 use model::{descriptor, name};
 
 use super::{Model, UNMODELLED, arrays, objects, singleton, strings};
+use crate::World;
+use crate::linking::VERSION_OFFSET;
 use crate::machine::{Fact, FieldId, Flow, Invocation, Machine, Native, Stop, Value};
 
 /// The properties that the run has set.
@@ -12,24 +14,11 @@ pub(super) struct Properties {
     any_key: bool,
 }
 
-/// What the JVM, the launcher or the shell sets, so that it is never taken to be unset.
-const AMBIENT: [&str; 15] = [
-    "java.",
-    "os.",
-    "user.",
-    "file.",
-    "line.",
-    "path.",
-    "sun.",
-    "native.",
-    "stdout.",
-    "stderr.",
-    "stdin.",
-    "jdk.debug",
-    "PATH",
-    "HOME",
-    "USER",
-];
+/// How the names start that the JVM, the launcher or the shell sets, so that they are never taken to be unset.
+const AMBIENT: &str = "java.class. java.home java.io.tmpdir java.library.path java.runtime. java.specification. \
+    java.vendor java.version java.vm. java.awt.graphicsenv java.awt.printerjob java.endorsed.dirs java.ext.dirs \
+    awt.toolkit sun.arch. sun.boot. sun.cpu. sun.desktop sun.io.unicode. sun.java. sun.jnu. sun.management.compiler \
+    sun.os. sun.stderr. sun.stdout. os. user. file. line. path. native. stdout. stderr. stdin. jdk.debug PATH HOME USER";
 
 pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
@@ -59,22 +48,34 @@ fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
         // The JDK's classes have their usual settings.
         return default.unwrap_or(Value::NULL);
     }
-    if m.mode.assumes_unset && m.string(key).is_ok_and(|key| key == "user.dir") {
-        // Relative paths start in the workspace too.
-        m.record(Fact::Absent);
-        return m.text(&m.world.folder().to_string_lossy());
-    }
     let Properties { keys, any_key } = &m.library.properties;
     let is_option =
         |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));
-    let unset = m.string(key).is_ok_and(|key| {
-        !(*any_key || keys.contains(&key) || is_option(&key) || AMBIENT.iter().any(|prefix| key.starts_with(prefix)))
-    });
+    let untouched = m.string(key).ok().filter(|key| !(*any_key || keys.contains(key) || is_option(key)));
+    if let Some(value) = untouched.as_ref().filter(|_| m.mode.assumes_unset).and_then(|key| usual_value(m.world, key)) {
+        m.record(Fact::Absent);
+        return m.text(&value);
+    }
+    let unset = untouched.is_some_and(|key| !AMBIENT.split(' ').any(|start| key.starts_with(start)));
     if unset && m.mode.assumes_unset {
         let assumption = m.record(Fact::AssumedUnset);
         return default.unwrap_or(Value::Null(Some(assumption)));
     }
     default.map_or(Value::Unknown, |default| m.either(default, Value::NonNull))
+}
+
+/// What a property holds on a plain OpenJDK of the project's version, started in the workspace.
+fn usual_value(world: &dyn World, key: &str) -> Option<String> {
+    let java = world.java();
+    let specification = if java <= 8 { format!("1.{java}") } else { java.to_string() };
+    Some(match key {
+        "user.dir" => world.folder().to_string_lossy().into_owned(),
+        "java.specification.version" | "java.vm.specification.version" => specification,
+        "java.version" => specification + if java <= 8 { ".0_1" } else { ".0.1" },
+        "java.class.version" => format!("{}.0", java + VERSION_OFFSET),
+        "java.vm.name" => "OpenJDK 64-Bit Server VM".into(),
+        _ => return None,
+    })
 }
 
 pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {

@@ -66,9 +66,9 @@ fn is_same(world: &dyn Deployment, (root, class): (Root, &Class), (other_root, o
 
 /// Whether a class file could be what an earlier build made of a source.
 fn is_build_of(source: &Class, built: &Class) -> bool {
-    // Compilers number such classes, and shape their constructors, each in its own way.
-    let is_numbered = matches!(source.nesting, model::Nesting::Local { .. } | model::Nesting::Anonymous { .. });
-    let is_for_later_java = built.origin.path().contains("/META-INF/versions/");
+    // Compilers number the classes in code, and shape their constructors and their members', each in its own way.
+    let is_numbered = source.name.unqualified().split('$').skip(1).any(|part| part.starts_with(char::is_numeric));
+    let is_for_later_java = super::roots::version_of(built).is_some();
     // A type that is not on the path has no descriptor in the source, so only the number of parameters counts.
     let outline = |class| {
         let mut outline: Vec<_> = members(class)

@@ -225,8 +225,10 @@ impl<'w> Graph<'w> {
             return;
         }
         let selected = self.resolver.m.check_selection(receiver, method);
-        // A lambda's own method is not among those of its interface.
-        if selected.is_ok() || !self.resolver.m.classes[receiver].is_interface() {
+        // A lambda's own method is not among those of its interface. A library that leaves a method of its own
+        // interface out does so where it is never called.
+        let [class, declaring] = [receiver, method.class].map(|class| &self.resolver.m.classes[class]);
+        if selected.is_ok() || !class.is_interface() && (receiver == named || class.root != declaring.root) {
             let selected = self.resolver.judge(receiver, selected);
             if let Some(Some(selected)) = self.expect(selected, reach) {
                 self.add(Task::Run(selected), reach);

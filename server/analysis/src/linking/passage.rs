@@ -26,14 +26,10 @@ pub(super) enum Turn {
 }
 
 fn successors(body: &Body, turns: &[Turn], pc: usize) -> SmallVec<[usize; 2]> {
-    match (turns[pc], &body.code[pc].op) {
-        (Turn::Only(target), _) | (_, &Op::Goto { target }) => smallvec![target as usize],
-        (Turn::Throws, _) | (_, Op::Return { .. } | Op::Throw { .. }) => smallvec![],
-        (_, &Op::If { target, .. }) => smallvec![pc + 1, target as usize],
-        (_, Op::Switch { cases, default, .. }) => {
-            cases.iter().map(|(_, target)| target).chain([default]).map(|&target| target as usize).collect()
-        }
-        _ => smallvec![pc + 1],
+    match turns[pc] {
+        Turn::Only(target) => smallvec![target as usize],
+        Turn::Throws => smallvec![],
+        _ => body.code[pc].op.successors(pc as Pc).into_iter().map(|next| next as usize).collect(),
     }
 }
 

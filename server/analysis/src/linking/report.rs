@@ -203,14 +203,15 @@ impl Graph<'_> {
     /// `last` says what the innermost site does, and `more` follows the path to it.
     fn finding(&self, rule: &Rule, message: String, reach: Reach, last: &str, more: Vec<Related>) -> Option<Finding> {
         let path: Vec<_> = std::iter::successors(reach.site, |site| self.steps[site.step].from).collect();
-        let predicates = std::iter::once(last.to_owned()).chain(path.iter().map(|&site| self.predicate(site)));
-        let step = |(&site, predicate): (&Site, String)| {
-            Some(Related { place: self.place(site)?, message: format!("{} {predicate}", self.subject(site)) })
+        let step = |&index: &usize| {
+            let predicate = index.checked_sub(1).map_or(last.to_owned(), |inner| self.predicate(path[inner]));
+            Some(Related {
+                place: self.place(path[index])?,
+                message: format!("{} {predicate}", self.subject(path[index])),
+            })
         };
-        let mut steps: Vec<_> = path.iter().zip(predicates).filter_map(step).collect();
-        steps.reverse();
         let mut finding = Finding::new(rule, self.own_place(&path)?, message);
-        finding.related = abridged(steps);
+        finding.related = abridged(&Vec::from_iter((0..path.len()).rev()), step);
         finding.related.extend(more);
         finding.witness.entries.extend(self.entry_at(*path.last()?));
         Some(finding)

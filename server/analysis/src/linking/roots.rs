@@ -1,7 +1,7 @@
 //! Where the call graph starts: each method of the workspace, but for those that it only uses as optional code.
 
 use model::ir::{ClosureTarget, Op};
-use model::{Class, Flags};
+use model::{Class, Flags, Name, Nesting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::OwnClass;
@@ -45,6 +45,11 @@ impl Uses {
     }
 }
 
+/// The Java version whose part of a multi-release jar a class comes from.
+pub(super) fn version_of(class: &Class) -> Option<u16> {
+    class.origin.path().split_once("/META-INF/versions/")?.1.split('/').next()?.parse().ok()
+}
+
 impl<'w> Graph<'w> {
     pub fn add_roots(&mut self, own: &[OwnClass<'w>]) {
         // A class that another copy hides never runs.
@@ -53,7 +58,13 @@ impl<'w> Graph<'w> {
             let class = &self.resolver.m.classes[id];
             (!class.in_jdk && class.declared()?.origin == own.class.origin).then_some((id, own.class))
         };
-        let classes: Vec<_> = own.iter().filter_map(define).collect();
+        let mut classes: Vec<_> = own.iter().filter_map(define).collect();
+        let versions: FxHashMap<_, _> = classes.iter().map(|(_, class)| (class.name, version_of(class))).collect();
+        // A multi-release jar that replaces a class leaves the nested classes of the replaced one behind.
+        classes.retain(|(_, class)| {
+            let mut outers = class.name.match_indices('$').map(|(end, _)| Name::new(&class.name[..end]));
+            class.nesting == Nesting::TopLevel || outers.all(|outer| versions.get(&outer) <= Some(&version_of(class)))
+        });
         let java = self.resolver.world.java();
         let main_of =
             |&(class, declared): &(ClassId, &Class)| Some(MethodId { class, index: main_method(declared, java)? });
@@ -120,7 +131,7 @@ impl<'w> Graph<'w> {
     fn collect_uses(
         &mut self,
         code: Code<'w>,
-        own: &FxHashSet<model::Name>,
+        own: &FxHashSet<Name>,
         all_guarded: bool,
         plain: &mut Vec<Part>,
         guarded: &mut Vec<Part>,

@@ -12,6 +12,8 @@ use crate::intrinsics::{self, Intrinsic};
 
 /// Supertypes further up than this are unknown.
 const MAX_ANCESTORS: usize = 128;
+/// Loading and preparing a class takes about as long as this many instructions.
+const STEPS_OF_A_CLASS: u64 = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct ClassId(u32);
@@ -150,7 +152,8 @@ impl<'w> Machine<'w> {
             zeroed.extend(fields.map(|field| Value::zero(&field.descriptor)));
             incomplete |= class.incomplete;
         }
-        self.charge(supertypes.len() + zeroed.len());
+        self.steps += STEPS_OF_A_CLASS;
+        self.charge(supertypes.len() * (1 + interfaces.len() * supertypes.len() / 16) + zeroed.len());
         self.classes.all.push(LoadedClass {
             name,
             loader,

@@ -56,7 +56,10 @@ impl<'w> Machine<'w> {
                 if !self.follows_calls() && !self.classes[host].only_computes {
                     return Ok(self.run_unknown_code(&values));
                 }
-                self.run_frame(FrameKind::Lambda, Activation::new(host, body, &values, has_this, false))?
+                match self.run_frame(FrameKind::Lambda, Activation::new(host, body, &values, has_this, false)) {
+                    Err(Stop::Unmodelled) => self.run_unknown_code(&values),
+                    result => result?,
+                }
             }
             ClosureTarget::Method(call) if call.method.name == "<init>" => {
                 values.insert(0, self.new_object(host, call.method.class)?);

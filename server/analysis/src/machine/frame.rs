@@ -1,14 +1,13 @@
-//! Running one body: the paths through it, where they join, and when a loop has settled.
+//! Running one body: the paths through it, and where they join.
 
-use model::ir::{Body, Op, Pc};
+use model::ir::{Body, Pc};
 use model::name;
 
 use super::exceptions::{Thrown, covers, recovers};
 use super::heap::Heap;
+use super::loops::Loop;
 use super::{ClassId, Flow, Machine, Stop, Test, Value};
 
-/// A loop that has not settled after this many widening rounds is left.
-const MAX_WIDENINGS: u32 = 10;
 /// More exceptions than this leave a frame as one unknown exception.
 const MAX_THROWN: usize = 4;
 
@@ -26,9 +25,9 @@ pub(super) struct Activation<'w> {
     returned: Option<(Value, Heap<'w>)>,
     /// The exceptions that leave this frame.
     escaping: Vec<Thrown<'w>>,
-    loops: Vec<Loop<'w>>,
+    pub loops: Vec<Loop<'w>>,
     /// Counts the paths that were put aside, to date them.
-    clock: u32,
+    pub clock: u32,
     returned_at: u32,
     /// [`Path::loaders_at_test`] of the running path, and of those that have returned.
     loaders_at_test: usize,
@@ -47,18 +46,6 @@ struct Path<'w> {
     parked_at: u32,
     /// How many loaders there were at the last unknown test on this path, which can be about those only.
     loaders_at_test: usize,
-}
-
-struct Loop<'w> {
-    header: Pc,
-    /// The last jump back to the header.
-    end: Pc,
-    iterations: u32,
-    /// The rounds in which some path left the loop while another stayed.
-    uncertain_rounds: u32,
-    round_began: u32,
-    /// What is known at the header on every round so far.
-    summary: Option<(Vec<Value>, Heap<'w>)>,
 }
 
 /// Where a path goes after an instruction.
@@ -92,6 +79,11 @@ impl<'w> Activation<'w> {
         }
     }
 
+    /// Whether a path has returned or been put aside since the clock showed `time`.
+    pub fn has_forked_since(&self, time: u32) -> bool {
+        self.returned_at > time || self.waiting.iter().any(|path| path.parked_at > time)
+    }
+
     fn catches_here(&self) -> bool {
         self.caller_catches || self.body.handlers.iter().any(|each| covers(each, self.pc) && recovers(self.body, each))
     }
@@ -99,16 +91,6 @@ impl<'w> Activation<'w> {
     /// How many loaders there were at the last unknown test that led another path around the running one.
     fn loaders_at_guard(&self) -> usize {
         self.waiting.iter().map(|path| path.loaders_at_test).fold(self.returned_loaders_at_test, usize::max)
-    }
-
-    fn loop_at(&mut self, header: Pc) -> usize {
-        self.loops.iter().position(|each| each.header == header).unwrap_or_else(|| {
-            let jumps_back = |op: &Op| matches!(op, Op::Goto { target } | Op::If { target, .. } if *target == header);
-            let end = self.body.code.iter().rposition(|inst| jumps_back(&inst.op)).unwrap_or(0) as Pc;
-            let end = end.max(self.pc);
-            self.loops.push(Loop { header, end, iterations: 0, uncertain_rounds: 0, round_began: 0, summary: None });
-            self.loops.len() - 1
-        })
     }
 }
 
@@ -135,6 +117,8 @@ impl<'w> Machine<'w> {
             self.steps += 1;
             self.uncertain_steps += u64::from(!self.certain);
             let inst = match frame.body.code.get(frame.pc as usize) {
+                Some(inst) if !self.abandons_frames() => inst,
+                Some(_) if !self.is_in_entry() => return Err(Stop::Unmodelled),
                 Some(inst) if !self.was_cut_off() => inst,
                 _ => {
                     frame.returned = None;
@@ -172,6 +156,11 @@ impl<'w> Machine<'w> {
                 return Ok(());
             }
         }
+    }
+
+    /// Whether the running frame is the entry's method, or the initializer of its class.
+    fn is_in_entry(&self) -> bool {
+        self.depth == 1 || self.depth == 2 && self.is_static_initializer(self.site.frame)
     }
 
     /// Moves the running path on. It stops running if another is behind it, or if its loop has settled.
@@ -242,7 +231,7 @@ impl<'w> Machine<'w> {
         false
     }
 
-    fn leave(&mut self, frame: &mut Activation<'w>, mut value: Value) {
+    pub(super) fn leave(&mut self, frame: &mut Activation<'w>, mut value: Value) {
         if let Some((earlier, heap)) = frame.returned.take() {
             self.join(std::slice::from_mut(&mut value), &[earlier], &heap, false);
         }
@@ -250,35 +239,6 @@ impl<'w> Machine<'w> {
         frame.returned_at = frame.clock;
         frame.returned_loaders_at_test = frame.returned_loaders_at_test.max(frame.loaders_at_test);
         frame.returned = Some((value, self.heap.clone()));
-    }
-
-    /// Starts another round of the loop at `frame.pc`, unless it could show nothing new.
-    fn go_round(&mut self, frame: &mut Activation<'w>) -> bool {
-        let header = frame.pc;
-        frame.loops.retain(|each| each.header <= header);
-        let index = frame.loop_at(header);
-        let this = &mut frame.loops[index];
-        let began = std::mem::replace(&mut this.round_began, frame.clock);
-        let some_path_left = frame.returned_at > began || frame.waiting.iter().any(|path| path.parked_at > began);
-        this.iterations += 1;
-        let too_long = this.iterations > self.mode.iterations || self.steps > self.mode.steps;
-        if !(some_path_left || too_long || this.summary.is_some()) {
-            return true;
-        }
-        this.uncertain_rounds += 1;
-        if this.uncertain_rounds > MAX_WIDENINGS {
-            return false;
-        }
-        if let Some((mut registers, heap)) = this.summary.take() {
-            let latest = std::mem::replace(&mut self.heap, heap);
-            let changed = self.join(&mut registers, &frame.registers, &latest, true);
-            frame.registers = registers;
-            if !changed {
-                return false;
-            }
-        }
-        frame.loops[index].summary = Some((frame.registers.clone(), self.heap.clone()));
-        true
     }
 
     /// Sends each new exception to its handler in this frame, or out of the frame.

@@ -99,6 +99,7 @@ impl<'w> Machine<'w> {
             self.finish_unknown(class);
             return Ok(());
         }
+        self.charge(8 * self.heap.monitors.len());
         for (monitor, locked_at) in self.heap.monitors.clone().iter().copied() {
             if monitor != Monitor::Unknown {
                 self.record(Fact::StartedUnderLock { class, monitor, locked_at });
@@ -130,6 +131,7 @@ impl<'w> Machine<'w> {
 
     pub(super) fn initialize_supertypes(&mut self, class: ClassId) -> Flow<()> {
         let needed = self.started_before(class);
+        self.charge(needed.len() * (8 + needed.len() / 8));
         needed.into_iter().try_for_each(|supertype| self.initialize(supertype, Trigger::Subtype(class)))
     }
 

@@ -175,7 +175,10 @@ impl<'w> Machine<'w> {
         let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));
         match body {
             Some(body) if speculative => self.speculate(id, body, arguments),
-            Some(body) => self.run_method(id, body, arguments, false),
+            Some(body) => match self.run_method(id, body, arguments, false) {
+                Err(Stop::Unmodelled) => Ok(self.call_opaque(id, arguments)),
+                result => result,
+            },
             None => Ok(self.call_opaque(id, arguments)),
         }
     }
@@ -245,8 +248,13 @@ impl<'w> Machine<'w> {
     pub(super) fn run_frame(&mut self, kind: FrameKind, activation: Activation<'w>) -> Flow<Value> {
         let deeper = u32::from(!self.certain && !activation.speculative);
         self.uncertain_depth += deeper;
+        let held = self.heap.monitors.len();
         let result = self.in_frame(activation.class, kind, Default::default(), |machine| machine.run_body(activation));
         self.uncertain_depth -= deeper;
+        // A frame that was abandoned has not left its `synchronized` blocks.
+        while result == Err(Stop::Unmodelled) && self.heap.monitors.len() > held {
+            self.exit_monitor();
+        }
         result
     }
 

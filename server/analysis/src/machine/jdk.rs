@@ -34,6 +34,7 @@ pub(super) fn only_computes(class: Name) -> bool {
             "Boolean Byte CharSequence Character CharacterData CharacterDataLatin1 Double Enum Float Integer Iterable \
              Long Math Number Object Record Short Throwable Void",
         ),
+        "java/lang/reflect" => among("Modifier"),
         "java/util/random" => among("RandomGenerator"),
         "jdk/internal/util/random" => among("RandomSupport"),
         "java/time" => among("Duration"),

@@ -95,9 +95,11 @@ impl<'w> Machine<'w> {
             };
         }
         if !Rc::ptr_eq(&self.heap.fresh_statics, &other.fresh_statics) {
-            for class in other.fresh_statics.iter() {
-                self.note_fresh_statics(*class);
-            }
+            let mut classes = [&self.heap.fresh_statics[..], &other.fresh_statics].concat();
+            self.charge(classes.len());
+            classes.sort();
+            classes.dedup();
+            self.heap.fresh_statics = classes.into();
         }
         if other.monitors.len() < self.heap.monitors.len() {
             self.heap.monitors = other.monitors.clone();

@@ -16,6 +16,7 @@ mod jdk;
 mod join;
 mod link_failures;
 mod loading;
+mod loops;
 mod members;
 mod objects;
 mod opaque;
@@ -48,6 +49,9 @@ pub(crate) use self::value::Value;
 use crate::World;
 use crate::intrinsics;
 
+/// What the entry's own code may take once all else is abandoned, so that a fault after a hard part is still found.
+const LAST_STEPS: u64 = 200_000;
+
 /// Why an operation gave no value.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stop {
@@ -66,7 +70,7 @@ pub(crate) struct Mode {
     pub assumes_unset: bool,
     /// Other code may have run before, and changed whatever it can reach.
     pub past_is_unknown: bool,
-    /// Past this, calls are no longer followed; at twice this, the run ends.
+    /// Past this, calls and loops are no longer followed. Past twice this, only the entry's own code goes on.
     pub steps: u64,
     /// The share of `steps` that calls on uncertain paths may take.
     pub uncertain_steps: u64,
@@ -176,9 +180,18 @@ impl<'w> Machine<'w> {
         self.steps > self.mode.steps
     }
 
+    /// Whether frames are left unfinished, but for the entry's own.
+    fn abandons_frames(&self) -> bool {
+        self.steps > 2 * self.mode.steps
+    }
+
     /// Whether the run was ended before its code was.
     pub fn was_cut_off(&self) -> bool {
-        self.steps > 2 * self.mode.steps
+        self.steps > 2 * self.mode.steps + LAST_STEPS
+    }
+
+    pub fn steps(&self) -> u64 {
+        self.steps
     }
 
     /// Counts work that an intrinsic does in bulk, which also bounds the memory that a run can take.

@@ -74,6 +74,7 @@ impl Machine<'_> {
 
     pub(super) fn note_fresh_statics(&mut self, class: ClassId) {
         if let Err(index) = self.heap.fresh_statics.binary_search(&class) {
+            self.charge(self.heap.fresh_statics.len() / 8);
             Rc::make_mut(&mut self.heap.fresh_statics).insert(index, class);
         }
     }

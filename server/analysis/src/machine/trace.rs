@@ -112,7 +112,7 @@ pub(crate) enum Fact {
 
     /// A property or environment variable was taken to be unset.
     AssumedUnset,
-    /// The run relied on which files or classes there are, which may differ where the program is deployed.
+    /// The run relied on which files, classes or JVM there are, which may differ where the program is deployed.
     Absent,
     /// The run asked where a class was loaded from, or by whom, which may differ there too.
     AskedOrigin,

@@ -183,14 +183,7 @@ impl<'b> Code<'b> {
     }
 
     fn successors(&self, pc: Pc) -> Vec<Pc> {
-        match self.op(pc) {
-            Op::Goto { target } => vec![*target],
-            Op::If { target, .. } => vec![*target, pc + 1],
-            Op::Switch { cases, default, .. } => cases.iter().map(|case| case.1).chain([*default]).collect(),
-            Op::Return { .. } | Op::Throw { .. } => Vec::new(),
-            _ if self.calls(pc, "java/lang/System", "exit") => Vec::new(),
-            _ => vec![pc + 1],
-        }
+        if self.calls(pc, "java/lang/System", "exit") { Vec::new() } else { self.op(pc).successors(pc).into_vec() }
     }
 
     /// Whether an instruction throws in earnest. The JDK's strings, collections and console are taken not to.

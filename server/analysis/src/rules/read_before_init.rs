@@ -40,6 +40,11 @@ rule! {
     "read-before-init", Warning
 }
 
+/// Of the many reads that a tangle of classes makes early, a run words this many for a field, and this many for
+/// classes other than its entry's. Those have their own entries.
+const MAX_FOR_A_FIELD: usize = 4;
+const MAX_ELSEWHERE: usize = 32;
+
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &mut run.machine;
     let mut reads: Vec<_> =
@@ -47,7 +52,12 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     reads.sort_by_key(|&(.., certain)| !certain);
     let comparisons: FxHashMap<_, _> = m.events.iter().filter_map(comparison).collect();
     let (mut judged, mut cycles) = (FxHashSet::default(), FxHashSet::default());
+    let (mut for_field, mut elsewhere) = (FxHashMap::default(), 0);
     for (id, field, at, certain) in reads {
+        let is_elsewhere = m.classes[field.class].name != run.entry.class;
+        if for_field.get(&field) == Some(&MAX_FOR_A_FIELD) || is_elsewhere && elsewhere == MAX_ELSEWHERE {
+            continue;
+        }
         let compared_with = comparisons.get(&id).copied();
         if compared_with.is_some_and(Value::is_null) || !judged.insert((field, m.frame(at.frame).class, at.span)) {
             continue;
@@ -59,7 +69,10 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         }
         // The reads that one cycle makes early have one cause.
         if other_initializer(m, at, field.class).is_none_or(|other| cycles.insert((other, field.class))) {
-            out.extend(describe(m, field, at, write, value).map(|finding| finding.unless_uncertain(certain)));
+            let Some(finding) = describe(m, field, at, write, value) else { continue };
+            out.push(finding.unless_uncertain(certain));
+            *for_field.entry(field).or_default() += 1;
+            elsewhere += usize::from(is_elsewhere);
         }
     }
 }

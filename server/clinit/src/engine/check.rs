@@ -1,12 +1,14 @@
 //! Runs the entries of a snapshot, in parallel, and gathers their findings.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use analysis::check::{self, Outcome};
-use analysis::{Finding, Severity};
+use analysis::check::schedule::{self, Finished, Job};
+use analysis::check::{self, Effort, Outcome};
+use analysis::{Finding, Severity, World};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
@@ -14,7 +16,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::linking::Linker;
-use super::memo::{Job, Memo, Survey};
+use super::memo::{Memo, Survey};
 use super::program::Program;
 use super::snapshot::Snapshot;
 use super::sources::{Slot, path_name};
@@ -36,6 +38,14 @@ pub struct Summary {
     pub entries: usize,
     pub gave_up: usize,
     pub unresolved: usize,
+}
+
+struct Runs {
+    finished: Vec<Finished>,
+    /// How many of those differ.
+    entries: usize,
+    /// The jobs that spent a budget.
+    unfinished: Vec<Job>,
 }
 
 /// One pass over some files.
@@ -69,10 +79,10 @@ impl Snapshot {
             let still_there = |job: &Job| {
                 job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
             };
-            let outcomes = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
+            let runs = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
             let linked = pass.link(|linker| linker.files(&files))?;
-            let mut findings = pass.conclude(&surveys, &outcomes, linked);
-            self.memo.note_concerns(&findings, &outcomes);
+            let mut findings = pass.conclude(&surveys, &runs, linked);
+            self.memo.note_concerns(&findings, &runs.finished);
             findings.retain(|finding| paths.contains(&finding.place.path()));
             Some(findings)
         })
@@ -124,24 +134,25 @@ impl Pass<'_> {
             roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)),
         );
         total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
-        let (outcomes, linked) = rayon::join(
+        let (runs, linked) = rayon::join(
             || self.run_all(&surveys, Vec::new(), &tick),
             || self.link(|linker| linker.everything(&files, &roots)),
         );
-        let (outcomes, (linked, unfinished_walks)) = (outcomes?, linked?);
-        let findings = self.conclude(&surveys, &outcomes, linked);
-        let concerns = self.memo.note_concerns(&findings, &outcomes);
+        let (runs, (linked, unfinished_walks)) = (runs?, linked?);
+        let findings = self.conclude(&surveys, &runs, linked);
+        let concerns = self.memo.note_concerns(&findings, &runs.finished);
         self.memo.concerns.retain(|concern| concerns.contains(concern));
 
         let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
         notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
+        notices.extend(self.budget_notice(&runs.unfinished));
         notices.sort();
         let summary = Summary {
             files: files.iter().filter(|(_, slot)| slot.if_parsed().is_some()).count(),
             classes: surveys.iter().map(|survey| survey.classes).sum(),
-            entries: outcomes.len(),
-            gave_up: outcomes.iter().filter(|(_, outcome)| outcome.gave_up).count() + unfinished_walks,
+            entries: runs.entries,
+            gave_up: runs.unfinished.len() + unfinished_walks,
             unresolved: self.program.unresolved(),
         };
         Some(Report { findings, summary, notices })
@@ -218,61 +229,54 @@ impl Pass<'_> {
             classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
         Survey {
             classes: classes.len(),
+            methods: classes.iter().map(|class| class.methods.len()).sum(),
             jobs: entries.map(|entry| (world.index, entry)).collect(),
             ..Survey::default()
         }
     }
 
-    /// Runs the surveys' entries, `more`, and the entries that those runs suggest. The result is sorted.
-    fn run_all(
-        &self,
-        surveys: &[Arc<Survey>],
-        more: Vec<Job>,
-        tick: &(dyn Fn() + Sync),
-    ) -> Option<Vec<(Job, Arc<Outcome>)>> {
-        let (mut outcomes, mut seen) = (Vec::new(), FxHashSet::default());
-        let mut jobs: Vec<_> = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
-        // Suggestions are followed twice: to the members of a cycle, and to the cycles that those start.
-        for _ in 0..3 {
-            jobs.retain(|&job| seen.insert(job));
-            let run = |&job: &Job| (!self.cancel.load(Relaxed)).then(|| (tick(), self.run(job)).1);
-            let round: Vec<_> = jobs.par_iter().with_max_len(8).map(run).collect::<Option<_>>()?;
-            let round: Vec<_> = jobs.iter().zip(round).filter_map(|(&job, outcome)| Some((job, outcome?))).collect();
-            jobs = round
-                .iter()
-                .flat_map(|((unit, _), outcome)| outcome.follow_ups.iter().map(|&entry| (*unit, entry)))
-                .collect();
-            outcomes.extend(round);
-        }
-        outcomes.sort_by_key(|(job, _)| *job);
-        Some(outcomes)
+    /// Runs the surveys' entries and `more`.
+    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, tick: &(dyn Fn() + Sync)) -> Option<Runs> {
+        let jobs = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
+        let methods = surveys.iter().map(|survey| survey.methods).sum();
+        let mut finished = schedule::run_all(jobs, methods, &|job, effort| (tick(), self.run(job, effort)).1);
+        let (entries, (deep, mut unfinished)) =
+            (finished.len(), schedule::follow_long_chains(&finished, &|job, effort| self.run(job, effort)));
+        unfinished.extend(finished.iter().filter(|(_, outcome)| outcome.gave_up).map(|(job, _)| *job));
+        unfinished.sort();
+        unfinished.dedup();
+        finished.extend(deep);
+        (!self.cancel.load(Relaxed)).then_some(Runs { finished, entries, unfinished })
     }
 
-    fn run(&self, job @ (unit, entry): Job) -> Option<Arc<Outcome>> {
-        if let Some(known) = self.memo.outcomes.get(&job) {
+    fn run(&self, job @ (unit, entry): Job, effort: Effort) -> Option<Arc<Outcome>> {
+        if self.cancel.load(Relaxed) {
+            return None;
+        }
+        if let Some(known) = self.memo.outcomes.get(&(job, effort)) {
             return Some(known.clone());
         }
         let subject = || format!("`{}`", entry.class.binary());
-        let outcome = Arc::new(self.guarded(subject, || check::run(&self.program.world(unit), entry))?);
-        self.memo.outcomes.insert(job, outcome.clone());
+        let outcome = Arc::new(self.guarded(subject, || check::run(&self.program.world(unit), entry, effort))?);
+        self.memo.outcomes.insert((job, effort), outcome.clone());
         Some(outcome)
     }
 
-    fn conclude(
-        &self,
-        surveys: &[Arc<Survey>],
-        outcomes: &[(Job, Arc<Outcome>)],
-        linked: Vec<Finding>,
-    ) -> Vec<Finding> {
-        let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
-        let follow = |of_unit: &[(Job, Arc<Outcome>)]| {
-            let (world, outcomes) = (self.program.world(of_unit[0].0.0), of_unit.iter().map(|(_, outcome)| &**outcome));
-            self.guarded(|| "a long chain of classes".into(), || check::follow_long_chains(&world, outcomes))
+    /// Names the files of the entries that spent a budget.
+    fn budget_notice(&self, unfinished: &[Job]) -> Option<String> {
+        let file_of = |&(unit, entry): &Job| {
+            let root = self.program.world(unit).first_root_with(entry.loader, entry.class)?;
+            Some(self.snapshot.display_path(&self.program.class(root, entry.class)?.ok()?.origin.path()))
         };
-        let deep: Vec<_> =
-            outcomes.chunk_by(|left, right| left.0.0 == right.0.0).filter_map(follow).flatten().collect();
-        let findings =
-            check::conclude(outcomes.iter().map(|(_, outcome)| &**outcome).chain(&deep).collect(), without_run);
+        let files = Vec::from_iter(unfinished.iter().filter_map(file_of).collect::<BTreeSet<_>>());
+        let notice =
+            format!("the budget of steps ran out in {}, so faults there may be missed", project::abridged(&files));
+        (!files.is_empty()).then_some(notice)
+    }
+
+    fn conclude(&self, surveys: &[Arc<Survey>], runs: &Runs, linked: Vec<Finding>) -> Vec<Finding> {
+        let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
+        let findings = check::conclude(runs.finished.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
         findings
             .into_iter()
             .filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding }))

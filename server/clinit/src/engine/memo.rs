@@ -2,19 +2,18 @@
 
 use std::sync::Arc;
 
-use analysis::check::Outcome;
-use analysis::{Entry, Finding};
+use analysis::Finding;
+use analysis::check::schedule::{Finished, Job};
+use analysis::check::{Effort, Outcome};
 use dashmap::{DashMap, DashSet};
 use model::Name;
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
-
-/// An entry, with the unit whose class path it runs on.
-pub(super) type Job = (usize, Entry);
 
 /// What one source file holds, before anything runs.
 #[derive(Default)]
 pub(super) struct Survey {
     pub classes: usize,
+    pub methods: usize,
     pub jobs: Vec<Job>,
     pub findings: Vec<Finding>,
     pub notices: Vec<String>,
@@ -23,7 +22,7 @@ pub(super) struct Survey {
 #[derive(Default)]
 pub(super) struct Memo {
     pub surveys: DashMap<Name, Arc<Survey>, FxBuildHasher>,
-    pub outcomes: DashMap<Job, Arc<Outcome>, FxBuildHasher>,
+    pub outcomes: DashMap<(Job, Effort), Arc<Outcome>, FxBuildHasher>,
     /// The runs behind the findings that touch each file. They go first, so that findings do not flicker.
     pub concerns: DashSet<(Name, Job), FxBuildHasher>,
     pub linking: super::linking::Memo,
@@ -31,7 +30,7 @@ pub(super) struct Memo {
 
 impl Memo {
     /// Remembers which runs gave these findings.
-    pub fn note_concerns(&self, findings: &[Finding], outcomes: &[(Job, Arc<Outcome>)]) -> FxHashSet<(Name, Job)> {
+    pub fn note_concerns(&self, findings: &[Finding], outcomes: &[Finished]) -> FxHashSet<(Name, Job)> {
         let jobs: FxHashMap<_, _> = outcomes.iter().map(|&(job, _)| (job.1, job)).collect();
         let mut concerns = FxHashSet::default();
         for finding in findings {

@@ -9,6 +9,9 @@ use crate::machine::{ClassId, Fact, Machine, Monitor, Value};
 use crate::wording::short_name;
 use crate::{Entry, Finding, Place, Related};
 
+/// A run keeps this many.
+const MAX_LOCKS: usize = 64;
+
 /// A monitor that is the same in every run: a class, or the object in one of its static final fields.
 type Key = (Name, Option<Name>);
 
@@ -27,6 +30,9 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Lock> {
     let m = &run.machine;
     let (mut locks, mut seen) = (Vec::new(), FxHashSet::default());
     for event in m.events.iter().filter(|event| event.certain) {
+        if locks.len() == MAX_LOCKS {
+            break;
+        }
         let (class, monitor, taken, inside_initializer) = match event.fact {
             Fact::Locked { class, monitor } if starts_with(run.entry, m.classes[class].name) => {
                 (class, monitor, event.at, true)
