@@ -49,7 +49,7 @@ pub struct Dependency {
     /// `group:artifact:version`, where a build tool gave them.
     pub coordinates: Option<String>,
     /// The coordinates of the dependencies that pull this one in, the direct one first.
-    pub chain: Vec<String>,
+    pub chain: Vec<Name>,
     pub lost: Vec<LostVersion>,
     /// The line that asks for this dependency, or for the first of its chain.
     pub declared_at: Option<Declaration>,
@@ -60,7 +60,7 @@ pub struct Dependency {
 pub struct LostVersion {
     pub version: String,
     /// Who asked for it, as in [`Dependency::chain`].
-    pub chain: Vec<String>,
+    pub chain: Vec<Name>,
     /// Its jar, if that is on this machine.
     pub jar: Option<Root>,
 }

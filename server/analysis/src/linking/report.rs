@@ -23,6 +23,10 @@ enum Cause {
     Single(LinkError),
 }
 
+fn joined(chain: &[Name]) -> String {
+    chain.iter().map(|link| link.as_str()).collect::<Vec<_>>().join(" > ")
+}
+
 impl Graph<'_> {
     pub fn findings(&mut self) -> Vec<Finding> {
         let mut faults = std::mem::take(&mut self.faults);
@@ -125,7 +129,7 @@ impl Graph<'_> {
         let (line, name) = ((*declared_at)?, root_name(self.resolver.world, root));
         let message = match chain.is_empty() {
             true => format!("{name} is put on the path here"),
-            false => format!("{name} is pulled in by {}", chain.join(" > ")),
+            false => format!("{name} is pulled in by {}", joined(chain)),
         };
         Some(Related { place: Place::Line { path: line.path, line: line.line }, message })
     }
@@ -154,7 +158,7 @@ impl Graph<'_> {
         let versions = &world.dependency(home)?.lost;
         let with_it = versions.iter().find(|lost| lost.jar.is_some_and(has_it));
         let lost = with_it.or(versions.first())?;
-        let asker = if lost.chain.is_empty() { "the build".into() } else { lost.chain.join(" > ") };
+        let asker = if lost.chain.is_empty() { "the build".into() } else { joined(&lost.chain) };
         let has = if with_it.is_some() { "has it and " } else { "" };
         Some(format!("{} won over {}, which {has}is asked for by {asker}", root_name(world, home), lost.version))
     }

@@ -91,13 +91,12 @@ impl<'w> Graph<'w> {
         // Nothing can ask for a service whose interface is not there.
         let Ok(interface) = self.resolver.load(loader, service) else { return };
         let Some(file) = self.resolver.world.resource(root, &format!("{FOLDER}/{}", service.binary())) else { return };
-        for (text, line) in String::from_utf8_lossy(&file.bytes).lines().zip(1..) {
-            let name = text.split('#').next().unwrap_or_default().trim();
+        for (provider, line) in file.listed_names().unwrap_or_default() {
             // Some libraries keep files of their own format in this folder.
-            if name.is_empty() || !name.chars().all(|c| c.is_alphanumeric() || "._$".contains(c)) {
+            if !provider.chars().all(|c| c.is_alphanumeric() || "/_$".contains(c)) {
                 continue;
             }
-            let (line, provider) = (Place::Line { path: file.path, line }, Name::from_binary(name));
+            let line = Place::Line { path: file.path, line };
             let reach =
                 self.enter(StepKind::Provider { line, loader, root, service, provider }, reach, Span::default());
             let loaded = self.resolver.load(loader, provider);

@@ -9,6 +9,9 @@ use rustc_hash::FxHashMap;
 use super::{ClassId, Fact, Flow, Machine, Native, Site, Stop, Value};
 use crate::World;
 
+/// Asking a loader made in code takes about as long as this many instructions, even if it has no code of its own.
+const STEPS_OF_A_REQUEST: u64 = 40;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct LoaderId(u32);
 
@@ -134,6 +137,7 @@ impl<'w> Machine<'w> {
     pub fn add_loader(&mut self, object: Value, name: String, parent: Option<LoaderId>) -> Flow<LoaderId> {
         let id = LoaderId(self.loaders.all.len() as u32);
         self.set_native(object, Native::Loader(id))?;
+        self.charge(8 * self.loaders.count());
         let namesakes = self.loaders.all.iter().filter(|other| other.name.split(" #").next() == Some(&name)).count();
         let name = if namesakes == 0 { name } else { format!("{name} #{}", namesakes + 1) };
         let object_class = self.class_of(object);
@@ -240,6 +244,10 @@ impl<'w> Machine<'w> {
     pub fn ask(&mut self, loader: LoaderId, name: Name, as_parent: bool) -> Flow<Lookup> {
         if self.loaders[loader].declared.is_some() {
             return self.follow_steps(loader, name);
+        }
+        self.steps += STEPS_OF_A_REQUEST;
+        if self.abandons_frames() {
+            return Ok(Lookup::Unknown);
         }
         let arguments = [self.loader_value(loader)?, self.text(&name.binary()), false.into()];
         let (descriptor, arguments) = match as_parent {

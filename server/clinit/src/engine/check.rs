@@ -1,6 +1,5 @@
 //! Runs the entries of a snapshot, in parallel, and gathers their findings.
 
-use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -8,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use analysis::check::schedule::{self, Finished, Job};
 use analysis::check::{self, Effort, Outcome};
-use analysis::{Finding, Severity, World};
+use analysis::{Finding, Severity};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
@@ -146,7 +145,7 @@ impl Pass<'_> {
         let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
         notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
-        notices.extend(self.budget_notice(&runs.unfinished));
+        notices.extend(self.snapshot.limit_notices().chain(self.snapshot.budget_notice(&runs.unfinished)));
         notices.sort();
         let summary = Summary {
             files: files.iter().filter(|(_, slot)| slot.if_parsed().is_some()).count(),
@@ -257,21 +256,14 @@ impl Pass<'_> {
             return Some(known.clone());
         }
         let subject = || format!("`{}`", entry.class.binary());
-        let outcome = Arc::new(self.guarded(subject, || check::run(&self.program.world(unit), entry, effort))?);
+        let run = || {
+            // For the test that a panic costs only its entry.
+            debug_assert!(std::env::var_os("CLINIT_PANIC_IN").is_none_or(|class| class != entry.class.as_str()));
+            check::run(&self.program.world(unit), entry, effort)
+        };
+        let outcome = Arc::new(self.guarded(subject, run)?);
         self.memo.outcomes.insert((job, effort), outcome.clone());
         Some(outcome)
-    }
-
-    /// Names the files of the entries that spent a budget.
-    fn budget_notice(&self, unfinished: &[Job]) -> Option<String> {
-        let file_of = |&(unit, entry): &Job| {
-            let root = self.program.world(unit).first_root_with(entry.loader, entry.class)?;
-            Some(self.snapshot.display_path(&self.program.class(root, entry.class)?.ok()?.origin.path()))
-        };
-        let files = Vec::from_iter(unfinished.iter().filter_map(file_of).collect::<BTreeSet<_>>());
-        let notice =
-            format!("the budget of steps ran out in {}, so faults there may be missed", project::abridged(&files));
-        (!files.is_empty()).then_some(notice)
     }
 
     fn conclude(&self, surveys: &[Arc<Survey>], runs: &Runs, linked: Vec<Finding>) -> Vec<Finding> {

@@ -6,6 +6,8 @@
 mod binaries;
 mod check;
 mod inputs;
+mod limits;
+mod lines;
 mod linking;
 mod memo;
 mod program;
@@ -20,5 +22,5 @@ mod world;
 pub use check::{Report, Summary};
 pub use snapshot::{Location, Snapshot};
 pub use threads::{answer, start_threads};
-pub use view::View;
+pub use view::{View, methods_mentioning};
 pub use workspace::Workspace;

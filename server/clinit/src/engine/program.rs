@@ -112,6 +112,12 @@ impl Program {
         self.inputs.binaries.classes_in(&self.inputs.project, root)
     }
 
+    /// The limits that this program's own binders, and the settled ones, have met.
+    pub fn passed_limits(&self) -> impl Iterator<Item = source::PassedLimits> {
+        let binders = self.binders.iter().chain(self.settled.iter().flat_map(|settled| &settled.binders));
+        binders.filter_map(|binder| Some(binder.get()?.passed_limits()))
+    }
+
     /// How many names bound to nothing, in the bodies that have been lowered.
     pub fn unresolved(&self) -> usize {
         let places = self.classes.values().flat_map(|class| {

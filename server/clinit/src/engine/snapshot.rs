@@ -93,10 +93,10 @@ impl Snapshot {
         let [(line, column), (end_line, end_column)] = match place {
             Place::Line { line, .. } => whole_line(line),
             Place::Code { origin: Origin::ClassFile(_), span } => whole_line(span.start),
-            Place::Code { origin: Origin::Source(path), span } => match self.source(Path::new(path.as_str())) {
-                Some(file) => [span.start, span.end].map(|offset| line_and_column(file.text(), offset as usize)),
-                None => whole_line(1),
-            },
+            Place::Code { origin: Origin::Source(path), span } => {
+                let slot = self.source(Path::new(path.as_str())).and_then(|_| self.inputs.slot(path));
+                [span.start, span.end].map(|at| slot.and_then(|(_, slot)| slot.line_and_column(at)).unwrap_or((1, 1)))
+            }
         };
         Location { path: self.display_path(&place.path()), line, column, end_line, end_column }
     }
@@ -108,24 +108,5 @@ impl Snapshot {
             Ok(inside) => inside.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/"),
             Err(_) => path.into(),
         }
-    }
-}
-
-/// A line ends at LF, CR or CRLF (JLS 3.4).
-fn line_and_column(text: &str, offset: usize) -> (u32, u32) {
-    let before = text.get(..offset).unwrap_or(text);
-    let breaks = before.matches('\n').count() + before.matches('\r').count() - before.matches("\r\n").count();
-    let start = before.rfind(['\n', '\r']).map_or(0, |index| index + 1);
-    (breaks as u32 + 1, before[start..].chars().count() as u32 + 1)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::line_and_column;
-
-    #[test]
-    fn counts_every_kind_of_line_end_once() {
-        let text = "a\r\nb\rc\né x";
-        assert_eq!(line_and_column(text, text.len() - 1), (4, 3));
     }
 }

@@ -11,6 +11,8 @@ use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 use source::SourceFile;
 
+use super::lines::Lines;
+
 /// One version of a file.
 pub(super) struct Slot {
     pub path: Name,
@@ -18,11 +20,12 @@ pub(super) struct Slot {
     text: Option<Arc<str>>,
     encoding: &'static Encoding,
     parsed: OnceLock<Result<Arc<SourceFile>, String>>,
+    lines: OnceLock<Lines>,
 }
 
 impl Slot {
     pub fn new(path: Name, text: Option<Arc<str>>, encoding: &'static Encoding) -> Arc<Slot> {
-        Arc::new(Slot { path, text, encoding, parsed: OnceLock::new() })
+        Arc::new(Slot { path, text, encoding, parsed: OnceLock::new(), lines: OnceLock::new() })
     }
 
     /// The error says why the file cannot be read.
@@ -34,6 +37,12 @@ impl Slot {
 
     pub fn if_parsed(&self) -> Option<&Arc<SourceFile>> {
         self.parsed.get()?.as_ref().ok()
+    }
+
+    /// Both from 1. The file must have been parsed.
+    pub fn line_and_column(&self, offset: u32) -> Option<(u32, u32)> {
+        let text = self.if_parsed()?.text();
+        Some(self.lines.get_or_init(|| Lines::of(text)).line_and_column(text, offset as usize))
     }
 }
 

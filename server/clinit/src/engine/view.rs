@@ -125,19 +125,18 @@ impl<'s> View<'s> {
         })
     }
 
-    /// The workspace's methods, as (class, method index), that may mention this simple name.
-    pub fn mentions(&self, name: Name) -> Vec<(&'s Class, usize)> {
+    /// The classes of the source files that hold this simple name.
+    pub fn classes_mentioning(&self, name: Name) -> Vec<&'s Class> {
         let in_file = |&(root, file): &(Root, &'s Arc<SourceFile>)| {
-            let classes = if file.text().contains(name.as_str()) {
-                self.world.program.all_classes_of(root, file)
-            } else {
-                Vec::new()
-            };
-            let methods =
-                classes.into_iter().flat_map(|class| (0..class.methods.len()).map(move |index| (class, index)));
-            methods.filter(move |&(class, index)| class.bodies.may_mention(class, Some(index), &[name]))
+            let mentions = syntax::mentions(file.text(), Span::new(0, file.text().len() as u32), &[name]);
+            if mentions { self.world.program.all_classes_of(root, file) } else { Vec::new() }
         };
         answer(|| self.files().collect::<Vec<_>>().par_iter().flat_map_iter(in_file).collect())
+    }
+
+    /// The workspace's methods, as (class, method index), that may mention this simple name.
+    pub fn mentions(&self, name: Name) -> Vec<(&'s Class, usize)> {
+        methods_mentioning(&self.classes_mentioning(name), &[name])
     }
 
     /// Cached for the life of the snapshot.
@@ -222,3 +221,12 @@ impl<'s> View<'s> {
 
 /// In a larger workspace a hover does not look for `main` methods in other files.
 const MAX_FILES_FOR_MAINS: usize = 500;
+
+pub fn methods_mentioning<'s>(classes: &[&'s Class], names: &[Name]) -> Vec<(&'s Class, usize)> {
+    let in_class = |&class: &&'s Class| {
+        let methods =
+            (0..class.methods.len()).filter(move |&index| class.bodies.may_mention(class, Some(index), names));
+        methods.map(move |index| (class, index))
+    };
+    answer(|| classes.par_iter().flat_map_iter(in_class).collect())
+}

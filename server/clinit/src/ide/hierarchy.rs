@@ -1,12 +1,11 @@
 //! The call hierarchy of static initializers: who triggers a class, and whom it triggers.
 
 use analysis::Place;
-use model::loader::Root;
 use model::{Class, Flags, Name};
 
 use super::uses::{self, Site};
 use super::{File, entry_step, lookups, place_in, simple_name, statics};
-use crate::engine::{Snapshot, View};
+use crate::engine::View;
 
 /// A class's static initializer, or a method that can trigger one.
 #[derive(Clone, Debug, PartialEq)]
@@ -49,17 +48,19 @@ pub fn prepare(file: &File, offset: u32) -> Option<Item> {
 }
 
 /// The code that can be the first to use a class. Its own code and its subclasses' runs too late for that.
-pub fn incoming(snapshot: &Snapshot, view: &View, class: &Class) -> Vec<Edge> {
+pub fn incoming(view: &View, class: &Class) -> Vec<Edge> {
     let fields = statics(class).filter(|(_, field)| field.constant.is_none()).map(|(_, field)| field.name);
     let methods = class.methods.iter().filter(|method| method.is_static() && !method.flags.contains(Flags::SYNTHETIC));
     let methods = methods.map(|method| method.name).filter(|name| *name != "<clinit>");
     let names: Vec<_> = fields.chain(methods).chain([simple_name(class)]).collect();
 
     let mut edges = Vec::new();
-    for subtype in subtypes(snapshot, view, class).into_iter().filter(|subtype| starts_first(class, subtype)) {
+    let users = view.classes_mentioning(simple_name(class));
+    let is_subtype = |other: &&&Class| other.superclass == Some(class.name) || other.interfaces.contains(&class.name);
+    for subtype in users.iter().filter(is_subtype).filter(|subtype| starts_first(class, subtype)) {
         add(&mut edges, Item::initializer(subtype), place_in(subtype, subtype.span));
     }
-    for Site { user, method, inst, .. } in uses::sites(snapshot, view, class, &names) {
+    for Site { user, method, inst, .. } in uses::sites(view, &users, class, &names) {
         if !uses::extends(view, user, class.name) {
             add(&mut edges, Item::method(user, method), place_in(user, inst.span));
         }
@@ -73,16 +74,6 @@ pub fn incoming(snapshot: &Snapshot, view: &View, class: &Class) -> Vec<Edge> {
         }
     }
     edges
-}
-
-/// The classes of the view's own sources that name `class` as a supertype.
-fn subtypes<'s>(snapshot: &Snapshot, view: &View<'s>, class: &Class) -> Vec<&'s Class> {
-    let roots = view.unit().own.iter().filter(|root| matches!(root, Root::Sources(_)));
-    let files = roots.filter_map(|root| root.path()).flat_map(project::source_files);
-    let name = simple_name(class);
-    let files = files.filter(|path| snapshot.source(path).is_some_and(|source| source.text().contains(name.as_str())));
-    let is_subtype = |other: &&Class| other.superclass == Some(class.name) || other.interfaces.contains(&class.name);
-    files.flat_map(|path| view.classes_in(&path)).filter(is_subtype).collect()
 }
 
 /// Whether initializing `subtype` initializes its direct supertype `class`.

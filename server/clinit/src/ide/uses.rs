@@ -1,12 +1,11 @@
 //! Which instructions initialize a class (JVMS 5.5), and where the workspace has them.
 
-use std::path::Path;
-
 use model::ir::{Call, ClosureTarget, Inst, InvokeKind, Op};
 use model::{Class, Name};
+use rayon::prelude::*;
 
-use super::{instructions, simple_name};
-use crate::engine::{Snapshot, View};
+use super::instructions;
+use crate::engine::{View, answer, methods_mentioning};
 
 /// An instruction that initializes `class` when it runs, or when the reference that it makes is called.
 #[derive(Clone, Copy)]
@@ -61,27 +60,20 @@ pub(super) struct Site<'s> {
     pub used: Use<'s>,
 }
 
-/// The uses of a class in the methods that hold one of `names`, by file and offset.
-pub(super) fn sites<'s>(snapshot: &Snapshot, view: &View<'s>, class: &Class, names: &[Name]) -> Vec<Site<'s>> {
-    let mut methods: Vec<_> = names.iter().flat_map(|&name| view.mentions(name)).collect();
-    methods.sort_by_key(|(user, method)| (user.origin, user.name, *method));
-    methods.dedup_by_key(|(user, method)| (user.name, *method));
-
-    // A member's name alone would lower every method that holds a `get` or an `of`.
-    let own_name = simple_name(class);
-    let could_use = |user: &Class| {
-        let source = snapshot.source(Path::new(user.origin.path().as_str()));
-        source.is_none_or(|source| source.text().contains(own_name.as_str())) || extends(view, user, class.name)
+/// The uses of a class in those methods of `users` that hold one of `names`, by file and offset.
+pub(super) fn sites<'s>(view: &View<'s>, users: &[&'s Class], class: &Class, names: &[Name]) -> Vec<Site<'s>> {
+    let may_use = |inst: &&Inst| match &inst.op {
+        Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => names.contains(&field.name),
+        Op::Invoke { call, .. } => names.contains(&call.method.name),
+        _ => true,
     };
-    let mut sites = Vec::new();
-    for group in methods.chunk_by(|(a, _), (b, _)| a.name == b.name).filter(|group| could_use(group[0].0)) {
-        for &(user, method) in group {
-            for inst in instructions(user, method) {
-                let used = Use::of(view, user, inst).filter(|used| used.class.name == class.name);
-                sites.extend(used.map(|used| Site { user, method, inst, used }));
-            }
-        }
-    }
+    let in_method = |&(user, method): &(&'s Class, usize)| {
+        instructions(user, method).into_iter().filter(may_use).filter_map(move |inst| {
+            let used = Use::of(view, user, inst).filter(|used| used.class.name == class.name)?;
+            Some(Site { user, method, inst, used })
+        })
+    };
+    let mut sites: Vec<_> = answer(|| methods_mentioning(users, names).par_iter().flat_map_iter(in_method).collect());
     sites.sort_by_key(|site| (site.user.origin, site.inst.span));
     sites
 }

@@ -149,7 +149,7 @@ pub fn prepare_hierarchy(context: &Context, position: Position) -> Option<Vec<Ca
 }
 
 pub fn incoming_calls(context: &Context, node: &Node) -> Option<Vec<CallHierarchyIncomingCall>> {
-    let edges = hierarchy::incoming(&context.snapshot, &context.view(), node.class(context)?);
+    let edges = hierarchy::incoming(&context.view(), node.class(context)?);
     let calls = edges.iter().filter_map(|edge| {
         let from = hierarchy_item(context, &edge.item, &node.asked_from)?;
         Some(CallHierarchyIncomingCall { from, from_ranges: ranges(context, &edge.places) })

@@ -86,7 +86,11 @@ fn the_nearest_version_wins_and_the_loser_is_kept() {
     assert!(unit.complete);
     let x = &unit.dependencies[unit.loaders[APP].path.last().unwrap()];
     assert_eq!(
-        (x.coordinates.as_deref(), &x.chain[..], x.declared_at.unwrap().line),
+        (
+            x.coordinates.as_deref(),
+            &Vec::from_iter(x.chain.iter().map(|link| link.to_string()))[..],
+            x.declared_at.unwrap().line
+        ),
         (Some("g:x:1"), &["g:c:1".to_owned()][..], 3)
     );
     assert_eq!(x.lost[0].chain, ["g:a:1", "g:b:1"]);

@@ -81,10 +81,8 @@ impl File {
 
     /// The binary names in a file that has one on each line, and comments after `#`.
     pub fn listed_classes(self, world: &dyn World) -> Option<Vec<Name>> {
-        let bytes = world.resource(self.root, &self.entry)?.bytes;
-        let names = std::str::from_utf8(&bytes).ok()?.lines().filter_map(|line| line.split('#').next().map(str::trim));
-        let names: Vec<_> = names.filter(|name| !name.is_empty()).take(MAX_LISTED + 1).map(Name::from_binary).collect();
-        (names.len() <= MAX_LISTED).then_some(names)
+        let names = world.resource(self.root, &self.entry)?.listed_names()?;
+        (names.len() <= MAX_LISTED).then(|| names.into_iter().map(|(name, _)| name).collect())
     }
 
     /// The file's own content, as an archive.

@@ -69,7 +69,7 @@ fn visibility(flags: Flags) -> &'static str {
 
 /// Points each use of the field to the holder. `None` if one cannot be rewritten.
 fn requalify(file: &File, class: &Class, index: usize, field: &FieldDecl, holder: &str) -> Option<Vec<Edit>> {
-    let mut uses = sites(file.snapshot, &file.view, class, &[field.name.name]);
+    let mut uses = sites(&file.view, &file.view.classes_mentioning(field.name.name), class, &[field.name.name]);
     uses.retain(|site| site.used.field() == Some(index));
     let mut edits = Vec::new();
     for sites in uses.chunk_by(|a, b| a.user.origin == b.user.origin) {

@@ -3,6 +3,7 @@
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
+use model::Name;
 use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
@@ -153,12 +154,12 @@ fn dependency(artifact: &Artifact, scripts: &Scripts) -> Dependency {
     };
     let lost = artifact.lost.iter().map(|lost| LostVersion {
         version: lost.version.clone(),
-        chain: lost.chain.clone(),
+        chain: lost.chain.iter().map(|link| Name::new(link)).collect(),
         jar: other_version(artifact, &lost.version).map(|jar| root_at(&jar)),
     });
     Dependency {
         coordinates: artifact.coordinates.clone(),
-        chain: artifact.chain.clone(),
+        chain: artifact.chain.iter().map(|link| Name::new(link)).collect(),
         lost: lost.collect(),
         declared_at: spellings.into_iter().find_map(|text| scripts.line_with(text)),
     }

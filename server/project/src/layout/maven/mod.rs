@@ -197,7 +197,7 @@ impl Reader {
 
     fn dependency(&self, tree: &Tree, node: &Node) -> Dependency {
         let chain = |asker| {
-            let mut chain: Vec<_> = tree.ancestry(asker).map(|node| node.requirement.to_string()).collect();
+            let mut chain: Vec<_> = tree.ancestry(asker).map(|node| node.coordinates).collect();
             chain.reverse();
             chain
         };

@@ -210,7 +210,7 @@ impl Repository {
                 pom.missing.push(import.to_string());
                 continue;
             };
-            pom.missing.extend(bom.missing.iter().cloned());
+            pom.missing.extend(bom.missing.iter().take(MAX_POM_CHAIN).cloned());
             for management in &bom.management {
                 if !pom.management.iter().any(|known| Rc::ptr_eq(known, management)) {
                     pom.management.push(management.clone());

@@ -21,6 +21,7 @@ const SELF_CONTAINED: [&str; 4] = ["war", "ear", "rar", "par"];
 /// A dependency that won.
 pub(super) struct Node {
     pub requirement: Requirement,
+    pub coordinates: Name,
     pub scope: MavenScope,
     /// `None` for a direct dependency.
     pub parent: Option<usize>,
@@ -152,7 +153,8 @@ impl Mediation<'_> {
             Some(None) => vec![requirement.to_string()],
             None => Vec::new(),
         };
-        self.nodes.push(Node { requirement, scope, parent: from, lost: Vec::new(), missing });
+        let coordinates = Name::new(&requirement.to_string());
+        self.nodes.push(Node { requirement, coordinates, scope, parent: from, lost: Vec::new(), missing });
         pom.flatten()
     }
 
