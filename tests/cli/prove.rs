@@ -53,12 +53,8 @@ fn a_type_test_shows_both_loaders() {
 
 #[test]
 fn main_gets_the_arguments() {
-    let folder = Folder::with([("Gone.java", "class Gone {} class Lib { static void run() { new Gone(); } }")]);
-    folder.shell("javac -d lib Gone.java; rm Gone.java lib/Gone.class");
-    folder.write(
-        "Main.java",
-        "class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }",
-    );
+    let folder =
+        without_gone("class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }");
     let text = folder.clinit(&["prove", "--class-path", "lib", "--arg", "a b", "--arg", "-x"]).exits(1).stdout;
     assert_holds(&text, &["= reproduced: ", "java.lang.NoClassDefFoundError: Gone"]);
 }
@@ -72,12 +68,114 @@ fn a_file_picks_its_findings_and_javac_judges_forward_references() {
 }
 
 #[test]
-fn sources_that_do_not_compile_are_not_attempted() {
-    let folder = Folder::with([("Pool.java", POOL.replace("System.out", "int wrong = \"\"; System.out"))]);
-    assert_holds(
-        &folder.clinit(&["prove"]).exits(0).stdout,
-        &["not-attempted: the sources do not compile", "Pool.java:11"],
+fn code_that_does_not_compile_is_not_attempted() {
+    let source = POOL.replace("return size * 2;", "int wrong = \"\"; return size * 2;");
+    let text = Folder::with([("Pool.java", source)]).clinit(&["prove"]).exits(0).stdout;
+    assert_holds(&text, &["not-attempted: the sources do not compile", "Pool.java:7: incompatible types"]);
+}
+
+#[test]
+fn what_needs_an_absent_library_is_left_out() {
+    let pool = "import absent.*;
+        import absent.Marked;
+        @Marked class Pool {
+            static final int LIMIT = twice();
+            static int size = 8;
+            final Log log = Log.of(\"a\"), other = null;
+            final int level = Log.LEVEL;
+            Pool(int first) { this(); Log.of(\"b\"); }
+            Pool() {}
+            void take(Log log) {}
+            static class Adapter extends Log { static { Log.of(\"c\"); } }
+            static Object adapter() {
+                return new Adapter();
+            }
+            static int twice() { return size * 2; }
+        }";
+    let user = "enum User { ONE(Pool.Adapter.class); User(Object type) {} }";
+    let text = Folder::with([("Pool.java", pool), ("User.java", user)]).clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["Pool.twice(Pool.java:15) read 0 from Pool.size", "do not compile were left out"]);
+}
+
+#[test]
+fn class_files_without_line_numbers_stand_in_for_their_sources() {
+    let folder = Folder::with([("src/Pool.java", POOL)]);
+    folder.shell("javac -g:none -d lib src/Pool.java");
+    folder.write("src/Extra.java", "class Extra extends absent.Base {}");
+    let text = folder.clinit(&["prove", "src", "--class-path", "lib"]).exits(1).stdout;
+    assert_holds(&text, &["Pool.twice(Unknown Source) read 0 from Pool.size"]);
+}
+
+#[test]
+fn the_sources_of_the_jdk_are_proved_on_its_own_classes() {
+    let outline = "package com.sun.tools.javac.code;
+        public abstract class Type {
+            public static final JCNoType noType = new JCNoType();
+            public static class JCNoType extends Type {}
+        }";
+    let files = [("module-info.java", "module jdk.compiler {}"), ("com/sun/tools/javac/code/Type.java", outline)];
+    let text = Folder::with(files).clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["at com.sun.tools.javac.code.Type.<clinit>(jdk.compiler@"]);
+}
+
+#[test]
+fn a_deadlock_can_close_in_the_initializer_of_a_superclass() {
+    let source = "abstract class Node { private Node() {} private static final Node ROOT = new Leaf();
+        static class Branch extends Node {} static class Leaf extends Branch {} }";
+    let folder = Folder::with([("Node.java", source)]);
+    let (verdict, evidence) = prove_changed(folder.path(), "init-deadlock", Duration::from_secs(60), |witness| {
+        witness.classes = vec![Name::new("Node$Leaf"), Name::new("Node$Branch")];
+        for (entry, &class) in witness.entries.iter_mut().zip(&witness.classes) {
+            (entry.class, entry.action) = (class, Action::Initialize { host: None });
+        }
+    });
+    assert_eq!(verdict, Verdict::Reproduced, "{evidence}");
+}
+
+/// A workspace with `Lib.run()` in `lib`, which needs a class that is gone.
+fn without_gone(main: &str) -> Folder {
+    let library = "class Gone {} class Lib { static void run() { new Gone(); } }";
+    let folder = Folder::with([("Gone.java", library), ("Main.java", main)]);
+    folder.shell("javac -d lib Gone.java; rm Gone.java lib/Gone.class");
+    folder
+}
+
+#[test]
+fn a_missing_class_is_seen_although_the_program_catches_the_error() {
+    let folder = without_gone(
+        "class Main { public static void main(String[] a) {
+            try { Lib.run(); } catch (Error wrapped) { throw new IllegalStateException(); } } }",
     );
+    let text = folder.clinit(&["prove", "--class-path", "lib"]).exits(1).stdout;
+    assert_holds(&text, &["Main.main(Main.java:2) got java.lang.NoClassDefFoundError: Gone"]);
+}
+
+#[test]
+fn a_program_that_exits_first_is_not_reproduced() {
+    let folder = without_gone(
+        "class Main { public static void main(String[] a) { if (a.length < 2) System.exit(0); Lib.run(); } }",
+    );
+    let text = folder.clinit(&["prove", "--class-path", "lib"]).exits(0).stdout;
+    assert_holds(&text, &["not-reproduced: the JVM ended without showing it"]);
+}
+
+#[test]
+fn an_error_in_a_jar_is_reached_from_the_method_that_holds_it() {
+    let library = "class Gone { static void run() {} } class Optional {}
+        public class Lib {
+            public static void main(String[] words) { if (words.length == 3) open().use(1); }
+            private Lib() {}
+            public static Lib open() { return new Lib(); }
+            public void use(int times) { if (times > 0) inner(); }
+            private void inner() { Gone.run(); }
+            public void take(Optional unused) {}
+            public static final Lib SHARED = new Lib();
+        }";
+    let folder = Folder::with([("Lib.java", library)]);
+    folder.shell("javac -d lib Lib.java; echo 'class Gone {}' >Lib.java; javac -d lib Lib.java");
+    folder.shell("rm Lib.java lib/Optional.class; jar cf lib.jar -C lib .; rm -r lib");
+    let text = folder.clinit(&["prove", "lib.jar"]).exits(1).stdout;
+    assert_holds(&text, &["Lib.inner(Lib.java:7) got java.lang.NoSuchMethodError"]);
 }
 
 /// Proves the workspace's finding of `rule`, after `falsify` has changed its witness.

@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 
 use super::kit::Kit;
 use super::lines::Lines;
-use super::process::Finished;
 use super::{Proof, Result, Verdict};
 use crate::engine::{Snapshot, View};
 
@@ -24,6 +23,8 @@ const FORWARD_ERRORS: [(&str, &str); 3] = [
 /// From this version on, javac runs annotation processors only when told to.
 const EXPLICIT_PROCESSING: u16 = 21;
 const QUOTED_LINES: usize = 3;
+/// Starts the name of a folder whose classes lack what did not compile.
+const PARTIAL: &str = "partial";
 
 #[derive(Clone)]
 pub enum PathEntry {
@@ -32,11 +33,24 @@ pub enum PathEntry {
     Disk(Name),
 }
 
+impl PathEntry {
+    pub fn is_partial(&self) -> bool {
+        matches!(self, PathEntry::Kit(folder) if folder.starts_with(PARTIAL))
+    }
+}
+
+/// How much of the files that javac gets must compile.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Extent {
+    All,
+    Partial,
+}
+
 pub struct Builder<'s> {
     pub kit: Kit,
     snapshot: &'s Snapshot,
     /// The kit's folder for each run of javac.
-    compiled: FxHashMap<Vec<String>, Result<String>>,
+    compiled: FxHashMap<(Extent, Vec<String>), Result<String>>,
     unpacked: FxHashMap<Root, String>,
 }
 
@@ -69,8 +83,8 @@ impl<'s> Builder<'s> {
         Ok(path)
     }
 
-    /// Compiles all the sources among `roots`. Failing that, their own class files will do, or the `needed` files
-    /// with what those name. The JDK's sources always have their class files.
+    /// Compiles all the sources among `roots`. Failing that, their own class files will do, or the parts that
+    /// do compile. The JDK's sources always have their class files.
     fn classes(&mut self, unit: &Unit, roots: &[Root], needed: &[Name]) -> Result<Option<String>> {
         let is_here = |file: &Name| source_folders(roots).any(|folder| Path::new(file.as_str()).starts_with(&*folder));
         let needed: Vec<_> = needed.iter().copied().filter(is_here).collect();
@@ -84,27 +98,41 @@ impl<'s> Builder<'s> {
             return Ok(None);
         }
         // What these files name in another loader's sources must not be compiled into this loader's folder.
-        let whole = files.iter().map(|file| file.display().to_string()).chain(["-implicit:none".into()]);
-        if let Ok(folder) = self.compile(unit, whole.collect()) {
-            return Ok(Some(folder));
-        }
+        let whole: Vec<_> =
+            files.iter().map(|file| file.display().to_string()).chain(["-implicit:none".into()]).collect();
+        let complaint = match self.compile(unit, Extent::All, whole.clone()) {
+            Ok(folder) => return Ok(Some(folder)),
+            Err(complaint) => complaint,
+        };
         let has_class_file = |name: &Name| {
             roots.iter().any(|&root| matches!(project.storage.read(root, &format!("{name}.class")), Ok(Some(_))))
         };
         if names.iter().all(has_class_file) {
             return Ok(None);
         }
-        self.compile(unit, needed.iter().map(Name::to_string).collect()).map(Some)
+        // In a folder of separate programs, which of two classes is meant depends on the finding.
+        let folder = if complaint.contains("duplicate class") {
+            self.compile(unit, Extent::All, needed.iter().map(Name::to_string).collect())
+        } else {
+            self.compile(unit, Extent::Partial, whole).or(Err(complaint))
+        };
+        folder.map(Some)
     }
 
-    fn compile(&mut self, unit: &Unit, mut arguments: Vec<String>) -> Result<String> {
-        arguments.sort();
-        arguments.dedup();
-        if let Some(known) = self.compiled.get(&arguments) {
+    fn compile(&mut self, unit: &Unit, extent: Extent, mut files: Vec<String>) -> Result<String> {
+        files.sort();
+        files.dedup();
+        let key = (extent, files);
+        if let Some(known) = self.compiled.get(&key) {
             return known.clone();
         }
-        let folder = format!("classes-{}", self.compiled.len() + 1);
-        let result = self.javac(unit, &folder, &arguments).and_then(|javac| {
+        let (arguments, number) = (self.javac_arguments(unit, &key.1)?, self.compiled.len() + 1);
+        let folder = format!("{}-{number}", if extent == Extent::All { "classes" } else { PARTIAL });
+        let javac = match extent {
+            Extent::All => self.kit.javac(&folder, &arguments),
+            Extent::Partial => self.kit.partial_javac(&folder, &arguments),
+        };
+        let result = javac.and_then(|javac| {
             let complaint: Vec<_> = javac.stderr.lines().take(QUOTED_LINES).collect();
             if javac.succeeded {
                 Ok(folder)
@@ -112,7 +140,7 @@ impl<'s> Builder<'s> {
                 Err(format!("the sources do not compile:\n{}", complaint.join("\n")))
             }
         });
-        self.compiled.entry(arguments).or_insert(result).clone()
+        self.compiled.entry(key).or_insert(result).clone()
     }
 
     /// Asks javac whether it rejects a forward reference at this place.
@@ -120,7 +148,8 @@ impl<'s> Builder<'s> {
         let Lines { from, to, file } = Lines::of(self.snapshot, place).ok_or("the finding is not in source")?;
         let file = file.rsplit('/').next().unwrap_or_default();
         let options = ["-XDrawDiagnostics", "-XDshould-stop.ifError=FLOW", "-Xmaxerrs", "10000", place.path().as_str()];
-        let javac = self.javac(unit, "rejected", &options.map(String::from))?;
+        let arguments = self.javac_arguments(unit, &options.map(String::from))?;
+        let javac = self.kit.javac("rejected", &arguments)?;
         let rejection = javac.stderr.lines().find_map(|diagnostic| {
             let line: u32 = diagnostic.strip_prefix(file)?.split(':').nth(1)?.parse().ok()?;
             let (_, words) = FORWARD_ERRORS.iter().find(|(key, _)| diagnostic.contains(key))?;
@@ -132,7 +161,7 @@ impl<'s> Builder<'s> {
         })
     }
 
-    fn javac(&mut self, unit: &Unit, folder: &str, rest: &[String]) -> Result<Finished> {
+    fn javac_arguments(&mut self, unit: &Unit, rest: &[String]) -> Result<Vec<String>> {
         // Sources are found on the class path, because a `module-info.java` on a source path would make a module.
         let mut class_path: Vec<PathBuf> =
             source_folders(&unit.compile_path).map(|folder| folder.as_str().into()).collect();
@@ -155,7 +184,7 @@ impl<'s> Builder<'s> {
         arguments
             .extend(project.settings.jvm_options.iter().filter(|option| option.starts_with("--add-exports=")).cloned());
         arguments.extend_from_slice(rest);
-        self.kit.javac(folder, &arguments)
+        Ok(arguments)
     }
 
     /// The folder where a source file's package starts, which may lie below its root.

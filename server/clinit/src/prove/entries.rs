@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use analysis::{Action, Entry, Finding, Place};
+use analysis::{Action, Entry, Finding, Place, Severity};
 use model::{Class, Flags, Method, Name};
 
 use crate::engine::View;
@@ -12,43 +12,86 @@ const MAX_USERS: usize = 200;
 /// How many callers, and how many `main` methods, are tried after the witness's own entry.
 const MAX_SUBSTITUTES: usize = 3;
 
-/// Each list is one run, with a thread for each entry. The witness's own entries come first. Where those need
-/// arguments, which can only be made up, the `main` methods that lead to them follow.
-pub fn to_try(view: &View, finding: &Finding) -> Vec<Vec<Entry>> {
+/// One run of the program.
+pub struct Start {
+    /// One for each thread.
+    pub entries: Vec<Entry>,
+    /// Whether made-up arguments are ones, `true` and collections with an element, in place of zeros and empty ones.
+    pub filled: bool,
+}
+
+/// The witness's own entries come first. Where those need arguments, which can only be made up, the `main` methods
+/// that lead to them follow. Last comes the method that holds the finding, without the way there.
+pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     let mut own = finding.witness.entries.clone();
     if own.is_empty() {
-        own.extend(finding.places().find_map(|place| entry_at(view, place)));
+        own.extend(finding.places().find_map(|place| entries_at(view, place).first().copied()));
     }
-    let substitutes = match own[..] {
+    let mut substitutes = match own[..] {
         [] => return Vec::new(),
-        [entry @ Entry { action: Action::Call { name, descriptor }, .. }] => {
-            [callers_if_private(view, entry, name, descriptor), mains_using(view, entry)].concat()
+        [entry @ Entry { action: Action::Call { .. }, .. }] => {
+            [ways_into(view, entry), mains_using(view, entry)].concat()
         }
         _ => Vec::new(),
     };
-    std::iter::once(own).chain(substitutes.into_iter().map(|entry| vec![entry])).collect()
+    // An error is certain if its line runs, however the program gets there.
+    if let ([entry], Severity::Error) = (&own[..], finding.severity) {
+        let holders =
+            entries_at(view, finding.place).into_iter().map(|holder| Entry { loader: entry.loader, ..holder });
+        substitutes.extend(holders.flat_map(|holder| ways_into(view, holder)));
+    }
+    let mut runs = vec![own];
+    for entry in substitutes {
+        if !runs.contains(&vec![entry]) {
+            runs.push(vec![entry]);
+        }
+    }
+    let makes_up = |entries: &&Vec<Entry>| entries.iter().any(|entry| matches!(entry.action, Action::Call { .. }));
+    let again = runs.iter().filter(makes_up).map(|entries| Start { entries: entries.clone(), filled: true });
+    runs.iter().map(|entries| Start { entries: entries.clone(), filled: false }).chain(again).collect()
 }
 
-/// The method that holds a place in source, or else its class's initializer.
-fn entry_at(view: &View, place: Place) -> Option<Entry> {
-    let span = place.source_span()?;
-    let classes = view.classes_in(Path::new(place.path().as_str()));
-    let class =
-        classes.into_iter().filter(|class| class.extent.contains(span)).max_by_key(|class| class.extent.start)?;
-    let method = class.methods.iter().find(|method| !method.name.starts_with('<') && method.extent.contains(span));
-    Some(Entry { class: class.name, loader: view.unit().home, action: action_of(method) })
-}
-
-/// Other code comes to a private method only through the rest of its class.
-fn callers_if_private(view: &View, entry: Entry, name: Name, descriptor: Name) -> Vec<Entry> {
-    let is_private = |class: &&Class| {
-        class.method_index(name, descriptor).is_some_and(|index| class.methods[index].flags.contains(Flags::PRIVATE))
+/// The method that holds a place, or else its class's initializer. A class file's line may be in several.
+fn entries_at(view: &View, place: Place) -> Vec<Entry> {
+    let Place::Code { origin, span } = place else { return Vec::new() };
+    let path = origin.path().as_str();
+    let entry =
+        |class: &Class, method| Entry { class: class.name, loader: view.unit().home, action: action_of(method) };
+    if origin.is_source() {
+        let classes = view.classes_in(Path::new(path)).into_iter().filter(|class| class.extent.contains(span));
+        let holds = |method: &&Method| !method.name.starts_with('<') && method.extent.contains(span);
+        let innermost = classes.max_by_key(|class| class.extent.start);
+        return innermost.map(|class| entry(class, class.methods.iter().find(holds))).into_iter().collect();
+    }
+    let names = path.match_indices('/').filter_map(|(at, _)| path[at + 1..].strip_suffix(".class"));
+    let Some(class) = names.filter_map(|name| view.class(Name::new(name))).find(|class| class.origin == origin) else {
+        return Vec::new();
     };
-    let Some(class) = view.class(entry.class).filter(is_private) else { return Vec::new() };
-    let callers = view.mentions(name).into_iter().filter(|(user, _)| user.name == class.name);
-    let callers =
-        callers.map(|(_, index)| &class.methods[index]).filter(|method| !method.flags.contains(Flags::PRIVATE));
-    callers.take(MAX_SUBSTITUTES).map(|method| Entry { action: action_of(Some(method)), ..entry }).collect()
+    let holds = |&index: &usize| class.body(index).is_some_and(|body| body.code.iter().any(|inst| inst.span == span));
+    let holders = (0..class.methods.len()).filter(holds).take(MAX_SUBSTITUTES);
+    holders.map(|index| entry(class, Some(&class.methods[index]))).collect()
+}
+
+/// The entry itself, or for a private method the nearest methods of its class that lead to it and are not private.
+fn ways_into(view: &View, entry: Entry) -> Vec<Entry> {
+    let (Action::Call { name, descriptor }, Some(class)) = (entry.action, view.class(entry.class)) else {
+        return vec![entry];
+    };
+    let is_private = |index: usize| class.methods[index].flags.contains(Flags::PRIVATE);
+    let mut methods = Vec::from_iter(class.method_index(name, descriptor));
+    let mut next = 0;
+    while let Some(&callee) = methods.get(next) {
+        for caller in (0..class.methods.len()).filter(|_| is_private(callee)) {
+            if !methods.contains(&caller)
+                && class.bodies.may_mention(class, Some(caller), &[class.methods[callee].name])
+            {
+                methods.push(caller);
+            }
+        }
+        next += 1;
+    }
+    let open = methods.into_iter().filter(|&index| !is_private(index)).take(MAX_SUBSTITUTES);
+    open.map(|index| Entry { action: action_of(Some(&class.methods[index])), ..entry }).collect()
 }
 
 /// What runs a method, or without one the class's initializer.

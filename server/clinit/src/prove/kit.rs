@@ -17,6 +17,8 @@ const DRIVER_GRACE: Duration = Duration::from_secs(60);
 /// Lets the driver ask for thread dumps as `jstack` does.
 const DRIVER_OPTION: &str = "--add-exports=jdk.attach/sun.tools.attach=ALL-UNNAMED";
 const DRIVER_MAIN: &str = "clinit.prove.Driver";
+const PARTIAL_BUILD_MAIN: &str = "clinit.prove.PartialBuild";
+const QUICK_START: [&str; 2] = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"];
 
 macro_rules! java_files {
     ($($class:ident),*) => {
@@ -25,6 +27,8 @@ macro_rules! java_files {
 }
 
 const DRIVER_SOURCES: &[(&str, &str)] = java_files![
+    Callee,
+    Cuts,
     Deadlock,
     DeclaredLoader,
     Driver,
@@ -40,6 +44,7 @@ const DRIVER_SOURCES: &[(&str, &str)] = java_files![
     Outcome,
     Overlay,
     Observer,
+    PartialBuild,
     Places,
     Plan,
     Samples,
@@ -95,27 +100,35 @@ impl Kit {
 
     /// Compiles into the kit's folder `output`.
     pub fn javac(&self, output: &str, arguments: &[String]) -> Result<Finished> {
-        let quoted = |argument: &String| {
+        let mut command = Command::new(self.tools.join("javac"));
+        command.args(QUICK_START.map(|option| format!("-J{option}"))).arg("-J-Dfile.encoding=UTF-8");
+        self.compile(command, &[], output, arguments)
+    }
+
+    /// The same, without the declarations and bodies that javac rejects.
+    pub fn partial_javac(&mut self, output: &str, arguments: &[String]) -> Result<Finished> {
+        let command = self.java()?;
+        self.compile(command, &[PARTIAL_BUILD_MAIN], output, arguments)
+    }
+
+    fn compile(&self, mut command: Command, first: &[&str], output: &str, arguments: &[String]) -> Result<Finished> {
+        let quoted = |argument: &str| {
             format!("\"{}\"\n", argument.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
         };
-        let file = self.write("javac-arguments", arguments.iter().map(quoted).collect::<String>())?;
-        let mut command = Command::new(self.tools.join("javac"));
-        command.args([
-            "-J-XX:TieredStopAtLevel=1",
-            "-J-XX:+UseSerialGC",
-            "-J-Dfile.encoding=UTF-8",
-            "-g",
-            "-nowarn",
-            "-d",
-        ]);
-        command.arg(self.path(output)).arg(format!("@{}", file.display())).current_dir(&self.workspace);
+        let output = self.path(output).display().to_string();
+        let options = [first, &["-g", "-nowarn", "-d", &output]].concat();
+        let arguments = options.into_iter().chain(arguments.iter().map(String::as_str));
+        let file = self.write("javac-arguments", arguments.map(quoted).collect::<String>())?;
+        command.arg(format!("@{}", file.display())).current_dir(&self.workspace);
         let finished = process::run(command.env_remove("CLASSPATH"), COMPILE_TIME_LIMIT);
         fs::remove_file(file).map_err(|error| error.to_string())?;
         finished
     }
 
     fn compile_driver(&self) -> Result<()> {
-        let mut arguments = vec!["-proc:none".into(), "-classpath".into(), self.path(DRIVER).display().to_string()];
+        // Joining strings by `invokedynamic` would start much of the JDK before the entry does.
+        let mut arguments = Vec::from(["-XDstringConcat=inline", "-proc:none", "-classpath"].map(String::from));
+        arguments.push(self.path(DRIVER).display().to_string());
         for (name, text) in DRIVER_SOURCES {
             arguments.push(self.write(&format!("{DRIVER}/clinit/prove/{name}"), text)?.display().to_string());
         }
@@ -123,12 +136,18 @@ impl Kit {
         if javac.succeeded { Ok(()) } else { Err(format!("this JDK cannot compile the driver:\n{}", javac.stderr)) }
     }
 
-    /// Stores the plan as `name`, and runs it.
-    pub fn drive(&mut self, name: &str, plan: &Plan, time_limit: Duration) -> Result<Proof> {
+    /// A JVM with the driver's classes, which are compiled on first use.
+    fn java(&mut self) -> Result<Command> {
         let compiled = self.driver.take().unwrap_or_else(|| self.compile_driver());
         self.driver.insert(compiled).clone()?;
         let mut command = Command::new(self.tools.join("java"));
-        command.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", DRIVER_OPTION, "-cp"]).arg(self.path(DRIVER));
+        command.args(QUICK_START).args([DRIVER_OPTION, "-cp"]).arg(self.path(DRIVER));
+        Ok(command)
+    }
+
+    /// Stores the plan as `name`, and runs it.
+    pub fn drive(&mut self, name: &str, plan: &Plan, time_limit: Duration) -> Result<Proof> {
+        let mut command = self.java()?;
         command.arg(DRIVER_MAIN).arg(self.write(name, plan.text())?).current_dir(&self.workspace);
         let driver = process::run(&mut command, time_limit + DRIVER_GRACE)?;
         let (word, evidence) = driver.stdout.split_once('\n').unwrap_or_default();
@@ -151,6 +170,7 @@ start and what to watch for. To see it again, run this in the workspace's folder
 
 It needs the JDK that made it, or a later one, and the jars that the `.properties` file lists. It does not need
 clinit. `classes-*` holds the workspace's sources, compiled unchanged, and `{DRIVER}` the program that watches them.
+`partial-*` holds them without the parts that do not compile, each of which throws if it is reached.
 "
     )
 }

@@ -15,7 +15,7 @@ use std::time::Duration;
 
 use analysis::Finding;
 
-use self::build::Builder;
+use self::build::{Builder, PathEntry};
 use self::kit::Kit;
 use self::plan::Plan;
 use crate::engine::Snapshot;
@@ -92,13 +92,16 @@ impl<'s> Prover<'s> {
         }
         let starts = entries::to_try(&view, finding);
         let mut best = not_attempted("the finding has no entry that could be started".into());
-        for (index, entries) in starts.iter().enumerate() {
-            let paths = self.builder.loader_paths(&view, finding, entries)?;
-            let plan = Plan::new(self.snapshot, view.unit(), finding, entries, &paths, &self.runs);
+        for (index, start) in starts.iter().enumerate() {
+            let paths = self.builder.loader_paths(&view, finding, &start.entries)?;
+            let plan = Plan::new(self.snapshot, view.unit(), finding, start, &paths, &self.runs);
             // A deadlock gets one run for each thread that can go first, and all may be repeated as if after a build.
-            let time_limit = self.runs.time_limit * (2 * entries.len() as u32);
+            let time_limit = self.runs.time_limit * (2 * start.entries.len() as u32);
             let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };
-            let proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
+            let mut proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
+            if proof.verdict != Verdict::NotAttempted && paths.iter().flatten().any(PathEntry::is_partial) {
+                proof.evidence += "\nthe parts of the sources that do not compile were left out";
+            }
             if index == 0 || proof.verdict > best.verdict {
                 best = proof;
             }

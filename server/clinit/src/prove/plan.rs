@@ -8,6 +8,7 @@ use project::Unit;
 
 use super::Runs;
 use super::build::PathEntry;
+use super::entries::Start;
 use super::kit::DRIVER;
 use super::lines::Lines;
 use crate::engine::Snapshot;
@@ -21,13 +22,14 @@ impl Plan {
         snapshot: &Snapshot,
         unit: &Unit,
         finding: &Finding,
-        entries: &[Entry],
+        Start { entries, filled }: &Start,
         paths: &[Vec<PathEntry>],
         runs: &Runs,
     ) -> Plan {
         let mut plan = Plan::default();
         plan.set("seconds", runs.time_limit.as_secs());
         plan.list("argument", &runs.arguments);
+        plan.set_some("filled", filled.then_some(true));
         plan.add_finding(snapshot, finding);
         for (index, entry) in entries.iter().enumerate() {
             plan.add_entry(&format!("entry.{index}"), entry);
@@ -41,7 +43,8 @@ impl Plan {
         let classes = paths[APP].iter().filter(|entry| matches!(entry, PathEntry::Kit(_)));
         plan.list("built", classes.take(1).map(spell));
         plan.list("output", analysis::USUAL_OUTPUTS);
-        plan.list("option", &snapshot.project().settings.jvm_options);
+        let modules = entries.iter().flat_map(|entry| module_options(snapshot, entry));
+        plan.list("option", modules.chain(snapshot.project().settings.jvm_options.iter().cloned()));
         plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
         for (index, loader) in unit.loaders.iter().enumerate().skip(APP + 1) {
             plan.add_loader(index, loader);
@@ -114,6 +117,18 @@ impl Plan {
     fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) {
         values.into_iter().enumerate().for_each(|(index, value)| self.set(&format!("{key}.{index}"), value));
     }
+}
+
+/// What an entry in the JDK needs. Any module option makes the JVM start more classes, so there are no others.
+fn module_options(snapshot: &Snapshot, entry: &Entry) -> Vec<String> {
+    let package = entry.class.package();
+    let Some((module, _)) = snapshot.project().jdk.as_ref().and_then(|jdk| jdk.module_of(package)) else {
+        return Vec::new();
+    };
+    let resolve = (module != "java.base").then(|| format!("--add-modules={module}"));
+    let is_call = !matches!(entry.action, Action::Initialize { .. });
+    let open = is_call.then(|| format!("--add-opens={module}/{}=ALL-UNNAMED", package.replace('/', ".")));
+    resolve.into_iter().chain(open).collect()
 }
 
 fn reported_code(snapshot: &Snapshot, finding: &Finding) -> Option<String> {

@@ -1,6 +1,7 @@
 package clinit.prove;
 
 import com.sun.jdi.Method;
+import com.sun.jdi.ReferenceType;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.event.BreakpointEvent;
 import java.util.ArrayDeque;
@@ -17,7 +18,7 @@ import java.util.Set;
  * Brings about the timing of a deadlock, and sees it in the JVM's thread dump.
  *
  * <p>The threads start one after another, and each runs until it enters the initializer of one of the finding's
- * classes, or can go no further. Then they are let go in the opposite order.
+ * classes or of a supertype of its own, or can go no further. Then they are let go in the opposite order.
  */
 final class Deadlock extends Observer {
     /** A dump may catch a thread that is about to wake, so it must stay the same for a while. */
@@ -73,6 +74,26 @@ final class Deadlock extends Observer {
                 }
             });
         }
+        for (int index = 0; index < threadCount; index++) {
+            String key = "entry." + index;
+            if (plan.get(key + ".action").equals("initialize") && plan.get(key + ".host") == null) {
+                holdInSupertypes(plan.get(key), Starter.threadName(index));
+            }
+        }
+    }
+
+    /** A thread has its class before the initializers of the supertypes run, and the cycle may close in those. */
+    private void holdInSupertypes(String className, String thread) throws Exception {
+        target.onClass(className, type -> {
+            for (ReferenceType supertype : Mirrors.lineage(type)) {
+                supertype.methods().stream().filter(Method::isStaticInitializer).forEach(initializer ->
+                        target.onReaching(initializer.location(), event -> {
+                            if (event.thread().name().equals(thread)) {
+                                enteredInitializer(event);
+                            }
+                        }));
+            }
+        });
     }
 
     private void enteredInitializer(BreakpointEvent event) {
@@ -109,7 +130,7 @@ final class Deadlock extends Observer {
                 return;
             }
         }
-        String now = turns.isEmpty() ? dump.deadlockAt(places) : null;
+        String now = turns.isEmpty() ? dump.deadlockAt(places, classes) : null;
         sameDumps = now != null && now.equals(stuck) ? sameDumps + 1 : 0;
         stuck = now;
         if (sameDumps == SAME_DUMPS) {

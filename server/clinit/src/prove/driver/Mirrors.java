@@ -13,7 +13,9 @@ import com.sun.jdi.ThreadReference;
 import com.sun.jdi.Value;
 import com.sun.jdi.event.ExceptionEvent;
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Stream;
 
 /** Questions about the watched JVM's objects that run none of its code. */
@@ -64,14 +66,19 @@ final class Mirrors {
                 .anyMatch(method -> method.isStaticInitializer() && method.declaringType().equals(type));
     }
 
-    /** The type itself or its supertype of this name; null if it has none. */
-    static ReferenceType supertype(ReferenceType type, String name) {
-        List<ReferenceType> all = new ArrayList<>();
+    /** A class and all its supertypes. */
+    static Set<ReferenceType> lineage(ReferenceType type) {
+        Set<ReferenceType> all = new LinkedHashSet<>();
         for (ReferenceType next = type; next instanceof ClassType; next = ((ClassType) next).superclass()) {
             all.add(next);
             all.addAll(((ClassType) next).allInterfaces());
         }
-        return all.stream().filter(each -> each.name().equals(name)).findFirst().orElse(null);
+        return all;
+    }
+
+    /** The type itself or its supertype of this name; null if it has none. */
+    static ReferenceType supertype(ReferenceType type, String name) {
+        return lineage(type).stream().filter(each -> each.name().equals(name)).findFirst().orElse(null);
     }
 
     /** The type and its subtypes. */

@@ -21,7 +21,7 @@ final class Outcome {
     }
 
     static Outcome failed(String exception) {
-        return new Outcome("not-reproduced", "the entry ended with " + exception + " instead", true);
+        return new Outcome("not-reproduced", "instead, the entry ended with " + exception, true);
     }
 
     static Outcome notAttempted(String reason) {

@@ -12,8 +12,10 @@ import java.util.List;
 import java.util.Set;
 import java.util.TreeSet;
 
-/** Ranges of lines that a finding names. */
+/** Ranges of lines that a finding names. In a class without line numbers, only the file counts. */
 final class Places {
+    private static final String NO_SOURCE = "Unknown Source";
+
     private final List<Place> places = new ArrayList<>();
 
     /** Written as "FROM TO p/File.java" or "FROM TO .../p/C.class". Line 0 stands for any line. */
@@ -31,9 +33,10 @@ final class Places {
 
         boolean holds(String className, String sourceName, int line) {
             String name = className.replace('.', '/');
-            boolean isThisFile = path.equals(name.substring(0, name.lastIndexOf('/') + 1) + sourceName)
-                    || ("/" + path).endsWith("/" + name + ".class");
-            return isThisFile && (from == 0 || from <= line && line <= to);
+            String folder = name.substring(0, name.lastIndexOf('/') + 1);
+            boolean isThisFile = ("/" + path).endsWith("/" + name + ".class")
+                    || path.equals(sourceName.equals(NO_SOURCE) ? name.split("\\$")[0] + ".java" : folder + sourceName);
+            return isThisFile && (from == 0 || line < 0 || from <= line && line <= to);
         }
     }
 
@@ -94,7 +97,7 @@ final class Places {
         try {
             return type.sourceName();
         } catch (AbsentInformationException stripped) {
-            return "Unknown Source";
+            return NO_SOURCE;
         }
     }
 }

@@ -3,7 +3,8 @@ package clinit.prove;
 import java.io.File;
 import java.lang.reflect.Array;
 import java.lang.reflect.Constructor;
-import java.lang.reflect.Executable;
+import java.lang.reflect.Field;
+import java.lang.reflect.Member;
 import java.lang.reflect.Method;
 import java.lang.reflect.Modifier;
 import java.lang.reflect.Proxy;
@@ -20,30 +21,35 @@ import java.util.List;
 /** Values for an entry's unknown arguments. None of them names a file that exists. */
 final class Samples {
     private static final int MAX_DEPTH = 3;
+    private static final String TEXT = "clinit.Sample";
 
     private final List<Object> ready;
     /** Whether callbacks throw, because the fault lies on the path that an exception takes. */
     private final boolean callbacksThrow;
+    /** Whether to give ones, true and an element, where otherwise it is zeros, false and none. */
+    private final boolean isFilled;
     private int depth;
 
     Samples(Plan plan, ClassLoader loader) {
         callbacksThrow = plan.get("rule").equals("context-loader-not-restored");
+        isFilled = plan.get("filled") != null;
+        List<String> elements = isFilled ? List.of(TEXT) : List.of();
         Path absent = plan.file.resolveSibling("sample");
-        ready = List.of(new Object(), "clinit.Sample", Object.class, new URLClassLoader(new URL[0], loader), absent,
-                new File(absent.toString()), new ArrayList<>(), new HashSet<>(), new HashMap<>());
+        ready = List.of(new Object(), TEXT, Object.class, new URLClassLoader(new URL[0], loader), absent,
+                new File(absent.toString()), new ArrayList<>(elements), new HashSet<>(elements), new HashMap<>());
     }
 
-    Object[] arguments(Executable callee) {
-        return Arrays.stream(callee.getParameterTypes()).map(this::of).toArray();
+    Object[] arguments(Class<?>[] parameters) {
+        return Arrays.stream(parameters).map(this::of).toArray();
     }
 
     /** Null if there is no way to make one. */
     Object of(Class<?> type) {
         if (type.isPrimitive()) {
-            return type == void.class ? null : Array.get(Array.newInstance(type, 1), 0);
+            return type == void.class ? null : Array.get(arrayOf(type, 1), 0);
         }
         if (type.isArray()) {
-            return Array.newInstance(type.getComponentType(), 0);
+            return arrayOf(type.getComponentType(), isFilled ? 1 : 0);
         }
         for (Object value : ready) {
             if (type.isInstance(value)) {
@@ -58,6 +64,15 @@ final class Samples {
         } finally {
             depth--;
         }
+    }
+
+    private Object arrayOf(Class<?> element, int length) {
+        Object array = Array.newInstance(element, length);
+        if (isFilled) {
+            Object primitive = element == boolean.class ? true : element == char.class ? (Object) 'a' : (Object) (byte) 1;
+            Array.set(array, 0, element.isPrimitive() ? primitive : of(element));
+        }
+        return array;
     }
 
     private Object answer(Method callback) {
@@ -82,12 +97,43 @@ final class Samples {
             boolean isHarmless = constructor.getParameterCount() == 0 || !type.getModule().isNamed();
             if (isHarmless && !Modifier.isPrivate(constructor.getModifiers()) && constructor.trySetAccessible()) {
                 try {
-                    return constructor.newInstance(arguments(constructor));
+                    return constructor.newInstance(arguments(constructor.getParameterTypes()));
                 } catch (ReflectiveOperationException rejected) {
                     continue;
                 }
             }
         }
-        return null;
+        return type.getModule().isNamed() ? null : offeredBy(type);
+    }
+
+    /** An instance from one of the class's own constants or factory methods. */
+    private Object offeredBy(Class<?> type) {
+        Object constant = firstInstance(type, type.getDeclaredFields());
+        if (constant != null) {
+            return constant;
+        }
+        Method[] factories = type.getDeclaredMethods();
+        Arrays.sort(factories, Comparator.comparing(Method::getParameterCount).thenComparing(Method::toString));
+        return firstInstance(type, factories);
+    }
+
+    private Object firstInstance(Class<?> type, Member[] members) {
+        return Arrays.stream(members)
+                .filter(member -> Modifier.isStatic(member.getModifiers()) && !Modifier.isPrivate(member.getModifiers()))
+                .map(member -> valueOf(member, type)).filter(type::isInstance).findFirst().orElse(null);
+    }
+
+    private Object valueOf(Member member, Class<?> wanted) {
+        try {
+            if (member instanceof Field) {
+                Field field = (Field) member;
+                return wanted.isAssignableFrom(field.getType()) && field.trySetAccessible() ? field.get(null) : null;
+            }
+            Method factory = (Method) member;
+            boolean fits = wanted.isAssignableFrom(factory.getReturnType()) && factory.trySetAccessible();
+            return fits ? factory.invoke(null, arguments(factory.getParameterTypes())) : null;
+        } catch (ReflectiveOperationException rejected) {
+            return null;
+        }
     }
 }

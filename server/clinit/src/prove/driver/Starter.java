@@ -2,7 +2,6 @@ package clinit.prove;
 
 import java.io.IOException;
 import java.io.InputStream;
-import java.lang.invoke.MethodType;
 import java.lang.reflect.Constructor;
 import java.lang.reflect.InvocationTargetException;
 import java.lang.reflect.Member;
@@ -14,7 +13,11 @@ import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 
-/** The main class of the watched JVM. It starts each entry on a thread of its own, as other code could. */
+/**
+ * The main class of the watched JVM. It starts each entry on a thread of its own, as other code could.
+ *
+ * <p>An entry may be the first use of one of the JDK's classes, so no lambda or regular expression comes before it.
+ */
 public final class Starter {
     /** What the launcher gives the main thread. */
     private static final long STACK_BYTES = 8 << 20;
@@ -33,7 +36,12 @@ public final class Starter {
     public static void main(String[] args) throws Exception {
         InputStream lifeline = System.in;
         System.setIn(InputStream.nullInputStream());
-        Thread guard = new Thread(() -> haltAtEndOf(lifeline), "lifeline");
+        Thread guard = new Thread("lifeline") {
+            @Override
+            public void run() {
+                haltAtEndOf(lifeline);
+            }
+        };
         guard.setDaemon(true);
         guard.start();
 
@@ -42,7 +50,12 @@ public final class Starter {
         for (int index = 0; index < plan.list("entry").size(); index++) {
             String key = "entry." + index;
             ClassLoader loader = loaders.get(Integer.parseInt(plan.get(key + ".loader")));
-            Thread thread = new Thread(null, () -> runEntry(plan, key, loader), threadName(index), STACK_BYTES);
+            Thread thread = new Thread(null, null, threadName(index), STACK_BYTES) {
+                @Override
+                public void run() {
+                    runEntry(plan, key, loader);
+                }
+            };
             thread.setContextClassLoader(loader);
             thread.start();
         }
@@ -104,7 +117,8 @@ public final class Starter {
             while (thrown instanceof InvocationTargetException) {
                 thrown = thrown.getCause();
             }
-            failure = thrown.toString();
+            boolean hasOnlyCause = thrown.getMessage() == null && thrown.getCause() != null;
+            failure = thrown + (hasOnlyCause ? ", caused by " + thrown.getCause() : "");
         }
     }
 
@@ -147,12 +161,12 @@ public final class Starter {
     }
 
     /** Chooses among the forms of {@code main} as the launcher does (JLS 12.1.4). */
-    private static void launch(Class<?> type, String[] words) throws Exception {
+    private static void launch(Class<?> type, String[] words) throws Throwable {
         for (Object[] arguments : new Object[][] {{words}, {}}) {
-            Method main = find(type, "main", arguments.length == 0 ? "()V" : "([Ljava/lang/String;)V");
+            Callee main = Callee.find(type, "main", arguments.length == 0 ? "()V" : "([Ljava/lang/String;)V");
             if (main != null) {
                 use(type);
-                main.invoke(Modifier.isStatic(main.getModifiers()) ? null : newMainObject(type), arguments);
+                main.call(main.needsReceiver ? newMainObject(type) : null, arguments);
                 return;
             }
         }
@@ -165,56 +179,28 @@ public final class Starter {
         return constructor.newInstance();
     }
 
-    private static void call(Class<?> type, String name, String descriptor, Samples samples) throws Exception {
-        if (name.equals("<init>")) {
-            Constructor<?> constructor = type.getDeclaredConstructor(parameters(type, descriptor));
-            if (Modifier.isPrivate(constructor.getModifiers()) || !constructor.trySetAccessible()) {
-                throw new Refusal("no other code can call that constructor of " + type.getName());
-            }
-            constructor.newInstance(samples.arguments(constructor));
-            return;
-        }
-        Method method = find(type, name, descriptor);
-        if (method == null) {
-            throw new Refusal("no other code can call " + type.getName() + "." + name);
-        }
-        boolean isStatic = Modifier.isStatic(method.getModifiers());
-        Object receiver = isStatic ? null : samples.of(type);
-        if (!isStatic && receiver == null) {
-            throw new Refusal("found no way to make an instance of " + type.getName());
-        }
-        Object result = method.invoke(receiver, samples.arguments(method));
-        // The fault may lie in a lambda that the method returns for its caller to run.
-        if (result != null && result.getClass().isSynthetic()) {
-            for (Method function : method.getReturnType().getMethods()) {
-                if (Modifier.isAbstract(function.getModifiers()) && function.trySetAccessible()) {
-                    function.invoke(result, samples.arguments(function));
-                }
-            }
-        }
-    }
-
-    /** Null unless the class has such a method that is not private. */
-    private static Method find(Class<?> type, String name, String descriptor) throws Refusal {
-        Class<?>[] parameters = parameters(type, descriptor);
-        for (Class<?> owner = type; owner != null; owner = owner.getSuperclass()) {
-            try {
-                Method method = owner.getDeclaredMethod(name, parameters);
-                return !Modifier.isPrivate(method.getModifiers()) && method.trySetAccessible() ? method : null;
-            } catch (NoSuchMethodException inherited) {
-                continue;
-            } catch (NoClassDefFoundError onlyReflectionNeedsIt) {
-                throw new Refusal("cannot list the methods of " + owner.getName() + ": " + onlyReflectionNeedsIt);
-            }
-        }
-        return null;
-    }
-
-    private static Class<?>[] parameters(Class<?> type, String descriptor) throws Refusal {
+    private static void call(Class<?> type, String name, String descriptor, Samples samples) throws Throwable {
+        Callee callee;
         try {
-            return MethodType.fromMethodDescriptorString(descriptor, type.getClassLoader()).parameterArray();
+            callee = Callee.find(type, name, descriptor);
         } catch (TypeNotPresentException missing) {
             throw new Refusal(missing.getMessage());
+        }
+        if (callee == null) {
+            throw new Refusal("no other code can call " + type.getName() + "." + name);
+        }
+        Object receiver = callee.needsReceiver ? samples.of(type) : null;
+        if (callee.needsReceiver && receiver == null) {
+            throw new Refusal("found no way to make an instance of " + type.getName());
+        }
+        Object result = callee.call(receiver, samples.arguments(callee.type.parameterArray()));
+        // The fault may lie in a lambda that the method returns for its caller to run.
+        if (result != null && result.getClass().isSynthetic()) {
+            for (Method function : callee.type.returnType().getMethods()) {
+                if (Modifier.isAbstract(function.getModifiers()) && function.trySetAccessible()) {
+                    function.invoke(result, samples.arguments(function.getParameterTypes()));
+                }
+            }
         }
     }
 

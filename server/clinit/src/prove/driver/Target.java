@@ -15,7 +15,6 @@ import com.sun.jdi.event.ClassPrepareEvent;
 import com.sun.jdi.event.Event;
 import com.sun.jdi.event.EventSet;
 import com.sun.jdi.event.ExceptionEvent;
-import com.sun.jdi.event.VMDeathEvent;
 import com.sun.jdi.request.ClassPrepareRequest;
 import com.sun.jdi.request.EventRequest;
 import com.sun.jdi.request.EventRequestManager;
@@ -73,7 +72,7 @@ final class Target implements AutoCloseable {
         List<String> command = new ArrayList<>();
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.add("-agentlib:jdwp=transport=dt_socket,suspend=y,address=127.0.0.1:" + port);
-        command.add("-XX:+StartAttachListener");
+        command.addAll(List.of("-XX:+StartAttachListener", "-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true"));
         command.addAll(plan.list("option"));
         command.addAll(List.of(Starter.class.getName(), plan.file.toString()));
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
@@ -124,7 +123,8 @@ final class Target implements AutoCloseable {
 
     private Outcome run(Observer observer) throws Exception {
         long deadline = now() + TimeUnit.SECONDS.toMillis(Long.parseLong(plan.get("seconds")));
-        on(requests.createVMDeathRequest(), (VMDeathEvent event) -> observer.poll());
+        // This event has no thread of its own to suspend.
+        subscribe(requests.createVMDeathRequest(), EventRequest.SUSPEND_ALL, event -> observer.poll());
         long nextPoll = now() + POLL_MILLIS;
         while (observer.evidence() == null && now() < deadline) {
             EventSet events = vm.eventQueue().remove(POLL_MILLIS);
@@ -148,6 +148,9 @@ final class Target implements AutoCloseable {
             return Outcome.notAttempted(refusal);
         }
         String failure = starterText("failure");
+        if (failure != null && failure.contains(Cuts.MARK)) {
+            return Outcome.notAttempted(failure.substring(failure.indexOf(Cuts.MARK)));
+        }
         return failure != null ? Outcome.failed(failure) : Outcome.notReproduced("the entry ended without showing it");
     }
 
@@ -203,8 +206,13 @@ final class Target implements AutoCloseable {
         onClass(className, type -> onReaching(type.methodsByName(method).get(0).location(), handler));
     }
 
+    /** What is thrown in place of code that did not compile is none of the program's exceptions. */
     void onException(Handler<ExceptionEvent> handler) {
-        on(requests.createExceptionRequest(null, true, true), handler);
+        on(requests.createExceptionRequest(null, true, true), (ExceptionEvent event) -> {
+            if (Mirrors.causes(event.exception()).stream().noneMatch(each -> Mirrors.message(each).contains(Cuts.MARK))) {
+                handler.handle(event);
+            }
+        });
     }
 
     private static long now() {

@@ -14,6 +14,7 @@ import java.util.stream.Collectors;
 
 /** The text that {@code jstack} prints. Only there does the JVM say that a thread waits for a class. */
 final class ThreadDump {
+    private static final String WAITS_FOR_CLASS = "- waiting on the Class initialization monitor for ";
     private static final Pattern HEADER = Pattern.compile("\"(.*)\" #\\d+");
     private static final Pattern FRAME =
             Pattern.compile("\tat (\\S+)\\.[^.(]+\\((?:[^()/]*/)?([^():]*)(?::(\\d+))?\\)");
@@ -54,7 +55,11 @@ final class ThreadDump {
         }
 
         boolean waitsForClass() {
-            return text.contains("- waiting on the Class initialization monitor");
+            return text.contains(WAITS_FOR_CLASS);
+        }
+
+        boolean waitsForClass(String name) {
+            return text.contains(WAITS_FOR_CLASS + name + "\n");
         }
 
         boolean waitsForSignal() {
@@ -103,10 +108,10 @@ final class ThreadDump {
     }
 
     /**
-     * The stacks of the stuck threads, if one waits for a class, one is at these places, and no thread that could
-     * free them is able to run. Otherwise null.
+     * The stacks of the stuck threads, if one waits for a class, one is at these places or waits for one of these
+     * classes, and no thread that could free them is able to run. Otherwise null.
      */
-    String deadlockAt(Places places) {
+    String deadlockAt(Places places, List<String> classes) {
         List<Stack> knot = select(stack -> stack.waitsForClass() || stack.text.contains(".<clinit>("));
         for (int index = 0; index < knot.size(); index++) {
             Stack waiter = knot.get(index);
@@ -116,8 +121,8 @@ final class ThreadDump {
         boolean needsSignal = knot.stream().anyMatch(Stack::waitsForSignal);
         boolean isFinal = knot.stream().allMatch(Stack::isStuck)
                 && (!needsSignal || select(Stack::runsProgram).stream().allMatch(Stack::isStuck));
-        boolean isThisOne =
-                knot.stream().anyMatch(Stack::waitsForClass) && knot.stream().anyMatch(stack -> stack.isAt(places));
+        boolean isThisOne = knot.stream().anyMatch(Stack::waitsForClass) && knot.stream()
+                .anyMatch(stack -> stack.isAt(places) || classes.stream().anyMatch(stack::waitsForClass));
         if (!isFinal || !isThisOne) {
             return null;
         }

@@ -2,17 +2,26 @@ package clinit.prove;
 
 import com.sun.jdi.Location;
 import com.sun.jdi.ObjectReference;
+import com.sun.jdi.StringReference;
+import com.sun.jdi.ThreadReference;
+import com.sun.jdi.Value;
+import com.sun.jdi.event.BreakpointEvent;
 import com.sun.jdi.event.ExceptionEvent;
+import com.sun.jdi.event.StepEvent;
+import com.sun.jdi.request.StepRequest;
+import java.util.HashSet;
 import java.util.List;
+import java.util.Set;
 
 /** Sees the finding's exception arrive at its site. One that is handled further in does not count. */
 final class Thrown extends Observer {
-    private static final List<String> OF_MISSING_CLASSES =
-            List.of("java.lang.ClassNotFoundException", "java.lang.NoClassDefFoundError");
+    private static final String NO_CLASS = "java.lang.NoClassDefFoundError";
+    private static final List<String> OF_MISSING_CLASSES = List.of("java.lang.ClassNotFoundException", NO_CLASS);
     private static final List<String> OF_LOADING = List.of("java.lang.LinkageError", "java.lang.ClassCastException",
             "java.lang.ClassNotFoundException", "java.lang.SecurityException", "java.util.ServiceConfigurationError");
 
     private final List<String> expected;
+    private final Set<ThreadReference> stepping = new HashSet<>();
 
     Thrown(Plan plan) {
         super(plan);
@@ -20,8 +29,42 @@ final class Thrown extends Observer {
     }
 
     @Override
-    protected void subscribe() {
+    protected void subscribe() throws Exception {
         target.onException(this::thrown);
+        if (expected.contains(NO_CLASS)) {
+            target.onClass(NO_CLASS, type -> target.onReaching(
+                    type.methodsByName("<init>", "(Ljava/lang/String;)V").get(0).location(), this::makingError));
+        }
+    }
+
+    /**
+     * The JVM sends no event for the error that it throws in place of a loader's exception. So this steps from the
+     * error's constructor to whichever frame handles it.
+     */
+    private void makingError(BreakpointEvent event) throws Exception {
+        ThreadReference thread = event.thread();
+        Value argument = thread.frame(0).getArgumentValues().get(0);
+        String message = argument == null ? "" : ((StringReference) argument).value();
+        int depth = site.depthIn(thread);
+        if (depth < 0 || !namesTheClass(message) || message.contains(Cuts.MARK) || !stepping.add(thread)) {
+            return;
+        }
+        String evidence = siteIn(thread) + " got " + NO_CLASS + ": " + message;
+        int thrower = thread.frameCount() - 1;
+        int siteHeight = thread.frameCount() - depth;
+        StepRequest steps = target.requests.createStepRequest(thread, StepRequest.STEP_MIN, StepRequest.STEP_INTO);
+        target.on(steps, (StepEvent step) -> {
+            if (thread.frameCount() <= siteHeight) {
+                saw(evidence);
+            } else if (thread.frameCount() <= thrower) {
+                target.requests.deleteEventRequest(steps);
+                stepping.remove(thread);
+            }
+        });
+    }
+
+    private boolean namesTheClass(String message) {
+        return classes.stream().anyMatch(message.replace('/', '.')::contains);
     }
 
     private void thrown(ExceptionEvent event) throws Exception {
@@ -29,8 +72,7 @@ final class Thrown extends Observer {
             if (!isAnyOf(exception, expected)) {
                 continue;
             }
-            String message = Mirrors.message(exception).replace('/', '.');
-            boolean namesTheClass = classes.stream().anyMatch(message::contains);
+            boolean namesTheClass = namesTheClass(Mirrors.message(exception));
             if (isAnyOf(exception, OF_MISSING_CLASSES) && !classes.isEmpty() && !namesTheClass) {
                 continue;
             }
