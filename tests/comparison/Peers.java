@@ -71,7 +71,8 @@ public class Peers {
                     broken.addAll(blamed(diagnostic.getSource(), sources));
                 } else if (message.startsWith("[ClassInitializationDeadlock]")) {
                     if (!owner.find()) throw new IllegalStateException(job + ": no class in " + message);
-                    findings.add(String.join("\t", "Error Prone", "ClassInitializationDeadlock", owner.group(1), message));
+                    findings.add(String.join(
+                            "\t", "Error Prone", "ClassInitializationDeadlock", owner.group(1), message));
                 }
             }
             if (!failed) break;
@@ -82,7 +83,7 @@ public class Peers {
         return findings;
     }
 
-    /** An error in a class file, which needs a jar that is not there, is put down to the sources that name the class. */
+    /** An error in a class file, which needs a missing jar, is put down to the sources that name the class. */
     private static List<String> blamed(JavaFileObject file, List<String> sources) throws IOException {
         if (file == null) return List.of();
         if (file.getKind() == JavaFileObject.Kind.SOURCE) return List.of(file.getName());
@@ -94,7 +95,8 @@ public class Peers {
         return users;
     }
 
-    private static List<Diagnostic<? extends JavaFileObject>> compile(Path job, List<String> sources) throws IOException {
+    private static List<Diagnostic<? extends JavaFileObject>> compile(Path job, List<String> sources)
+            throws IOException {
         DiagnosticCollector<JavaFileObject> diagnostics = new DiagnosticCollector<>();
         List<String> options = List.of(
                 "-d", job.resolve("classes").toString(),
@@ -103,7 +105,8 @@ public class Peers {
                 "-XDcompilePolicy=simple", "--should-stop=ifError=FLOW", "-XDaddTypeAnnotationsToSymbol=true",
                 "-XepIgnoreSuppressionAnnotations");
         try (StandardJavaFileManager files = COMPILER.getStandardFileManager(null, null, StandardCharsets.UTF_8)) {
-            COMPILER.getTask(null, files, diagnostics, options, null, files.getJavaFileObjectsFromStrings(sources)).call();
+            COMPILER.getTask(null, files, diagnostics, options, null, files.getJavaFileObjectsFromStrings(sources))
+                    .call();
         }
         return diagnostics.getDiagnostics();
     }
@@ -116,7 +119,8 @@ public class Peers {
         try (Project project = new Project(); FindBugs2 engine = new FindBugs2()) {
             Files.readAllLines(job.resolve("targets")).forEach(project::addFile);
             Files.readAllLines(job.resolve("classpath")).forEach(project::addAuxClasspathEntry);
-            BugCollectionBugReporter reporter = new BugCollectionBugReporter(project, new PrintWriter(Writer.nullWriter()));
+            BugCollectionBugReporter reporter =
+                    new BugCollectionBugReporter(project, new PrintWriter(Writer.nullWriter()));
             reporter.setPriorityThreshold(Priorities.LOW_PRIORITY);
             engine.setProject(project);
             engine.setBugReporter(reporter);
