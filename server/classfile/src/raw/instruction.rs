@@ -33,7 +33,9 @@ impl Kind {
 
     /// The kinds of the receiver, if there is one, and of each parameter of a method descriptor.
     pub fn of_arguments(method: &str, receiver: bool) -> impl Iterator<Item = Kind> {
-        receiver.then_some(Kind::Reference).into_iter().chain(descriptor::parameters(method).filter_map(Kind::of))
+        // Code is lowered before its format is checked, so even a `void` parameter needs its argument.
+        let parameters = descriptor::parameters(method).map(|parameter| Kind::of(parameter).unwrap_or(Kind::Int));
+        receiver.then_some(Kind::Reference).into_iter().chain(parameters)
     }
 
     /// How many slots of the stack or of the local variables a value takes.

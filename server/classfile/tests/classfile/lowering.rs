@@ -174,6 +174,14 @@ fn code_that_makes_no_sense_has_no_body() {
 }
 
 #[test]
+fn a_call_lacks_no_argument_though_its_descriptor_is_malformed() {
+    let mut assembler = Assembler::new();
+    let method = assembler.method("T", "f", "(IV)J") as u8;
+    let bytes = assembler.finish(49, 0, &[0x03, 0xb8, 0, method, 0xad], &[]);
+    assert_eq!(summary(&bytes).unwrap().body(0), None);
+}
+
+#[test]
 fn a_long_text_is_not_copied_without_end() {
     let mut assembler = Assembler::new();
     let text = assembler.string(&"x".repeat(60_000));
