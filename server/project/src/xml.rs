@@ -33,7 +33,8 @@ impl Element {
         let body = text.trim_start();
         let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(body, options).map_err(|error| error.to_string())?;
-        let breaks: Vec<_> = text.match_indices('\n').map(|(offset, _)| offset).collect();
+        let ends = text.match_indices(['\n', '\r']).map(|(offset, _)| offset);
+        let breaks: Vec<_> = ends.filter(|&offset| !text[offset..].starts_with("\r\n")).collect();
         let line_at = |offset| 1 + breaks.partition_point(|&at| at < offset + text.len() - body.len()) as u32;
         Ok(Element::of(document.root_element(), &line_at, MAX_DEPTH))
     }
@@ -91,4 +92,15 @@ fn without_named_entities(text: &str) -> String {
         plain.extend([if is_standard { "&" } else { "&amp;" }, part]);
     }
     plain
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Element;
+
+    #[test]
+    fn counts_every_kind_of_line_end_once() {
+        let root = Element::parse("<a>\r<b/>\r\n<c/>\n<d/></a>").unwrap();
+        assert_eq!(root.children.iter().map(|child| child.line).collect::<Vec<_>>(), [2, 3, 4]);
+    }
 }
