@@ -2,12 +2,18 @@
 
 #[path = "cli/adoption.rs"]
 mod adoption;
+#[path = "cli/beside.rs"]
+mod beside;
 #[path = "cli/check.rs"]
 mod check;
+#[path = "cli/hard_builds.rs"]
+mod hard_builds;
 #[path = "cli/hard_shapes.rs"]
 mod hard_shapes;
 #[path = "cli/library.rs"]
 mod library;
+#[path = "cli/limits.rs"]
+mod limits;
 #[path = "cli/prove.rs"]
 mod prove;
 #[path = "cli/saved_files.rs"]

@@ -1,31 +1,12 @@
 //! Programs built to exhaust the analysis. Each must end, and a fault beside it must still be found.
 
-use std::fmt::Write;
+use crate::beside::{self, LATE_READ, nested, repeated};
+use crate::support::Folder;
 
-use crate::support::{Folder, column};
-
-const FAULT: &str = "class Beside { static int early = Beside.late; static int late = 1; }";
-
-/// The rules of the warnings and errors, without the one for `FAULT`.
-#[track_caller]
-fn check(folder: &Folder) -> Vec<String> {
-    folder.write("Beside.java", FAULT);
-    let report = folder.clinit(&["check", "--format", "json"]).exits(1);
-    assert!(!report.stderr.contains("internal error"), "{}", report.stderr);
-    let findings = &report.json()["findings"];
-    assert!(column(findings, "path").iter().any(|path| *path == "Beside.java"), "{findings}");
-    let others =
-        findings.as_array().unwrap().iter().filter(|each| each["path"] != "Beside.java" && each["severity"] != "hint");
-    others.map(|each| each["rule"].as_str().unwrap().to_owned()).collect()
-}
-
+/// The rules of the warnings and errors.
 #[track_caller]
 fn check_source(source: &str) -> Vec<String> {
-    check(&Folder::with([("Shape.java", source)]))
-}
-
-fn repeated(count: usize, part: impl Fn(usize) -> String) -> String {
-    (0..count).map(part).collect()
+    beside::check_source(source).rules
 }
 
 #[test]
@@ -56,16 +37,15 @@ fn a_clique_is_one_deadlock() {
 #[test]
 fn calls_that_double_at_each_level() {
     let methods = repeated(60, |n| format!("static int f{n}() {{ return f{0}() + f{0}(); }}\n", n + 1));
-    let source = format!("class Shape {{ static int v = f0(); {methods} static int f60() {{ return 1; }} }}");
-    assert_eq!(check_source(&source), [""; 0]);
+    let source =
+        format!("class Shape {{ static int v = f0(); {methods} static int f60() {{ return 1; }} {LATE_READ} }}");
+    assert_eq!(check_source(&source), ["read-before-init"]);
 }
 
 #[test]
 fn a_fault_after_hundreds_of_unknown_branches() {
     let branches = repeated(500, |n| format!("if (System.nanoTime() % 7 == {n}) sum += {n}; else sum--;\n"));
-    let source = format!(
-        "class Shape {{ static int sum; static {{ {branches} }} static int early = Shape.late; static int late = 1; }}"
-    );
+    let source = format!("class Shape {{ static int sum; static {{ {branches} }} {LATE_READ} }}");
     assert_eq!(check_source(&source), ["read-before-init"]);
 }
 
@@ -90,12 +70,46 @@ fn huge_arrays_and_strings() {
 
 #[test]
 fn long_and_deep_expressions() {
-    let mut source = String::from("class Shape { static int one = Math.abs(1);");
-    write!(source, "static int wide = one{};", " + one".repeat(20_000)).unwrap();
-    write!(source, "static int deep = {}one{};", "(one + ".repeat(5_000), ")".repeat(5_000)).unwrap();
-    write!(source, "static int nested = {}one{};", "Math.max(1, ".repeat(200), ")".repeat(200)).unwrap();
-    write!(source, "static Object chain = new StringBuilder(){}; }}", ".append(one)".repeat(1_500)).unwrap();
-    assert_eq!(check_source(&source), [""; 0]);
+    let values = [
+        format!("one{}", " + one".repeat(9_000)),
+        format!("\"\"{}", " + one".repeat(20_000)),
+        nested(600, "(one + ", "one", ")"),
+        nested(600, "java.util.List.of(", "one", ")"),
+        nested(40, "java.util.Optional.of(one).flatMap(_ -> ", "java.util.Optional.of(one)", ")"),
+        format!("new StringBuilder(){}", ".append(one)".repeat(1_500)),
+    ];
+    let fields = repeated(values.len(), |n| format!("static Object v{n} = {};\n", values[n]));
+    let source = format!("class Shape {{ static int one = Math.abs(1); {fields} {LATE_READ} }}");
+    assert_eq!(check_source(&source), ["read-before-init"]);
+}
+
+#[test]
+fn a_chain_of_constants_that_are_each_deep() {
+    let constant =
+        |n| format!("static final int K{n} = {};\n", nested(100, "(1 + ", &format!("Shape.K{}", n + 1), ")"));
+    let guarded = "static { if (K0 == 100_000) early = Shape.late; } static int late = 1;";
+    let source = format!(
+        "class Shape {{ static int early; {} static final int K1000 = 0; {guarded} }}",
+        repeated(1_000, constant)
+    );
+    assert_eq!(check_source(&source), ["read-before-init"]);
+}
+
+#[test]
+fn a_chain_of_supertypes_that_are_inherited_members() {
+    let chain = repeated(600, |n| format!("class C{n} extends C{}.Base {{}}\n", n + 1));
+    assert_eq!(check_source(&(chain + "class C600 { static class Base extends C600 {} }")), [""; 0]);
+}
+
+#[test]
+fn interfaces_that_double_at_each_level() {
+    let level = |n| format!("interface A{n} extends A{0}, B{0} {{}} interface B{n} extends A{0}, B{0} {{}}\n", n + 1);
+    let source = format!(
+        "{} interface A60 {{ default int f() {{ return 1; }} }} interface B60 {{}}
+        class Shape implements A0 {{ static int v = new Shape().f(); {LATE_READ} }}",
+        repeated(60, level)
+    );
+    assert_eq!(check_source(&source), ["read-before-init"]);
 }
 
 #[test]
@@ -103,24 +117,6 @@ fn cyclic_inheritance_and_constants() {
     let source = "class A extends B { static A a = new A(); } class B extends A { static final int X = C.Y; }
         interface I extends I { Object O = new I() {}; } class C extends C.D { static final int Y = 1; static class D {} }";
     assert!(!check_source(source).contains(&"init-failure".into()));
-}
-
-#[cfg(unix)]
-#[test]
-fn a_symlink_loop() {
-    let folder = Folder::with([("p/A.java", "package p; class A {}")]);
-    std::os::unix::fs::symlink(folder.path(), folder.path().join("p/again")).unwrap();
-    assert_eq!(check(&folder), [""; 0]);
-}
-
-#[test]
-fn a_cut_off_jar_is_named() {
-    let folder = Folder::with([
-        ("lib/cut.jar", &b"PK\x03\x04\x14\x00"[..]),
-        ("A.java", b"class A { static Object o = new Gone(); }"),
-    ]);
-    assert_eq!(check(&folder), [""; 0]);
-    assert!(folder.clinit(&["check"]).stderr.contains("cut.jar"));
 }
 
 #[test]

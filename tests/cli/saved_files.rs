@@ -23,6 +23,9 @@ fn line_ends_marks_escapes_and_names() {
         CLEAN.replace("    ", "\t"),
         CLEAN.replace("late", "spät"),
         CLEAN.replace("Pool.late", r"Pool.l\u0061te"),
+        CLEAN.replace("static", r"\uuu0073tatic").replace(';', r"\u003b"),
+        CLEAN.replace("    static int early", r"// ends here\u000a static int early"),
+        CLEAN.replace("Pool", "池𝒫").replace("package p", "package größe"),
         CLEAN.trim_end().into(),
     ];
     for text in texts {
@@ -48,6 +51,22 @@ fn a_declared_charset() {
         folder.write("clinit.toml", format!("encoding = \"{charset}\""));
         assert_found(&folder, "p/Pool.java");
         assert!(folder.clinit(&["check"]).stdout.contains("`Pool.é`"));
+    }
+}
+
+#[test]
+fn a_pom_with_any_line_ends_declares_the_charset() {
+    // The second byte of this character is that of a backslash.
+    let text = CLEAN.replace("late = 1;", r#"late = "乗".length();"#);
+    let bytes = project::Encoding::for_label(b"GBK").unwrap().encode(&text).0;
+    assert!(bytes.contains(&b'\\'));
+    let pom = "\u{feff}<project>
+        <properties><project.build.sourceEncoding>GBK</project.build.sourceEncoding></properties>
+        </project>";
+    for end in ["\n", "\r\n", "\r"] {
+        let folder = Folder::with([("src/main/java/p/Pool.java", &bytes)]);
+        folder.write("pom.xml", pom.replace('\n', end));
+        assert_found(&folder, "src/main/java/p/Pool.java");
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::io::Write;
 use std::path::PathBuf;
-use std::process::{Child, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, channel};
 use std::time::Duration;
 
@@ -35,10 +35,14 @@ pub struct Client {
 
 impl Client {
     pub fn spawn(folder: &Folder) -> Client {
+        Client::spawn_with(folder, |command| command)
+    }
+
+    pub fn spawn_with(folder: &Folder, adjust: impl FnOnce(&mut Command) -> &mut Command) -> Client {
         let (scratch, (sender, inbox)) = (Folder::empty(), channel());
         let mut command = folder.command(&["lsp", "--stdio"]);
         command.current_dir(scratch.path()).envs(["TMPDIR", "TMP"].map(|name| (name, scratch.path())));
-        let mut server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        let mut server = adjust(&mut command).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let output = server.stdout.take().unwrap();
         std::thread::spawn(move || read_messages(output, &sender));
         let (documents, published, messages) = Default::default();
@@ -50,14 +54,17 @@ impl Client {
         Client::start_with(folder, json!({}))
     }
 
-    /// As VS Code starts it, but with these parameters of `initialize`.
     pub fn start_with(folder: &Folder, overrides: Value) -> Client {
-        let mut client = Client::spawn(folder);
-        let mut params = client.fixture("initialize-vscode.json");
+        Client::spawn(folder).initialized(overrides)
+    }
+
+    /// As VS Code starts it, but with these parameters of `initialize`.
+    pub fn initialized(mut self, overrides: Value) -> Client {
+        let mut params = self.fixture("initialize-vscode.json");
         params.as_object_mut().unwrap().extend(overrides.as_object().unwrap().clone());
-        client.request("initialize", params);
-        client.notify("initialized", json!({}));
-        client
+        self.request("initialize", params);
+        self.notify("initialized", json!({}));
+        self
     }
 
     /// A JSON file of `protocol-fixtures`, with this workspace for `/workspace`.

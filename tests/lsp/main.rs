@@ -11,6 +11,7 @@ mod random;
 mod random_edits;
 mod repairs;
 mod robustness;
+mod saved_files;
 #[path = "../support/mod.rs"]
 mod support;
 mod transcripts;

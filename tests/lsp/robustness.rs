@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::POOL;
 use crate::client::Client;
-use crate::support::{Folder, assert_holds};
+use crate::support::case::lay_out;
+use crate::support::{Folder, assert_holds, cap};
 
 const PARSE_ERROR: i64 = -32700;
 const INVALID_REQUEST: i64 = -32600;
@@ -130,6 +131,66 @@ fn each_request_in_a_flood_of_edits_and_cancellations_gets_one_answer() {
         }
     }
     assert_eq!(client.settle().rules("Pool.java"), ["read-before-init"]);
+}
+
+#[cfg(debug_assertions)]
+#[test]
+fn a_panic_in_a_rule_costs_only_its_entry() {
+    let folder = Folder::with([("Pool.java", POOL.to_owned()), ("Bad.java", POOL.replace("Pool", "Bad"))]);
+    let mut client = Client::spawn_with(&folder, |command| {
+        command.env("CLINIT_PANIC_IN", "Bad").stderr(std::process::Stdio::null())
+    })
+    .initialized(json!({}));
+    client.open("Bad.java").open("Pool.java");
+    while !client.receive()["params"]["message"].as_str().is_some_and(|text| text.contains("`Bad` was skipped")) {}
+    assert_eq!(client.settle().rules("Pool.java"), ["read-before-init"]);
+    assert_works(&mut client);
+    client.replace("Bad.java", "Bad", "Good").wait_for_rules("Bad.java", &["read-before-init"]);
+}
+
+#[test]
+fn hard_text_is_served_under_a_cap_on_memory() {
+    let chain: String = (0..100).map(|n| format!("class C{n} {{ static int v = C{}.v + 1; }}\n", n + 1)).collect();
+    let folder = Folder::with([("Pool.java", POOL), ("Shape.java", &chain)]);
+    let mut client = Client::spawn_with(&folder, cap::to_two_gigabytes).initialized(json!({}));
+    client.open("Pool.java").open("Shape.java");
+    let around = |depth, open: &str, close: &str| open.repeat(depth) + "1" + &close.repeat(depth);
+    for value in
+        [around(1_900, "(", ")"), around(50_000, "(", ")"), around(1_900, "", ".f()"), around(5_000, "", " + v")]
+    {
+        let shape = format!("class Shape {{ static int deep = {value}, v = 1; }}\n");
+        client.edit("Shape.java", 0..client.text("Shape.java").len() - chain.len(), &shape);
+        assert_holds(&client.settle().hover("Shape.java", "int ^deep"), &["deep"]);
+        for method in ["inlayHint", "codeLens", "codeAction"] {
+            client.request(&format!("textDocument/{method}"), client.whole("Shape.java"));
+        }
+    }
+    assert_eq!(client.rules("Pool.java"), ["read-before-init"]);
+}
+
+#[test]
+fn a_jar_that_is_rewritten_while_it_is_open_is_read_anew() {
+    let files = [
+        ("Main.java", "class Main { public static void main(String[] args) { Lib.run(); } }"),
+        ("vendor/Lib.java", "public class Lib { public static void run() { Part.oil(); } }"),
+        ("vendor/Part.java", "class Part { static void oil() {} }"),
+        ("vendor/old/Part.java", "class Part {}"),
+        (
+            "build.sh",
+            "javac vendor/*.java && mkdir lib && jar cf lib/a.jar -C vendor Lib.class -C vendor Part.class
+            javac vendor/old/Part.java && jar cf older -C vendor Lib.class -C vendor/old Part.class",
+        ),
+    ];
+    let folder = lay_out(&files.map(|(path, text)| (path.to_owned(), text.to_owned())).into());
+    let [newer, older] = ["lib/a.jar", "older"].map(|path| std::fs::read(folder.path().join(path)).unwrap());
+    let mut client = Client::start_with(&folder, json!({ "capabilities": {} }));
+    client.open("Main.java").wait_until(|client| client.published.contains_key("Main.java"));
+    for (bytes, rules) in
+        [(&older[..], &["missing-member"][..]), (&older[..100], &[]), (&older, &["missing-member"]), (&newer, &[])]
+    {
+        folder.write("lib/a.jar", bytes);
+        client.wait_for_rules("Main.java", rules);
+    }
 }
 
 #[test]

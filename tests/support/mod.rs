@@ -1,6 +1,7 @@
 //! What the integration tests share: temporary workspaces and the built binary.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod cap;
 pub mod case;
 
 use std::fs;
