@@ -102,6 +102,14 @@ fn a_chain_of_supertypes_that_are_inherited_members() {
 }
 
 #[test]
+fn an_enum_constructor_that_reads_a_chain_of_almost_constants() {
+    let fields = repeated(500, |n| format!("static final int K{n} = Shape.K{} + 1;\n", n + 1));
+    let source =
+        format!("enum Shape {{ A; {fields} static int K500; int sum = 0{}; }}", repeated(500, |n| format!(" + K{n}")));
+    assert_eq!(check_source(&source).iter().filter(|rule| *rule == "forward-reference").count(), 500);
+}
+
+#[test]
 fn interfaces_that_double_at_each_level() {
     let level = |n| format!("interface A{n} extends A{0}, B{0} {{}} interface B{n} extends A{0}, B{0} {{}}\n", n + 1);
     let source = format!(

@@ -1,7 +1,7 @@
 //! The values of constant fields (JLS 4.12.4).
 
 use model::{Constant, Flags};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use syntax::ast;
 
@@ -50,13 +50,25 @@ impl Binder {
 
     /// Whether a field is not a constant, whatever the names that did not bind would mean.
     pub(crate) fn is_certainly_variable(&self, field: FieldId) -> bool {
-        let (mut pending, mut seen) = (vec![field], FxHashSet::default());
+        let known = &self.symbols.certainly_variable;
+        let (mut pending, mut readers) = (vec![field], FxHashMap::from_iter([(field, None)]));
         while let Some(field) = pending.pop() {
-            if seen.insert(field) && self.constant(field).is_none() {
-                let Some(value) = self.written_constant(field) else { return true };
-                pending.extend(bind::fields_read(self, field, &value));
+            let verdict = known.get(&field).map(|verdict| *verdict);
+            if verdict == Some(false) || self.constant(field).is_some() {
+                continue;
+            }
+            let Some(value) = self.written_constant(field).filter(|_| verdict.is_none()) else {
+                std::iter::successors(Some(field), |read| readers[read]).for_each(|it| _ = known.insert(it, true));
+                return true;
+            };
+            for read in bind::fields_read(self, field, &value) {
+                readers.entry(read).or_insert_with(|| {
+                    pending.push(read);
+                    Some(field)
+                });
             }
         }
+        readers.into_keys().for_each(|it| _ = known.insert(it, false));
         false
     }
 }
