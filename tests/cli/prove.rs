@@ -151,6 +151,29 @@ fn a_missing_class_is_seen_although_the_program_catches_the_error() {
 }
 
 #[test]
+fn a_class_that_linking_needs_is_seen_to_be_missing() {
+    let source = "class Gone extends Error {}
+        class Main { public static void main(String[] a) { try { a.clone(); } catch (Gone e) {} } }";
+    let folder = Folder::with([("Main.java", source)]);
+    folder.shell("javac -d lib *.java; rm *.java lib/Gone.class; jar cf lib.jar -C lib .; rm -r lib");
+    let text = folder.clinit(&["prove", "lib.jar"]).exits(1).stdout;
+    assert_holds(&text, &["reproduced: the entry ended with java.lang.NoClassDefFoundError: Gone"]);
+}
+
+#[test]
+fn a_hidden_copy_is_shown_by_the_first_use_of_its_class() {
+    let main = "class Main { public static void main(String[] a) { if (a.length == 3) Lib.run(); } }";
+    let folder = Folder::with([
+        ("Main.java", main),
+        ("one/Lib.java", "class Lib { static void run() {} }"),
+        ("two/Lib.java", "class Lib { static void run() {} int more; }"),
+    ]);
+    folder
+        .shell("mkdir lib; for n in one two; do javac $n/Lib.java; jar cf lib/$n.jar -C $n Lib.class; rm -r $n; done");
+    assert_holds(&folder.clinit(&["prove"]).exits(1).stdout, &["differs from the hidden", "from the first use of Lib"]);
+}
+
+#[test]
 fn a_program_that_exits_first_is_not_reproduced() {
     let folder = without_gone(
         "class Main { public static void main(String[] a) { if (a.length < 2) System.exit(0); Lib.run(); } }",
@@ -175,7 +198,7 @@ fn an_error_in_a_jar_is_reached_from_the_method_that_holds_it() {
     folder.shell("javac -d lib Lib.java; echo 'class Gone {}' >Lib.java; javac -d lib Lib.java");
     folder.shell("rm Lib.java lib/Optional.class; jar cf lib.jar -C lib .; rm -r lib");
     let text = folder.clinit(&["prove", "lib.jar"]).exits(1).stdout;
-    assert_holds(&text, &["Lib.inner(Lib.java:7) got java.lang.NoSuchMethodError"]);
+    assert_holds(&text, &["Lib.inner(Lib.java:7) got java.lang.NoSuchMethodError", "started from Lib.use"]);
 }
 
 /// Proves the workspace's finding of `rule`, after `falsify` has changed its witness.

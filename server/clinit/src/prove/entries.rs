@@ -20,8 +20,20 @@ pub struct Start {
     pub filled: bool,
 }
 
+impl Start {
+    /// Its first entry, as evidence names it.
+    pub fn describe(&self) -> String {
+        let Entry { class, action, .. } = self.entries[0];
+        match action {
+            Action::Initialize { .. } => format!("the first use of {}", class.binary()),
+            Action::Main => format!("{}.main", class.binary()),
+            Action::Call { name, .. } => format!("{}.{name}", class.binary()),
+        }
+    }
+}
+
 /// The witness's own entries come first. Where those need arguments, which can only be made up, the `main` methods
-/// that lead to them follow. Last comes the method that holds the finding, without the way there.
+/// that lead to them follow. Last comes the finding's own method or class, without the way there.
 pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     let mut own = finding.witness.entries.clone();
     if own.is_empty() {
@@ -39,6 +51,10 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
         let holders =
             entries_at(view, finding.place).into_iter().map(|holder| Entry { loader: entry.loader, ..holder });
         substitutes.extend(holders.flat_map(|holder| ways_into(view, holder)));
+    }
+    // Whoever uses a class gets the same copy.
+    if let ([entry], [class], "shadowed-class") = (&own[..], &finding.witness.classes[..], finding.rule) {
+        substitutes.push(Entry { class: *class, loader: entry.loader, action: action_of(None) });
     }
     let mut runs = vec![own];
     for entry in substitutes {

@@ -99,6 +99,10 @@ impl<'s> Prover<'s> {
             let time_limit = self.runs.time_limit * (2 * start.entries.len() as u32);
             let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };
             let mut proof = self.builder.kit.drive(&file, &plan, time_limit).unwrap_or_else(not_attempted);
+            if start.entries != starts[0].entries {
+                proof.evidence +=
+                    &format!("\nthis run started from {}, not from the witness's entry", start.describe());
+            }
             if proof.verdict != Verdict::NotAttempted && paths.iter().flatten().any(PathEntry::is_partial) {
                 proof.evidence += "\nthe parts of the sources that do not compile were left out";
             }

@@ -30,8 +30,7 @@ final class FailedComparison extends Stepper {
     protected void subscribe() throws Exception {
         super.subscribe();
         target.onCall("java.lang.ClassLoader", "addClass", event -> {
-            Value added = event.thread().frame(0).getArgumentValues().get(0);
-            defined.add(((ClassObjectReference) added).reflectedType());
+            defined.add(((ClassObjectReference) Mirrors.firstArgument(event)).reflectedType());
         });
         target.onException(event -> {
             int depth = site.depthIn(event.thread());

@@ -11,6 +11,7 @@ import com.sun.jdi.ReferenceType;
 import com.sun.jdi.StringReference;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.Value;
+import com.sun.jdi.event.BreakpointEvent;
 import com.sun.jdi.event.ExceptionEvent;
 import java.util.ArrayList;
 import java.util.LinkedHashSet;
@@ -26,6 +27,10 @@ final class Mirrors {
     static Value field(ObjectReference object, String owner, String name) {
         Field field = object.virtualMachine().classesByName(owner).get(0).fieldByName(name);
         return object.getValue(field);
+    }
+
+    static Value firstArgument(BreakpointEvent call) throws IncompatibleThreadStateException {
+        return call.thread().frame(0).getArgumentValues().get(0);
     }
 
     static String message(ObjectReference exception) {

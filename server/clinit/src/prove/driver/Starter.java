@@ -97,6 +97,12 @@ public final class Starter {
     /** The driver learns here that the program has ended. */
     private static void finished() {}
 
+    /** The driver learns here what an entry ended with. */
+    private static void failed(Throwable thrown) {
+        boolean hasOnlyCause = thrown.getMessage() == null && thrown.getCause() != null;
+        failure = thrown + (hasOnlyCause ? ", caused by " + thrown.getCause() : "");
+    }
+
     private static void runEntry(Plan plan, String key, ClassLoader loader) {
         gate();
         try {
@@ -117,8 +123,7 @@ public final class Starter {
             while (thrown instanceof InvocationTargetException) {
                 thrown = thrown.getCause();
             }
-            boolean hasOnlyCause = thrown.getMessage() == null && thrown.getCause() != null;
-            failure = thrown + (hasOnlyCause ? ", caused by " + thrown.getCause() : "");
+            failed(thrown);
         }
     }
 

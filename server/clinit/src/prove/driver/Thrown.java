@@ -1,6 +1,5 @@
 package clinit.prove;
 
-import com.sun.jdi.Location;
 import com.sun.jdi.ObjectReference;
 import com.sun.jdi.StringReference;
 import com.sun.jdi.ThreadReference;
@@ -31,6 +30,8 @@ final class Thrown extends Observer {
     @Override
     protected void subscribe() throws Exception {
         target.onException(this::thrown);
+        target.onCall(Starter.class.getName(), "failed", event ->
+                expectedAmong((ObjectReference) Mirrors.firstArgument(event)).forEach(this::ended));
         if (expected.contains(NO_CLASS)) {
             target.onClass(NO_CLASS, type -> target.onReaching(
                     type.methodsByName("<init>", "(Ljava/lang/String;)V").get(0).location(), this::makingError));
@@ -43,7 +44,7 @@ final class Thrown extends Observer {
      */
     private void makingError(BreakpointEvent event) throws Exception {
         ThreadReference thread = event.thread();
-        Value argument = thread.frame(0).getArgumentValues().get(0);
+        Value argument = Mirrors.firstArgument(event);
         String message = argument == null ? "" : ((StringReference) argument).value();
         int depth = site.depthIn(thread);
         if (depth < 0 || !namesTheClass(message) || message.contains(Cuts.MARK) || !stepping.add(thread)) {
@@ -68,27 +69,29 @@ final class Thrown extends Observer {
     }
 
     private void thrown(ExceptionEvent event) throws Exception {
-        for (ObjectReference exception : Mirrors.causes(event.exception())) {
-            if (!isAnyOf(exception, expected)) {
-                continue;
-            }
-            boolean namesTheClass = namesTheClass(Mirrors.message(exception));
-            if (isAnyOf(exception, OF_MISSING_CLASSES) && !classes.isEmpty() && !namesTheClass) {
-                continue;
-            }
+        for (ObjectReference exception : expectedAmong(event.exception())) {
             int depth = site.depthIn(event.thread());
             if (depth >= 0 && Mirrors.passes(event, depth)) {
                 saw(siteIn(event.thread()) + " got " + Mirrors.describeException(exception));
-            } else if (namesTheClass && endsTheEntry(event.catchLocation())) {
-                // The JVM may link a class, or check a constraint, away from the line that is at fault.
-                saw("the entry ended with " + Mirrors.describeException(exception));
+            } else if (event.catchLocation() == null) {
+                ended(exception);
             }
         }
     }
 
-    private boolean endsTheEntry(Location handler) {
-        return handler == null
-                || handler.declaringType().equals(target.starter) && handler.method().name().equals("runEntry");
+    /** The JVM may link a class, or check a constraint, away from the line that is at fault. */
+    private void ended(ObjectReference exception) {
+        if (namesTheClass(Mirrors.message(exception))) {
+            saw("the entry ended with " + Mirrors.describeException(exception));
+        }
+    }
+
+    private List<ObjectReference> expectedAmong(ObjectReference thrown) {
+        List<ObjectReference> causes = Mirrors.causes(thrown);
+        causes.removeIf(exception -> !isAnyOf(exception, expected) || Mirrors.message(exception).contains(Cuts.MARK));
+        causes.removeIf(exception -> isAnyOf(exception, OF_MISSING_CLASSES) && !classes.isEmpty()
+                && !namesTheClass(Mirrors.message(exception)));
+        return causes;
     }
 
     private static boolean isAnyOf(ObjectReference exception, List<String> types) {
