@@ -152,12 +152,15 @@ fn a_missing_class_is_seen_although_the_program_catches_the_error() {
 
 #[test]
 fn a_class_that_linking_needs_is_seen_to_be_missing() {
-    let source = "class Gone extends Error {}
-        class Main { public static void main(String[] a) { try { a.clone(); } catch (Gone e) {} } }";
-    let folder = Folder::with([("Main.java", source)]);
-    folder.shell("javac -d lib *.java; rm *.java lib/Gone.class; jar cf lib.jar -C lib .; rm -r lib");
+    let source = "class Main { public static void main(String[] a) { try { new p.Used(); } catch (p.Gone e) {} } }";
+    let folder = Folder::with([
+        ("Main.java", source),
+        ("Gone.java", "package p; public class Gone extends Error {}"),
+        ("Used.java", "package p; public class Used {}"),
+    ]);
+    folder.shell("javac -d lib *.java; rm -r *.java lib/p; jar cf lib.jar -C lib .; rm -r lib");
     let text = folder.clinit(&["prove", "lib.jar"]).exits(1).stdout;
-    assert_holds(&text, &["reproduced: the entry ended with java.lang.NoClassDefFoundError: Gone"]);
+    assert_holds(&text, &["reproduced: the entry ended with java.lang.NoClassDefFoundError: p/Gone"]);
 }
 
 #[test]
@@ -171,6 +174,20 @@ fn a_hidden_copy_is_shown_by_the_first_use_of_its_class() {
     folder
         .shell("mkdir lib; for n in one two; do javac $n/Lib.java; jar cf lib/$n.jar -C $n Lib.class; rm -r $n; done");
     assert_holds(&folder.clinit(&["prove"]).exits(1).stdout, &["differs from the hidden", "from the first use of Lib"]);
+}
+
+#[test]
+fn a_call_is_made_to_throw_while_the_context_loader_is_swapped() {
+    let source = "public class Host {
+        public static void run(ClassLoader plugin) {
+            ClassLoader old = Thread.currentThread().getContextClassLoader();
+            Thread.currentThread().setContextClassLoader(plugin);
+            java.util.ServiceLoader.load(Runnable.class).forEach(Runnable::run);
+            Thread.currentThread().setContextClassLoader(old);
+        }
+    }";
+    let text = Folder::with([("Host.java", source)]).clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["the debugger made java.", "the thread kept loader java.net.URLClassLoader"]);
 }
 
 #[test]

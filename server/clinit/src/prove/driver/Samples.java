@@ -24,7 +24,7 @@ final class Samples {
     private static final String TEXT = "clinit.Sample";
 
     private final List<Object> ready;
-    /** Whether callbacks throw, because the fault lies on the path that an exception takes. */
+    /** Whether the entry's callbacks throw, because the fault lies on the path that an exception takes. */
     private final boolean callbacksThrow;
     /** Whether to give ones, true and an element, where otherwise it is zeros, false and none. */
     private final boolean isFilled;
@@ -76,7 +76,7 @@ final class Samples {
     }
 
     private Object answer(Method callback) {
-        if (callbacksThrow && callback.getDeclaringClass() != Object.class) {
+        if (callbacksThrow && depth == 0 && callback.getDeclaringClass() != Object.class) {
             throw new IllegalStateException("from a callback that clinit passed in");
         }
         return of(callback.getReturnType());

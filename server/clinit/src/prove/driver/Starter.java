@@ -27,6 +27,9 @@ public final class Starter {
     /** The exception that an entry ended with. The driver reads this. */
     private static volatile String failure;
 
+    /** What the driver can make a call throw. */
+    private static final Error INJECTED = new Error("injected by clinit");
+
     private static final class Refusal extends Exception {
         Refusal(String reason) {
             super(reason);
@@ -106,7 +109,7 @@ public final class Starter {
     private static void runEntry(Plan plan, String key, ClassLoader loader) {
         gate();
         try {
-            Class<?> type = Class.forName(plan.get(key), false, loader);
+            Class<?> type = load(plan.get(key), loader);
             switch (plan.get(key + ".action")) {
                 case "main":
                     launch(type, plan.list("argument").toArray(new String[0]));
@@ -124,6 +127,14 @@ public final class Starter {
                 thrown = thrown.getCause();
             }
             failed(thrown);
+        }
+    }
+
+    private static Class<?> load(String name, ClassLoader loader) throws Refusal {
+        try {
+            return Class.forName(name, false, loader);
+        } catch (ClassNotFoundException unbuilt) {
+            throw new Refusal("there is no class file for " + name);
         }
     }
 

@@ -65,7 +65,15 @@ final class Thrown extends Observer {
     }
 
     private boolean namesTheClass(String message) {
-        return classes.stream().anyMatch(message.replace('/', '.')::contains);
+        String text = message.replace('/', '.');
+        // One finding stands for an absent package, and the verifier may need another of its classes first.
+        boolean isAbsent = plan.get("rule").equals("missing-class");
+        return classes.stream()
+                .anyMatch(name -> text.contains(name) || isAbsent && name.contains(".") && packageOf(text).equals(packageOf(name)));
+    }
+
+    private static String packageOf(String className) {
+        return className.substring(0, className.lastIndexOf('.') + 1);
     }
 
     private void thrown(ExceptionEvent event) throws Exception {
