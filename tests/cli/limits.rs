@@ -24,6 +24,13 @@ fn nesting() {
 }
 
 #[test]
+fn the_length_of_code() {
+    let zeros = "0,".repeat(1_100_000);
+    assert_passes(&format!("static byte[] all = {{ {zeros} }};"), "limit of 2 MB");
+    assert_passes(&format!("static {{ byte[] all = {{ {zeros} }}; }}"), "limit of 2 MB");
+}
+
+#[test]
 fn operators() {
     assert_passes(&format!("static int v = one{};", " + one".repeat(20_000)), "limit of 10000 operators");
 }

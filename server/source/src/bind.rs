@@ -21,19 +21,19 @@ use model::{Constant, Span};
 use rustc_hash::FxHashMap;
 use syntax::ast;
 
+use crate::Binder;
 use crate::file::Unit;
 use crate::scope::{Entry, Local, Place, Scope};
 use crate::symbols::{ClassId, Creation, FieldId, MethodId, SourceClass};
 use crate::tree::{Expr, ExprId, ExprKind, Findings, Function, Stmt, Tree};
 use crate::types::{Solver, Type};
 use crate::walk::Code;
-use crate::{Binder, Limit};
 
 /// Binds one unit. With a `cursor`, the tree's notes say which class is named there.
 pub(crate) fn unit(binder: &Binder, class: ClassId, source: &SourceClass, unit: Unit, cursor: Option<u32>) -> Tree {
     let code = Code::parse(binder.text_of(source), &source.declaration, unit);
-    if let Some(span) = code.too_deep(binder.text_of(source)) {
-        binder.note_limit(Limit::Nesting, class, Some(span));
+    if let Some((limit, span)) = code.passed_limit(binder.text_of(source)) {
+        binder.note_limit(limit, class, Some(span));
     }
     let method = binder.method_of(class, unit);
     let place = if source.declaration.is_static(unit) { Place::Static } else { Place::Instance };

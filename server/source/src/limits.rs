@@ -14,6 +14,7 @@ use crate::{Binder, lower};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Limit {
     Nesting,
+    CodeLength,
     Operators,
     MethodSize,
     ClassNesting,
@@ -25,6 +26,7 @@ impl fmt::Display for Limit {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let (subject, limit, unit) = match self {
             Limit::Nesting => ("code nests deeper", syntax::MAX_DEPTH as usize, "levels"),
+            Limit::CodeLength => ("a body or initializer is longer", syntax::MAX_CODE_BYTES as usize >> 20, "MB"),
             Limit::Operators => ("an expression is longer", lower::MAX_DEPTH as usize, "operators"),
             Limit::MethodSize => ("a method is larger", lower::MAX_INSTRUCTIONS, "instructions"),
             Limit::ClassNesting => ("local classes nest deeper", MAX_CLASS_NESTING, "levels"),

@@ -3,6 +3,7 @@
 use model::Span;
 use syntax::ast::{self, CaseLabel, Expr, ExprKind, LambdaBody, Member, Resource, Stmt, StmtKind};
 
+use crate::Limit;
 use crate::file::{Declaration, Unit};
 
 #[derive(Clone, Copy)]
@@ -47,10 +48,13 @@ impl Code {
         code.unwrap_or_default()
     }
 
-    /// Where the code nests too deeply, if that is why it has errors.
-    pub fn too_deep(&self, text: &str) -> Option<Span> {
+    /// The limit that is the cause of the code's errors, and where it is passed.
+    pub fn passed_limit(&self, text: &str) -> Option<(Limit, Span)> {
+        if syntax::is_too_long(self.span) {
+            return Some((Limit::CodeLength, self.span));
+        }
         let offset = self.has_errors.then(|| syntax::too_deep(text, self.span))??;
-        Some(Span::new(offset, offset))
+        Some((Limit::Nesting, Span::new(offset, offset)))
     }
 
     pub fn roots(&self) -> impl Iterator<Item = Node<'_>> {

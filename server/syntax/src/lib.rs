@@ -11,7 +11,7 @@ mod search;
 mod token;
 mod unicode;
 
-use ast::{Block, CompilationUnit, Expr, ExprKind};
+use ast::{Block, CompilationUnit, Expr, ExprKind, Stmt, StmtKind};
 use model::Span;
 use parser::{Layout, Parser};
 pub use search::mentions;
@@ -19,6 +19,9 @@ pub use search::mentions;
 /// Statements, expressions, types and classes that nest deeper than this become error nodes. Each link of a call
 /// chain is a level; the terms of `a + b + c` and the branches of `else if` are not.
 pub const MAX_DEPTH: u32 = 2_000;
+
+/// A longer body or initializer is an error as a whole. Its tree would take over a hundred times as much memory.
+pub const MAX_CODE_BYTES: u32 = 2 << 20;
 
 /// Parses the declarations of a file and skips its code.
 pub fn parse_file(text: &str) -> CompilationUnit {
@@ -36,6 +39,9 @@ pub fn parse_file(text: &str) -> CompilationUnit {
 
 /// Parses the body of a method, constructor or initializer block.
 pub fn parse_block(text: &str, span: Span) -> Block {
+    if is_too_long(span) {
+        return Block { statements: vec![Stmt { kind: StmtKind::Error, span }], span, has_errors: true };
+    }
     let mut parser = Parser::new(text, span, Layout::Ignored);
     let block = parser.block();
     Block { span, has_errors: !parser.succeeded(), ..block }
@@ -44,15 +50,20 @@ pub fn parse_block(text: &str, span: Span) -> Block {
 /// Parses a field's initializer. One with an error anywhere inside is an [`ExprKind::Error`] as a whole.
 pub fn parse_initializer(text: &str, span: Span) -> Expr {
     let mut parser = Parser::new(text, span, Layout::Ignored);
-    let value = parser.initializer();
-    if parser.succeeded() { value } else { Expr { kind: ExprKind::Error, span } }
+    let value = (!is_too_long(span)).then(|| parser.initializer());
+    value.filter(|_| parser.succeeded()).unwrap_or(Expr { kind: ExprKind::Error, span })
 }
 
 /// Parses an enum constant's arguments. A list with an error anywhere inside is one [`ExprKind::Error`].
 pub fn parse_arguments(text: &str, span: Span) -> Vec<Expr> {
     let mut parser = Parser::new(text, span, Layout::Ignored);
-    let arguments = parser.arguments();
-    if parser.succeeded() { arguments } else { vec![Expr { kind: ExprKind::Error, span }] }
+    let arguments = (!is_too_long(span)).then(|| parser.arguments());
+    arguments.filter(|_| parser.succeeded()).unwrap_or_else(|| vec![Expr { kind: ExprKind::Error, span }])
+}
+
+/// Whether code passes [`MAX_CODE_BYTES`].
+pub fn is_too_long(span: Span) -> bool {
+    span.end.saturating_sub(span.start) > MAX_CODE_BYTES
 }
 
 /// Why a block, an initializer or a list of arguments may have had errors: the offset at which it passes [`MAX_DEPTH`].

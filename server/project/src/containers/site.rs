@@ -99,6 +99,7 @@ impl Site<'_> {
 
     /// The line of a manifest's header.
     pub(super) fn header_line(&self, root: Root, header: &str) -> Option<Declaration> {
+        self.storage.manifest(root).get(header)?;
         let manifest = self.text(root, MANIFEST)?;
         Some(manifest.line(1 + manifest.content.lines().position(|line| line.starts_with(header))? as u32))
     }
