@@ -15,7 +15,7 @@ use crate::process::{clinit, wait_until_idle};
 #[path = "../lsp/wire.rs"]
 mod wire;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A position in a file, from 0.
 #[derive(Clone, Copy)]

@@ -56,10 +56,10 @@ fn edits(sources: &Path) {
     time(&format!("edit in a file of {} lines", switch.fault.line), switch.median_edit(&mut editor));
     time("processor time of the whole check after it", whole_check(&mut editor, &mut switch));
 
-    let (mut editor, central) = (Editor::of_clinit(sources), sources.join("java/util/Arrays.java"));
+    let (mut editor, central) = (Editor::of_clinit(sources), sources.join("java/io/IOException.java"));
     let mut switch = Switch::declaration(&mut editor, &central);
     editor.settle();
-    time("edit to a declaration in `Arrays`, which nearly every run uses", switch.median_edit(&mut editor));
+    time("edit to a declaration in `IOException`, which over 1,000 files name", switch.median_edit(&mut editor));
     time("processor time of the whole check after it", whole_check(&mut editor, &mut switch));
 }
 

@@ -13,7 +13,7 @@ use crate::typing::Switch;
 
 const EDITS: usize = 10_000;
 /// After this many edits the typist pauses, and the whole workspace is checked.
-const EDITS_BETWEEN_PAUSES: usize = 200;
+const EDITS_BETWEEN_PAUSES: usize = 500;
 const IDLE_SECONDS: u64 = 10;
 
 pub fn measure(inputs: &Inputs) {

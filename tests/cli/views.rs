@@ -54,6 +54,22 @@ fn order_as_json() {
 }
 
 #[test]
+fn what_the_jvm_leaves_to_chance_is_unknown() {
+    let source = r#"import java.util.*;
+        class Main {
+            enum Size { S, M, L }
+            static String pair = String.join("", Set.of("a", "b"));
+            static String keys = Map.of("a", 1, "b", 2, "c", 3).keySet().toString();
+            static String sizes = new HashSet<>(List.of(Size.values())).toString();
+            static String sorted = new TreeSet<>(Set.of("c", "a", "b")).toString();
+            static int count = new HashSet<>(List.of(Size.values())).size();
+        }"#;
+    let order = Folder::with([("Main.java", source)]).clinit(&["order", "Main", "--format", "json"]).exits(0).json();
+    let values = order["statics"].as_array().unwrap().iter().take(5).map(|each| each.get("value"));
+    assert_eq!(json!(Vec::from_iter(values)), json!([null, null, null, "[a, b, c]", 3]));
+}
+
+#[test]
 fn why_keeps_only_the_chain() {
     let folder = shop();
     let order = folder.clinit(&["order", "Main", "--why", "Cart", "--format", "json"]).exits(0).json();

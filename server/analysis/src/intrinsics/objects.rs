@@ -31,7 +31,7 @@ pub(super) fn identical(m: &mut Machine<'_>, this: Value, other: Value) -> Value
 }
 
 /// An identity hash differs from run to run, so it is unknown. A hash table works with any, and gets a made-up one.
-pub(super) fn identity_hash(m: &Machine<'_>, value: Value) -> Value {
+pub(super) fn identity_hash(m: &mut Machine<'_>, value: Value) -> Value {
     const NEAREST_FRAMES: usize = 8;
     let is_table = |name: &str| name.starts_with("java/util/") && (name.contains("Hash") || name.contains("Immutable"));
     let mut callers = m.stack(m.site).take(NEAREST_FRAMES);
@@ -39,8 +39,8 @@ pub(super) fn identity_hash(m: &Machine<'_>, value: Value) -> Value {
         let hashes_itself = m.method_at(site.frame).is_some_and(|method| method.name == "hashCode");
         !hashes_itself && is_table(&m.classes[m.frame(site.frame).class].name)
     });
-    let hash =
-        |identity| Value::Int(std::hash::BuildHasher::hash_one(&rustc_hash::FxBuildHasher, identity) as i32 & i32::MAX);
+    m.met_chance |= for_table;
+    let hash = |identity| Value::Int(m.mode.shuffle.hash(identity));
     match value {
         Value::Null(_) => Value::Int(0),
         Value::Object(id) if for_table => hash((Some(id), None)),

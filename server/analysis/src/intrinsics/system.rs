@@ -25,7 +25,9 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("arraycopy", arguments) => super::io::bytes::copy(m, call).or_else(|_| arrays::copy_elements(m, arguments)),
         ("identityHashCode", &[value]) => Ok(objects::identity_hash(m, value)),
         // The salt of `Set.of` and `Map.of`.
-        ("nanoTime", _) if m.classes[m.current_class()].name == "java/util/ImmutableCollections" => Ok(Value::Long(1)),
+        ("nanoTime", _) if m.classes[m.current_class()].name == "java/util/ImmutableCollections" => {
+            Ok(Value::Long(m.mode.shuffle.seed()))
+        }
         ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
         ("lineSeparator", _) => Ok(Value::NonNull),
         ("getSecurityManager", _) => Ok(Value::NULL),
@@ -85,7 +87,7 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         "exit" | "halt" => Err(Stop::NoReturn),
         // These only tune the JDK's collections.
         "availableProcessors" if for_jdk => Ok(Value::Int(1)),
-        "getRandomSeedForDumping" => Ok(Value::Long(1)),
+        "getRandomSeedForDumping" => Ok(Value::Long(m.mode.shuffle.seed())),
         "initializeFromArchive" | "addShutdownHook" => Ok(Value::VOID),
         "isDumpingArchive" | "isDumpingStaticArchive" | "isUsingArchive" | "isSharingEnabled" => Ok(false.into()),
         _ => UNMODELLED,

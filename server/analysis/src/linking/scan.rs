@@ -113,6 +113,8 @@ impl<'w> Graph<'w> {
         let (named, method) = self.expect(resolved, reach)?;
         let (class, flags) = (&self.resolver.m.classes[named], self.resolver.m.method(method).flags);
         let is_exact = flags.intersects(Flags::PRIVATE | Flags::FINAL) || class.flags().contains(Flags::FINAL);
+        // A library's object may be one that this class path never makes.
+        let needs_object = is_trusted && !class.in_jdk && !self.is_own(named);
         match call.kind {
             InvokeKind::Static if class.in_jdk => self.note_jdk_factory(from, call.method.class, made),
             InvokeKind::Static => {
@@ -120,7 +122,7 @@ impl<'w> Graph<'w> {
                 self.add_by(edge, Task::Run(method), made);
             }
             InvokeKind::Special => self.add_by(edge, Task::Run(method), made),
-            _ if is_exact => self.add_by(edge, Task::Run(method), made),
+            _ if is_exact && !needs_object => self.add_by(edge, Task::Run(method), made),
             // Any object may be in a collection or be run by an executor. Those calls count as callbacks.
             _ if class.in_jdk && (class.superclass.is_none() || !is_trusted && self.is_in_java_base(named)) => {}
             _ => {
@@ -128,8 +130,8 @@ impl<'w> Graph<'w> {
                 // The workspace's objects often come from a framework, which makes them by reflection.
                 if is_trusted && !flags.contains(Flags::ABSTRACT) {
                     let is_abstract = self.resolver.m.classes[named].flags().contains(Flags::ABSTRACT);
-                    self.add(Task::Initialize(named), made);
-                    self.add_by(edge, Task::Run(method), made.with_doubt(is_abstract.into()));
+                    self.add(Task::Initialize(named), made.with_doubt(needs_object.into()));
+                    self.add_by(edge, Task::Run(method), made.with_doubt((is_abstract || needs_object).into()));
                 }
             }
         }

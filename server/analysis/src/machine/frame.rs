@@ -1,6 +1,6 @@
 //! Running one body: the paths through it, and where they join.
 
-use model::ir::{Body, Pc};
+use model::ir::{Body, Handler, Pc};
 use model::name;
 
 use super::exceptions::{Thrown, covers, recovers};
@@ -35,6 +35,8 @@ pub(super) struct Activation<'w> {
     /// Whether the call itself was certain, and whether a caller catches.
     called_certainly: bool,
     caller_catches: bool,
+    /// The handlers that can lead anywhere but to another `throw`.
+    pub recovering: Vec<&'w Handler>,
 }
 
 struct Path<'w> {
@@ -76,6 +78,7 @@ impl<'w> Activation<'w> {
             returned_loaders_at_test: 0,
             called_certainly: true,
             caller_catches: false,
+            recovering: body.handlers.iter().filter(|handler| recovers(body, handler)).collect(),
         }
     }
 
@@ -85,7 +88,7 @@ impl<'w> Activation<'w> {
     }
 
     fn catches_here(&self) -> bool {
-        self.caller_catches || self.body.handlers.iter().any(|each| covers(each, self.pc) && recovers(self.body, each))
+        self.caller_catches || self.recovering.iter().any(|each| covers(each, self.pc))
     }
 
     /// How many loaders there were at the last unknown test that led another path around the running one.
@@ -98,7 +101,7 @@ impl<'w> Machine<'w> {
     /// Runs a body to its end on every path. The machine is left in the joined state of those that return.
     pub(super) fn run_body(&mut self, mut frame: Activation<'w>) -> Flow<Value> {
         (frame.called_certainly, frame.caller_catches) = (self.certain, self.catching);
-        self.charge(frame.registers.len());
+        self.charge(frame.registers.len() + 8 * frame.body.handlers.len());
         let ran = self.run_paths(&mut frame);
         (self.certain, self.catching) = (frame.called_certainly, frame.caller_catches);
         ran?;
@@ -112,7 +115,7 @@ impl<'w> Machine<'w> {
 
     fn run_paths(&mut self, frame: &mut Activation<'w>) -> Flow<()> {
         let first_thrown = self.thrown.len();
-        let has_handlers = !frame.body.handlers.is_empty();
+        let has_handlers = !frame.recovering.is_empty();
         loop {
             self.steps += 1;
             self.uncertain_steps += u64::from(!self.certain);
@@ -132,6 +135,7 @@ impl<'w> Machine<'w> {
             self.site.span = inst.span;
             if has_handlers {
                 self.catching = frame.catches_here();
+                self.charge(frame.recovering.len() / 4);
             }
             let first_event = self.next_event();
             let next = match self.execute(frame, &inst.op) {
@@ -264,10 +268,13 @@ impl<'w> Machine<'w> {
     /// Whether a handler surely takes the exception. Those that only may are entered too.
     fn enter_handlers(&mut self, frame: &mut Activation<'w>, exception: Value) -> bool {
         let (body, pc, site) = (frame.body, frame.pc, self.site);
-        let known = exception.is_known();
-        for handler in body.handlers.iter().filter(|handler| covers(handler, pc)) {
+        self.charge(body.handlers.len() / 4);
+        let handlers: Vec<_> = match exception.is_known() {
+            true => body.handlers.iter().filter(|handler| covers(handler, pc)).collect(),
+            false => frame.recovering.iter().copied().filter(|handler| covers(handler, pc)).collect(),
+        };
+        for handler in handlers {
             let takes = match handler.catches {
-                _ if !known && !recovers(body, handler) => continue,
                 Some(class) if class != name!("java/lang/Throwable") => {
                     self.site.span = handler.span;
                     let first = self.thrown.len();

@@ -4,7 +4,6 @@ use std::ops::RangeInclusive;
 
 use model::ir::{Op, Pc};
 
-use super::exceptions::recovers;
 use super::frame::Activation;
 use super::heap::Heap;
 use super::{Machine, Value};
@@ -86,8 +85,7 @@ impl<'w> Machine<'w> {
                 statics.slots[field.slot as usize] = Value::Unknown;
             }
         }
-        let handlers = body.handlers.iter().filter(|each| each.start <= *range.end() && *range.start() < each.end);
-        for handler in handlers.filter(|handler| recovers(body, handler)) {
+        for handler in frame.recovering.iter().filter(|each| each.start <= *range.end() && *range.start() < each.end) {
             frame.registers[handler.exception as usize] = Value::NonNull;
             exits.push(handler.target);
         }

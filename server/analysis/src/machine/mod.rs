@@ -21,6 +21,7 @@ mod members;
 mod objects;
 mod opaque;
 mod run;
+mod shuffle;
 mod static_copies;
 mod statics;
 mod text;
@@ -43,6 +44,7 @@ pub(crate) use self::jdk::starts_with_the_jvm;
 pub(crate) use self::loading::{LoaderId, Lookup};
 pub(crate) use self::members::{FieldId, MethodId};
 pub(crate) use self::run::main_method;
+pub(crate) use self::shuffle::Shuffle;
 pub(crate) use self::text::MAX_TEXT;
 pub(crate) use self::trace::{Event, EventId, Fact, Frame, FrameId, FrameKind, Monitor, Site, Test, Trigger};
 pub(crate) use self::value::Value;
@@ -70,6 +72,8 @@ pub(crate) struct Mode {
     pub assumes_unset: bool,
     /// Other code may have run before, and changed whatever it can reach.
     pub past_is_unknown: bool,
+    /// Which of the made-up orders hash tables and `Set.of` get.
+    pub shuffle: Shuffle,
     /// Past this, calls and loops are no longer followed. Past twice this, only the entry's own code goes on.
     pub steps: u64,
     /// The share of `steps` that calls on uncertain paths may take.
@@ -126,6 +130,8 @@ pub(crate) struct Machine<'w> {
     code_escaped: bool,
     /// A chain of initializers was longer than the mode follows.
     pub met_long_chain: bool,
+    /// Something may depend on [`Mode::shuffle`].
+    pub met_chance: bool,
 
     pub frames: Vec<Frame>,
     pub events: Vec<Event>,
@@ -164,6 +170,7 @@ impl<'w> Machine<'w> {
             jdk_steps_elsewhere: 0,
             code_escaped: false,
             met_long_chain: false,
+            met_chance: false,
             frames: Vec::new(),
             events: Vec::new(),
             reentries: Default::default(),

@@ -2,7 +2,7 @@
 
 use model::{Class, Flags, Name, descriptor, name};
 
-use super::{ClassId, Flow, LoaderId, Machine, MethodId, Mode, Stop, Trigger, Value};
+use super::{ClassId, Flow, LoaderId, Machine, MethodId, Mode, Shuffle, Stop, Trigger, Value};
 use crate::{Action, Entry};
 
 impl Mode {
@@ -10,6 +10,7 @@ impl Mode {
     pub const EXACT: Mode = Mode {
         assumes_unset: false,
         past_is_unknown: false,
+        shuffle: Shuffle::First,
         steps: 3_000_000,
         uncertain_steps: 300_000,
         jdk_steps: 500_000,

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use model::Flags;
+use model::{Flags, name};
 
 use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Trigger, Value};
 
@@ -17,6 +17,8 @@ impl Machine<'_> {
                 return Ok(crate::intrinsics::static_value(self, field).unwrap_or_default());
             }
             self.compute_jdk_statics(field.class);
+            let is_salt = [name!("REVERSE"), name!("SALT32L")].contains(&declaration.name);
+            self.met_chance |= is_salt && !self.is_running(field.class);
             let value = self.stored_static(field);
             return Ok(if value == Value::Unset { Value::zero(&declaration.descriptor) } else { value });
         }

@@ -5,18 +5,44 @@ use model::{Flags, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BackEdge, Order, OrderStep, Shown, StaticValue};
-use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Site, main_method};
+use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle, Site, main_method};
 use crate::{Action, Entry, World};
 
 /// `None` if `loader` does not find the class.
 pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
-    let mut m = Machine::new(world, Mode::EXACT);
+    let run = |shuffle| {
+        let mut m = Machine::new(world, Mode { shuffle, ..Mode::EXACT });
+        Some((order_on(&mut m, loader, class, run_main)?, m.met_chance))
+    };
+    let (mut order, met_chance) = run(Shuffle::First)?;
+    if met_chance && !order.gave_up {
+        [Shuffle::Reversed, Shuffle::Other]
+            .into_iter()
+            .filter_map(run)
+            .for_each(|(other, _)| agree(&mut order, &other));
+    }
+    Some(order)
+}
+
+/// What differs between two runs was left to chance.
+fn agree(order: &mut Order, other: &Order) {
+    let mut others = other.steps.iter();
+    for step in &mut order.steps {
+        step.certain &= others.next().is_some_and(|other| other.class == step.class);
+    }
+    let values: FxHashMap<_, _> = other.statics.iter().map(|each| ((each.class, each.field), &each.value)).collect();
+    for each in order.statics.iter_mut().filter(|each| values.get(&(each.class, each.field)) != Some(&&each.value)) {
+        each.value = Shown::Unknown;
+    }
+}
+
+fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
     let declared = m
         .load(crate::machine::LoaderId::declared(loader), class)
         .ok()?
         .found()
         .and_then(|id| m.classes[id].declared())?;
-    let launches = run_main && main_method(declared, world.java()).is_some();
+    let launches = run_main && main_method(declared, m.world.java()).is_some();
     m.run(Entry { class, loader, action: if launches { Action::Main } else { Action::Initialize { host: None } } });
 
     // A class that may start early and then surely does stands where it surely does.
@@ -31,7 +57,7 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
             starts.push((class, event));
         }
     }
-    let mut steps: Vec<_> = starts.iter().filter_map(|&(class, event)| step(&m, class, event, &indexes)).collect();
+    let mut steps: Vec<_> = starts.iter().filter_map(|&(class, event)| step(m, class, event, &indexes)).collect();
     let mut cycles: Vec<BackEdge> = Vec::new();
     for event in &m.events {
         match event.fact {
@@ -54,7 +80,7 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
         // Started on every path, though on none for certain.
         step.certain |= m.init_state(class) == Some(InitState::Done);
     }
-    let statics = classes.into_iter().flat_map(|class| statics(&mut m, class)).collect();
+    let statics = classes.into_iter().flat_map(|class| statics(m, class)).collect();
     Some(Order { entry: class, steps, cycles, statics, gave_up: m.gave_up() })
 }
 

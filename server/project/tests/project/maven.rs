@@ -241,3 +241,18 @@ fn a_broken_pom_leaves_the_sources() {
     assert_eq!((workspace.show(&project.units[0].own).as_str(), project.units[0].complete), (".", false));
     assert!(workspace.relative(&project.notices[0]).starts_with("pom.xml: "));
 }
+
+#[test]
+fn settings_activate_profiles_and_set_properties() {
+    let maven = Maven::new();
+    maven.publish("a:1", &[]).publish("a:2", &[]).publish("b:1", &[]);
+    maven.0.write(".mvn/maven.config", "-Dmaven.repo.local=.repo\n--settings=team.xml");
+    let profile = |id, body: &str| format!("<profile><id>{id}</id>{body}</profile>");
+    let version = |version| format!("<properties><a>{version}</a></properties>");
+    let profiles = [profile("team", &version(2)), profile("other", &version(3))].concat();
+    let active = "<activeProfiles><activeProfile>team</activeProfile></activeProfiles>";
+    maven.0.write("team.xml", format!("<settings><profiles>{profiles}</profiles>{active}</settings>"));
+    let extra = profile("team", &dependencies(&["b:1"]));
+    let body = format!("{}{}<profiles>{extra}</profiles>", version(1), dependencies(&["a:${a}"]));
+    assert_eq!(maven.resolve(&body), "a-2 b-1");
+}

@@ -13,11 +13,11 @@ pub(super) const OPTION_FILES: [&str; 2] = [".mvn/maven.config", ".mvn/wrapper/m
 
 pub(super) struct Environment {
     pub repository: PathBuf,
-    /// From `-D`. In the workspace they win over a POM's own properties.
+    /// From `-D` and the active profiles of `settings.xml`. In the workspace they win over a POM's own properties.
     pub user_properties: FxHashMap<String, String>,
     /// Whether the class path is ordered by depth, as from Maven 3.10 on.
     pub breadth_first: bool,
-    /// From `-P`.
+    /// From `-P` and `settings.xml`.
     profiles: Vec<String>,
     java_version: String,
 }
@@ -30,7 +30,14 @@ impl Environment {
         let lines = [&jvm_options, &arguments].into_iter().map(String::as_str).chain(options.lines());
         let mut words = lines.filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
         let (mut user_properties, mut profiles) = (FxHashMap::default(), Vec::new());
+        let mut settings = env::home_dir().unwrap_or_default().join(".m2/settings.xml");
         while let Some(word) = words.next() {
+            if let Some(path) = word
+                .strip_prefix("--settings=")
+                .or_else(|| ["-s", "--settings"].contains(&word).then(|| words.next())?)
+            {
+                settings = files::resolve(top, path);
+            }
             let Some((flag @ ("-D" | "-P"), attached)) = word.split_at_checked(2) else { continue };
             let value = if attached.is_empty() { words.next().unwrap_or_default() } else { attached };
             if flag == "-P" {
@@ -46,9 +53,19 @@ impl Environment {
             Some(order) => order == "levelOrder",
             None => wrapped.is_some_and(|version| version >= Version::parse("3.10")),
         };
-        let repository = files::resolve(top, local_repository(user_properties.get("maven.repo.local"), top));
+        let settings = Element::read(&settings).unwrap_or_default();
+        profiles.extend(settings.list("activeProfiles").iter().map(|profile| profile.text.clone()));
+        let listed =
+            user_properties.get("maven.repo.local").map(String::as_str).or(settings.text_at("localRepository"));
+        let repository = files::resolve(top, local_repository(listed, top));
         let java_version = if java <= 8 { format!("1.{java}") } else { java.to_string() };
-        Environment { repository, user_properties, breadth_first, profiles, java_version }
+        let mut environment = Environment { repository, user_properties, breadth_first, profiles, java_version };
+        for profile in environment.active_profiles(&settings, Some(top)).into_iter().rev() {
+            for property in profile.list("properties") {
+                environment.user_properties.entry(property.name.clone()).or_insert_with(|| property.text.clone());
+            }
+        }
+        environment
     }
 
     /// A property that no POM sets.
@@ -115,12 +132,10 @@ impl Environment {
     }
 }
 
-fn local_repository(option: Option<&String>, top: &Path) -> String {
-    let home = env::home_dir().unwrap_or_default();
-    let from_settings =
-        || Some(Element::read(&home.join(".m2/settings.xml")).ok()?.text_at("localRepository")?.to_owned());
-    let path = option.cloned().or_else(from_settings).unwrap_or_else(|| "${user.home}/.m2/repository".to_owned());
-    path.replace("${user.home}", &home.to_string_lossy())
+fn local_repository(listed: Option<&str>, top: &Path) -> String {
+    listed
+        .unwrap_or("${user.home}/.m2/repository")
+        .replace("${user.home}", &env::home_dir().unwrap_or_default().to_string_lossy())
         .replace("${maven.multiModuleProjectDirectory}", &top.to_string_lossy())
 }
 
