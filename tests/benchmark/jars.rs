@@ -1,12 +1,13 @@
 //! A Maven build of two modules on more than 200 jars: Spring Boot, Hibernate, Hadoop and Tika.
 
+use std::path::Path;
 use std::process::Command;
 
 use serde_json::Value;
 
-use crate::editor::Editor;
+use crate::editor::{Editor, Spot};
 use crate::features::whole_check;
-use crate::inputs::{Inputs, in_repository};
+use crate::inputs::{Inputs, in_repository, read};
 use crate::process::{clinit, median, peak_megabytes, run, run_clinit};
 use crate::table::{header, memory, time};
 use crate::typing::Switch;
@@ -32,9 +33,20 @@ pub fn measure(inputs: &Inputs) {
         (editor.milliseconds_since_start(), editor, switch)
     };
     time("start to first diagnostic", median((0..5).map(|_| start().0)));
+    time("start to the `NoSuchMethodError` in the open file", median((0..5).map(|_| first_link_error(&folder))));
     let (_, mut editor, mut switch) = start();
     editor.settle();
     time("edit to diagnostic", switch.median_edit(&mut editor));
     time("processor time of the whole check after it", whole_check(&mut editor, &mut switch));
     memory("server's peak memory", peak_megabytes(editor.process()).unwrap());
+}
+
+/// Hadoop's Commons Compress wins over the newer one that Tika needs.
+fn first_link_error(folder: &Path) -> f64 {
+    let (mut editor, file) = (Editor::of_clinit(folder), folder.join("web/src/main/java/Attachments.java"));
+    let text = read(&file);
+    editor.open(&file, &text);
+    let line = text.lines().position(|line| line.contains(".parse(")).unwrap();
+    editor.wait_for_fault(Spot { file: &file, line, column: 0 }, true);
+    editor.milliseconds_since_start()
 }

@@ -33,12 +33,17 @@ fn an_unsaved_edit_causes_a_fault_in_another_file_until_it_is_undone() {
 }
 
 #[test]
-fn open_files_get_their_diagnostics_before_the_whole_check() {
-    let folder = Folder::with([("Limits.java", LIMITS), ("Config.java", CONFIG)]);
-    let mut client = Client::start(&folder);
-    client.open("Limits.java").open("Config.java").settle().replace("Config.java", "1 + 1", "Limits.late()");
-    client.wait_for_rules("Limits.java", EARLY);
-    assert_eq!(client.status, None);
+fn open_files_and_those_near_an_edit_get_their_diagnostics_before_the_whole_check() {
+    for is_other_open in [true, false] {
+        let folder = Folder::with([("Limits.java", LIMITS), ("Config.java", CONFIG)]);
+        let mut client = Client::start(&folder);
+        if is_other_open {
+            client.open("Limits.java");
+        }
+        client.open("Config.java").settle().replace("Config.java", "1 + 1", "Limits.late()");
+        client.wait_for_rules("Limits.java", EARLY);
+        assert_eq!(client.status, None);
+    }
 }
 
 #[test]

@@ -44,3 +44,20 @@ fn places_without_a_file_get_a_read_only_one() {
     assert_eq!(client.exit_code(), Some(0));
     assert!(files_under(client.scratch.path()).is_empty());
 }
+
+#[test]
+fn a_link_error_stays_while_its_file_is_edited_and_goes_with_its_call() {
+    let folder = Folder::with([
+        ("src/App.java", "class App { int n = 1; int size() { return A.size(); } }"),
+        ("vendor/A.java", "public class A { public static int size() { return B.size(); } }"),
+        ("vendor/B.java", "public class B { public static int size() { return 7; } }"),
+    ]);
+    folder
+        .shell("javac -d classes vendor/*.java; mkdir lib; jar cf lib/a.jar -C classes A.class; rm -r vendor classes");
+    let mut client = Client::start(&folder);
+    client.open("src/App.java").settle().replace("src/App.java", "int n = 1;", "int n = later; int later;");
+    client.wait_until(|client| client.rules("src/App.java").contains(&"forward-reference"));
+    assert_eq!(client.rules("src/App.java"), ["forward-reference", "missing-class"]);
+    client.replace("src/App.java", "return A.size();", "return 0;").settle();
+    assert_eq!(client.rules("src/App.java"), ["forward-reference"]);
+}

@@ -14,5 +14,5 @@ mod world;
 pub use entry::{Action, Entry};
 pub use finding::{Change, Finding, Fix, Place, Related, Severity, Witness};
 pub use rules::forward_reference::describe as describe_forward_reference;
-pub use rules::{RULES, Rule};
+pub use rules::{RULES, Rule, is_about_linking};
 pub use world::{FileKind, Malformed, Resource, USUAL_OUTPUTS, World};

@@ -25,8 +25,8 @@ pub struct Outcome {
     /// The source files whose bodies the run may have read.
     pub files: Vec<Name>,
     pub gave_up: bool,
+    pub steps: u64,
     effort: Effort,
-    steps: u64,
     met_long_chain: bool,
     /// The classes that a deep run loaded.
     covered: Vec<Name>,
@@ -45,6 +45,8 @@ pub(crate) struct Run<'w> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     Usual,
+    /// Enough for a small program, between two keys.
+    Brief,
     /// Little beyond the entry's own code.
     Least,
     /// A long chain of initializers is followed to its end.
@@ -56,6 +58,7 @@ impl Effort {
         let (usual, Mode { depth, nested_initializers, steps, .. }) = (Mode::checking(entry.action), Mode::EXACT);
         match self {
             Effort::Usual => usual,
+            Effort::Brief => Mode { steps: schedule::BRIEF_STEPS, ..usual },
             Effort::Least => Mode { steps: schedule::LEAST_STEPS, ..usual },
             Effort::Deep => Mode { depth, nested_initializers, steps, ..usual },
         }

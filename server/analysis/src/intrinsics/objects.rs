@@ -34,8 +34,7 @@ pub(super) fn identical(m: &mut Machine<'_>, this: Value, other: Value) -> Value
 pub(super) fn identity_hash(m: &mut Machine<'_>, value: Value) -> Value {
     const NEAREST_FRAMES: usize = 8;
     let is_table = |name: &str| name.starts_with("java/util/") && (name.contains("Hash") || name.contains("Immutable"));
-    let mut callers = m.stack(m.site).take(NEAREST_FRAMES);
-    let for_table = callers.any(|site| {
+    let for_table = m.stack(m.site).take(NEAREST_FRAMES).any(|site| {
         let hashes_itself = m.method_at(site.frame).is_some_and(|method| method.name == "hashCode");
         !hashes_itself && is_table(&m.classes[m.frame(site.frame).class].name)
     });

@@ -86,6 +86,11 @@ pub static RULES: &[&Rule] = &[
     &shadowed_class::RULE,
 ];
 
+/// Whether the call graph gives this rule's findings. Those rules come last.
+pub fn is_about_linking(rule: &str) -> bool {
+    RULES.iter().skip_while(|each| each.name != missing_class::RULE.name).any(|each| each.name == rule)
+}
+
 /// The rules that judge one run by itself.
 pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
     read_before_init::check,

@@ -1,13 +1,14 @@
 //! Runs the entries of a snapshot, in parallel, and gathers their findings.
 
+use std::collections::BTreeSet;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use analysis::check::schedule::{self, Finished, Job};
+use analysis::check::schedule::{self, Finished, Job, Runner};
 use analysis::check::{self, Effort, Outcome};
-use analysis::{Finding, Severity};
+use analysis::{Action, Finding, Severity};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
@@ -20,6 +21,9 @@ use super::program::Program;
 use super::snapshot::Snapshot;
 use super::sources::{Slot, path_name};
 use super::{suppression, threads};
+
+const MAX_RUNS_NEAR_EDIT: usize = 32;
+const MAX_STEPS_NEAR_EDIT: u64 = 100_000;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Report {
@@ -64,6 +68,18 @@ impl Snapshot {
         threads::in_background(|| pass.everything(progress))
     }
 
+    /// The source files whose entries the last edit touched, if they are few enough to be checked with the open ones.
+    pub fn files_near_edit(&self) -> Vec<PathBuf> {
+        let dropped = &self.memo.dropped;
+        if dropped.len() > MAX_RUNS_NEAR_EDIT
+            || dropped.iter().map(|(_, steps)| steps).sum::<u64>() > MAX_STEPS_NEAR_EDIT
+        {
+            return Vec::new();
+        }
+        let files = threads::answer(|| Vec::from_iter(dropped.iter().filter_map(|&(job, _)| self.exact.file_of(job))));
+        files.into_iter().filter(|&file| self.inputs.slot(file).is_some()).map(|file| file.as_str().into()).collect()
+    }
+
     /// The findings in these files that need no pass over the whole workspace.
     pub fn check_files(&self, paths: &[PathBuf], cancel: &AtomicBool) -> Option<Vec<Finding>> {
         let (program, scratch) = (self.ready_program(), Memo::default());
@@ -78,8 +94,19 @@ impl Snapshot {
             let still_there = |job: &Job| {
                 job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
             };
-            let runs = pass.run_all(&surveys, concerned.filter(still_there).collect(), &|| ())?;
-            let linked = pass.link(|linker| linker.files(&files))?;
+            let concerned: BTreeSet<_> = concerned.filter(still_there).collect();
+            // A `main` may start a whole framework, so it waits for the whole check unless it has shown something.
+            let run = |job: Job, effort| {
+                let is_due = matches!(job.1.action, Action::Initialize { .. })
+                    || concerned.contains(&job)
+                    || memo.outcomes.contains_key(&(job, effort));
+                pass.run(job, if is_due { effort } else { Effort::Brief })
+            };
+            let (runs, linked) = rayon::join(
+                || pass.run_all(&surveys, Vec::from_iter(concerned.iter().copied()), &run),
+                || pass.link(|linker| linker.files(&files)),
+            );
+            let (runs, linked) = (runs?, linked?);
             let mut findings = pass.conclude(&surveys, &runs, linked);
             self.memo.note_concerns(&findings, &runs.finished);
             findings.retain(|finding| paths.contains(&finding.place.path()));
@@ -134,7 +161,7 @@ impl Pass<'_> {
         );
         total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
         let (runs, linked) = rayon::join(
-            || self.run_all(&surveys, Vec::new(), &tick),
+            || self.run_all(&surveys, Vec::new(), &|job, effort| (tick(), self.run(job, effort)).1),
             || self.link(|linker| linker.everything(&files, &roots)),
         );
         let (runs, (linked, unfinished_walks)) = (runs?, linked?);
@@ -235,12 +262,11 @@ impl Pass<'_> {
     }
 
     /// Runs the surveys' entries and `more`.
-    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, tick: &(dyn Fn() + Sync)) -> Option<Runs> {
+    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, run: Runner<'_>) -> Option<Runs> {
         let jobs = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
         let methods = surveys.iter().map(|survey| survey.methods).sum();
-        let mut finished = schedule::run_all(jobs, methods, &|job, effort| (tick(), self.run(job, effort)).1);
-        let (entries, (deep, mut unfinished)) =
-            (finished.len(), schedule::follow_long_chains(&finished, &|job, effort| self.run(job, effort)));
+        let mut finished = schedule::run_all(jobs, methods, run);
+        let (entries, (deep, mut unfinished)) = (finished.len(), schedule::follow_long_chains(&finished, run));
         unfinished.extend(finished.iter().filter(|(_, outcome)| outcome.gave_up).map(|(job, _)| *job));
         unfinished.sort();
         unfinished.dedup();

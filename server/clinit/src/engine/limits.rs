@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use analysis::Place;
 use analysis::check::schedule::Job;
-use analysis::{Place, World};
 use model::{Origin, Span};
 
 use super::snapshot::Snapshot;
@@ -20,11 +20,8 @@ impl Snapshot {
     }
 
     pub(super) fn budget_notice(&self, unfinished: &[Job]) -> Option<String> {
-        let file_of = |&(unit, entry): &Job| {
-            let root = self.exact.world(unit).first_root_with(entry.loader, entry.class)?;
-            Some(self.display_path(&self.exact.class(root, entry.class)?.ok()?.origin.path()))
-        };
-        let files = Vec::from_iter(unfinished.iter().filter_map(file_of).collect::<BTreeSet<_>>());
+        let files = unfinished.iter().filter_map(|&job| Some(self.display_path(&self.exact.file_of(job)?)));
+        let files = Vec::from_iter(files.collect::<BTreeSet<_>>());
         let names = project::abridged(&files);
         (!files.is_empty())
             .then(|| format!("{names}: a run passed the limit on its steps, so the rest of it is unknown"))

@@ -25,15 +25,16 @@ const QUICK_BUDGET: usize = 500;
 pub(super) struct Memo {
     /// By unit.
     verdicts: DashMap<usize, Arc<Verdicts>, FxBuildHasher>,
-    /// The findings of this snapshot's whole check, or else of the last one before it.
+    /// The findings of this snapshot's whole check.
     current: OnceLock<Arc<[Finding]>>,
-    earlier: Option<Arc<[Finding]>>,
+    /// An earlier snapshot has had one.
+    was_checked: bool,
 }
 
 impl Memo {
     pub fn after(&self, only_bodies_changed: bool) -> Memo {
         let verdicts = if only_bodies_changed { self.verdicts.clone() } else { DashMap::default() };
-        Memo { verdicts, current: OnceLock::new(), earlier: self.current.get().or(self.earlier.as_ref()).cloned() }
+        Memo { verdicts, current: OnceLock::new(), was_checked: self.was_checked || self.current.get().is_some() }
     }
 }
 
@@ -55,19 +56,14 @@ impl<'s> Linker<'s> {
         (findings, gave_up)
     }
 
-    /// Only the whole check knows which of a cause's lines gets the finding. Once there has been one, this just
-    /// renews its findings in these files, so that an edit elsewhere costs nothing.
+    /// Only the whole check knows which of a cause's lines gets the finding. Once there has been one, an edit leaves
+    /// linking to the next.
     pub fn files(&self, files: &[(Root, &Arc<Slot>)]) -> Vec<Finding> {
-        if let Some(current) = self.memo.current.get() {
-            return current.to_vec();
+        match self.memo.current.get() {
+            Some(current) => current.to_vec(),
+            None if self.memo.was_checked => Vec::new(),
+            None => self.link(files, &[], QUICK_BUDGET).into_iter().flat_map(|outcome| outcome.findings).collect(),
         }
-        let known_in = |path: Name, test: &dyn Fn(&Finding) -> bool| {
-            let earlier = self.memo.earlier.as_deref();
-            earlier.is_none_or(|earlier| earlier.iter().any(|known| known.place.path() == path && test(known)))
-        };
-        let files: Vec<_> = files.iter().copied().filter(|(_, slot)| known_in(slot.path, &|_| true)).collect();
-        let findings = self.link(&files, &[], QUICK_BUDGET).into_iter().flat_map(|outcome| outcome.findings);
-        findings.filter(|found| known_in(found.place.path(), &|known| known.message == found.message)).collect()
     }
 
     fn link(&self, files: &[(Root, &Arc<Slot>)], roots: &[Root], budget: usize) -> Vec<Outcome> {

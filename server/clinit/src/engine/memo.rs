@@ -25,6 +25,8 @@ pub(super) struct Memo {
     pub outcomes: DashMap<(Job, Effort), Arc<Outcome>, FxBuildHasher>,
     /// The runs behind the findings that touch each file. They go first, so that findings do not flicker.
     pub concerns: DashSet<(Name, Job), FxBuildHasher>,
+    /// The runs that the last edit made stale, with their steps.
+    pub dropped: Vec<(Job, u64)>,
     pub linking: super::linking::Memo,
 }
 
@@ -50,7 +52,11 @@ impl Memo {
             memo.surveys = self.surveys.clone();
             memo.surveys.retain(|path, _| !changed.contains(path));
             memo.outcomes = self.outcomes.clone();
-            memo.outcomes.retain(|_, outcome| !outcome.files.iter().any(|file| changed.contains(file)));
+            memo.outcomes.retain(|&(job, _), outcome| {
+                let is_stale = outcome.files.iter().any(|file| changed.contains(file));
+                memo.dropped.extend(is_stale.then_some((job, outcome.steps)));
+                !is_stale
+            });
         }
         memo
     }

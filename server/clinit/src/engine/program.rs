@@ -2,7 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use analysis::Malformed;
+use analysis::check::schedule::Job;
+use analysis::{Malformed, World};
 use dashmap::DashMap;
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Name};
@@ -105,6 +106,12 @@ impl Program {
     /// Every class of a file, local and anonymous ones included.
     pub fn all_classes_of(&self, root: Root, file: &Arc<SourceFile>) -> Vec<&Class> {
         self.classes_of(root, file, self.binder(root, file).all_classes(file))
+    }
+
+    /// The file of the class that a job starts from.
+    pub fn file_of(&self, (unit, entry): Job) -> Option<Name> {
+        let root = self.world(unit).first_root_with(entry.loader, entry.class)?;
+        Some(self.class(root, entry.class)?.ok()?.origin.path())
     }
 
     /// The classes of a class folder or archive, sorted.

@@ -61,13 +61,17 @@ pub struct Board {
 
 impl Board {
     pub fn set_quick(&mut self, quick: ByFile) {
+        let left: Vec<_> = self.quick.keys().filter(|path| !quick.contains_key(*path)).cloned().collect();
+        left.iter().for_each(|path| self.close(path));
         self.quick = quick;
     }
 
     pub fn set_whole(&mut self, mut whole: ByFile) {
         for (path, quick) in &mut self.quick {
             let all = whole.remove(path).unwrap_or_default();
-            let (again, beyond) = all.into_iter().partition(|found| quick.iter().any(|known| is_same(known, found)));
+            let (again, beyond) = all
+                .into_iter()
+                .partition(|found| !needs_whole_check(found) && quick.iter().any(|known| is_same(known, found)));
             *quick = again;
             whole.insert(path.clone(), beyond);
         }
@@ -78,7 +82,7 @@ impl Board {
         self.lasting.clear();
     }
 
-    /// A file that is no longer open gets no quick checks, so it keeps what it has until the next whole one.
+    /// A file that gets no more quick checks keeps what it has until the next whole one.
     pub fn close(&mut self, path: &Path) {
         let shown = self.of(path);
         self.quick.remove(path);
@@ -103,6 +107,11 @@ impl Board {
         all.sort_by(|a, b| (a.range.start, &a.message).cmp(&(b.range.start, &b.message)));
         all
     }
+}
+
+/// Only the first quick check links.
+fn needs_whole_check(found: &Diagnostic) -> bool {
+    matches!(&found.code, Some(NumberOrString::String(rule)) if analysis::is_about_linking(rule))
 }
 
 fn is_same(a: &Diagnostic, b: &Diagnostic) -> bool {

@@ -1,7 +1,7 @@
 //! One workspace folder or lone file: its engine, its checks and their results.
 //!
-//! A change starts a quick check of the open files at once. When that is done and nothing has changed for a
-//! moment, the whole workspace is checked. A change cancels whichever is running.
+//! A change starts a quick check of the open files, and of the few that it touches, at once. When that is done and
+//! nothing has changed for a moment, the whole workspace is checked. A change cancels whichever is running.
 
 use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
@@ -141,7 +141,7 @@ impl Folder {
         current.as_ref().map(Arc::as_ptr) != self.snapshot.as_ref().map(Arc::as_ptr)
     }
 
-    /// Cancels the old round, and starts a new one with a quick check of `open`.
+    /// Cancels the old round, and starts a new one with a quick check of `open` and the files near the edit.
     pub fn restart(&mut self, shared: &Arc<Shared>, open: Vec<PathBuf>, workers: &Workers) {
         std::mem::take(&mut self.round).store(true, Ordering::Relaxed);
         self.checked = self.checked.take().map(|checked| Checked { is_current: false, ..checked });
@@ -151,6 +151,9 @@ impl Folder {
         self.phase = Phase::Quick;
         self.spawn(workers, move |round, _| {
             let check = |context: Context| {
+                let mut open = [open, context.snapshot.files_near_edit()].concat();
+                open.sort();
+                open.dedup();
                 let findings = if open.is_empty() { Vec::new() } else { context.snapshot.check_files(&open, round)? };
                 let mut files = diagnostics::by_file(&context, &findings);
                 Some(open.into_iter().map(|path| files.remove_entry(&path).unwrap_or((path, Vec::new()))).collect())
