@@ -38,6 +38,10 @@ final class Mirrors {
         return text == null ? "" : text.value();
     }
 
+    static boolean isFromCutCode(ObjectReference exception) {
+        return message(exception).contains(Cuts.MARK);
+    }
+
     /** The exception and its causes. */
     static List<ObjectReference> causes(ObjectReference exception) {
         List<ObjectReference> chain = new ArrayList<>();

@@ -17,6 +17,7 @@ import java.util.Comparator;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 
 /** Values for an entry's unknown arguments. None of them names a file that exists. */
 final class Samples {
@@ -69,8 +70,9 @@ final class Samples {
     private Object arrayOf(Class<?> element, int length) {
         Object array = Array.newInstance(element, length);
         if (isFilled) {
-            Object primitive = element == boolean.class ? true : element == char.class ? (Object) 'a' : (Object) (byte) 1;
-            Array.set(array, 0, element.isPrimitive() ? primitive : of(element));
+            // A byte widens to any other number.
+            Object one = Map.<Class<?>, Object>of(boolean.class, true, char.class, 'a').getOrDefault(element, (byte) 1);
+            Array.set(array, 0, element.isPrimitive() ? one : of(element));
         }
         return array;
     }
@@ -119,7 +121,7 @@ final class Samples {
 
     private Object firstInstance(Class<?> type, Member[] members) {
         return Arrays.stream(members)
-                .filter(member -> Modifier.isStatic(member.getModifiers()) && !Modifier.isPrivate(member.getModifiers()))
+                .filter(member -> (member.getModifiers() & (Modifier.STATIC | Modifier.PRIVATE)) == Modifier.STATIC)
                 .map(member -> valueOf(member, type)).filter(type::isInstance).findFirst().orElse(null);
     }
 

@@ -214,7 +214,7 @@ final class Target implements AutoCloseable {
     /** What is thrown in place of code that did not compile is none of the program's exceptions. */
     void onException(Handler<ExceptionEvent> handler) {
         on(requests.createExceptionRequest(null, true, true), (ExceptionEvent event) -> {
-            if (Mirrors.causes(event.exception()).stream().noneMatch(each -> Mirrors.message(each).contains(Cuts.MARK))) {
+            if (Mirrors.causes(event.exception()).stream().noneMatch(Mirrors::isFromCutCode)) {
                 handler.handle(event);
             }
         });

@@ -68,8 +68,8 @@ final class Thrown extends Observer {
         String text = message.replace('/', '.');
         // One finding stands for an absent package, and the verifier may need another of its classes first.
         boolean isAbsent = plan.get("rule").equals("missing-class");
-        return classes.stream()
-                .anyMatch(name -> text.contains(name) || isAbsent && name.contains(".") && packageOf(text).equals(packageOf(name)));
+        return classes.stream().anyMatch(name -> text.contains(name)
+                || isAbsent && name.contains(".") && packageOf(text).equals(packageOf(name)));
     }
 
     private static String packageOf(String className) {
@@ -96,7 +96,7 @@ final class Thrown extends Observer {
 
     private List<ObjectReference> expectedAmong(ObjectReference thrown) {
         List<ObjectReference> causes = Mirrors.causes(thrown);
-        causes.removeIf(exception -> !isAnyOf(exception, expected) || Mirrors.message(exception).contains(Cuts.MARK));
+        causes.removeIf(exception -> !isAnyOf(exception, expected) || Mirrors.isFromCutCode(exception));
         causes.removeIf(exception -> isAnyOf(exception, OF_MISSING_CLASSES) && !classes.isEmpty()
                 && !namesTheClass(Mirrors.message(exception)));
         return causes;
