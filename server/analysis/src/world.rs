@@ -64,6 +64,9 @@ pub trait World: Sync {
     /// Whether the sources can bind to a class of this name, in a jar or in the JDK.
     fn is_on_compile_path(&self, class: Name) -> bool;
 
+    /// What the JVM throws when it derives and verifies a class file; see [`crate::linking::Verdicts`].
+    fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name>;
+
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>>;
 
     /// The first root on a loader's own path that has this class.

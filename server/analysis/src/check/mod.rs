@@ -14,7 +14,7 @@ pub use self::entries::entries_of;
 pub(crate) use self::entries::{is_open, lock_takers, starts_of};
 use crate::machine::{Machine, Mode};
 use crate::rules::{self, init_deadlock};
-use crate::{Entry, Finding, World};
+use crate::{Action, Entry, Finding, World};
 
 /// What one run leaves once its machine is gone.
 #[derive(Debug)]
@@ -45,7 +45,7 @@ pub(crate) struct Run<'w> {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Effort {
     Usual,
-    /// Enough for a small program, between two keys.
+    /// For the time between two keys: little is spent in dependencies, and on what a method goes on to do.
     Brief,
     /// Little beyond the entry's own code.
     Least,
@@ -56,9 +56,11 @@ pub enum Effort {
 impl Effort {
     fn mode(self, entry: Entry) -> Mode {
         let (usual, Mode { depth, nested_initializers, steps, .. }) = (Mode::checking(entry.action), Mode::EXACT);
+        let library_steps = schedule::BRIEF_STEPS;
         match self {
             Effort::Usual => usual,
-            Effort::Brief => Mode { steps: schedule::BRIEF_STEPS, ..usual },
+            Effort::Brief if matches!(entry.action, Action::Initialize { .. }) => Mode { library_steps, ..usual },
+            Effort::Brief => Mode { library_steps, steps: 5 * library_steps, ..usual },
             Effort::Least => Mode { steps: schedule::LEAST_STEPS, ..usual },
             Effort::Deep => Mode { depth, nested_initializers, steps, ..usual },
         }

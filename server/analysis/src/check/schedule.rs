@@ -12,7 +12,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::{Effort, Outcome};
 use crate::{Action, Entry};
 
-pub(super) const BRIEF_STEPS: u64 = 30_000;
+pub(super) const BRIEF_STEPS: u64 = 10_000;
 pub(super) const LEAST_STEPS: u64 = 2_000;
 const STEPS_OF_ANY_CHECK: u64 = 60_000_000;
 const STEPS_FOR_EACH_METHOD: u64 = 1_000;

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use model::loader::{APP, Root};
 use model::{Class, Flags, Name, descriptor, name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Flow, LoaderId, Lookup, Machine, ObjectId, Site, Stop, Value, jdk};
 use crate::intrinsics::{self, Intrinsic};
@@ -52,6 +52,8 @@ pub(crate) struct LoadedClass<'w> {
     /// The instance fields as `new` leaves them, inherited ones first.
     pub zeroed: Rc<[Value]>,
     pub statics: ObjectId,
+    /// See [`Machine::awaited_statics`].
+    pub(super) awaited: Option<Rc<[bool]>>,
     /// The objects that its initializer made the first time that it ran.
     pub(super) allocations: Vec<(ClassId, ObjectId)>,
 }
@@ -140,10 +142,10 @@ impl<'w> Machine<'w> {
         let interfaces: Vec<_> = supers.iter().skip(1).flatten().copied().collect();
         let mut supertypes = vec![id];
         supertypes.extend(superclass.iter().flat_map(|&superclass| classes[superclass].supertypes.iter()));
-        for &inherited in interfaces.iter().flat_map(|&interface| classes[interface].supertypes.iter()) {
-            if !supertypes.contains(&inherited) {
-                supertypes.push(inherited);
-            }
+        if !interfaces.is_empty() {
+            let mut known: FxHashSet<_> = supertypes.iter().copied().collect();
+            let inherited = interfaces.iter().flat_map(|&interface| classes[interface].supertypes.iter());
+            supertypes.extend(inherited.filter(|&&each| known.insert(each)));
         }
         let mut zeroed = superclass.map(|superclass| classes[superclass].zeroed.to_vec()).unwrap_or_default();
         let mut incomplete = supers.iter().any(|each| each.is_none_or(|each| classes[each].incomplete));
@@ -153,7 +155,7 @@ impl<'w> Machine<'w> {
             incomplete |= class.incomplete;
         }
         self.steps += STEPS_OF_A_CLASS;
-        self.charge(supertypes.len() * (1 + interfaces.len() * supertypes.len() / 16) + zeroed.len());
+        self.charge(supertypes.len() * (1 + interfaces.len()) + zeroed.len());
         self.classes.all.push(LoadedClass {
             name,
             loader,
@@ -170,6 +172,7 @@ impl<'w> Machine<'w> {
             intrinsic: None,
             zeroed: zeroed.into(),
             statics: self.objects.fresh_id(),
+            awaited: None,
             allocations: Vec::new(),
         });
         id

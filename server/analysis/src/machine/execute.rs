@@ -61,7 +61,14 @@ impl<'w> Machine<'w> {
     fn operate(&mut self, frame: &Activation<'w>, op: &'w Op) -> Flow<Value> {
         let from = frame.class;
         Ok(match *op {
-            Op::ClassLiteral { class, .. } => self.resolve_class(from, class)?.map_or(Value::NonNull, Value::Class),
+            Op::ClassLiteral { class, .. } => match self.resolve_class(from, class)? {
+                Some(class) => Value::Class(class),
+                None => {
+                    self.explain_unresolved(from, class, |_, _| Ok(()))?;
+                    self.may_throw();
+                    Value::NonNull
+                }
+            },
             Op::GetStatic { field, .. } => match self.linked_field(from, field, true)? {
                 Some(field) => self.get_static(field)?,
                 None => Value::Unknown,

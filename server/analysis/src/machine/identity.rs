@@ -25,6 +25,8 @@ pub(crate) enum Refusal {
     NotForProxy { loader: LoaderId, interface: ClassId },
     /// `error` is an index into [`Identity::link_errors`].
     Unlinked { error: usize, thrown: Name },
+    /// A class file fails to link as a whole.
+    Unlinkable { thrown: Name },
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -342,7 +344,7 @@ impl Refusal {
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
             Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),
             Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
-            Refusal::Unlinked { thrown, .. } => thrown,
+            Refusal::Unlinked { thrown, .. } | Refusal::Unlinkable { thrown } => thrown,
         }
     }
 }

@@ -92,6 +92,7 @@ impl<'w> Machine<'w> {
 
     fn start(&mut self, class: ClassId, trigger: Trigger) -> Flow<()> {
         let Some(declared) = self.classes[class].declared() else { return Ok(()) };
+        self.link(class)?;
         self.constrain_overrides(class)?;
         self.prepare(class, declared);
         if self.initializing.len() >= self.mode.nested_initializers || self.depth > self.mode.depth {

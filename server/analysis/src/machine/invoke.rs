@@ -170,7 +170,10 @@ impl<'w> Machine<'w> {
         let (speculative, declared) = (class.only_computes, class.declared());
         let followed = match speculative {
             true => self.depth < self.mode.depth && !self.gave_up(),
-            false => !class.preinitialized && self.follows_calls(),
+            false => {
+                let is_affordable = self.steps < self.mode.library_steps || self.is_own(id.class);
+                !class.preinitialized && self.follows_calls() && is_affordable
+            }
         };
         let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));
         match body {

@@ -1,7 +1,8 @@
 //! Which link errors are real, and those that a run throws.
 //!
-//! The call graph of `linking` covers the loaders that are data. A run adds what only it can know: the loaders that
-//! code makes, and which object a call meets.
+//! The call graph of `linking` reports for the loaders that are data. A run adds what only it can know: the loaders
+//! that code makes, and which object a call meets. It throws in compiled code under any loader, since what follows such
+//! an error does not happen.
 
 use model::Name;
 use model::ir::{Call, InvokeKind};
@@ -55,7 +56,19 @@ impl Machine<'_> {
         Err(self.refuse(refusal))
     }
 
-    /// A reference from a class of a loader made in code gave nothing. `check` says why, given the class that it names.
+    /// The workspace's own class files are linked before they start (JVMS 5.5).
+    pub(super) fn link(&mut self, class: ClassId) -> Flow<()> {
+        let LoadedClass { loader, name, .. } = self.classes[class];
+        let is_checked = self.is_built(class) && !self.is_made_in_code(loader) && self.is_own(class);
+        let thrown = is_checked.then(|| self.world.link_error(loader.index(), name)).flatten();
+        thrown.map_or(Ok(()), |thrown| Err(self.refuse(Refusal::Unlinkable { thrown })))
+    }
+
+    fn is_built(&self, class: ClassId) -> bool {
+        !self.classes[class].in_jdk && self.classes[class].declared().is_some_and(|class| !class.origin.is_source())
+    }
+
+    /// A reference gave nothing. `check` says why, given the class that it names.
     pub(super) fn explain_unresolved<T>(
         &mut self,
         from: ClassId,
@@ -63,7 +76,7 @@ impl Machine<'_> {
         check: impl FnOnce(&mut Self, ClassId) -> Result<T, LinkError>,
     ) -> Flow<()> {
         let loader = self.classes[from].loader;
-        if !self.is_made_in_code(loader) || class.starts_with('[') {
+        if !(self.is_made_in_code(loader) || self.is_built(from)) || class.starts_with('[') {
             return Ok(());
         }
         let lookup = self.load(loader, class)?;
@@ -98,11 +111,7 @@ impl Machine<'_> {
     /// Checks that an object can take a call (JVMS 6.5, `invokeinterface` and `invokevirtual`).
     pub(super) fn check_receiver(&mut self, from: ClassId, call: Call, method: MethodId, receiver: Value) -> Flow<()> {
         // Sources fit what they are compiled against, and an intrinsic's object may only stand in for the real one.
-        let is_built =
-            |class: &LoadedClass<'_>| !class.in_jdk && class.declared().is_some_and(|it| !it.origin.is_source());
-        let Some(class) = self.class_of(receiver).filter(|&class| is_built(&self.classes[class])) else {
-            return Ok(());
-        };
+        let Some(class) = self.class_of(receiver).filter(|&class| self.is_built(class)) else { return Ok(()) };
         let mut error = None;
         if call.kind == InvokeKind::Interface
             && let Some(interface) = self.resolve_class(from, call.method.class)?

@@ -76,6 +76,8 @@ pub(crate) struct Mode {
     pub shuffle: Shuffle,
     /// Past this, calls and loops are no longer followed. Past twice this, only the entry's own code goes on.
     pub steps: u64,
+    /// Past this, calls into dependencies are no longer followed.
+    pub library_steps: u64,
     /// The share of `steps` that calls on uncertain paths may take.
     pub uncertain_steps: u64,
     /// What one call of the JDK's own code may take before its result is unknown.

@@ -12,6 +12,7 @@ impl Mode {
         past_is_unknown: false,
         shuffle: Shuffle::First,
         steps: 3_000_000,
+        library_steps: u64::MAX,
         uncertain_steps: 300_000,
         jdk_steps: 500_000,
         jdk_steps_elsewhere: u64::MAX,

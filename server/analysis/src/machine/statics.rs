@@ -2,7 +2,8 @@
 
 use std::rc::Rc;
 
-use model::{Flags, name};
+use model::ir::Op;
+use model::{Class, Flags, name};
 
 use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Trigger, Value};
 
@@ -90,23 +91,51 @@ impl Machine<'_> {
         }
     }
 
+    /// For each field, whether it has an initializer, before which other code is taken not to write it. A class file
+    /// does not say, so there it is a field that only `<clinit>` writes.
+    fn awaited_statics(&mut self, class: ClassId, declared: &Class) -> Rc<[bool]> {
+        let find = || {
+            let mut awaited = vec![false; declared.fields.len()];
+            declared.initializers.iter().filter_map(|step| step.field).for_each(|field| awaited[field] = true);
+            let Some(initializer) = declared.static_initializer().filter(|_| !declared.origin.is_source()) else {
+                return awaited.into();
+            };
+            let open =
+                declared.fields.iter().filter(|field| field.flags & (Flags::STATIC | Flags::FINAL) == Flags::STATIC);
+            let open: Vec<_> = open.map(|field| field.name).collect();
+            let may_write = |&method: &usize| {
+                method != initializer && !open.is_empty() && declared.bodies.may_mention(declared, Some(method), &open)
+            };
+            for method in std::iter::once(initializer).chain((0..declared.methods.len()).filter(may_write)) {
+                for inst in declared.body(method).into_iter().flat_map(|body| &body.code) {
+                    if let Op::PutStatic { field, .. } = inst.op
+                        && let Some(index) = declared.field_index(field.name, field.descriptor)
+                    {
+                        awaited[index] = method == initializer;
+                    }
+                }
+            }
+            awaited.into()
+        };
+        self.classes[class].awaited.get_or_insert_with(find).clone()
+    }
+
     /// Forgets the statics of a class that other code can write, and the objects that it can change.
     pub(super) fn forget_writable_statics(&mut self, class: ClassId) {
         let Some(declared) = self.classes[class].declared() else { return };
-        let running = self.is_running(class);
+        let awaited = self.is_running(class).then(|| self.awaited_statics(class, declared));
         let statics = self.classes[class].statics;
+        self.charge(declared.fields.len());
         for (index, field) in declared.fields.iter().enumerate() {
             if !field.flags.contains(Flags::STATIC) || field.flags.contains(Flags::SYNTHETIC) {
                 continue;
             }
             let Some(value) = self.object(statics).map(|statics| statics.slots[index]) else { return };
             self.escape(value);
-            let awaits_initializer = || {
-                running && value == Value::Unset && declared.initializers.iter().any(|step| step.field == Some(index))
-            };
+            let awaits_initializer = value == Value::Unset && awaited.as_ref().is_some_and(|awaited| awaited[index]);
             if value != Value::Unknown
                 && !field.flags.contains(Flags::FINAL)
-                && !awaits_initializer()
+                && !awaits_initializer
                 && let Some(statics) = self.object_mut(statics)
             {
                 statics.slots[index] = Value::Unknown;

@@ -1,10 +1,10 @@
-//! The link errors that a run throws. They go under the same rules as those of the call graph.
+//! The link errors that a run throws and the call graph cannot see. They go under the same rules.
 
 use super::describe_link_error;
 use super::mismatch::{at_event, handlers_of, loader_origin, refusals};
 use crate::Finding;
 use crate::check::Run;
-use crate::machine::{LinkError, Refusal};
+use crate::machine::{Incompatibility, LinkError, Refusal};
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
@@ -15,6 +15,10 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             continue;
         }
         let (loader, error) = &m.identity.link_errors[error];
+        let is_about_receiver = matches!(error, LinkError::Incompatible(_, Incompatibility::LacksInterface(_)));
+        if m.loaders[*loader].declared.is_some() && !is_about_receiver {
+            continue;
+        }
         let (rule, mut message) = describe_link_error(m, error);
         let origin = m.loaders[*loader].made_at.and(loader_origin(m, *loader));
         if origin.is_some() {

@@ -58,7 +58,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         }
     }
     let mut steps: Vec<_> = starts.iter().filter_map(|&(class, event)| step(m, class, event, &indexes)).collect();
-    let mut cycles: Vec<BackEdge> = Vec::new();
+    let (mut cycles, mut edges) = (Vec::new(), FxHashSet::default());
     for event in &m.events {
         match event.fact {
             Fact::Failed { class, exception, .. } => {
@@ -67,7 +67,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
             Fact::Reentered { class, from, trigger } => {
                 if let (Some(&from), Some(&to), Some(place)) =
                     (indexes.get(&from), indexes.get(&class), m.visible_place(event.at))
-                    && !cycles.iter().any(|edge| (edge.from, edge.to) == (from, to))
+                    && edges.insert((from, to))
                 {
                     cycles.push(BackEdge { from, to, trigger: m.trigger_text(class, trigger), place });
                 }

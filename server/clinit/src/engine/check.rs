@@ -8,7 +8,7 @@ use std::sync::{Arc, Mutex};
 
 use analysis::check::schedule::{self, Finished, Job, Runner};
 use analysis::check::{self, Effort, Outcome};
-use analysis::{Action, Finding, Severity};
+use analysis::{Finding, Severity};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
@@ -95,11 +95,10 @@ impl Snapshot {
                 job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
             };
             let concerned: BTreeSet<_> = concerned.filter(still_there).collect();
-            // A `main` may start a whole framework, so it waits for the whole check unless it has shown something.
+            // A logger or a `main` may start a whole framework. That waits for the whole check, unless it has shown something.
             let run = |job: Job, effort| {
-                let is_due = matches!(job.1.action, Action::Initialize { .. })
-                    || concerned.contains(&job)
-                    || memo.outcomes.contains_key(&(job, effort));
+                let is_due =
+                    effort != Effort::Usual || concerned.contains(&job) || memo.outcomes.contains_key(&(job, effort));
                 pass.run(job, if is_due { effort } else { Effort::Brief })
             };
             let (runs, linked) = rayon::join(

@@ -2,14 +2,12 @@
 
 use std::sync::{Arc, OnceLock};
 
-use analysis::linking::{self, Cause, Deployment, Outcome, OwnClass, Rejection, Request, Verdicts};
+use analysis::linking::{self, Cause, Deployment, Outcome, OwnClass, Rejection, Request};
 use analysis::{Finding, World};
 use classfile::VerifyError;
-use dashmap::DashMap;
 use model::loader::{Dependency, LoaderIndex, Root};
 use model::{Class, Module, Name};
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
 
 use super::program::Program;
 use super::sources::Slot;
@@ -23,8 +21,6 @@ const QUICK_BUDGET: usize = 500;
 /// What passes from one snapshot to the next.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// By unit.
-    verdicts: DashMap<usize, Arc<Verdicts>, FxBuildHasher>,
     /// The findings of this snapshot's whole check.
     current: OnceLock<Arc<[Finding]>>,
     /// An earlier snapshot has had one.
@@ -32,9 +28,8 @@ pub(super) struct Memo {
 }
 
 impl Memo {
-    pub fn after(&self, only_bodies_changed: bool) -> Memo {
-        let verdicts = if only_bodies_changed { self.verdicts.clone() } else { DashMap::default() };
-        Memo { verdicts, current: OnceLock::new(), was_checked: self.was_checked || self.current.get().is_some() }
+    pub fn after(&self) -> Memo {
+        Memo { current: OnceLock::new(), was_checked: self.was_checked || self.current.get().is_some() }
     }
 }
 
@@ -77,8 +72,8 @@ impl<'s> Linker<'s> {
             }
             let classes = self.own_classes(world, &files, &own_roots);
             own_roots.extend(&world.unit.resources);
-            let verdicts = self.memo.verdicts.entry(unit).or_default().clone();
-            let request = Request { classes, own_roots, budget, verdicts: &verdicts, is_cancelled: self.is_cancelled };
+            let verdicts = self.program.verdicts(unit);
+            let request = Request { classes, own_roots, budget, verdicts, is_cancelled: self.is_cancelled };
             Some(linking::check(&world, &request))
         };
         (0..self.program.inputs.project.units.len()).into_par_iter().filter_map(link_unit).collect()

@@ -46,7 +46,7 @@ impl Memo {
 
     /// What still holds after a change. `bodies` are the changed files if only their bodies changed, else `None`.
     pub fn after(&self, bodies: Option<&FxHashSet<Name>>) -> Memo {
-        let linking = self.linking.after(bodies.is_some());
+        let linking = self.linking.after();
         let mut memo = Memo { concerns: self.concerns.clone(), linking, ..Memo::default() };
         if let Some(changed) = bodies {
             memo.surveys = self.surveys.clone();

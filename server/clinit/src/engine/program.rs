@@ -3,6 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use analysis::check::schedule::Job;
+use analysis::linking::Verdicts;
 use analysis::{Malformed, World};
 use dashmap::DashMap;
 use model::loader::{LoaderIndex, Root};
@@ -19,8 +20,9 @@ pub(super) struct Program {
     search: Search,
     /// An earlier program with the same declarations. It serves the files that have not changed since.
     settled: Option<Arc<Program>>,
-    /// One for each unit.
+    /// These two have one for each unit.
     binders: Vec<OnceLock<Arc<Binder>>>,
+    verdicts: Vec<OnceLock<Verdicts>>,
     classes: Arena<(Name, Name), Arc<Class>>,
     /// Where each loader of each unit finds a class on its own path.
     pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
@@ -31,6 +33,7 @@ impl Program {
     pub fn new(inputs: Arc<Inputs>, search: Search) -> Program {
         let binders = inputs.project.units.iter().map(|_| OnceLock::new()).collect();
         Program {
+            verdicts: inputs.project.units.iter().map(|_| OnceLock::new()).collect(),
             inputs,
             search,
             settled: None,
@@ -61,6 +64,10 @@ impl Program {
             let path = CompilePath { inputs: inputs.clone(), unit, search: *search };
             Binder::new(Arc::new(path), source::Options { java: inputs.project.units[unit].javac })
         })
+    }
+
+    pub fn verdicts(&self, unit: usize) -> &Verdicts {
+        self.settled.as_deref().unwrap_or(self).verdicts[unit].get_or_init(Verdicts::default)
     }
 
     /// A loader's own path, without the archives that lack a package.

@@ -75,6 +75,10 @@ impl World for UnitWorld<'_> {
         first.is_none_or(|first| first.origin == class.origin)
     }
 
+    fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name> {
+        self.program.verdicts(self.index).error_of(self, loader, class)
+    }
+
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
         self.program.class(root, name)
     }
