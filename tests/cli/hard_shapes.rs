@@ -28,6 +28,23 @@ fn a_ring_is_one_deadlock() {
 }
 
 #[test]
+fn each_of_many_long_rings_is_a_deadlock() {
+    let next = |n| n / 40 * 40 + (n + 1) % 40;
+    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", next(n));
+    assert_eq!(check_source(&repeated(20 * 40, class)), ["init-deadlock"; 20]);
+}
+
+#[test]
+fn a_superclass_that_makes_all_its_subclasses_is_one_deadlock() {
+    let subclasses = repeated(200, |n| format!("class C{n} extends Shape {{ static int v = 1; }}\n"));
+    let all = repeated(200, |n| format!("new C{n}(), "));
+    assert_eq!(
+        check_source(&format!("class Shape {{ static Shape[] all = {{ {all} }}; }} {subclasses}")),
+        ["init-deadlock"]
+    );
+}
+
+#[test]
 fn a_clique_is_one_deadlock() {
     let touches = repeated(60, |n| format!("C{n}.touch();"));
     let clique = repeated(60, |n| format!("class C{n} {{ static {{ {touches} }} static void touch() {{}} }}\n"));
@@ -55,6 +72,24 @@ fn endless_loops_and_recursion() {
         class Grows { static java.util.List<Object> all = new java.util.ArrayList<>(); static { while (all.add(new int[999])); } }
         class Recurs { static int f(int n) { return f(n + 1) + 1; } static int v = f(0); }";
     assert_eq!(check_source(source), [""; 0]);
+}
+
+#[test]
+fn a_fault_after_a_block_that_spends_the_budget() {
+    let blocks = [
+        repeated(40, |n| format!("for (int i{n} = 0; System.nanoTime() > 0; i{n}++) ")) + "sum++;",
+        "ClassLoader last = null;
+        for (int i = 0; i < 1000; i++) for (int j = 0; j < 1000; j++) {
+            last = new java.net.URLClassLoader(new java.net.URL[0], last);
+            try { last.loadClass(\"Beside\"); } catch (Exception e) {}
+        }"
+        .into(),
+        format!("try ({}) {{ sum++; }}", repeated(500, |n| format!("java.io.StringReader r{n} = null;"))),
+    ];
+    for block in blocks {
+        let source = format!("class Shape {{ static int sum; static {{ {block} }} {LATE_READ} }}");
+        assert_eq!(check_source(&source), ["read-before-init"], "{block}");
+    }
 }
 
 #[test]
