@@ -79,13 +79,13 @@ impl<'w> Graph<'w> {
             }
             let root = Reach::default().with_doubt((!self.is_trusted(class)).into());
             let main = main_of(&(class, declared));
-            let at_class = if main.is_some() { Reach::default() } else { root };
-            let at_class = self.enter(StepKind::Declaration(class), at_class, declared.span);
+            let launch = if main.is_some() && self.may_be_launched(class) { Reach::default() } else { root };
+            let at_class = self.enter(StepKind::Declaration(class), launch, declared.span);
             let loaded = self.resolver.load(self.resolver.m.classes[class].loader, declared.name);
             if self.expect(loaded, at_class).is_none() {
                 continue;
             }
-            main.into_iter().for_each(|main| self.add(Task::Run(main), Reach::default()));
+            main.into_iter().for_each(|main| self.add(Task::Run(main), launch));
             // What a compiler adds need not be callable: javac writes bridges that lead to an abstract method.
             let written = |&index: &usize| !declared.methods[index].flags.contains(Flags::SYNTHETIC);
             let methods = (0..declared.methods.len()).filter(written).map(|index| MethodId { class, index });
@@ -97,6 +97,13 @@ impl<'w> Graph<'w> {
                 self.add(Task::Instantiate(class), at_class);
             }
         }
+    }
+
+    /// An archive that names its main class may hold the examples and tools of its libraries too.
+    fn may_be_launched(&self, class: ClassId) -> bool {
+        let class = &self.resolver.m.classes[class];
+        let named = class.root.and_then(|root| self.resolver.world.manifest_header(root, "Main-Class"));
+        named.is_none_or(|named| Name::from_binary(&named) == class.name)
     }
 
     fn uses_among(&mut self, classes: &[(ClassId, &'w Class)]) -> Uses {

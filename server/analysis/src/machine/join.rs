@@ -123,14 +123,14 @@ impl<'w> Machine<'w> {
             Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };
         self.charge(left.slots.len() / 4);
         if left.slots.len() == right.slots.len() {
-            for (index, (&left, &right)) in left.slots.iter().zip(&right.slots).enumerate() {
+            joined.slots.clone_from(&left.slots);
+            let pairs = left.slots.iter().zip(&right.slots).enumerate();
+            for (index, (&left, &right)) in pairs.filter(|(_, (left, right))| left != right) {
                 let [left, right] = [left, right].map(|value| match (value, self.classes[joined.class].shape) {
-                    (Value::Unset, Shape::Declared(class)) if left != right => {
-                        Value::zero(&class.fields[index].descriptor)
-                    }
+                    (Value::Unset, Shape::Declared(class)) => Value::zero(&class.fields[index].descriptor),
                     _ => value,
                 });
-                joined.slots.push(if left == right { left } else { self.join_values(left, right, join) });
+                joined.slots[index] = self.join_values(left, right, join);
             }
         } else {
             joined.native = Native::Untracked { length: None };
