@@ -52,6 +52,12 @@ fn a_type_test_shows_both_loaders() {
 }
 
 #[test]
+fn the_jars_of_a_modular_workspace_run_as_modules() {
+    let text = case("linking/module-no-longer-exports-package").clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["IllegalAccessError", "module store does not export store.pages to module index"]);
+}
+
+#[test]
 fn main_gets_the_arguments() {
     let folder =
         without_gone("class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }");
@@ -174,6 +180,16 @@ fn a_hidden_copy_is_shown_by_the_first_use_of_its_class() {
     folder
         .shell("mkdir lib; for n in one two; do javac $n/Lib.java; jar cf lib/$n.jar -C $n Lib.class; rm -r $n; done");
     assert_holds(&folder.clinit(&["prove"]).exits(1).stdout, &["differs from the hidden", "from the first use of Lib"]);
+}
+
+#[test]
+fn a_source_that_hides_a_class_file_is_compiled_although_others_cannot_be() {
+    let main = "class Main { public static void main(String[] a) {} }";
+    let folder = Folder::with([("src/Main.java", main.replace("class Main {", "class Main { int old;"))]);
+    folder.shell("javac -d old src/Main.java; mkdir lib; jar cf lib/old.jar -C old .; rm -r old");
+    folder.write("src/Main.java", main);
+    folder.write("src/Extra.java", "class Extra extends absent.Base {}");
+    assert_holds(&folder.clinit(&["prove"]).exits(1).stdout, &["differs from the hidden", "were left out"]);
 }
 
 #[test]

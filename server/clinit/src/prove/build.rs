@@ -46,6 +46,13 @@ enum Extent {
     Partial,
 }
 
+/// What one finding needs of the sources.
+struct Needs {
+    files: Vec<Name>,
+    /// Whether class files on the path can stand in for them.
+    takes_class_files: bool,
+}
+
 pub struct Builder<'s> {
     pub kit: Kit,
     snapshot: &'s Snapshot,
@@ -65,11 +72,13 @@ impl<'s> Builder<'s> {
         let origins = finding.places().filter_map(|place| place.source_span().map(|_| Origin::Source(place.path())));
         let origins = origins.chain(classes.map(|class| class.origin)).filter(|origin| origin.is_source());
         let needed: Vec<_> = origins.map(Origin::path).collect();
-        view.unit().loaders.iter().map(|loader| self.path(view.unit(), &loader.path, &needed)).collect()
+        // The class files may be the very copies that the sources hide.
+        let needs = Needs { files: needed, takes_class_files: finding.rule != "shadowed-class" };
+        view.unit().loaders.iter().map(|loader| self.path(view.unit(), &loader.path, &needs)).collect()
     }
 
-    fn path(&mut self, unit: &Unit, roots: &[Root], needed: &[Name]) -> Result<Vec<PathEntry>> {
-        let mut classes = self.classes(unit, roots, needed)?;
+    fn path(&mut self, unit: &Unit, roots: &[Root], needs: &Needs) -> Result<Vec<PathEntry>> {
+        let mut classes = self.classes(unit, roots, needs)?;
         let mut path = Vec::new();
         for &root in roots {
             if matches!(root, Root::Sources(_)) {
@@ -85,9 +94,9 @@ impl<'s> Builder<'s> {
 
     /// Compiles all the sources among `roots`. Failing that, their own class files will do, or the parts that
     /// do compile. The JDK's sources always have their class files.
-    fn classes(&mut self, unit: &Unit, roots: &[Root], needed: &[Name]) -> Result<Option<String>> {
+    fn classes(&mut self, unit: &Unit, roots: &[Root], needs: &Needs) -> Result<Option<String>> {
         let is_here = |file: &Name| source_folders(roots).any(|folder| Path::new(file.as_str()).starts_with(&*folder));
-        let needed: Vec<_> = needed.iter().copied().filter(is_here).collect();
+        let needed: Vec<_> = needs.files.iter().copied().filter(is_here).collect();
         let names = needed.iter().filter_map(|file| self.snapshot.source(file.as_str().as_ref()));
         let names: Vec<_> = names.flat_map(|source| source.top_level_classes()).collect();
         let project = self.snapshot.project();
@@ -107,7 +116,7 @@ impl<'s> Builder<'s> {
         let has_class_file = |name: &Name| {
             roots.iter().any(|&root| matches!(project.storage.read(root, &format!("{name}.class")), Ok(Some(_))))
         };
-        if names.iter().all(has_class_file) {
+        if names.iter().all(|name| needs.takes_class_files && has_class_file(name)) {
             return Ok(None);
         }
         // In a folder of separate programs, which of two classes is meant depends on the finding.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use analysis::{Action, Entry, Finding, Place, Severity};
+use model::loader::Root;
 use model::{Class, Flags, Method, Name};
 
 use crate::engine::View;
@@ -16,8 +17,16 @@ const MAX_SUBSTITUTES: usize = 3;
 pub struct Start {
     /// One for each thread.
     pub entries: Vec<Entry>,
-    /// Whether made-up arguments are ones, `true` and collections with an element, in place of zeros and empty ones.
-    pub filled: bool,
+    pub variant: Variant,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Variant {
+    Plain,
+    /// Made-up arguments are ones, `true` and collections with an element, in place of zeros and empty ones.
+    Filled,
+    /// The application's jars are on the module path.
+    Modular,
 }
 
 impl Start {
@@ -63,8 +72,12 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
         }
     }
     let makes_up = |entries: &&Vec<Entry>| entries.iter().any(|entry| matches!(entry.action, Action::Call { .. }));
-    let again = runs.iter().filter(makes_up).map(|entries| Start { entries: entries.clone(), filled: true });
-    runs.iter().map(|entries| Start { entries: entries.clone(), filled: false }).chain(again).collect()
+    let declares_module = |root: &Root| matches!(root, Root::Sources(folder) if project::source_files(*folder).iter().any(|file| file.ends_with("module-info.java")));
+    let may_be_modular = finding.rule == "illegal-access" && view.unit().own.iter().any(declares_module);
+    let plain = runs.iter().map(|entries| (entries, Variant::Plain));
+    let filled = runs.iter().filter(makes_up).map(|entries| (entries, Variant::Filled));
+    let modular = runs.iter().filter(|_| may_be_modular).map(|entries| (entries, Variant::Modular));
+    plain.chain(filled).chain(modular).map(|(entries, variant)| Start { entries: entries.clone(), variant }).collect()
 }
 
 /// The method that holds a place, or else its class's initializer. A class file's line may be in several.

@@ -8,7 +8,7 @@ use project::Unit;
 
 use super::Runs;
 use super::build::PathEntry;
-use super::entries::Start;
+use super::entries::{Start, Variant};
 use super::kit::DRIVER;
 use super::lines::Lines;
 use crate::engine::Snapshot;
@@ -22,14 +22,14 @@ impl Plan {
         snapshot: &Snapshot,
         unit: &Unit,
         finding: &Finding,
-        Start { entries, filled }: &Start,
+        Start { entries, variant }: &Start,
         paths: &[Vec<PathEntry>],
         runs: &Runs,
     ) -> Plan {
         let mut plan = Plan::default();
         plan.set("seconds", runs.time_limit.as_secs());
         plan.list("argument", &runs.arguments);
-        plan.set_some("filled", filled.then_some(true));
+        plan.set_some("filled", (*variant == Variant::Filled).then_some(true));
         plan.add_finding(snapshot, finding);
         for (index, entry) in entries.iter().enumerate() {
             plan.add_entry(&format!("entry.{index}"), entry);
@@ -43,8 +43,13 @@ impl Plan {
         let classes = paths[APP].iter().filter(|entry| matches!(entry, PathEntry::Kit(_)));
         plan.list("built", classes.take(1).map(spell));
         plan.list("output", analysis::USUAL_OUTPUTS);
-        let modules = entries.iter().flat_map(|entry| module_options(snapshot, entry));
-        plan.list("option", modules.chain(snapshot.project().settings.jvm_options.iter().cloned()));
+        let mut options: Vec<_> = entries.iter().flat_map(|entry| module_options(snapshot, entry)).collect();
+        let is_modular = *variant == Variant::Modular && unit.module_path.is_empty();
+        if is_modular || !unit.module_path.is_empty() {
+            options.push("--add-modules=ALL-MODULE-PATH".into());
+        }
+        plan.list("option", options.iter().chain(&snapshot.project().settings.jvm_options));
+        plan.list("module", paths[APP].iter().map(spell).filter(|path| is_modular && path.ends_with(".jar")));
         plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
         for (index, loader) in unit.loaders.iter().enumerate().skip(APP + 1) {
             plan.add_loader(index, loader);

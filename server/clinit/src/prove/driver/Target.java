@@ -75,11 +75,17 @@ final class Target implements AutoCloseable {
         command.add("-agentlib:jdwp=transport=dt_socket,suspend=y,address=127.0.0.1:" + port);
         command.addAll(List.of("-XX:+StartAttachListener", "-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true"));
         command.addAll(plan.list("option"));
+        if (!plan.list("module").isEmpty()) {
+            command.add("--module-path=" + joinedPaths("module"));
+        }
         command.addAll(List.of(Starter.class.getName(), plan.file.toString()));
         ProcessBuilder builder = new ProcessBuilder(command).directory(folder.toFile()).redirectErrorStream(true);
-        String path = plan.paths("path").stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
-        builder.environment().put("CLASSPATH", path);
+        builder.environment().put("CLASSPATH", joinedPaths("path"));
         return builder.start();
+    }
+
+    private String joinedPaths(String key) {
+        return plan.paths(key).stream().map(Path::toString).collect(Collectors.joining(File.pathSeparator));
     }
 
     private VirtualMachine accept(ListeningConnector connector, Map<String, Connector.Argument> settings)
