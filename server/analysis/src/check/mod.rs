@@ -7,6 +7,8 @@ mod container_entries;
 mod entries;
 pub mod schedule;
 
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use model::{Name, Origin};
 use rustc_hash::FxHashSet;
 
@@ -67,8 +69,10 @@ impl Effort {
     }
 }
 
-pub fn run(world: &dyn World, entry: Entry, effort: Effort) -> Outcome {
+/// `None` if cancelled.
+pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool) -> Option<Outcome> {
     let mut machine = Machine::new(world, effort.mode(entry));
+    machine.cancel = Some(cancel);
     machine.run(entry);
     let (steps, gave_up, run) = (machine.steps(), machine.gave_up(), &mut Run { entry, machine });
     let mut findings = Vec::new();
@@ -81,7 +85,7 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort) -> Outcome {
     let (holds, follow_ups) = init_deadlock::Holds::of(run);
     let origins = run.machine.classes.iter().filter_map(|(_, class)| Some(class.declared()?.origin));
     let files: FxHashSet<_> = origins.filter(|origin| origin.is_source()).map(Origin::path).collect();
-    Outcome {
+    (!cancel.load(Ordering::Relaxed)).then(|| Outcome {
         entry,
         follow_ups,
         files: files.into_iter().collect(),
@@ -92,7 +96,7 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort) -> Outcome {
         covered: run.machine.classes.iter().filter(|_| effort == Effort::Deep).map(|(_, class)| class.name).collect(),
         findings,
         holds,
-    }
+    })
 }
 
 /// Joins runs, and findings that need no run, into one finding for each cause. The result does not depend on the

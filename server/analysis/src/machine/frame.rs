@@ -102,6 +102,7 @@ impl<'w> Machine<'w> {
     pub(super) fn run_body(&mut self, mut frame: Activation<'w>) -> Flow<Value> {
         (frame.called_certainly, frame.caller_catches) = (self.certain, self.catching);
         self.charge(frame.registers.len() + 8 * frame.body.handlers.len());
+        self.cut_off_if_cancelled();
         let ran = self.run_paths(&mut frame);
         (self.certain, self.catching) = (frame.called_certainly, frame.caller_catches);
         ran?;

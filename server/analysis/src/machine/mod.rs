@@ -30,6 +30,7 @@ mod type_tests;
 mod value;
 
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use model::{Name, Span};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -97,6 +98,8 @@ pub(crate) struct Mode {
 pub(crate) struct Machine<'w> {
     pub world: &'w dyn World,
     pub mode: Mode,
+    /// Once this is set, the run is cut off at its next call.
+    pub cancel: Option<&'w AtomicBool>,
 
     pub classes: classes::Classes<'w>,
     pub loaders: loading::Loaders<'w>,
@@ -148,6 +151,7 @@ impl<'w> Machine<'w> {
         let mut machine = Machine {
             world,
             mode,
+            cancel: None,
             classes: Default::default(),
             loaders: loading::Loaders::declared_in(world),
             identity: Default::default(),
@@ -197,6 +201,12 @@ impl<'w> Machine<'w> {
     /// Whether the run was ended before its code was.
     pub fn was_cut_off(&self) -> bool {
         self.steps > 2 * self.mode.steps + LAST_STEPS
+    }
+
+    fn cut_off_if_cancelled(&mut self) {
+        if self.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed)) {
+            self.steps += 2 * self.mode.steps + LAST_STEPS;
+        }
     }
 
     pub fn steps(&self) -> u64 {

@@ -43,6 +43,7 @@ pub struct Summary {
     pub unresolved: usize,
 }
 
+#[derive(Default)]
 struct Runs {
     finished: Vec<Finished>,
     /// How many of those differ.
@@ -80,11 +81,24 @@ impl Snapshot {
         files.into_iter().filter(|&file| self.inputs.slot(file).is_some()).map(|file| file.as_str().into()).collect()
     }
 
+    /// The findings in these files that need no run, and so take no longer than binding them.
+    pub fn survey_files(&self, paths: &[PathBuf], cancel: &AtomicBool) -> Option<Vec<Finding>> {
+        let pass = self.quick_pass(cancel);
+        threads::answer(|| {
+            let files: Vec<_> = paths.iter().filter_map(|path| self.inputs.slot(path_name(path))).collect();
+            Some(pass.conclude(&pass.survey_all(&files, &|| ())?, &Runs::default(), Vec::new()))
+        })
+    }
+
+    fn quick_pass<'s>(&'s self, cancel: &'s AtomicBool) -> Pass<'s> {
+        let program = self.ready_program();
+        let memo = if std::ptr::eq(program, &*self.exact) { &self.memo } else { &self.quick_memo };
+        Pass { snapshot: self, program, memo, cancel, panics: Mutex::default() }
+    }
+
     /// The findings in these files that need no pass over the whole workspace.
     pub fn check_files(&self, paths: &[PathBuf], cancel: &AtomicBool) -> Option<Vec<Finding>> {
-        let (program, scratch) = (self.ready_program(), Memo::default());
-        let memo = if std::ptr::eq(program, &*self.exact) { &self.memo } else { &scratch };
-        let pass = Pass { snapshot: self, program, memo, cancel, panics: Mutex::default() };
+        let pass = self.quick_pass(cancel);
         let paths: FxHashSet<_> = paths.iter().map(|path| path_name(path)).collect();
         threads::answer(|| {
             let files: Vec<_> = paths.iter().filter_map(|&path| self.inputs.slot(path)).collect();
@@ -97,8 +111,9 @@ impl Snapshot {
             let concerned: BTreeSet<_> = concerned.filter(still_there).collect();
             // A logger or a `main` may start a whole framework. That waits for the whole check, unless it has shown something.
             let run = |job: Job, effort| {
-                let is_due =
-                    effort != Effort::Usual || concerned.contains(&job) || memo.outcomes.contains_key(&(job, effort));
+                let is_due = effort != Effort::Usual
+                    || concerned.contains(&job)
+                    || pass.memo.outcomes.contains_key(&(job, effort));
                 pass.run(job, if is_due { effort } else { Effort::Brief })
             };
             let (runs, linked) = rayon::join(
@@ -284,9 +299,9 @@ impl Pass<'_> {
         let run = || {
             // For the test that a panic costs only its entry.
             debug_assert!(std::env::var_os("CLINIT_PANIC_IN").is_none_or(|class| class != entry.class.as_str()));
-            check::run(&self.program.world(unit), entry, effort)
+            check::run(&self.program.world(unit), entry, effort, self.cancel)
         };
-        let outcome = Arc::new(self.guarded(subject, run)?);
+        let outcome = Arc::new(self.guarded(subject, run)??);
         self.memo.outcomes.insert((job, effort), outcome.clone());
         Some(outcome)
     }

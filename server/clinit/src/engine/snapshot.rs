@@ -22,8 +22,10 @@ const INDEXED_AT_ONCE: usize = 200;
 pub struct Snapshot {
     pub(super) inputs: Arc<Inputs>,
     pub(super) exact: Arc<Program>,
-    quick: Program,
+    quick: Arc<Program>,
+    /// For `exact`, and for `quick`.
     pub(super) memo: Memo,
+    pub(super) quick_memo: Memo,
     pub(super) answers: Answers,
     /// `--module` or `--scope` limit a check to the selected unit.
     pub(super) only_selected: bool,
@@ -43,33 +45,37 @@ pub struct Location {
 impl Snapshot {
     pub(super) fn new(inputs: Inputs, options: &Options) -> Snapshot {
         let only_selected = options.module.is_some() || options.scope != Scope::Main;
-        Snapshot::of(Program::new(Arc::new(inputs), Search::Exact), Memo::default(), only_selected)
+        let inputs = Arc::new(inputs);
+        let [exact, quick] =
+            [Search::Exact, Search::Quick].map(|search| Arc::new(Program::new(inputs.clone(), search)));
+        let (memo, quick_memo, answers) = Default::default();
+        Snapshot { inputs, exact, quick, memo, quick_memo, answers, only_selected }
     }
 
     /// The snapshot that follows this one. `bodies` are the changed files if only their bodies changed, else `None`.
-    pub(super) fn next(&self, inputs: Inputs, bodies: Option<&FxHashSet<Name>>) -> Snapshot {
-        let exact = match bodies {
-            Some(_) => self.exact.with_other_bodies(Arc::new(inputs)),
-            None => Program::new(Arc::new(inputs), Search::Exact),
-        };
-        Snapshot::of(exact, self.memo.after(bodies), self.only_selected)
-    }
-
-    fn of(exact: Program, memo: Memo, only_selected: bool) -> Snapshot {
-        let (inputs, answers) = (exact.inputs.clone(), Answers::default());
-        let quick = Program::new(inputs.clone(), Search::Quick);
-        Snapshot { inputs, exact: Arc::new(exact), quick, memo, answers, only_selected }
+    pub(super) fn next(&self, inputs: Inputs, options: &Options, bodies: Option<&FxHashSet<Name>>) -> Snapshot {
+        let mut next = Snapshot { memo: self.memo.after(bodies), ..Snapshot::new(inputs, options) };
+        if bodies.is_some() {
+            next.exact = Arc::new(self.exact.with_other_bodies(next.inputs.clone()));
+            if self.is_indexing() {
+                next.quick = Arc::new(self.quick.with_other_bodies(next.inputs.clone()));
+            }
+        }
+        next
     }
 
     pub fn project(&self) -> &Project {
         &self.inputs.project
     }
 
+    fn is_indexing(&self) -> bool {
+        let waiting = self.inputs.trees.values().filter(|tree| !tree.is_indexed()).flat_map(|tree| tree.files.values());
+        waiting.filter(|slot| slot.if_parsed().is_none()).nth(INDEXED_AT_ONCE).is_some()
+    }
+
     /// The program that can answer without waiting for a large workspace to be indexed.
     pub(super) fn ready_program(&self) -> &Program {
-        let waiting = self.inputs.trees.values().filter(|tree| !tree.is_indexed()).flat_map(|tree| tree.files.values());
-        let mut unparsed = waiting.filter(|slot| slot.if_parsed().is_none());
-        if unparsed.nth(INDEXED_AT_ONCE).is_none() { &self.exact } else { &self.quick }
+        if self.is_indexing() { &self.quick } else { &self.exact }
     }
 
     /// The class path that a file belongs to, or without one the selected class path. Only a question about a file

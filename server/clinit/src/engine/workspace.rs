@@ -102,7 +102,9 @@ impl Workspace {
         let only_bodies =
             |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
         let snapshot = Arc::new(match &self.latest {
-            Some(latest) => latest.next(self.inputs.clone(), only_bodies(latest).then_some(&self.edited)),
+            Some(latest) => {
+                latest.next(self.inputs.clone(), &self.options, only_bodies(latest).then_some(&self.edited))
+            }
             None => Snapshot::new(self.inputs.clone(), &self.options),
         });
         (self.edited, self.reshaped) = Default::default();

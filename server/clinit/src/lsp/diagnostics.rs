@@ -60,6 +60,13 @@ pub struct Board {
 }
 
 impl Board {
+    pub fn set_forward_references(&mut self, path: &Path, found: Vec<Diagnostic>) {
+        self.lasting.get_mut(path).into_iter().for_each(|lasting| lasting.retain(|old| !is_forward_reference(old)));
+        let quick = self.quick.entry(path.to_owned()).or_default();
+        quick.retain(|old| !is_forward_reference(old));
+        quick.extend(found);
+    }
+
     pub fn set_quick(&mut self, quick: ByFile) {
         let left: Vec<_> = self.quick.keys().filter(|path| !quick.contains_key(*path)).cloned().collect();
         left.iter().for_each(|path| self.close(path));
@@ -109,9 +116,17 @@ impl Board {
     }
 }
 
+fn rule_of(found: &Diagnostic) -> &str {
+    if let Some(NumberOrString::String(rule)) = &found.code { rule } else { "" }
+}
+
+pub fn is_forward_reference(found: &Diagnostic) -> bool {
+    rule_of(found) == FORWARD_REFERENCE
+}
+
 /// Only the first quick check links.
 fn needs_whole_check(found: &Diagnostic) -> bool {
-    matches!(&found.code, Some(NumberOrString::String(rule)) if analysis::is_about_linking(rule))
+    analysis::is_about_linking(rule_of(found))
 }
 
 fn is_same(a: &Diagnostic, b: &Diagnostic) -> bool {

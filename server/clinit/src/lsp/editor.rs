@@ -63,13 +63,17 @@ impl Editor {
         self.published.keys()
     }
 
+    pub fn published(&self, path: &Path) -> &[Diagnostic] {
+        self.published.get(path).map_or(&[], Vec::as_slice)
+    }
+
     pub fn published_count(&self) -> usize {
         self.published.values().map(Vec::len).sum()
     }
 
     /// Sends a file's diagnostics if they have changed, or `anyway`.
     pub fn publish(&mut self, shared: &Shared, path: &Path, diagnostics: Vec<Diagnostic>, anyway: bool) {
-        if !anyway && self.published.get(path).map_or(&[][..], Vec::as_slice) == diagnostics {
+        if !anyway && self.published(path) == diagnostics {
             return;
         }
         match diagnostics.is_empty() {

@@ -9,6 +9,7 @@ use std::sync::mpsc::Sender;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
+use analysis::Finding;
 use project::Project;
 use tokio::runtime::Handle;
 
@@ -35,7 +36,8 @@ pub struct Workers {
 pub type Round = Arc<AtomicBool>;
 
 pub enum Outcome {
-    /// With an entry for each file that was checked.
+    /// The forward references of the open files. This and the next have an entry for each file that was checked.
+    Surveyed(ByFile),
     Quick(Result<ByFile, String>),
     Progress(u32),
     Whole(Result<(Report, ByFile), String>),
@@ -149,14 +151,20 @@ impl Folder {
         let old = std::mem::replace(&mut self.snapshot, context.as_ref().map(|context| context.snapshot.clone()));
         let is_first = old.is_none();
         self.phase = Phase::Quick;
-        self.spawn(workers, move |round, _| {
+        self.spawn(workers, move |round, send| {
             let check = |context: Context| {
-                let mut open = [open, context.snapshot.files_near_edit()].concat();
-                open.sort();
-                open.dedup();
-                let findings = if open.is_empty() { Vec::new() } else { context.snapshot.check_files(&open, round)? };
-                let mut files = diagnostics::by_file(&context, &findings);
-                Some(open.into_iter().map(|path| files.remove_entry(&path).unwrap_or((path, Vec::new()))).collect())
+                if open.is_empty() {
+                    return Some(ByFile::new());
+                }
+                let of_each = |paths: &[PathBuf], findings: Vec<Finding>| {
+                    let mut files = diagnostics::by_file(&context, &findings);
+                    paths.iter().map(|path| (path.clone(), files.remove(path).unwrap_or_default())).collect()
+                };
+                send(Outcome::Surveyed(of_each(&open, context.snapshot.survey_files(&open, round)?)));
+                let mut paths = [open, context.snapshot.files_near_edit()].concat();
+                paths.sort();
+                paths.dedup();
+                Some(of_each(&paths, context.snapshot.check_files(&paths, round)?))
             };
             contained(|| context.map_or(Some(ByFile::new()), check)).transpose().map(Outcome::Quick)
         });

@@ -13,6 +13,7 @@ use tower_lsp_server::ls_types::{DidChangeTextDocumentParams, TextDocumentItem, 
 
 use super::capabilities::Abilities;
 use super::context::{Context, Shared};
+use super::diagnostics::is_forward_reference;
 use super::document::Document;
 use super::editor::{Editor, State};
 use super::folder::{Folder, Outcome, Round, Workers};
@@ -317,6 +318,17 @@ impl Session {
     fn take_outcome(&mut self, round: &Round, outcome: Outcome) {
         let Some(folder) = self.folders.iter_mut().find(|folder| folder.is_running(round)) else { return };
         match outcome {
+            // A forward reference that comes or goes does not wait for the runs.
+            Outcome::Surveyed(files) => {
+                for (path, found) in files {
+                    if self.editor.published(&path).iter().filter(|old| is_forward_reference(old)).count()
+                        != found.len()
+                    {
+                        folder.board.set_forward_references(&path, found);
+                        self.editor.publish(&self.shared, &path, folder.board.of(&path), false);
+                    }
+                }
+            }
             Outcome::Quick(files) => {
                 folder.finish_quick(files.inspect_err(|error| self.editor.log_once(error)).unwrap_or_default());
                 self.publish();
