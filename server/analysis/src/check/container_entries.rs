@@ -55,10 +55,7 @@ impl Deployed<'_> {
     }
 
     fn mentions_doubled(&self, signature: &str) -> bool {
-        if !signature.starts_with('(') {
-            return descriptor::element_class(signature).is_some_and(|class| self.is_doubled(class));
-        }
-        descriptor::parameters(signature).chain([descriptor::result(signature)]).any(|each| self.mentions_doubled(each))
+        descriptor::classes(signature).any(|class| self.is_doubled(class))
     }
 
     fn is_doubled(&self, class: Name) -> bool {

@@ -18,12 +18,7 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
             Ok(Value::Class(m.primitive(primitive.0)))
         }
         ("desiredAssertionStatus", _) => {
-            let enabled = m
-                .world
-                .jvm_options()
-                .iter()
-                .any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"));
-            Ok((!enabled || m.classes[m.current_class()].in_jdk).then_some(false).into())
+            Ok((!m.has_assertions() || m.classes[m.current_class()].in_jdk).then_some(false).into())
         }
         (_, &[Value::Class(this), ref arguments @ ..]) => on_class(m, call, this, arguments),
         ("cast", &[_, value]) => Ok(value),

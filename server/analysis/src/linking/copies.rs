@@ -25,7 +25,7 @@ pub(crate) struct Shadowing<'w> {
 }
 
 impl<'w> Graph<'w> {
-    pub fn shadowings(&self) -> Vec<(Shadowing<'w>, Reach)> {
+    pub fn shadowings(&self) -> Vec<(Shadowing<'w>, Reach<'w>)> {
         let (world, m) = (self.resolver.world, &self.resolver.m);
         let (mut found, mut by_roots, mut seen) = (Vec::new(), FxHashMap::default(), FxHashSet::default());
         for &(asked, class, reach) in self.used.iter().filter(|(.., reach)| reach.doubt <= MAX_DOUBT_OF_USE) {

@@ -57,20 +57,21 @@ pub(super) fn any_class_mentions(world: &dyn Deployment, root: Root, names: &[Na
     world.entries(root).iter().filter_map(class).any(|class| class.bodies.may_mention(class, None, names))
 }
 
-impl Graph<'_> {
+impl<'w> Graph<'w> {
     /// Whether a class is surely the user's own work. An archive of the workspace may have libraries merged into it.
     pub fn is_trusted(&mut self, class: ClassId) -> bool {
         let root = self.resolver.m.classes[class].root;
         self.is_own(class) && !root.is_some_and(|root| self.libraries.has_optional_parts(self.resolver.world, root))
     }
 
-    pub fn is_sure(&mut self, fault: &Fault, reach: Reach) -> bool {
+    pub fn is_sure(&mut self, fault: &Fault, reach: Reach<'w>) -> bool {
         let is_absence = match fault.error {
             LinkError::MissingClass(name) => !self.is_left_out_of_this_version(name, fault, reach),
             LinkError::TooNew(_) | LinkError::Denied(_, Denial::Unread { .. }) => true,
             LinkError::Incompatible(
                 _,
                 Incompatibility::LacksInterface(_)
+                | Incompatibility::LambdaLacks { .. }
                 | Incompatibility::Unimplemented(_)
                 | Incompatibility::ConflictingDefaults(_),
             ) => {
@@ -91,7 +92,7 @@ impl Graph<'_> {
     }
 
     /// The class whose code or declaration has the reference that fails.
-    pub fn user_of(&self, fault: &Fault, reach: Reach) -> Option<ClassId> {
+    pub fn user_of(&self, fault: &Fault, reach: Reach<'w>) -> Option<ClassId> {
         fault.subtype.or(match self.steps[reach.site?.step].kind {
             StepKind::Method(method, _) => Some(method.class),
             StepKind::Declaration(class) => Some(class),
@@ -99,7 +100,7 @@ impl Graph<'_> {
         })
     }
 
-    pub fn root_of_user(&self, fault: &Fault, reach: Reach) -> Option<Root> {
+    pub fn root_of_user(&self, fault: &Fault, reach: Reach<'w>) -> Option<Root> {
         match (self.user_of(fault, reach), self.steps[reach.site?.step].kind) {
             (None, StepKind::Provider { root, .. }) => Some(root),
             (user, _) => self.resolver.m.classes[user?].root,
@@ -120,7 +121,7 @@ impl Graph<'_> {
         roots.iter().copied().find(lost_it).or_else(|| roots.iter().copied().find(has_package))
     }
 
-    fn is_left_out_of_this_version(&self, class: Name, fault: &Fault, reach: Reach) -> bool {
+    fn is_left_out_of_this_version(&self, class: Name, fault: &Fault, reach: Reach<'w>) -> bool {
         self.user_of(fault, reach).is_some_and(|user| self.home_of(class, user).is_some())
     }
 }

@@ -17,7 +17,7 @@ use super::reach::{Caught, Edge, Reach, Site, Step, StepKind};
 use super::read_ahead::{BATCH, Queued};
 use super::resolution::{Fault, Linked, Resolver};
 use super::services::Services;
-use crate::machine::{ClassId, LoaderId, MethodId};
+use crate::machine::{ClassId, Incompatibility, LinkError, LoaderId, MethodId};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Task {
@@ -36,26 +36,28 @@ pub(super) struct Graph<'w> {
     pub guards: Guards,
     pub services: Services,
     pub libraries: Libraries,
-    pub steps: Vec<Step>,
-    pub faults: Vec<(Rc<Fault>, Reach)>,
+    pub steps: Vec<Step<'w>>,
+    pub faults: Vec<(Rc<Fault>, Reach<'w>)>,
     /// The classes that get linked, in order.
-    pub linked: Vec<(ClassId, Reach)>,
+    pub linked: Vec<(ClassId, Reach<'w>)>,
     /// Each class that is used, with the loader that asked for it.
-    pub used: Vec<(LoaderId, ClassId, Reach)>,
+    pub used: Vec<(LoaderId, ClassId, Reach<'w>)>,
+    /// The interfaces with a lambda that was compiled for another method than theirs, and the class that has it.
+    pub outdated_lambdas: FxHashMap<ClassId, ClassId>,
     is_used: FxHashSet<(LoaderId, ClassId)>,
     /// One queue for each degree of doubt.
-    queues: Vec<VecDeque<(Task, Edge, Reach)>>,
+    queues: Vec<VecDeque<(Task, Edge, Reach<'w>)>>,
     least_doubt: FxHashMap<(Task, Caught), u8>,
     unread: Vec<Queued<'w>>,
     /// Both by the class that a call names.
-    instances: FxHashMap<ClassId, Vec<(ClassId, Reach)>>,
-    calls: FxHashMap<ClassId, Vec<(MethodId, Reach)>>,
+    instances: FxHashMap<ClassId, Vec<(ClassId, Reach<'w>)>>,
+    calls: FxHashMap<ClassId, Vec<(MethodId, Reach<'w>)>>,
 }
 
 impl<'w> Graph<'w> {
     pub fn new(world: &'w dyn Deployment) -> Graph<'w> {
         let (guards, services, libraries, steps, faults, linked) = Default::default();
-        let (used, is_used, least_doubt, unread, instances, calls) = Default::default();
+        let (used, outdated_lambdas, is_used, least_doubt, unread, instances, calls) = Default::default();
         let (resolver, queues) = (Resolver::new(world), vec![VecDeque::new(); usize::from(MAX_DOUBT) + 1]);
         Graph {
             resolver,
@@ -66,6 +68,7 @@ impl<'w> Graph<'w> {
             faults,
             linked,
             used,
+            outdated_lambdas,
             is_used,
             queues,
             least_doubt,
@@ -75,11 +78,11 @@ impl<'w> Graph<'w> {
         }
     }
 
-    pub fn add(&mut self, task: Task, reach: Reach) {
+    pub fn add(&mut self, task: Task, reach: Reach<'w>) {
         self.add_by(Edge::Call, task, reach);
     }
 
-    pub fn add_by(&mut self, edge: Edge, task: Task, reach: Reach) {
+    pub fn add_by(&mut self, edge: Edge, task: Task, reach: Reach<'w>) {
         let in_jdk = match task {
             Task::Run(MethodId { class, .. }) | Task::Initialize(class) | Task::Instantiate(class) => {
                 self.resolver.m.classes[class].in_jdk
@@ -102,13 +105,18 @@ impl<'w> Graph<'w> {
     }
 
     /// Adds a node, and gives the reach of a place in it.
-    pub fn enter(&mut self, kind: StepKind, reach: Reach, span: Span) -> Reach {
+    pub fn enter(&mut self, kind: StepKind, reach: Reach<'w>, span: Span) -> Reach<'w> {
         self.steps.push(Step { from: reach.site, kind });
-        Reach { site: Some(Site { step: self.steps.len() - 1, span }), ..reach }
+        Reach { site: Some(Site { step: self.steps.len() - 1, span, inst: None, is_in_lambda: false }), ..reach }
+    }
+
+    /// From the innermost site to the root.
+    pub fn path_to(&self, reach: Reach<'w>) -> Vec<Site<'w>> {
+        std::iter::successors(reach.site, |site| self.steps[site.step].from).collect()
     }
 
     /// Keeps the fault of a failed step, unless a caller handles it.
-    pub fn expect<T>(&mut self, result: Linked<T>, reach: Reach) -> Option<T> {
+    pub fn expect<T>(&mut self, result: Linked<T>, reach: Reach<'w>) -> Option<T> {
         if let Err(Some(fault)) = &result
             && !reach.caught.handles(fault.error.thrown_class())
         {
@@ -117,7 +125,7 @@ impl<'w> Graph<'w> {
         result.ok()
     }
 
-    pub fn note_use(&mut self, from: ClassId, class: ClassId, reach: Reach) {
+    pub fn note_use(&mut self, from: ClassId, class: ClassId, reach: Reach<'w>) {
         let classes = &self.resolver.m.classes;
         if !classes[class].in_jdk && self.is_used.insert((classes[from].loader, class)) {
             self.used.push((classes[from].loader, class, reach));
@@ -170,7 +178,7 @@ impl<'w> Graph<'w> {
         self.resolver.m.is_own(class)
     }
 
-    fn run(&mut self, method: MethodId, edge: Edge, reach: Reach) {
+    fn run(&mut self, method: MethodId, edge: Edge, reach: Reach<'w>) {
         let declared = self.resolver.m.classes[method.class].declared();
         if let Some(body) = declared.and_then(|class| class.body(method.index)) {
             let reach = self.enter(StepKind::Method(method, edge), reach, Span::default());
@@ -178,7 +186,7 @@ impl<'w> Graph<'w> {
         }
     }
 
-    fn initialize(&mut self, class: ClassId, reach: Reach) {
+    fn initialize(&mut self, class: ClassId, reach: Reach<'w>) {
         for &supertype in self.resolver.m.classes[class].supertypes.clone().iter() {
             if !self.resolver.m.classes[supertype].in_jdk {
                 self.linked.push((supertype, reach));
@@ -193,7 +201,7 @@ impl<'w> Graph<'w> {
         }
     }
 
-    fn instantiate(&mut self, class: ClassId, made: Reach) {
+    fn instantiate(&mut self, class: ClassId, made: Reach<'w>) {
         for &supertype in self.resolver.m.classes[class].supertypes.clone().iter() {
             self.instances.entry(supertype).or_default().push((class, made));
             for (method, reach) in self.calls.get(&supertype).cloned().unwrap_or_default() {
@@ -208,7 +216,7 @@ impl<'w> Graph<'w> {
     }
 
     /// Code that is not followed may call the methods of `supertype` on an object of `class`.
-    pub fn add_callbacks(&mut self, class: ClassId, supertype: ClassId, reach: Reach) {
+    pub fn add_callbacks(&mut self, class: ClassId, supertype: ClassId, reach: Reach<'w>) {
         let Some(declared) = self.resolver.m.classes[supertype].declared() else { return };
         for (index, method) in declared.methods.iter().enumerate() {
             let is_virtual = !method.flags.intersects(Flags::STATIC | Flags::PRIVATE) && method.name != "<init>";
@@ -218,13 +226,19 @@ impl<'w> Graph<'w> {
         }
     }
 
-    fn dispatch(&mut self, named: ClassId, method: MethodId, call: Reach, receiver: ClassId, made: Reach) {
+    fn dispatch(&mut self, named: ClassId, method: MethodId, call: Reach<'w>, receiver: ClassId, made: Reach<'w>) {
         let doubt = call.doubt.max(made.doubt) + u8::from(receiver != named);
         let reach = Reach { doubt, caught: call.caught.and(made.caught), site: call.site };
         if doubt > MAX_DOUBT {
             return;
         }
         let selected = self.resolver.m.check_selection(receiver, method);
+        if selected.is_err()
+            && let Some(&host) = self.outdated_lambdas.get(&receiver)
+        {
+            let error = LinkError::Incompatible(receiver, Incompatibility::LambdaLacks { host, method });
+            self.expect(self.resolver.judge::<()>(host, Err(error)), reach);
+        }
         // A lambda's own method is not among those of its interface. A library that leaves a method of its own
         // interface out does so where it is never called.
         let [class, declaring] = [receiver, method.class].map(|class| &self.resolver.m.classes[class]);

@@ -110,6 +110,20 @@ fn is_look_up(call: Call) -> bool {
     is_reflective && (signature.contains("Ljava/lang/String;") || call.method.name.ends_with("Constructor"))
 }
 
+fn asks_about_surroundings(call: Call) -> bool {
+    match call.method.class.as_str() {
+        "java/lang/Runtime" => call.method.name == "version",
+        "java/lang/Class" => call.method.name.ends_with("Methods"),
+        "java/lang/ModuleLayer" => call.method.name == "findModule",
+        "java/lang/Package" => call.method.name.ends_with("Version"),
+        _ => false,
+    }
+}
+
+fn names_class_file(text: &[u16]) -> bool {
+    text.ends_with(&b".class".map(u16::from))
+}
+
 fn names_platform_property(text: &[u16]) -> bool {
     PLATFORM_PROPERTIES
         .iter()
@@ -191,7 +205,9 @@ impl<'w> Tracer<'_, 'w> {
         self.left = left;
         let Some((at, op)) = code.definition(pc, register) else { return false };
         match *op {
-            Op::Const { value: Constant::String(ref text), .. } => names_platform_property(text),
+            Op::Const { value: Constant::String(ref text), .. } => {
+                names_platform_property(text) || names_class_file(text)
+            }
             Op::Move { from: value, .. } | Op::Unary { value, .. } => self.is_probed(code, at, value),
             Op::ArrayLoad { array, .. } => self.is_probed(code, at, array),
             Op::Binary { left, right, .. } => self.is_probed(code, at, left) || self.is_probed(code, at, right),
@@ -201,7 +217,7 @@ impl<'w> Tracer<'_, 'w> {
             }
             Op::Invoke { call, ref arguments, .. } => {
                 is_look_up(call)
-                    || call.method.class == "java/lang/Runtime" && call.method.name == "version"
+                    || asks_about_surroundings(call)
                     || self.gives_probed(code.class, call)
                     || arguments.iter().any(|&argument| self.is_probed(code, at, argument))
             }
@@ -267,6 +283,9 @@ impl<'w> Tracer<'_, 'w> {
             }
             _ => return None,
         };
+        if member.name == "$assertionsDisabled" {
+            return Some(!self.resolver.m.has_assertions());
+        }
         if !member.descriptor.ends_with('Z') || !self.is_probed(code, pc, register) || code.is_jump_target(pc) {
             return None;
         }

@@ -2,7 +2,7 @@
 //!
 //! `graph` walks from the `roots` by rapid type analysis. It resolves each reference through `resolution`, and keeps
 //! out of the code that `guards` and `passage` show to be optional. `verification` and `copies` then look at the
-//! classes that it came to, `evidence` decides which faults are sure enough, and `report` makes the findings.
+//! classes that it came to, `evidence` and `trial` decide which faults are sure enough, and `report` makes the findings.
 
 mod copies;
 mod evidence;
@@ -17,6 +17,7 @@ mod resolution;
 mod roots;
 mod scan;
 mod services;
+mod trial;
 mod verification;
 
 use model::loader::{Dependency, LoaderIndex, Root};

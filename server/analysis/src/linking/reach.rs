@@ -1,6 +1,6 @@
 //! How the workspace comes to a piece of code.
 
-use model::ir::{Body, Handler, Pc};
+use model::ir::{Body, Handler, Inst, Pc};
 use model::loader::Root;
 use model::{Name, Span};
 
@@ -8,31 +8,34 @@ use crate::Place;
 use crate::machine::{ClassId, LoaderId, MethodId, covers, recovers};
 
 #[derive(Clone, Copy, Debug, Default)]
-pub(super) struct Reach {
+pub(super) struct Reach<'w> {
     /// How often the path depends on something unknown: a branch in a dependency, or the class of a receiver.
     pub doubt: u8,
     /// The errors that callers on the path handle.
     pub caught: Caught,
     /// `None` at a root.
-    pub site: Option<Site>,
+    pub site: Option<Site<'w>>,
 }
 
-impl Reach {
-    pub fn with_doubt(self, more: u8) -> Reach {
+impl<'w> Reach<'w> {
+    pub fn with_doubt(self, more: u8) -> Reach<'w> {
         Reach { doubt: self.doubt + more, ..self }
     }
 }
 
 /// A place in the code of a [`Step`], by that step's index.
 #[derive(Clone, Copy, Debug)]
-pub(super) struct Site {
+pub(super) struct Site<'w> {
     pub step: usize,
     pub span: Span,
+    pub inst: Option<&'w Inst>,
+    /// The instruction is in the body of a source lambda, which may run at any time.
+    pub is_in_lambda: bool,
 }
 
 /// A node of the call graph, with the site that first led to it.
-pub(super) struct Step {
-    pub from: Option<Site>,
+pub(super) struct Step<'w> {
+    pub from: Option<Site<'w>>,
     pub kind: StepKind,
 }
 
@@ -67,7 +70,7 @@ pub(super) enum Edge {
 pub(super) struct Caught(u16);
 
 /// Each error, with itself and its subclasses as bits.
-const ERRORS: [(&str, u16); 12] = [
+const ERRORS: [(&str, u16); 14] = [
     ("java/lang/NoClassDefFoundError", 0x1),
     ("java/lang/ClassCircularityError", 0x2),
     ("java/lang/VerifyError", 0x4),
@@ -79,12 +82,15 @@ const ERRORS: [(&str, u16); 12] = [
     ("java/lang/InstantiationError", 0x100),
     ("java/lang/IllegalAccessError", 0x200),
     ("java/lang/IncompatibleClassChangeError", 0x7e0),
-    ("java/lang/LinkageError", 0x7ff),
+    ("java/lang/BootstrapMethodError", 0x800),
+    // What the JDK makes of the error of a lambda whose interface is sealed.
+    ("java/lang/InternalError", 0x800),
+    ("java/lang/LinkageError", 0xfff),
 ];
 
 impl Caught {
     pub const NONE: Caught = Caught(0);
-    pub const ALL: Caught = Caught(0x7ff);
+    pub const ALL: Caught = Caught(0xfff);
 
     fn of(error: Name) -> Caught {
         Caught(ERRORS.iter().find(|(name, _)| error == *name).map_or(0, |&(_, bits)| bits))

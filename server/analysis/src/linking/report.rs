@@ -7,6 +7,7 @@ use rustc_hash::FxHashSet;
 use super::graph::Graph;
 use super::reach::{Edge, Reach, Site, StepKind};
 use super::resolution::Fault;
+use super::trial::MAX_TRIALS;
 use crate::machine::{ClassId, Denial, Incompatibility, LinkError, LoaderId, MethodId, main_method};
 use crate::rules::{self, shadowed_class};
 use crate::wording::{abridged, root_name, short_name};
@@ -27,11 +28,12 @@ fn joined(chain: &[Name]) -> String {
     chain.iter().map(|link| link.as_str()).collect::<Vec<_>>().join(" > ")
 }
 
-impl Graph<'_> {
+impl<'w> Graph<'w> {
     pub fn findings(&mut self) -> Vec<Finding> {
         let mut faults = std::mem::take(&mut self.faults);
         faults.sort_by_key(|(_, reach)| reach.doubt);
         let (mut findings, mut causes, mut blamed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
+        let mut trials = 0..MAX_TRIALS;
         for (fault, reach) in faults {
             let cause = self.cause_of(&fault);
             if causes.contains(&cause) || !self.is_sure(&fault, reach) {
@@ -39,7 +41,9 @@ impl Graph<'_> {
             }
             // A jar of the wrong version has many faults. Those on unsure paths add nothing to the first.
             let home = self.root_at_fault(&fault, reach);
-            if home.is_none_or(|home| blamed.insert(home)) || reach.doubt <= 1 {
+            let is_new = home.is_none_or(|home| !blamed.contains(&home)) || reach.doubt <= 1;
+            if is_new && trials.next().and_then(|_| self.is_refuted(&fault, reach)) != Some(true) {
+                blamed.extend(home);
                 causes.insert(cause);
                 findings.extend(self.finding_of(&fault, reach, home));
             }
@@ -77,7 +81,7 @@ impl Graph<'_> {
     }
 
     /// The root that has, or should have, the class that a fault is about.
-    fn root_at_fault(&self, fault: &Fault, reach: Reach) -> Option<Root> {
+    fn root_at_fault(&self, fault: &Fault, reach: Reach<'w>) -> Option<Root> {
         match fault.error {
             LinkError::MissingClass(name) => self.home_of(name, self.user_of(fault, reach)?),
             LinkError::Malformed { root, .. } => Some(root),
@@ -85,7 +89,7 @@ impl Graph<'_> {
         }
     }
 
-    fn finding_of(&self, fault: &Fault, reach: Reach, home: Option<Root>) -> Option<Finding> {
+    fn finding_of(&self, fault: &Fault, reach: Reach<'w>, home: Option<Root>) -> Option<Finding> {
         let m = &self.resolver.m;
         let (rule, mut message) = rules::describe_link_error(m, &fault.error);
         let user = self.user_of(fault, reach);
@@ -163,7 +167,7 @@ impl Graph<'_> {
         Some(format!("{} won over {}, which {has}is asked for by {asker}", root_name(world, home), lost.version))
     }
 
-    fn place(&self, site: Site) -> Option<Place> {
+    fn place(&self, site: Site<'w>) -> Option<Place> {
         let origin = |class: ClassId| Some(self.resolver.m.classes[class].declared()?.origin);
         Some(match self.steps[site.step].kind {
             StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => {
@@ -174,7 +178,7 @@ impl Graph<'_> {
     }
 
     /// The code at a site, as the subject of a sentence.
-    fn subject(&self, site: Site) -> String {
+    fn subject(&self, site: Site<'w>) -> String {
         match self.steps[site.step].kind {
             StepKind::Method(method, Edge::Verification) => {
                 format!("verifying {}", self.resolver.m.code_in(method, site.span))
@@ -186,7 +190,7 @@ impl Graph<'_> {
     }
 
     /// What leads into the step of a site, as the rest of a sentence.
-    fn predicate(&self, site: Site) -> String {
+    fn predicate(&self, site: Site<'w>) -> String {
         let m = &self.resolver.m;
         match self.steps[site.step].kind {
             StepKind::Method(method, Edge::Initializer) => format!("starts `{}`", m.class_name(method.class)),
@@ -205,8 +209,15 @@ impl Graph<'_> {
     }
 
     /// `last` says what the innermost site does, and `more` follows the path to it.
-    fn finding(&self, rule: &Rule, message: String, reach: Reach, last: &str, more: Vec<Related>) -> Option<Finding> {
-        let path: Vec<_> = std::iter::successors(reach.site, |site| self.steps[site.step].from).collect();
+    fn finding(
+        &self,
+        rule: &Rule,
+        message: String,
+        reach: Reach<'w>,
+        last: &str,
+        more: Vec<Related>,
+    ) -> Option<Finding> {
+        let path = self.path_to(reach);
         let step = |&index: &usize| {
             let predicate = index.checked_sub(1).map_or(last.to_owned(), |inner| self.predicate(path[inner]));
             Some(Related {
@@ -222,7 +233,7 @@ impl Graph<'_> {
     }
 
     /// The innermost of the workspace's lines on a path. One that starts in a dependency's service file has none.
-    fn own_place(&self, path: &[Site]) -> Option<Place> {
+    fn own_place(&self, path: &[Site<'w>]) -> Option<Place> {
         path.iter().find_map(|&site| match self.steps[site.step].kind {
             StepKind::Method(MethodId { class, .. }, _) | StepKind::Declaration(class) => {
                 self.place(site).filter(|_| self.is_own(class))
@@ -234,7 +245,7 @@ impl Graph<'_> {
         })
     }
 
-    fn entry_at(&self, root: Site) -> Option<Entry> {
+    pub fn entry_at(&self, root: Site<'w>) -> Option<Entry> {
         let (m, first_use) = (&self.resolver.m, Action::Initialize { host: None });
         let entry = |class, loader: LoaderId, action| Some(Entry { class, loader: loader.index(), action });
         let main_of = |class: ClassId| main_method(m.classes[class].declared()?, m.world.java());

@@ -10,7 +10,7 @@ use super::reach::{Catchers, Caught, Edge, Reach, Site};
 use crate::machine::{ClassId, Incompatibility, LinkError};
 
 impl<'w> Graph<'w> {
-    pub fn scan(&mut self, code: Code<'w>, entry: Reach) {
+    pub fn scan(&mut self, code: Code<'w>, entry: Reach<'w>) {
         let passages = self.guards.passages(&mut self.resolver, code);
         let catchers = Catchers::of(code.body);
         // The user wrote each branch of the workspace to be taken.
@@ -19,7 +19,7 @@ impl<'w> Graph<'w> {
             let reach = Reach {
                 doubt: entry.doubt + u8::from(passage == Passage::Sometimes && !is_trusted),
                 caught: entry.caught.and(catchers.at(pc)),
-                site: entry.site.map(|site| Site { span: inst.span, ..site }),
+                site: entry.site.map(|site| Site { span: inst.span, inst: Some(inst), ..site }),
             };
             if passage == Passage::Optional || reach.caught == Caught::ALL {
                 continue;
@@ -32,7 +32,7 @@ impl<'w> Graph<'w> {
         }
     }
 
-    fn instruction(&mut self, code: Code<'w>, pc: usize, reach: Reach, is_trusted: bool) -> Option<()> {
+    fn instruction(&mut self, code: Code<'w>, pc: usize, reach: Reach<'w>, is_trusted: bool) -> Option<()> {
         let from = code.class;
         match code.body.code[pc].op {
             Op::New { class, .. } => self.make(from, class, reach)?,
@@ -56,13 +56,19 @@ impl<'w> Graph<'w> {
                 self.look_up(code, pc, reach)?;
             }
             Op::Closure { ref closure, .. } => self.closure(from, closure, reach, is_trusted)?,
+            // Its call site takes a method handle for each field.
+            Op::RecordMethod { .. } => {
+                let fields = self.resolver.m.classes[from].declared()?.fields.iter();
+                let mut components = fields.filter(|field| !field.flags.contains(Flags::STATIC));
+                components.try_for_each(|field| self.types_in(from, field.descriptor, reach))?;
+            }
             // Null passes a cast without loading the class, and any other value's class is loaded already.
             _ => {}
         }
         Some(())
     }
 
-    fn class(&mut self, from: ClassId, name: Name, reach: Reach) -> Option<ClassId> {
+    fn class(&mut self, from: ClassId, name: Name, reach: Reach<'w>) -> Option<ClassId> {
         let resolved = self.resolver.class(from, name);
         let class = self.expect(resolved, reach)?;
         self.note_use(from, class, reach);
@@ -70,14 +76,14 @@ impl<'w> Graph<'w> {
     }
 
     /// A class that does not load has no objects, so a dependency fails where it tries to make one, or not at all.
-    fn receiver_class(&mut self, from: ClassId, name: Name, reach: Reach, is_trusted: bool) -> Option<ClassId> {
+    fn receiver_class(&mut self, from: ClassId, name: Name, reach: Reach<'w>, is_trusted: bool) -> Option<ClassId> {
         if !is_trusted {
             self.resolver.load(self.resolver.m.classes[from].loader, name).ok()?;
         }
         self.class(from, name, reach)
     }
 
-    fn make(&mut self, from: ClassId, name: Name, reach: Reach) -> Option<()> {
+    fn make(&mut self, from: ClassId, name: Name, reach: Reach<'w>) -> Option<()> {
         let class = self.class(from, name, reach)?;
         if self.resolver.m.classes[class].flags().intersects(Flags::ABSTRACT | Flags::INTERFACE) {
             let failure = self.resolver.judge(from, Err(LinkError::Incompatible(class, Incompatibility::Abstract)));
@@ -88,7 +94,7 @@ impl<'w> Graph<'w> {
         Some(())
     }
 
-    fn static_field(&mut self, from: ClassId, field: MemberRef, writes: bool, reach: Reach) -> Option<()> {
+    fn static_field(&mut self, from: ClassId, field: MemberRef, writes: bool, reach: Reach<'w>) -> Option<()> {
         self.class(from, field.class, reach)?;
         let resolved = self.resolver.field(from, field, true, writes);
         let field = self.expect(resolved, reach)?;
@@ -102,7 +108,7 @@ impl<'w> Graph<'w> {
         from: ClassId,
         call: Call,
         edge: Edge,
-        [reach, made]: [Reach; 2],
+        [reach, made]: [Reach<'w>; 2],
         is_trusted: bool,
     ) -> Option<()> {
         match call.kind {
@@ -111,6 +117,10 @@ impl<'w> Graph<'w> {
         };
         let resolved = self.resolver.method(from, call);
         let (named, method) = self.expect(resolved, reach)?;
+        if self.resolver.m.method(method).descriptor != call.method.descriptor {
+            // A signature polymorphic method takes the type of its call site.
+            return self.types_in(from, call.method.descriptor, reach);
+        }
         let (class, flags) = (&self.resolver.m.classes[named], self.resolver.m.method(method).flags);
         let is_exact = flags.intersects(Flags::PRIVATE | Flags::FINAL) || class.flags().contains(Flags::FINAL);
         // A library's object may be one that this class path never makes.
@@ -139,7 +149,7 @@ impl<'w> Graph<'w> {
     }
 
     /// Compiled code calls through an interface without a cast only if the class implemented it at the time.
-    fn check_receiver(&mut self, code: Code<'w>, pc: usize, reach: Reach) -> Option<()> {
+    fn check_receiver(&mut self, code: Code<'w>, pc: usize, reach: Reach<'w>) -> Option<()> {
         let Op::Invoke { call, ref arguments, .. } = code.body.code[pc].op else { return None };
         let receiver = *arguments.first().filter(|_| call.kind == InvokeKind::Interface)?;
         let (at, name) = code.type_of(pc, receiver).filter(|&(_, name)| name != call.method.class)?;
@@ -161,7 +171,7 @@ impl<'w> Graph<'w> {
     }
 
     /// Follows `Class.forName` with a constant. A class that is simply not there is the caller's concern.
-    fn look_up(&mut self, code: Code<'w>, pc: usize, reach: Reach) -> Option<()> {
+    fn look_up(&mut self, code: Code<'w>, pc: usize, reach: Reach<'w>) -> Option<()> {
         let name = code.class_looked_up(pc)?;
         let loader = self.resolver.m.classes[code.class].loader;
         let Op::Invoke { call, arguments, .. } = &code.body.code[pc].op else { return None };
@@ -181,7 +191,7 @@ impl<'w> Graph<'w> {
     }
 
     /// Makes an object by reflection, with the constructor that takes nothing.
-    pub fn construct(&mut self, class: ClassId, reach: Reach) {
+    pub fn construct(&mut self, class: ClassId, reach: Reach<'w>) {
         self.add(Task::Initialize(class), reach);
         if !self.resolver.m.classes[class].flags().contains(Flags::ABSTRACT)
             && let Some(constructor) = self.resolver.m.declared_method(class, name!("<init>"), name!("()V"))
@@ -191,22 +201,33 @@ impl<'w> Graph<'w> {
         }
     }
 
+    /// Resolves the classes of a method type or of a field's type (JVMS 5.4.3.5).
+    fn types_in(&mut self, from: ClassId, signature: Name, reach: Reach<'w>) -> Option<()> {
+        for name in descriptor::classes(&signature) {
+            let resolved = self.resolver.class(from, name);
+            self.expect(resolved, reach)?;
+        }
+        Some(())
+    }
+
     /// Links the call site (JVMS 5.4.3.6): its interfaces, the classes of its method types, and its method handle.
-    fn closure(&mut self, from: ClassId, closure: &'w Closure, reach: Reach, is_trusted: bool) -> Option<()> {
-        for &interface in &closure.interfaces {
+    fn closure(&mut self, from: ClassId, closure: &'w Closure, reach: Reach<'w>, is_trusted: bool) -> Option<()> {
+        for (index, &interface) in closure.interfaces.iter().enumerate() {
             let interface = self.class(from, interface, reach)?;
+            self.expect(self.resolver.judge(from, self.resolver.m.check_lambda_type(interface)), reach)?;
+            if index == 0 && !self.resolver.m.has_function(interface, closure.method, closure.descriptor) {
+                self.outdated_lambdas.insert(interface, from);
+            }
             self.add(Task::Instantiate(interface), reach);
         }
         let later = reach.with_doubt((!is_trusted).into());
         match &closure.target {
-            ClosureTarget::Lambda { body, .. } => self.scan(Code { class: from, body }, later),
+            ClosureTarget::Lambda { body, .. } => {
+                let site = later.site.map(|site| Site { is_in_lambda: true, ..site });
+                self.scan(Code { class: from, body }, Reach { site, ..later });
+            }
             &ClosureTarget::Method(call) => {
-                let types = call.method.descriptor.as_str();
-                let types = descriptor::parameters(types).chain([descriptor::result(types)]);
-                for name in types.filter_map(descriptor::element_class) {
-                    let loaded = self.resolver.load_for(from, name);
-                    self.expect(loaded, reach)?;
-                }
+                self.types_in(from, call.method.descriptor, reach)?;
                 self.call(from, call, Edge::Closure, [reach, later], is_trusted)?;
                 if call.method.name == "<init>" {
                     self.make(from, call.method.class, later)?;

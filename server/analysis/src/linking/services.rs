@@ -56,14 +56,14 @@ impl<'w> Graph<'w> {
         }
     }
 
-    pub fn note_library_use(&mut self, library: Root, reach: Reach) {
+    pub fn note_library_use(&mut self, library: Root, reach: Reach<'w>) {
         for task in self.services.unasked.remove(&library).unwrap_or_default() {
             self.add(task, Reach::default().with_doubt(reach.doubt + DOUBT_OF_UNASKED));
         }
     }
 
     /// Code names a class that may be a service.
-    pub fn note_service_class(&mut self, code: Code<'w>, class: Name, reach: Reach) {
+    pub fn note_service_class(&mut self, code: Code<'w>, class: Name, reach: Reach<'w>) {
         if self.services.files.contains_key(&class) {
             let loads =
                 |op: &Op| matches!(op, Op::Invoke { call, .. } if call.method.class == "java/util/ServiceLoader");
@@ -73,13 +73,13 @@ impl<'w> Graph<'w> {
     }
 
     /// Code calls a static method of the JDK, such as `DriverManager.getConnection`.
-    pub fn note_jdk_factory(&mut self, from: ClassId, class: Name, reach: Reach) {
+    pub fn note_jdk_factory(&mut self, from: ClassId, class: Name, reach: Reach<'w>) {
         for service in self.services.of_jdk.get(class.package()).cloned().unwrap_or_default() {
             self.ask_for(from, service, reach.with_doubt(1));
         }
     }
 
-    fn ask_for(&mut self, from: ClassId, service: Name, reach: Reach) {
+    fn ask_for(&mut self, from: ClassId, service: Name, reach: Reach<'w>) {
         let visible = self.resolver.visible_loaders(self.resolver.m.classes[from].loader);
         for (loader, root) in self.services.files[&service].clone() {
             // A host finds its plugins' providers through their loaders.
@@ -87,7 +87,7 @@ impl<'w> Graph<'w> {
         }
     }
 
-    pub fn provide(&mut self, loader: LoaderId, root: Root, service: Name, reach: Reach) {
+    pub fn provide(&mut self, loader: LoaderId, root: Root, service: Name, reach: Reach<'w>) {
         // Nothing can ask for a service whose interface is not there.
         let Ok(interface) = self.resolver.load(loader, service) else { return };
         let Some(file) = self.resolver.world.resource(root, &format!("{FOLDER}/{}", service.binary())) else { return };

@@ -89,7 +89,7 @@ fn is_turned_off(options: &[String]) -> bool {
     last.unwrap_or(false)
 }
 
-impl Graph<'_> {
+impl<'w> Graph<'w> {
     pub fn verify_linked_classes(&mut self, verdicts: &Verdicts, is_cancelled: &(dyn Fn() -> bool + Sync)) {
         let world = self.resolver.world;
         let (mut linked, mut seen) = (std::mem::take(&mut self.linked), FxHashSet::default());

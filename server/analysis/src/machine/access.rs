@@ -4,7 +4,7 @@
 
 use model::ir::{Call, InvokeKind, MemberRef};
 use model::loader::Root;
-use model::{Flags, Name, name};
+use model::{Flags, Method, Name, descriptor, name};
 
 use super::{ClassId, FieldId, Machine, MethodId};
 
@@ -37,6 +37,15 @@ pub(crate) enum Incompatibility {
         is_static: bool,
     },
     LacksInterface(ClassId),
+    /// A lambda is made for what is now a class, or is sealed.
+    NoLambdaType {
+        is_sealed: bool,
+    },
+    /// A lambda in `host` was compiled for another method of the interface.
+    LambdaLacks {
+        host: ClassId,
+        method: MethodId,
+    },
     Unimplemented(MethodId),
     ConflictingDefaults(MethodId),
 }
@@ -60,7 +69,15 @@ impl LinkError {
             LinkError::MissingMember(..) => name!("java/lang/NoSuchFieldError"),
             LinkError::Incompatible(_, Incompatibility::Circular) => name!("java/lang/ClassCircularityError"),
             LinkError::Incompatible(_, Incompatibility::Abstract) => name!("java/lang/InstantiationError"),
-            LinkError::Incompatible(_, Incompatibility::Unimplemented(_)) => name!("java/lang/AbstractMethodError"),
+            LinkError::Incompatible(_, Incompatibility::Unimplemented(_) | Incompatibility::LambdaLacks { .. }) => {
+                name!("java/lang/AbstractMethodError")
+            }
+            LinkError::Incompatible(_, Incompatibility::NoLambdaType { is_sealed: false }) => {
+                name!("java/lang/BootstrapMethodError")
+            }
+            LinkError::Incompatible(_, Incompatibility::NoLambdaType { is_sealed: true }) => {
+                name!("java/lang/InternalError")
+            }
             LinkError::Incompatible(..) => name!("java/lang/IncompatibleClassChangeError"),
             LinkError::Denied(..) => name!("java/lang/IllegalAccessError"),
             LinkError::TooNew(_) => name!("java/lang/UnsupportedClassVersionError"),
@@ -112,7 +129,7 @@ impl Machine<'_> {
     fn check_member_access(
         &self,
         from: ClassId,
-        owner: ClassId,
+        [named, owner]: [ClassId; 2],
         member: MemberRef,
         flags: Flags,
     ) -> Result<(), LinkError> {
@@ -120,10 +137,17 @@ impl Machine<'_> {
             let class = &self.classes[id];
             class.declared().and_then(|class| class.nest_host).unwrap_or(class.name)
         };
+        let may_extend = |class, supertype| self.classes.is_subtype(class, supertype) != Some(false);
+        let is_related = flags.contains(Flags::STATIC) || may_extend(from, named) || may_extend(named, from);
+        // javac lets a nested class go through the class around it.
+        let is_nested_source =
+            self.classes[from].declared().is_some_and(|from| from.origin.is_source() && from.nesting.outer().is_some());
         let allowed = match flags {
             _ if flags.contains(Flags::PUBLIC) => true,
             _ if flags.contains(Flags::PRIVATE) => host(from) == host(owner),
-            _ if flags.contains(Flags::PROTECTED) && self.classes.is_subtype(from, owner) != Some(false) => true,
+            _ if flags.contains(Flags::PROTECTED) && (is_nested_source || may_extend(from, owner) && is_related) => {
+                true
+            }
             _ => self.same_package_name(from, owner),
         };
         require(allowed, || LinkError::Denied(owner, Denial::Member(member, flags)))
@@ -173,7 +197,7 @@ impl Machine<'_> {
         let Ok(field) = self.resolve_field(from, member) else { return Ok(None) };
         let Some(field) = field else { return self.no_member(class, member) };
         let (owner, is_static) = (field.class, field.is_static);
-        self.check_member_access(from, owner, member, self.field(field).flags)?;
+        self.check_member_access(from, [class, owner], member, self.field(field).flags)?;
         let changed = || LinkError::Incompatible(owner, Incompatibility::Static { member, is_static });
         require(is_static == wants_static, changed)?;
         require(!(writes && field.is_final) || owner == from, || LinkError::Denied(owner, Denial::FinalField(member)))?;
@@ -189,12 +213,28 @@ impl Machine<'_> {
             return self.no_member(class, member);
         };
         let (flags, is_static) = (self.method(method).flags, self.method(method).is_static());
-        self.check_member_access(from, method.class, member, flags)?;
+        self.check_member_access(from, [class, method.class], member, flags)?;
         let fits = is_static == (call.kind == InvokeKind::Static);
         require(fits, changed(method.class, Incompatibility::Static { member, is_static }))?;
         let has_target = call.kind != InvokeKind::Special || !flags.contains(Flags::ABSTRACT);
         require(has_target || self.classes[class].incomplete, changed(class, Incompatibility::Unimplemented(method)))?;
         Ok(Some(method))
+    }
+
+    pub fn check_lambda_type(&self, interface: ClassId) -> Result<(), LinkError> {
+        let class = &self.classes[interface];
+        let is_sealed = class.is_interface() && class.declared().is_some_and(|it| !it.permitted_subclasses.is_empty());
+        let changed = || LinkError::Incompatible(interface, Incompatibility::NoLambdaType { is_sealed });
+        require(class.is_interface() && !is_sealed, changed)
+    }
+
+    /// Whether an interface has a method that a lambda compiled for this one implements, itself or by a bridge.
+    pub fn has_function(&self, interface: ClassId, name: Name, signature: Name) -> bool {
+        let arity = |signature: Name| descriptor::parameters(&signature).count();
+        let declarations = self.classes[interface].supertypes.iter().filter_map(|&each| self.classes[each].declared());
+        let mut methods = declarations.flat_map(|class| &class.methods);
+        self.classes[interface].incomplete
+            || methods.any(|each| each.name == name && arity(each.descriptor) == arity(signature))
     }
 
     /// The verifier lets any object pass for an interface, so only the call finds out. A copy of the interface under
@@ -214,9 +254,13 @@ impl Machine<'_> {
             let is_unknown = self.classes[class].incomplete;
             return require(is_unknown, changed(Incompatibility::Unimplemented(resolved))).map(|()| None);
         }
+        let Method { name, descriptor, flags, .. } = *self.method(selected);
+        let is_visible =
+            flags.intersects(Flags::PUBLIC | Flags::PRIVATE) || !self.classes[resolved.class].is_interface();
+        let member = MemberRef { class: self.classes[selected.class].name, name, descriptor };
+        require(is_visible, || LinkError::Denied(selected.class, Denial::Member(member, flags)))?;
         if selected.class != class && self.classes[selected.class].is_interface() {
-            let method = self.method(selected);
-            let candidates = self.maximally_specific(class, method.name, method.descriptor);
+            let candidates = self.maximally_specific(class, name, descriptor);
             let defaults = candidates.into_iter().filter(has_body).count();
             require(defaults <= 1, changed(Incompatibility::ConflictingDefaults(resolved)))?;
         }

@@ -54,6 +54,7 @@ impl<'w> Machine<'w> {
                 }
 
                 if !self.follows_calls() && !self.classes[host].only_computes {
+                    self.escape(arguments[0]);
                     return Ok(self.run_unknown_code(&values));
                 }
                 match self.run_frame(FrameKind::Lambda, Activation::new(host, body, &values, has_this, false)) {

@@ -139,7 +139,7 @@ impl<'w> Machine<'w> {
                 self.charge(frame.recovering.len() / 4);
             }
             let first_event = self.next_event();
-            let next = match self.execute(frame, &inst.op) {
+            let next = match self.try_out(inst).and_then(|()| self.execute(frame, &inst.op)) {
                 Ok(next) => Some(next),
                 Err(Stop::NoReturn) => None,
                 Err(Stop::Unmodelled) => return Err(Stop::Unmodelled),

@@ -286,14 +286,8 @@ impl<'w> Machine<'w> {
 
     fn constrain(&mut self, user: ClassId, member: Member, overrider: Option<MethodId>) -> Flow<()> {
         let loaders = [user, member.class()].map(|class| self.classes[class].loader);
-        let signature = self.declaration(member).2.as_str();
-        let types: Vec<_> = match member {
-            Member::Field(_) => vec![signature],
-            Member::Method(_) => descriptor::parameters(signature).chain([descriptor::result(signature)]).collect(),
-        };
         // Only the JDK can define a `java.*` class, so all loaders agree on those.
-        let types = types.into_iter().filter(|each| !each.trim_start_matches('[').starts_with("Ljava/"));
-        for name in types.filter_map(descriptor::element_class) {
+        for name in descriptor::classes(self.declaration(member).2.as_str()).filter(|name| !name.starts_with("java/")) {
             let constraints = self.identity.constraints.entry(name).or_default();
             if constraints.iter().any(|known| known.loaders == loaders) {
                 continue;

@@ -103,7 +103,10 @@ impl<'w> Machine<'w> {
         {
             return self.run_closure(lambda, arguments);
         }
-        let Some(selected) = selected else { return Ok(self.run_unknown_code(arguments)) };
+        let Some(selected) = selected else {
+            self.note_skipped(method.name);
+            return Ok(self.run_unknown_code(arguments));
+        };
         if method.name == name!("loadClass")
             && let (Ok(loader), Some(Ok(name))) =
                 (self.loader_of(receiver), arguments.get(1).map(|&name| self.string(name)))

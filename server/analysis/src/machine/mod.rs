@@ -26,6 +26,7 @@ mod static_copies;
 mod statics;
 mod text;
 mod trace;
+mod trial;
 mod type_tests;
 mod value;
 
@@ -48,6 +49,7 @@ pub(crate) use self::run::main_method;
 pub(crate) use self::shuffle::Shuffle;
 pub(crate) use self::text::MAX_TEXT;
 pub(crate) use self::trace::{Event, EventId, Fact, Frame, FrameId, FrameKind, Monitor, Site, Test, Trigger};
+pub(crate) use self::trial::Trial;
 pub(crate) use self::value::Value;
 use crate::World;
 use crate::intrinsics;
@@ -143,6 +145,7 @@ pub(crate) struct Machine<'w> {
     reentries: FxHashSet<(ClassId, ClassId, bool)>,
     /// The source file whose instructions are recorded for hovers.
     pub watched: Option<Name>,
+    pub trial: Option<Trial<'w>>,
     array_names: FxHashMap<Name, Option<Name>>,
 }
 
@@ -181,6 +184,7 @@ impl<'w> Machine<'w> {
             events: Vec::new(),
             reentries: Default::default(),
             watched: None,
+            trial: None,
             array_names: Default::default(),
         };
         let class = machine.primitive(b'V');
@@ -216,6 +220,14 @@ impl<'w> Machine<'w> {
     /// Counts work that an intrinsic does in bulk, which also bounds the memory that a run can take.
     pub fn charge(&mut self, elements: usize) {
         self.steps += elements as u64 / 8;
+    }
+
+    /// Whether the JVM's options turn some assertions on.
+    pub fn has_assertions(&self) -> bool {
+        self.world
+            .jvm_options()
+            .iter()
+            .any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"))
     }
 
     /// The class whose code is running.

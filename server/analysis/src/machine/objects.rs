@@ -19,6 +19,10 @@ pub(super) struct Allocator<'w> {
 }
 
 impl Allocator<'_> {
+    pub fn ids(&self) -> impl Iterator<Item = ObjectId> {
+        (0..self.next).map(ObjectId)
+    }
+
     pub fn fresh_id(&mut self) -> ObjectId {
         self.next += 1;
         ObjectId(self.next - 1)

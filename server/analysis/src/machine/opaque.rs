@@ -15,6 +15,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn call_unresolved(&mut self, method: MemberRef, arguments: &[Value]) -> Value {
+        self.note_skipped(method.name);
         // Without a JDK, every constructor ends here.
         if method.name == "<init>"
             && matches!(method.class.as_str(), "java/lang/Object" | "java/lang/Enum" | "java/lang/Record")
@@ -35,6 +36,9 @@ impl Machine<'_> {
         let reaches_any_code = !(class.preinitialized || class.only_computes)
             || matches!(class.name.package(), "java/lang/reflect" | "java/lang/invoke" | "sun/misc")
             || class.name == "java/util/ServiceLoader";
+        if !in_jdk || is_interface || method.flags.contains(Flags::ABSTRACT) {
+            self.note_skipped(method.name);
+        }
         let mut handed = arguments;
         if method.name == "<init>"
             && let Some((&receiver, rest)) = arguments.split_first()

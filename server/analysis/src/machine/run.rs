@@ -2,7 +2,7 @@
 
 use model::{Class, Flags, Name, descriptor, name};
 
-use super::{ClassId, Flow, LoaderId, Machine, MethodId, Mode, Shuffle, Stop, Trigger, Value};
+use super::{ClassId, Flow, LoaderId, Lookup, Machine, MethodId, Mode, Shuffle, Stop, Trigger, Value};
 use crate::{Action, Entry};
 
 impl Mode {
@@ -60,23 +60,22 @@ pub(crate) fn main_method(class: &Class, java: u16) -> Option<usize> {
 }
 
 impl Machine<'_> {
-    /// Runs an entry, and gives its class. Afterwards the heap is the state in which the entry ended.
-    pub fn run(&mut self, entry: Entry) -> Option<ClassId> {
+    /// Runs an entry, and says whether it can return. Afterwards the heap is the state in which the entry ended.
+    pub fn run(&mut self, entry: Entry) -> bool {
         let loader = LoaderId::declared(entry.loader);
-        let class = self.load(loader, entry.class).ok()?.found()?;
+        let Ok(Lookup::Found(class)) = self.load(loader, entry.class) else { return false };
         if entry.action == Action::Main {
             let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
             self.heap.context_loader = self.loader_value(context).ok();
         }
-        if self.perform(class, entry.action).is_err()
-            && let Some(first) = self.thrown.pop()
-        {
+        let returns = self.perform(class, entry.action).is_ok();
+        if !returns && let Some(first) = self.thrown.pop() {
             self.heap = first.heap;
             for other in std::mem::take(&mut self.thrown) {
                 self.join(&mut [], &[], &other.heap, false);
             }
         }
-        Some(class)
+        returns
     }
 
     fn perform(&mut self, class: ClassId, action: Action) -> Flow<Value> {
@@ -131,6 +130,11 @@ impl Machine<'_> {
             }
             arguments.insert(0, receiver);
         }
-        self.invoke(method, &arguments).map(|_| receiver)
+        let result = self.invoke(method, &arguments)?;
+        if self.trial.is_some() {
+            // The caller is left with both.
+            [result, receiver].into_iter().for_each(|value| self.escape(value));
+        }
+        Ok(receiver)
     }
 }

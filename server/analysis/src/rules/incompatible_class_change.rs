@@ -13,6 +13,8 @@ rule! {
     /// | a class no longer implements an interface that it is called through | IncompatibleClassChangeError |
     /// | two interfaces bring a default for one method | IncompatibleClassChangeError |
     /// | an interface or abstract class gained a method | AbstractMethodError |
+    /// | the method that a lambda implements was changed | AbstractMethodError |
+    /// | a lambda's interface became a class, or sealed | BootstrapMethodError, or InternalError |
     /// | a class became abstract | InstantiationError |
     /// | a class became its own supertype | ClassCircularityError |
     ///
@@ -49,6 +51,11 @@ pub(super) fn describe(m: &Machine<'_>, class: ClassId, how: Incompatibility) ->
         Incompatibility::Static { .. } => "belongs to an instance, but is used as a static".into(),
         Incompatibility::LacksInterface(id) => {
             format!("does not implement `{}`, but is called through it", m.class_name(id))
+        }
+        Incompatibility::NoLambdaType { is_sealed: true } => "is sealed, but a lambda implements it".into(),
+        Incompatibility::NoLambdaType { .. } => "is a class, but a lambda implements it".into(),
+        Incompatibility::LambdaLacks { host, method: id } => {
+            format!("has `{}`, which a lambda in `{}` does not implement", method(id), m.class_name(host))
         }
         Incompatibility::Unimplemented(id) => format!("does not implement `{}`", method(id)),
         Incompatibility::ConflictingDefaults(id) => format!("inherits several defaults for `{}`", method(id)),

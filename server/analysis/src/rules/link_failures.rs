@@ -10,8 +10,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event, refusal) in refusals(m) {
         let Refusal::Unlinked { error, thrown } = refusal else { continue };
-        // Code on an uncertain path, or under a `catch` of the error itself, may be optional.
-        if !event.certain || handlers_of(m, id).any(|(_, is_wrapped)| !is_wrapped) {
+        // Code on an uncertain path, or under a `catch`, may be optional.
+        if !event.certain || handlers_of(m, id).next().is_some() {
             continue;
         }
         let (loader, error) = &m.identity.link_errors[error];
