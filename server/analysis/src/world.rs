@@ -58,11 +58,12 @@ pub trait World: Sync {
     /// Whether a class that no loader finds may yet be there when the program runs.
     fn may_be_provided(&self, class: Name) -> bool;
 
-    /// Whether the workspace's sources were compiled against this very copy of a class.
-    fn is_compiled_against(&self, class: &Class) -> bool;
+    /// Whether the sources of a root are compiled against this very copy of a class.
+    fn is_compiled_against(&self, sources: Root, class: &Class) -> bool;
 
-    /// Whether the sources can bind to a class of this name, in a jar or in the JDK.
-    fn is_on_compile_path(&self, class: Name) -> bool;
+    /// Whether the sources of a root can bind to a class of this name, and their build means it to be there when they
+    /// run on this class path.
+    fn counts_on(&self, sources: Root, class: Name) -> bool;
 
     /// What the JVM throws when it derives and verifies a class file; see [`crate::linking::Verdicts`].
     fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name>;

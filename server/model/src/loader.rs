@@ -51,6 +51,10 @@ pub struct Dependency {
     /// The coordinates of the dependencies that pull this one in, the direct one first.
     pub chain: Vec<Name>,
     pub lost: Vec<LostVersion>,
+    /// It is not passed on to those who depend on the workspace's module.
+    pub is_optional: bool,
+    /// A POM that is not at hand may bring another version of it.
+    pub is_tentative: bool,
     /// The line that asks for this dependency, or for the first of its chain.
     pub declared_at: Option<Declaration>,
 }

@@ -36,7 +36,9 @@ impl<'w> Graph<'w> {
                     world.roots_with(loader.index(), declared.name).into_iter().filter(|&root| root != winner)
                 {
                     let Some(Ok(hidden)) = world.find_class(hidden_root, declared.name) else { continue };
-                    if is_same(world, (winner, declared), (hidden_root, hidden)) {
+                    if [winner, hidden_root].into_iter().any(|root| self.is_tentative(root))
+                        || is_same(world, (winner, declared), (hidden_root, hidden))
+                    {
                         continue;
                     }
                     let index = *by_roots.entry((winner, hidden_root)).or_insert(found.len());

@@ -64,7 +64,15 @@ impl<'w> Graph<'w> {
         self.is_own(class) && !root.is_some_and(|root| self.libraries.has_optional_parts(self.resolver.world, root))
     }
 
+    pub fn is_tentative(&self, root: Root) -> bool {
+        self.resolver.world.dependency(root).is_some_and(|dependency| dependency.is_tentative)
+    }
+
     pub fn is_sure(&mut self, fault: &Fault, reach: Reach<'w>) -> bool {
+        let mut roots = self.root_of_user(fault, reach).into_iter().chain(self.root_at_fault(fault, reach));
+        if roots.any(|root| self.is_tentative(root)) {
+            return false;
+        }
         let is_absence = match fault.error {
             LinkError::MissingClass(name) => !self.is_left_out_of_this_version(name, fault, reach),
             LinkError::TooNew(_) | LinkError::Denied(_, Denial::Unread { .. }) => true,

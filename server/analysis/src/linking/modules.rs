@@ -11,6 +11,7 @@ use model::{Export, Module, Name, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Deployment;
+use super::evidence::any_class_mentions;
 use crate::machine::{Denial, LoadedClass, LoaderId};
 
 const FIRST_JAVA_WITH_MODULES: u16 = 9;
@@ -91,7 +92,13 @@ impl<'w> Modules<'w> {
         let is_exported = module.is_open
             || module.exports.iter().chain(&module.opens).any(grants)
             || self.added_exports.iter().any(|(added, target)| *added == spelled && includes_user(target));
-        (is_enforced && !is_exported).then_some(Denial::Unexported { module: module.name })
+        let may_add = || {
+            !class.in_jdk
+                && class
+                    .root
+                    .is_some_and(|root| any_class_mentions(self.world, root, &[name!("addExports"), name!("addOpens")]))
+        };
+        (is_enforced && !is_exported && !may_add()).then_some(Denial::Unexported { module: module.name })
     }
 
     fn home_of(&self, class: &LoadedClass<'_>) -> Home<'_> {
@@ -106,7 +113,9 @@ impl<'w> Modules<'w> {
         let is_patch = self.world.jvm_options().iter().any(|option| option.starts_with("--patch-module"));
         match named.get(&root) {
             Some(module) => Home::Named(module),
-            None if is_patch || listed.contains(&root) || listed.is_empty() && !named.is_empty() => Home::Unknown,
+            None if is_patch || listed.contains(&root) || named.keys().any(|&root| self.world.is_own_root(root)) => {
+                Home::Unknown
+            }
             None => Home::Unnamed,
         }
     }
@@ -117,7 +126,10 @@ impl<'w> Modules<'w> {
             let (world, path) = (self.world, &self.world.loaders()[APP].path);
             let declared = |&root: &Root| Some((root, world.module_in(root)?));
             let own = path.iter().filter(|&&root| matches!(root, Root::Sources(_)) && world.is_own_root(root));
-            let mut named: FxHashMap<_, _> = own.chain(world.module_path()).filter_map(declared).collect();
+            // One that is on the class path too runs from there, unless something requires it.
+            let only_listed =
+                world.module_path().iter().filter(|&root| path.iter().filter(|&each| each == root).count() == 1);
+            let mut named: FxHashMap<_, _> = own.chain(only_listed).filter_map(declared).collect();
             let mut required: Vec<_> = named.values().flat_map(|module| module.requires.clone()).collect();
             let mut others: Vec<_> = path.iter().filter(|_| !required.is_empty()).filter_map(declared).collect();
             while let Some(name) = required.pop() {
@@ -151,7 +163,7 @@ impl<'w> Modules<'w> {
 
     fn may_add_reads(&self, reader: &Module, root: Root) -> bool {
         pairs_of(self.world, "--add-reads").iter().any(|(module, _)| reader.name == module.as_str())
-            || super::evidence::any_class_mentions(self.world, root, &[name!("addReads")])
+            || any_class_mentions(self.world, root, &[name!("addReads")])
     }
 }
 

@@ -1,7 +1,7 @@
 //! Turns faults into findings: one for each cause, at the workspace's line, with the path and the dependencies.
 
-use model::loader::{Dependency, Root};
-use model::{Class, Name, name};
+use model::loader::{Dependency, LostVersion, Root};
+use model::{Class, Flags, Name, name};
 use rustc_hash::FxHashSet;
 
 use super::graph::Graph;
@@ -10,7 +10,7 @@ use super::resolution::Fault;
 use super::trial::MAX_TRIALS;
 use crate::machine::{ClassId, Denial, Incompatibility, LinkError, LoaderId, MethodId, main_method};
 use crate::rules::{self, shadowed_class};
-use crate::wording::{abridged, root_name, short_name};
+use crate::wording::{abridged, file_name, root_name, short_name};
 use crate::{Action, Entry, Finding, Place, Related, Rule};
 
 /// A lost version's classes are not checked for cycles.
@@ -81,12 +81,23 @@ impl<'w> Graph<'w> {
     }
 
     /// The root that has, or should have, the class that a fault is about.
-    fn root_at_fault(&self, fault: &Fault, reach: Reach<'w>) -> Option<Root> {
+    pub fn root_at_fault(&self, fault: &Fault, reach: Reach<'w>) -> Option<Root> {
         match fault.error {
             LinkError::MissingClass(name) => self.home_of(name, self.user_of(fault, reach)?),
             LinkError::Malformed { root, .. } => Some(root),
+            LinkError::MissingMember(class, _) => self.root_lacking_member(class, fault, reach),
             ref error => self.root_of(error.class()?).filter(|root| !matches!(root, Root::Jdk(_))),
         }
+    }
+
+    /// The member may have been inherited from another library, and a library fits its own code.
+    fn root_lacking_member(&self, class: ClassId, fault: &Fault, reach: Reach<'w>) -> Option<Root> {
+        let (classes, user) = (&self.resolver.m.classes, self.root_of_user(fault, reach));
+        let supertypes = classes[class].supertypes.iter().filter(|&&each| !classes[each].in_jdk);
+        supertypes.filter_map(|&each| self.root_of(each)).min_by_key(|&root| {
+            let lost = self.resolver.world.dependency(root).map_or(&[][..], |dependency| &dependency.lost);
+            (!lost.iter().any(|lost| self.has_what_is_missing(lost, &fault.error)), Some(root) == user, lost.is_empty())
+        })
     }
 
     fn finding_of(&self, fault: &Fault, reach: Reach<'w>, home: Option<Root>) -> Option<Finding> {
@@ -113,12 +124,14 @@ impl<'w> Graph<'w> {
             }
             ref error => error.thrown_class(),
         };
+        if let LinkError::MissingMember(class, _) = fault.error {
+            let inherited_from = home.filter(|&home| Some(home) != self.root_of(class));
+            message.extend(inherited_from.map(|home| format!(", nor has its supertype in {}", file_name(home))));
+        }
         let needed_by = user.filter(|&user| !self.is_own(user)).and(user_root);
         message.extend(needed_by.map(|root| format!(", in code of {}", root_name(self.resolver.world, root))));
         message += &format!(": {}", throws.unqualified());
-        message.extend(
-            home.and_then(|home| self.lost_version(home, subject, &fault.error)).map(|text| format!("; {text}")),
-        );
+        message.extend(home.and_then(|home| self.lost_version(home, &fault.error)).map(|text| format!("; {text}")));
 
         let needed = fault.subtype.map_or(subject, |subtype| m.classes[subtype].name);
         let mut finding = self.finding(rule, message, reach, &format!("needs `{}`", short_name(needed)), related)?;
@@ -138,29 +151,34 @@ impl<'w> Graph<'w> {
         Some(Related { place: Place::Line { path: line.path, line: line.line }, message })
     }
 
-    /// Says which version lost to the one in `home`: if possible, one that has what is missing.
-    fn lost_version(&self, home: Root, class: Name, error: &LinkError) -> Option<String> {
-        let world = self.resolver.world;
-        let has_it = |jar: Root| {
-            let find = |name| world.find_class(jar, name)?.ok();
-            let lineage = std::iter::successors(find(class), |class| find(class.superclass?)).take(MAX_LINEAGE);
-            let declares = |class: &Class, name, descriptor| {
-                class.method_index(name, descriptor).or(class.field_index(name, descriptor)).is_some()
-            };
-            match *error {
-                LinkError::MissingClass(_) => find(class).is_some(),
-                LinkError::MissingMember(_, member) => {
-                    lineage.into_iter().any(|class| declares(class, member.name, member.descriptor))
-                }
-                LinkError::Incompatible(_, Incompatibility::Unimplemented(method)) => {
-                    let method = self.resolver.m.method(method);
-                    lineage.into_iter().any(|class| declares(class, method.name, method.descriptor))
-                }
-                _ => false,
+    fn has_what_is_missing(&self, lost: &LostVersion, error: &LinkError) -> bool {
+        let m = &self.resolver.m;
+        let find = |name| self.resolver.world.find_class(lost.jar?, name)?.ok();
+        let (class, name, descriptor) = match *error {
+            LinkError::MissingClass(class) => return find(class).is_some(),
+            LinkError::MissingMember(class, member) => (class, member.name, member.descriptor),
+            LinkError::Incompatible(class, Incompatibility::Unimplemented(id)) => {
+                (class, m.method(id).name, m.method(id).descriptor)
             }
+            _ => return false,
         };
+        let lineage = |&class: &ClassId| {
+            std::iter::successors(find(m.classes[class].name), |class| find(class.superclass?)).take(MAX_LINEAGE)
+        };
+        let has_it = |class: &Class| {
+            let is_usable = |index: usize| {
+                matches!(error, LinkError::MissingMember(..)) || !class.methods[index].flags.contains(Flags::ABSTRACT)
+            };
+            class.method_index(name, descriptor).is_some_and(is_usable) || class.field_index(name, descriptor).is_some()
+        };
+        m.classes[class].supertypes.iter().flat_map(lineage).any(has_it)
+    }
+
+    /// Says which version lost to the one in `home`: if possible, one that has what is missing.
+    fn lost_version(&self, home: Root, error: &LinkError) -> Option<String> {
+        let world = self.resolver.world;
         let versions = &world.dependency(home)?.lost;
-        let with_it = versions.iter().find(|lost| lost.jar.is_some_and(has_it));
+        let with_it = versions.iter().find(|lost| self.has_what_is_missing(lost, error));
         let lost = with_it.or(versions.first())?;
         let asker = if lost.chain.is_empty() { "the build".into() } else { joined(&lost.chain) };
         let has = if with_it.is_some() { "has it and " } else { "" };

@@ -13,6 +13,8 @@ use crate::machine::{ClassId, FieldId, Incompatibility, LinkError, LoaderId, Loo
 
 /// A class file's major version is its Java release plus this.
 pub(crate) const VERSION_OFFSET: u16 = 44;
+/// Supertypes further up than this are taken to fit.
+const MAX_DERIVING: usize = 32;
 
 #[derive(Clone, Debug)]
 pub(super) struct Fault {
@@ -35,13 +37,14 @@ pub(super) struct Resolver<'w> {
     loaded: FxHashMap<(LoaderId, Name), Linked<ClassId>>,
     /// `None` while a class's supertypes are being checked.
     derived: FxHashMap<ClassId, Option<Linked<()>>>,
+    deriving: usize,
     pub modules: Modules<'w>,
 }
 
 impl<'w> Resolver<'w> {
     pub fn new(world: &'w dyn Deployment) -> Resolver<'w> {
-        let (loaded, derived) = Default::default();
-        Resolver { world, m: Machine::new(world, Mode::EXACT), loaded, derived, modules: Modules::new(world) }
+        let (loaded, derived, deriving) = Default::default();
+        Resolver { world, m: Machine::new(world, Mode::EXACT), loaded, derived, deriving, modules: Modules::new(world) }
     }
 
     /// Loads and derives a class (JVMS 5.3).
@@ -87,14 +90,16 @@ impl<'w> Resolver<'w> {
     }
 
     fn derive(&mut self, class: ClassId) -> Linked<()> {
-        if self.m.classes[class].in_jdk {
+        if self.m.classes[class].in_jdk || self.deriving == MAX_DERIVING {
             return Ok(());
         }
         if let Some(known) = self.derived.get(&class) {
             return known.clone().unwrap_or_else(|| fail(LinkError::Incompatible(class, Incompatibility::Circular)));
         }
         self.derived.insert(class, None);
+        self.deriving += 1;
         let result = self.check_declaration(class);
+        self.deriving -= 1;
         self.derived.insert(class, Some(result.clone()));
         result
     }

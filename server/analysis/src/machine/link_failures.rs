@@ -6,6 +6,7 @@
 
 use model::Name;
 use model::ir::{Call, InvokeKind};
+use model::loader::Root;
 
 use super::{
     ClassId, Flow, Incompatibility, LinkError, LoadedClass, LoaderId, Lookup, Machine, MethodId, Refusal, Value,
@@ -27,13 +28,14 @@ impl Machine<'_> {
 
     /// Whether an error in the code of `from` only shows a gap in the model, or is the compiler's to report.
     pub fn is_gap(&self, from: ClassId, error: &LinkError) -> bool {
-        let is_source = self.classes[from].declared().is_some_and(|from| from.origin.is_source());
+        let sources = self.classes[from].root.filter(|root| matches!(root, Root::Sources(_)));
         let Some(class) = error.class() else {
-            return is_source
-                && matches!(*error, LinkError::MissingClass(name) if !self.world.is_on_compile_path(name));
+            let LinkError::MissingClass(name) = *error else { return false };
+            return sources.is_some_and(|sources| !self.world.counts_on(sources, name));
         };
         let declarations = || self.classes[class].supertypes.iter().filter_map(|&each| self.classes[each].declared());
-        let is_for_javac = is_source && declarations().all(|each| self.world.is_compiled_against(each));
+        let is_for_javac =
+            sources.is_some_and(|sources| declarations().all(|each| self.world.is_compiled_against(sources, each)));
         // An annotation processor may add members to a source class.
         let is_generated = matches!(
             error,

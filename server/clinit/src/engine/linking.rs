@@ -67,7 +67,7 @@ impl<'s> Linker<'s> {
             let is_here = |root: Root| self.program.inputs.unit_of(root) == unit;
             let files: Vec<_> = files.iter().copied().filter(|&(root, _)| is_here(root)).collect();
             let mut own_roots: Vec<_> = roots.iter().copied().filter(|&root| is_here(root)).collect();
-            if files.is_empty() && own_roots.is_empty() || !linking::is_needed(&world) {
+            if files.is_empty() && own_roots.is_empty() || !self.is_needed(world) {
                 return None;
             }
             let classes = self.own_classes(world, &files, &own_roots);
@@ -77,6 +77,13 @@ impl<'s> Linker<'s> {
             Some(linking::check(&world, &request))
         };
         (0..self.program.inputs.project.units.len()).into_par_iter().filter_map(link_unit).collect()
+    }
+
+    /// Another module on the path may have been compiled against jars that this path lacks.
+    fn is_needed(&self, world: UnitWorld<'s>) -> bool {
+        let sources = world.unit.compile_path.iter().filter(|root| matches!(root, Root::Sources(_)));
+        let mut units = sources.map(|&root| self.program.inputs.unit_of(root)).filter(|&unit| unit != world.index);
+        linking::is_needed(&world) || units.any(|unit| linking::is_needed(&self.program.world(unit)))
     }
 
     /// The walk has one thread, so the bodies that it starts from are lowered here, on all.

@@ -22,6 +22,11 @@ impl<'p> UnitWorld<'p> {
         &self.program.inputs.project
     }
 
+    /// The copy of a class that this unit's sources bind to, unless that is the JDK's.
+    fn compiled_copy(&self, class: Name) -> Option<(Root, &'p Class)> {
+        self.unit.compile_path.iter().find_map(|&root| Some((root, self.program.class(root, class)?.ok()?)))
+    }
+
     /// The real path of a file, if it lies in the workspace or on its class path.
     fn visible(&self, path: &Path) -> Option<PathBuf> {
         let root = &self.project().root;
@@ -65,14 +70,21 @@ impl World for UnitWorld<'_> {
         self.unit.may_be_provided(&self.project().storage, class)
     }
 
-    fn is_on_compile_path(&self, class: Name) -> bool {
-        self.jdk_module(class.package()).is_some()
-            || self.unit.compile_path.iter().any(|&root| self.find_class(root, class).is_some())
+    fn is_compiled_against(&self, sources: Root, class: &Class) -> bool {
+        self.program
+            .world(self.program.inputs.unit_of(sources))
+            .compiled_copy(class.name)
+            .is_none_or(|(_, copy)| copy.origin == class.origin)
     }
 
-    fn is_compiled_against(&self, class: &Class) -> bool {
-        let first = self.unit.compile_path.iter().find_map(|&root| self.find_class(root, class.name)?.ok());
-        first.is_none_or(|first| first.origin == class.origin)
+    fn counts_on(&self, sources: Root, class: Name) -> bool {
+        let builder = self.program.world(self.program.inputs.unit_of(sources));
+        let is_passed_on = |root| {
+            !builder.unit.provided.contains(&root)
+                && builder.unit.dependencies.get(&root).is_none_or(|it| !it.is_optional)
+        };
+        self.jdk_module(class.package()).is_some()
+            || builder.compiled_copy(class).is_some_and(|(root, _)| builder.index == self.index || is_passed_on(root))
     }
 
     fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name> {

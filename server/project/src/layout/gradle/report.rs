@@ -162,6 +162,7 @@ fn dependency(artifact: &Artifact, scripts: &Scripts) -> Dependency {
         chain: artifact.chain.iter().map(|link| Name::new(link)).collect(),
         lost: lost.collect(),
         declared_at: spellings.into_iter().find_map(|text| scripts.line_with(text)),
+        ..Dependency::default()
     }
 }
 

@@ -114,6 +114,8 @@ impl Reader {
         }
         let mut compile_libraries = layout.libraries.clone();
         let mut missing = [&pom.missing[..], &tree.unsatisfied].concat();
+        let lacks_poms = !missing.is_empty()
+            || tree.nodes.iter().any(|node| !node.missing.is_empty() && node.scope != MavenScope::Test);
         for node in tree.order(self.repository.environment.breadth_first).into_iter().map(|index| &tree.nodes[index]) {
             let (runs, compiles) = match (scope, node.scope) {
                 (Scope::Test, _) | (_, MavenScope::Compile) => (true, true),
@@ -135,7 +137,7 @@ impl Reader {
             for root in roots {
                 layout.libraries.extend(runs.then_some(root));
                 compile_libraries.extend(compiles.then_some(root));
-                layout.dependencies.insert(root, self.dependency(tree, node));
+                layout.dependencies.insert(root, self.dependency(tree, node, lacks_poms));
             }
         }
         layout.compile_libraries = Some(compile_libraries);
@@ -195,7 +197,7 @@ impl Reader {
         None
     }
 
-    fn dependency(&self, tree: &Tree, node: &Node) -> Dependency {
+    fn dependency(&self, tree: &Tree, node: &Node, lacks_poms: bool) -> Dependency {
         let chain = |asker| {
             let mut chain: Vec<_> = tree.ancestry(asker).map(|node| node.coordinates).collect();
             chain.reverse();
@@ -206,11 +208,14 @@ impl Reader {
             let jar = jar.is_file().then(|| Root::Archive(files::path_name(&jar)));
             LostVersion { version: version.to_string(), chain: chain(asker), jar }
         });
+        let direct = tree.ancestry(node.parent).last().unwrap_or(node);
         Dependency {
             coordinates: Some(node.requirement.to_string()),
             chain: chain(node.parent),
             lost: lost.collect(),
-            declared_at: Some(tree.ancestry(node.parent).last().unwrap_or(node).requirement.declared_at),
+            is_optional: direct.requirement.is_optional,
+            is_tentative: lacks_poms && node.parent.is_some(),
+            declared_at: Some(direct.requirement.declared_at),
         }
     }
 }
