@@ -6,6 +6,7 @@ use serde_json::{Value, json};
 
 use crate::POOL;
 use crate::client::Client;
+use crate::support::case::{Case, lay_out};
 use crate::support::{Folder, assert_holds, files_under};
 
 #[test]
@@ -60,4 +61,20 @@ fn a_link_error_stays_while_its_file_is_edited_and_goes_with_its_call() {
     assert_eq!(client.rules("src/App.java"), ["forward-reference", "missing-class"]);
     client.replace("src/App.java", "return A.size();", "return 0;").settle();
     assert_eq!(client.rules("src/App.java"), ["forward-reference"]);
+}
+
+#[test]
+fn a_version_conflict_shows_on_the_pom_and_a_call_says_where_it_resolves() {
+    let case = Case::all().into_iter().find(|case| case.name == "linking/inherited-member-is-missing-from-another-jar");
+    let folder = lay_out(&case.unwrap().faulty);
+    let (mut client, main) = (Client::start(&folder), "src/main/java/Main.java");
+    client.open(main).settle();
+    assert_eq!([client.rules(main), client.rules("pom.xml")], [["missing-member"]; 2]);
+    assert_holds(&client.text_at("pom.xml", &client.diagnostics("pom.xml")[0]["range"]), &["<artifactId>parts<"]);
+
+    client.replace(main, "shop.Uses.inherited();", "shop.Uses.run();");
+    assert_holds(
+        &client.hover(main, "Uses.^run"),
+        &["Resolves to", "`Uses.run()`", "shop-1.jar", "`app`", "`example:shop:1`"],
+    );
 }

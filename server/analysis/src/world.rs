@@ -14,6 +14,8 @@ pub const USUAL_OUTPUTS: [&str; 4] = ["out", "bin", "build/classes", "target/cla
 pub struct Malformed {
     pub path: Name,
     pub reason: String,
+    /// It is sound, but holds another class.
+    pub is_misnamed: bool,
 }
 
 #[derive(Clone, Debug, PartialEq)]

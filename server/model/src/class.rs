@@ -189,6 +189,8 @@ pub struct Class {
     pub flags: Flags,
     /// The class file's major version; `None` for source.
     pub version: Option<u16>,
+    /// The class file uses the preview features of that version, and so runs on no other.
+    pub uses_preview: bool,
     pub superclass: Option<Name>,
     pub interfaces: Vec<Name>,
     /// The generic signature (JVMS 4.7.9.1), where a class file has one.
@@ -209,6 +211,8 @@ pub struct Class {
     pub initializers: Vec<Initializer>,
     /// A supertype bound to nothing or the declaration has syntax errors, so members may be missing.
     pub incomplete: bool,
+    /// A source class or one of its members has an annotation that a processor or a build step may act on.
+    pub may_gain_members: bool,
     /// The name in its declaration.
     pub span: Span,
     /// The whole declaration.

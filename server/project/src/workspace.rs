@@ -44,7 +44,9 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     let release = layouts.iter().filter_map(|layout| layout.release).max();
     let java = file.java()?.or(installed.max(release)).unwrap_or(DEFAULT_JAVA);
     survey.notices.extend(jdk_notice(installed, java));
-    let storage = Arc::new(Storage::new(jdk.clone(), java));
+    let ignores_versions =
+        settings.jvm_options.iter().any(|option| option == "-Djdk.util.jar.enableMultiRelease=false");
+    let storage = Arc::new(Storage::new(jdk.clone(), if ignores_versions { 8 } else { java }));
     let jvm = Jvm { jdk: jdk.as_deref(), version: java, options: &settings.jvm_options, folder: &root };
 
     for path in paths.iter().filter(|path| !path.is_dir() && !sources::is_java(path)) {

@@ -84,6 +84,18 @@ impl Bodies for SourceBodies {
     }
 }
 
+/// Whether a class or one of its members has another annotation than the language's own.
+fn has_foreign_annotation(class: &ast::TypeDecl) -> bool {
+    const OWN: [&str; 5] = ["Override", "Deprecated", "SuppressWarnings", "SafeVarargs", "FunctionalInterface"];
+    let of_members = class.body.members.iter().filter_map(|member| match member {
+        Member::Field(field) => Some(&field.modifiers),
+        Member::Method(method) => Some(&method.modifiers),
+        Member::Initializer(_) | Member::Type(_) => None,
+    });
+    let mut annotations = of_members.chain([&class.modifiers]).flat_map(|modifiers| &modifiers.annotations);
+    annotations.any(|annotation| annotation.name.last().is_some_and(|name| !OWN.contains(&name.name.as_str())))
+}
+
 fn synthetic_field(reference: model::ir::MemberRef, flags: Flags, span: Span) -> Field {
     let flags = flags | Flags::FINAL | Flags::SYNTHETIC;
     Field { name: reference.name, descriptor: reference.descriptor, signature: None, flags, constant: None, span }
@@ -115,6 +127,8 @@ impl Binder {
             origin: Origin::Source(file.path()),
             flags: Flags::empty(),
             version: None,
+            uses_preview: false,
+            may_gain_members: false,
             superclass: Some(name!("java/lang/Object")),
             interfaces: Vec::new(),
             signature: None,
@@ -160,6 +174,7 @@ impl Binder {
             permitted_subclasses: self.permitted_subclasses(class, source).into_iter().map(name_of).collect(),
             annotations: syntax.modifiers.annotations.iter().map(|it| self.annotation(source, it)).collect(),
             initializers,
+            may_gain_members: has_foreign_annotation(syntax),
             incomplete: syntax.has_errors || !parents.iter().all(is_bound),
             ..summary
         }

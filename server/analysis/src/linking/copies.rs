@@ -82,10 +82,12 @@ fn is_build_of(source: &Class, built: &Class) -> bool {
         outline.sort();
         outline
     };
+    let (written, compiled) = (outline(source), outline(built));
     source.incomplete
         || is_numbered
         || is_for_later_java
-        || source.superclass == built.superclass && outline(source) == outline(built)
+        || source.superclass == built.superclass
+            && (written == compiled || source.may_gain_members && written.iter().all(|each| compiled.contains(each)))
 }
 
 fn members(class: &Class) -> Vec<(Name, Name)> {

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Deployment;
 use super::modules::Modules;
+use crate::Malformed;
 use crate::machine::{ClassId, FieldId, Incompatibility, LinkError, LoaderId, Lookup, Machine, MethodId, Mode};
 
 /// A class file's major version is its Java release plus this.
@@ -64,8 +65,8 @@ impl<'w> Resolver<'w> {
 
     fn malformed(&self, loader: LoaderId, name: Name) -> Option<LinkError> {
         self.visible_roots(loader).into_iter().find_map(|root| {
-            let reason = self.world.find_class(root, name)?.err()?.reason.clone();
-            Some(LinkError::Malformed { name, root, reason })
+            let Malformed { reason, is_misnamed, .. } = self.world.find_class(root, name)?.err()?.clone();
+            Some(LinkError::Malformed { name, root, reason, is_misnamed })
         })
     }
 
@@ -106,7 +107,8 @@ impl<'w> Resolver<'w> {
 
     fn check_declaration(&mut self, class: ClassId) -> Linked<()> {
         let Some(declared) = self.m.classes[class].declared() else { return Ok(()) };
-        if declared.version.is_some_and(|version| version > self.world.java() + VERSION_OFFSET) {
+        let newest = self.world.java() + VERSION_OFFSET;
+        if declared.version.is_some_and(|version| version > newest || declared.uses_preview && version != newest) {
             return fail(LinkError::TooNew(class));
         }
         let interfaces = declared.interfaces.iter().map(|&name| (name, true));

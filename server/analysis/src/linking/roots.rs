@@ -147,6 +147,11 @@ impl<'w> Graph<'w> {
         let catchers = Catchers::of(code.body);
         for (pc, inst) in code.body.code.iter().enumerate() {
             let is_guarded = all_guarded || passages[pc] == Passage::Optional || catchers.at(pc) != Caught::NONE;
+            if let Some(name) = code.class_looked_up(pc).filter(|name| own.contains(name))
+                && let Ok(Some(class)) = self.resolver.m.resolve_class(code.class, name)
+            {
+                if is_guarded { guarded.push(Part::Class(class)) } else { plain.push(Part::Class(class)) }
+            }
             let member = match &inst.op {
                 Op::GetStatic { field, .. } => *field,
                 Op::Invoke { call, .. } => call.method,

@@ -119,7 +119,7 @@ impl<'w> Graph<'w> {
             match verdicts.rejections.get(&(loader, name)).and_then(|verdict| verdict.clone()).zip(root) {
                 None => {}
                 Some((Rejection::Format(reason), root)) => {
-                    self.expect::<()>(fail(LinkError::Malformed { name, root, reason }), reach);
+                    self.expect::<()>(fail(LinkError::Malformed { name, root, reason, is_misnamed: false }), reach);
                 }
                 Some((Rejection::Code { method, descriptor, line, cause }, _)) => {
                     let Some(id) = self.resolver.m.declared_method(class, method, descriptor) else { continue };

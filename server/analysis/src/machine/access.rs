@@ -16,7 +16,7 @@ pub(crate) enum LinkError {
     Incompatible(ClassId, Incompatibility),
     Denied(ClassId, Denial),
     TooNew(ClassId),
-    Malformed { name: Name, root: Root, reason: String },
+    Malformed { name: Name, root: Root, reason: String, is_misnamed: bool },
     Unverifiable { class: ClassId, method: Name, reason: String },
 }
 
@@ -62,7 +62,9 @@ pub(crate) enum Denial {
 impl LinkError {
     pub fn thrown_class(&self) -> Name {
         match self {
-            LinkError::MissingClass(_) => name!("java/lang/NoClassDefFoundError"),
+            LinkError::MissingClass(_) | LinkError::Malformed { is_misnamed: true, .. } => {
+                name!("java/lang/NoClassDefFoundError")
+            }
             LinkError::MissingMember(_, member) if member.descriptor.starts_with('(') => {
                 name!("java/lang/NoSuchMethodError")
             }

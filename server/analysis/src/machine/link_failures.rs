@@ -40,7 +40,7 @@ impl Machine<'_> {
         let is_generated = matches!(
             error,
             LinkError::MissingMember(..) | LinkError::Incompatible(_, Incompatibility::Unimplemented(_))
-        ) && declarations().any(|each| each.origin.is_source() && !each.annotations.is_empty());
+        ) && declarations().any(|each| each.may_gain_members);
         is_for_javac || is_generated || self.has_other_jdk() && self.classes[class].in_jdk
     }
 

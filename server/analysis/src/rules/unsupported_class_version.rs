@@ -28,5 +28,10 @@ rule! {
 pub(super) fn describe(m: &Machine<'_>, class: ClassId) -> String {
     let version = m.classes[class].declared().and_then(|class| class.version).unwrap_or(VERSION_OFFSET);
     let (name, root, java) = (m.class_name(class), m.found_in(class), m.world.java());
-    format!("`{name}` of {root} needs Java {}, but the project runs on Java {java}", version - VERSION_OFFSET)
+    let exactly = if m.classes[class].declared().is_some_and(|class| class.uses_preview) {
+        "the preview features of "
+    } else {
+        ""
+    };
+    format!("`{name}` of {root} needs {exactly}Java {}, but the project runs on Java {java}", version - VERSION_OFFSET)
 }

@@ -77,11 +77,13 @@ impl Binaries {
         }
         self.files.get((root, name), || {
             let entry = self.read(project, root, &format!("{name}.class"))?;
-            let malformed = |reason| Malformed { path: entry.path, reason };
+            let malformed = |reason, is_misnamed| Malformed { path: entry.path, reason, is_misnamed };
             let class = match classfile::read(entry.bytes.clone(), Origin::ClassFile(entry.path)) {
                 Ok(class) if class.name == name => Ok(Arc::new(class)),
-                Ok(class) => Err(malformed(format!("it holds `{}`, not `{}`", class.name.binary(), name.binary()))),
-                Err(error) => Err(malformed(error.to_string())),
+                Ok(class) => {
+                    Err(malformed(format!("it holds `{}`, not `{}`", class.name.binary(), name.binary()), true))
+                }
+                Err(error) => Err(malformed(error.to_string(), false)),
             };
             Some(ClassFile { bytes: entry.bytes, class })
         })

@@ -7,7 +7,7 @@ use analysis::views::{self, LoaderView, Observation, Order, Which};
 use analysis::{Action, Entry, World, check};
 use dashmap::DashMap;
 use model::ir::MemberRef;
-use model::loader::{LoaderIndex, Root};
+use model::loader::{Dependency, LoaderIndex, Root};
 use model::{Class, Name, Span};
 use rayon::prelude::*;
 use source::SourceFile;
@@ -105,6 +105,12 @@ impl<'s> View<'s> {
 
     pub fn class(&self, name: Name) -> Option<&'s Class> {
         answer(|| Some(self.find(name)?.0))
+    }
+
+    /// What the build says of the archive that a class comes from.
+    pub fn dependency_with(&self, class: &Class) -> Option<&'s Dependency> {
+        let (archive, _) = class.origin.path().as_str().rsplit_once("!/")?;
+        self.unit().dependencies.get(&Root::Archive(Name::new(archive)))
     }
 
     /// Every class that a source file compiles to.

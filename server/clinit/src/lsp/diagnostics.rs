@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use analysis::{Finding, Severity};
+use analysis::{Finding, Place, Severity};
 use tower_lsp_server::ls_types::*;
 
 use super::context::Context;
@@ -16,10 +16,25 @@ pub type ByFile = BTreeMap<PathBuf, Vec<Diagnostic>>;
 
 pub fn by_file(context: &Context, findings: &[Finding]) -> ByFile {
     let mut files = ByFile::new();
-    for (path, diagnostic) in findings.iter().filter_map(|finding| convert(context, finding)) {
+    let echoes: Vec<_> = findings.iter().filter_map(|finding| on_build_file(context, finding)).collect();
+    for (path, diagnostic) in findings.iter().chain(&echoes).filter_map(|finding| convert(context, finding)) {
         files.entry(path).or_default().push(diagnostic);
     }
     files
+}
+
+/// A fault of the class path is mended in the build file, so it shows there too: on the line of the jar at fault.
+fn on_build_file(context: &Context, finding: &Finding) -> Option<Finding> {
+    let is_in_build = |place: &Place| {
+        let (Place::Line { path, .. }, root) = (*place, &context.snapshot.project().root) else { return false };
+        let path = Path::new(path.as_str());
+        path.starts_with(root) && context.snapshot.project().build_files.iter().any(|file| file == path)
+    };
+    if !analysis::is_about_linking(finding.rule) || is_in_build(&finding.place) {
+        return None;
+    }
+    let place = finding.related.iter().map(|related| related.place).rfind(is_in_build)?;
+    Some(Finding { place, ..finding.clone() })
 }
 
 pub fn is_shown(context: &Context, finding: &Finding) -> bool {

@@ -2,6 +2,7 @@
 
 mod class;
 mod observed;
+mod resolution;
 mod statics;
 mod usage;
 

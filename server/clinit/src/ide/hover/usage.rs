@@ -4,7 +4,7 @@ use analysis::views::{Observation, Seen};
 use model::ir::{Inst, Op};
 use model::{Class, Name, Span, descriptor};
 
-use super::{Hover, Scene, class, observed, statics};
+use super::{Hover, Scene, class, observed, resolution, statics};
 use crate::ide::hierarchy::starts_first;
 use crate::ide::prose::{Block, Line};
 use crate::ide::uses::{Use, UseKind, extends};
@@ -32,7 +32,7 @@ fn instruction(scene: &Scene, user: &Class, offset: u32) -> Option<Hover> {
     code.retain(|inst| inst.span.touches(offset) && length(inst.span) > 0);
     code.sort_by_key(|inst| length(inst.span));
     code.into_iter().find_map(|inst| {
-        let blocks = describe(scene, user, inst, offset);
+        let blocks = [resolution::describe(scene, user, inst), describe(scene, user, inst, offset)].concat();
         (!blocks.is_empty()).then_some(Hover { span: inst.span, blocks })
     })
 }
