@@ -45,6 +45,7 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
         initializers: Vec::new(),
         incomplete: false,
         may_gain_members: false,
+        gains_methods: false,
         span,
         extent: span,
         bodies: Box::new(file),
@@ -72,6 +73,7 @@ fn field(file: &ClassFile, member: &Member) -> Result<Field> {
         signature: signature(pool, attributes.clone()),
         flags: member.flags | synthetic(attributes.clone()),
         constant: attributes.named("ConstantValue").and_then(|mut value| pool.constant(value.u16().ok()?)),
+        may_be_constant: false,
         span: Span::default(),
     })
 }

@@ -143,6 +143,8 @@ pub struct Field {
     pub flags: Flags,
     /// The value of a constant variable (JLS 4.12.4). A static one has it from preparation on.
     pub constant: Option<Constant>,
+    /// It is a constant if some fields that the workspace does not show are.
+    pub may_be_constant: bool,
     /// The name in its declaration.
     pub span: Span,
 }
@@ -213,6 +215,8 @@ pub struct Class {
     pub incomplete: bool,
     /// A source class or one of its members has an annotation that a processor or a build step may act on.
     pub may_gain_members: bool,
+    /// Lombok adds methods to it, which may override the inherited ones.
+    pub gains_methods: bool,
     /// The name in its declaration.
     pub span: Span,
     /// The whole declaration.

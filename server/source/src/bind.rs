@@ -82,10 +82,11 @@ pub(crate) fn constant_value(
     }
 }
 
-/// The fields other than constants that a field's initializer names.
-pub(crate) fn fields_read(binder: &Binder, field: FieldId, initializer: &ast::Expr) -> Vec<FieldId> {
-    let exprs = initializer_value(binder, field, initializer, None).into_iter().flat_map(|(body, _)| body.exprs);
-    exprs.filter_map(|expr| if let ExprKind::Field { field, .. } = expr.kind { Some(field) } else { None }).collect()
+/// The fields other than constants that a field's initializer names, and whether it has a name that did not bind.
+pub(crate) fn fields_read(binder: &Binder, field: FieldId, initializer: &ast::Expr) -> (Vec<FieldId>, bool) {
+    let Some((body, _)) = initializer_value(binder, field, initializer, None) else { return Default::default() };
+    let read = |expr: &Expr| if let ExprKind::Field { field, .. } = expr.kind { Some(field) } else { None };
+    (body.exprs.iter().filter_map(read).collect(), !body.findings.notes.unresolved.is_empty())
 }
 
 fn initializer_value<'a>(

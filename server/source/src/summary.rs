@@ -2,6 +2,7 @@
 
 mod bridges;
 mod helpers;
+mod processors;
 mod synthetic;
 
 use std::sync::{Arc, OnceLock, Weak};
@@ -12,6 +13,7 @@ use model::ir::Body;
 use model::{Annotation, Bodies, Class, Field, Flags, Initializer, Method, Name, Nesting, Origin, Span, name};
 use syntax::ast::{self, Member};
 
+use self::processors::Changes;
 use crate::file::{Unit, conventional_class_name};
 use crate::memo::cached;
 use crate::scope::Place;
@@ -36,6 +38,8 @@ enum Recipe {
     Bridge(Bridge),
     /// By index among the helpers of the class.
     HelperInitializer(usize),
+    /// What runs is not what is written.
+    Unknown,
 }
 
 struct SourceBodies {
@@ -54,6 +58,7 @@ impl Bodies for SourceBodies {
             Recipe::Method(method) if binder.method_syntax(method).is_some_and(|it| it.body.is_none()) => None,
             Recipe::Method(method) => lower::method(binder, method, span),
             Recipe::ClassInitializer => lower::class_initializer(binder, self.class, span),
+            Recipe::Unknown => None,
             Recipe::EnumValues => lower::enum_values(binder, self.class, span),
             Recipe::Bridge(bridge) => lower::bridge(binder, self.class, bridge, span),
             Recipe::HelperInitializer(index) => {
@@ -84,21 +89,17 @@ impl Bodies for SourceBodies {
     }
 }
 
-/// Whether a class or one of its members has another annotation than the language's own.
-fn has_foreign_annotation(class: &ast::TypeDecl) -> bool {
-    const OWN: [&str; 5] = ["Override", "Deprecated", "SuppressWarnings", "SafeVarargs", "FunctionalInterface"];
-    let of_members = class.body.members.iter().filter_map(|member| match member {
-        Member::Field(field) => Some(&field.modifiers),
-        Member::Method(method) => Some(&method.modifiers),
-        Member::Initializer(_) | Member::Type(_) => None,
-    });
-    let mut annotations = of_members.chain([&class.modifiers]).flat_map(|modifiers| &modifiers.annotations);
-    annotations.any(|annotation| annotation.name.last().is_some_and(|name| !OWN.contains(&name.name.as_str())))
-}
-
 fn synthetic_field(reference: model::ir::MemberRef, flags: Flags, span: Span) -> Field {
     let flags = flags | Flags::FINAL | Flags::SYNTHETIC;
-    Field { name: reference.name, descriptor: reference.descriptor, signature: None, flags, constant: None, span }
+    Field {
+        name: reference.name,
+        descriptor: reference.descriptor,
+        signature: None,
+        flags,
+        constant: None,
+        may_be_constant: false,
+        span,
+    }
 }
 
 fn method_at(name: Name, descriptor: Name, flags: Flags, span: Span, extent: Span) -> Method {
@@ -129,6 +130,7 @@ impl Binder {
             version: None,
             uses_preview: false,
             may_gain_members: false,
+            gains_methods: false,
             superclass: Some(name!("java/lang/Object")),
             interfaces: Vec::new(),
             signature: None,
@@ -152,7 +154,9 @@ impl Binder {
         let (symbol, syntax) = (self.symbol(class), &source.declaration.syntax);
         let name_of = |class| self.symbol(class).name;
         let initializers: Vec<_> = self.steps(class, true).map(|unit| self.initializer(class, source, unit)).collect();
-        let methods = self.method_summaries(class, syntax, !initializers.is_empty());
+        let changes = Changes::of(&self.file(source.enclosing.file).source, syntax);
+        let mut methods = self.method_summaries(class, syntax, !initializers.is_empty());
+        methods.iter_mut().for_each(|(method, recipe)| self.apply(changes, method, recipe));
         let mut summary = self.plain_class(symbol.name, class, source, methods);
 
         // A supertype that did not bind is left out, so that no missing class is reported for a guessed name.
@@ -174,7 +178,8 @@ impl Binder {
             permitted_subclasses: self.permitted_subclasses(class, source).into_iter().map(name_of).collect(),
             annotations: syntax.modifiers.annotations.iter().map(|it| self.annotation(source, it)).collect(),
             initializers,
-            may_gain_members: has_foreign_annotation(syntax),
+            may_gain_members: changes.may_add_members,
+            gains_methods: changes.adds_methods,
             incomplete: syntax.has_errors || !parents.iter().all(is_bound),
             ..summary
         }
@@ -209,11 +214,34 @@ impl Binder {
     }
 
     /// The declared fields come first, so a field has one index in its symbol and in the summary.
+    fn apply(&self, changes: Changes, method: &mut Method, recipe: &mut Recipe) {
+        let constructor = match *recipe {
+            Recipe::Method(id) if method.name == "<init>" => self.method(id),
+            Recipe::ClassInitializer if changes.moves_initializers => return *recipe = Recipe::Unknown,
+            _ => return,
+        };
+        let is_implicit = matches!(constructor.origin, MethodOrigin::ImplicitConstructor);
+        if is_implicit && changes.hides_constructor {
+            method.flags = method.flags - Flags::PUBLIC - Flags::PROTECTED | Flags::PRIVATE;
+        }
+        if changes.moves_initializers || changes.adds_constructors && !is_implicit && method.descriptor != "()V" {
+            *recipe = Recipe::Unknown;
+        }
+    }
+
     fn field_summaries(&self, class: ClassId, span: Span) -> Vec<Field> {
         let declared = self.fields(class).map(|id| {
             let (field, descriptor) = (self.field(id), self.field_descriptor(id));
             let constant = self.constant(id).cloned();
-            Field { name: field.name, descriptor, signature: None, flags: field.flags, constant, span: field.span }
+            Field {
+                name: field.name,
+                descriptor,
+                signature: None,
+                flags: field.flags,
+                constant,
+                may_be_constant: self.may_be_constant(id),
+                span: field.span,
+            }
         });
         let values =
             self.is_enum_declaration(class).then(|| (self.values_field(class), Flags::PRIVATE | Flags::STATIC));

@@ -69,7 +69,8 @@ pub(crate) struct Symbols {
     missing: DashMap<Name, ClassId, FxBuildHasher>,
     /// By the address of the [`SourceFile`], which `files` keeps alive.
     file_ids: DashMap<usize, FileId, FxBuildHasher>,
-    certainly_variable: DashMap<FieldId, bool, FxBuildHasher>,
+    certainly_variable: constants::Verdicts,
+    reads_unresolved: constants::Verdicts,
     known: [OnceLock<ClassId>; KNOWN.len()],
     boxes: [OnceLock<ClassId>; ALL_PRIMITIVES.len()],
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use model::ir::{ClosureTarget, InvokeKind, Op};
+use model::ir::{Body, ClosureTarget, InvokeKind, Op};
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Flags, Name, Nesting};
 
@@ -61,7 +61,7 @@ fn call(loader: LoaderIndex, class: &Class, method: usize) -> Entry {
 /// The ways in which a thread can be the first to need a class.
 pub(crate) fn starts_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
     let entry = |host| Entry { class: class.name, loader, action: Action::Initialize { host } };
-    if is_open(class) {
+    if is_open(world, root, class) {
         return vec![entry(None)];
     }
     // Only its nest can name it, so the class whose code does has started before it.
@@ -82,12 +82,19 @@ fn is_inner(class: &Class) -> bool {
 }
 
 /// Whether code outside the nest has a way to start the class.
-pub(crate) fn is_open(class: &Class) -> bool {
-    let nameable = match class.nesting {
+pub(crate) fn is_open(world: &dyn World, root: Root, class: &Class) -> bool {
+    let find = |name| world.find_class(root, name)?.ok();
+    let around = std::iter::successors(Some(class), |class| find(class.nesting.outer()?));
+    let nameable = around.take(class.name.len()).all(|class| match class.nesting {
         Nesting::TopLevel => true,
-        Nesting::Member { flags, .. } => !flags.contains(Flags::PRIVATE),
+        // Kotlin gives the body of an enum constant a name, which no code can use.
+        Nesting::Member { outer, flags, .. } => {
+            let is_constant_body =
+                class.superclass == Some(outer) && find(outer).is_some_and(|it| it.flags.contains(Flags::ENUM));
+            !flags.contains(Flags::PRIVATE) && !is_constant_body
+        }
         Nesting::Local { .. } | Nesting::Anonymous { .. } => false,
-    };
+    });
     let open = |flags: Flags| !flags.intersects(Flags::PRIVATE | Flags::SYNTHETIC);
     let by_field = class
         .fields
@@ -102,38 +109,50 @@ pub(crate) fn is_open(class: &Class) -> bool {
 
 /// Whether the code of `user` can start `class`.
 fn triggers(user: &Class, class: &Class) -> bool {
-    let may_name = |&index: &usize| match class.nesting {
+    user.superclass == Some(class.name) || triggering_methods(user, class).next().is_some()
+}
+
+fn triggering_methods<'c>(user: &'c Class, class: &'c Class) -> impl Iterator<Item = usize> + 'c {
+    let may_name = move |&index: &usize| match class.nesting {
         Nesting::Member { simple_name, .. } | Nesting::Local { simple_name, .. } => {
             user.bodies.may_mention(user, Some(index), &[simple_name])
         }
         Nesting::TopLevel | Nesting::Anonymous { .. } => true,
     };
-    let mut found = user.superclass == Some(class.name);
-    for index in (0..user.methods.len()).filter(may_name) {
-        let Some(body) = user.body(index) else { continue };
-        body.walk(&mut |inst| {
-            found |= match &inst.op {
-                Op::New { class: made, .. } => *made == class.name,
-                Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => field.class == class.name,
-                Op::Invoke { call, .. } => call.kind == InvokeKind::Static && call.method.class == class.name,
-                Op::Closure { closure, .. } => {
-                    matches!(closure.target, ClosureTarget::Method(call) if call.method.class == class.name)
-                }
-                _ => false,
-            }
-        });
-    }
-    found
+    let starts_it = |op: &Op| match op {
+        Op::New { class: made, .. } => *made == class.name,
+        Op::GetStatic { field, .. } | Op::PutStatic { field, .. } => field.class == class.name,
+        Op::Invoke { call, .. } => call.kind == InvokeKind::Static && call.method.class == class.name,
+        Op::Closure { closure, .. } => {
+            matches!(closure.target, ClosureTarget::Method(call) if call.method.class == class.name)
+        }
+        _ => false,
+    };
+    (0..user.methods.len()).filter(may_name).filter(move |&index| {
+        let mut found = false;
+        user.body(index).into_iter().for_each(|body| body.walk(&mut |inst| found |= starts_it(&inst.op)));
+        found
+    })
+}
+
+fn takes_lock(class: &Class, method: usize) -> bool {
+    let enters = |body: &Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
+    class.methods[method].flags.contains(Flags::SYNCHRONIZED) || class.body(method).is_some_and(enters)
+}
+
+/// Whether only its nest can start a class, and each method of `host` that does so takes a lock.
+pub(crate) fn starts_under_lock(world: &dyn World, root: Root, host: Name, class: &Class) -> bool {
+    let Some(Ok(host)) = world.find_class(root, host) else { return false };
+    let mut methods = triggering_methods(host, class).peekable();
+    methods.peek().is_some() && methods.all(|method| takes_lock(host, method))
 }
 
 /// The methods of a nest that other code can call and that take some monitor.
 pub(crate) fn lock_takers(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
     let mut entries = Vec::new();
-    for class in world.nest(root, class).into_iter().filter(|class| is_open(class)) {
+    for class in world.nest(root, class).into_iter().filter(|class| is_open(world, root, class)) {
         for index in callable(class).filter(|&index| !class.methods[index].flags.contains(Flags::PRIVATE)) {
-            let takes =
-                |body: &model::ir::Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
-            if class.methods[index].flags.contains(Flags::SYNCHRONIZED) || class.body(index).is_some_and(takes) {
+            if takes_lock(class, index) {
                 entries.push(call(loader, class, index));
             }
         }

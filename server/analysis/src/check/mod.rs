@@ -13,7 +13,7 @@ use model::{Name, Origin};
 use rustc_hash::FxHashSet;
 
 pub use self::entries::entries_of;
-pub(crate) use self::entries::{is_open, lock_takers, starts_of};
+pub(crate) use self::entries::{is_open, lock_takers, starts_of, starts_under_lock};
 use crate::machine::{Machine, Mode};
 use crate::rules::{self, init_deadlock};
 use crate::{Action, Entry, Finding, World};

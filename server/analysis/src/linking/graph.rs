@@ -129,8 +129,9 @@ impl<'w> Graph<'w> {
         let classes = &self.resolver.m.classes;
         if !classes[class].in_jdk && self.is_used.insert((classes[from].loader, class)) {
             self.used.push((classes[from].loader, class, reach));
-            classes[class].root.into_iter().for_each(|library| self.note_library_use(library, reach));
         }
+        let library = classes[class].root.filter(|_| !classes[class].in_jdk);
+        library.into_iter().for_each(|library| self.note_library_use(library, reach));
     }
 
     /// Whether it came to an end within the budget.

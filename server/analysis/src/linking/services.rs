@@ -22,8 +22,8 @@ pub(super) struct Services {
     files: FxHashMap<Name, Vec<(LoaderId, Root)>>,
     /// The JDK's services, by the package whose factories look for providers.
     of_jdk: FxHashMap<&'static str, Vec<Name>>,
-    /// The providers that wait for a use of the library with their service.
-    unasked: FxHashMap<Root, Vec<Task>>,
+    /// By the library with their service: the doubt of its surest use, and the providers that wait for one.
+    unasked: FxHashMap<Root, (Option<u8>, Vec<Task>)>,
 }
 
 impl<'w> Graph<'w> {
@@ -49,7 +49,7 @@ impl<'w> Graph<'w> {
                     } else if let Ok(interface) = self.resolver.load(loader, service)
                         && let Some(library) = self.resolver.m.classes[interface].root
                     {
-                        self.services.unasked.entry(library).or_default().push(task);
+                        self.services.unasked.entry(library).or_default().1.push(task);
                     }
                 }
             }
@@ -57,8 +57,13 @@ impl<'w> Graph<'w> {
     }
 
     pub fn note_library_use(&mut self, library: Root, reach: Reach<'w>) {
-        for task in self.services.unasked.remove(&library).unwrap_or_default() {
-            self.add(task, Reach::default().with_doubt(reach.doubt + DOUBT_OF_UNASKED));
+        let Some((least_doubt, tasks)) = self.services.unasked.get_mut(&library) else { return };
+        if least_doubt.is_none_or(|least| reach.doubt < least) {
+            *least_doubt = Some(reach.doubt);
+            tasks
+                .clone()
+                .into_iter()
+                .for_each(|task| self.add(task, Reach::default().with_doubt(reach.doubt + DOUBT_OF_UNASKED)));
         }
     }
 

@@ -146,10 +146,12 @@ impl<'w> Machine<'w> {
         let lineage: Vec<_> = self.classes.lineage(class).take_while(|&each| each != resolved.class).collect();
         let mut selected = self.classes[class].supertypes.contains(&resolved.class).then_some(resolved);
         for &each in lineage.iter().rev() {
-            if let Some(candidate) = self.declared_method(each, method.name, method.descriptor)
-                && selected.is_none_or(|overridden| self.can_override(candidate, overridden))
-            {
-                selected = Some(candidate);
+            match self.declared_method(each, method.name, method.descriptor) {
+                Some(candidate) if selected.is_none_or(|overridden| self.can_override(candidate, overridden)) => {
+                    selected = Some(candidate)
+                }
+                None if self.classes[each].declared().is_some_and(|class| class.gains_methods) => selected = None,
+                _ => {}
             }
         }
         if selected.is_some_and(|selected| self.classes[selected.class].is_interface()) {

@@ -95,8 +95,9 @@ impl Machine<'_> {
     /// Initializes a class, after the classes around it that other code has to go through.
     fn reach(&mut self, class: ClassId) -> Flow<()> {
         let mut path = vec![class];
-        while let Some(hidden) =
-            self.classes[path[path.len() - 1]].declared().filter(|class| !crate::check::is_open(class))
+        while let Some(root) = self.classes[class].root
+            && let Some(hidden) = self.classes[path[path.len() - 1]].declared()
+            && !crate::check::is_open(self.world, root, hidden)
             && let Some(outer) = hidden.nesting.outer()
             && let Some(outer) = self.resolve_class(class, outer)?.filter(|outer| !path.contains(outer))
         {

@@ -23,6 +23,9 @@ impl Machine<'_> {
             let value = self.stored_static(field);
             return Ok(if value == Value::Unset { Value::zero(&declaration.descriptor) } else { value });
         }
+        if declaration.may_be_constant {
+            return Ok(Value::Unknown);
+        }
         self.initialize(field.class, Trigger::Read(declaration.name))?;
         if !self.classes[field.class].in_jdk && !self.is_running(field.class) {
             self.note_static_read(field);

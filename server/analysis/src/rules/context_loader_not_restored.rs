@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use model::ir::{Body, ClosureTarget, Op, Pc, Reg};
-use model::{Class, Nesting, Span, name};
+use model::{Class, Flags, Nesting, Span, name};
 
 use crate::check::Run;
 use crate::machine::LoaderId;
@@ -83,7 +83,7 @@ fn check_body(class: &Class, body: &Body, has_caller: bool, out: &mut Vec<Findin
         }
     }
     if has_caller {
-        let code = Code::new(body);
+        let code = Code::new(class, body);
         out.extend(code.swaps.iter().filter_map(|&swap| Some(describe(class, body, swap, code.leak_after(swap)?))));
     }
 }
@@ -119,6 +119,8 @@ fn describe(class: &Class, body: &Body, swap: Pc, Leak { exit, restore }: Leak) 
 /// A body, with what it does to the context loader.
 struct Code<'b> {
     body: &'b Body,
+    /// The calls of the class's own methods that let no exception out.
+    quiet_calls: BTreeSet<Pc>,
     swaps: Vec<Pc>,
     /// The calls that set the saved loader again.
     restores: BTreeSet<Pc>,
@@ -127,8 +129,25 @@ struct Code<'b> {
 }
 
 impl<'b> Code<'b> {
-    fn new(body: &'b Body) -> Code<'b> {
-        let mut code = Code { body, swaps: Vec::new(), restores: BTreeSet::new(), hand_overs: BTreeSet::new() };
+    /// It knows only which calls can throw, by following this many levels of the class's own.
+    fn with_calls(class: &'b Class, body: &'b Body, depth: u32) -> Code<'b> {
+        let is_quiet = |op: &Op| {
+            let Op::Invoke { call, .. } = op else { return None };
+            let index = class
+                .method_index(call.method.name, call.method.descriptor)
+                .filter(|_| call.method.class == class.name)?;
+            let is_exact = class.methods[index].flags.intersects(Flags::STATIC | Flags::PRIVATE | Flags::FINAL);
+            let callee = Code::with_calls(class, class.body(index).filter(|_| is_exact)?, depth.checked_sub(1)?);
+            let lets_out = |pc| callee.may_throw(pc) && !callee.handlers(pc).any(takes_all);
+            (!(0..callee.body.code.len() as Pc).any(lets_out)).then_some(())
+        };
+        let quiet_calls = body.code.iter().zip(0..).filter_map(|(inst, pc)| is_quiet(&inst.op).map(|()| pc)).collect();
+        let (swaps, restores, hand_overs) = Default::default();
+        Code { body, quiet_calls, swaps, restores, hand_overs }
+    }
+
+    fn new(class: &'b Class, body: &'b Body) -> Code<'b> {
+        let mut code = Code::with_calls(class, body, 2);
         let threads = code.holders_of("currentThread");
         for ((saved, current), pc) in code.holders_of("getContextClassLoader").into_iter().zip(threads).zip(0..) {
             let (Some(saved), Some(current)) = (saved, current) else { continue };
@@ -190,6 +209,9 @@ impl<'b> Code<'b> {
     fn may_throw(&self, pc: Pc) -> bool {
         let Op::Invoke { call, .. } = self.op(pc) else { return matches!(self.op(pc), Op::Throw { .. }) };
         let (class, method) = (call.method.class, call.method.name.as_str());
+        if self.quiet_calls.contains(&pc) || class == "java/util/concurrent/FutureTask" && method == "run" {
+            return false;
+        }
         matches!(method, "run" | "loadClass" | "forName" | "newInstance" | "forEach")
             || !(matches!(class.package(), "java/lang" | "java/util") || class == "java/io/PrintStream")
     }
@@ -237,6 +259,10 @@ impl<'b> Code<'b> {
         let targets: BTreeSet<_> = self.body.handlers.iter().map(|handler| handler.target).collect();
         &self.reached([start], |pc| targets.contains(&pc)) - &targets
     }
+}
+
+fn takes_all(handler: &model::ir::Handler) -> bool {
+    handler.catches.is_some_and(|class| class == "java/lang/Throwable")
 }
 
 fn takes_most(handler: &model::ir::Handler) -> bool {

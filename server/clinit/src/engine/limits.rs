@@ -11,7 +11,7 @@ use super::snapshot::Snapshot;
 impl Snapshot {
     /// One for each limit on source that was passed.
     pub(super) fn limit_notices(&self) -> impl Iterator<Item = String> {
-        self.exact.passed_limits().flatten().filter_map(|(limit, files)| {
+        self.exact.passed_limits().into_iter().filter_map(|(limit, files)| {
             let (&path, &offset) = files.first_key_value()?;
             let at = self.locate(Place::Code { origin: Origin::Source(path), span: Span::new(offset, offset) });
             let others = if files.len() > 1 { format!(" (and in {} more)", files.len() - 1) } else { String::new() };

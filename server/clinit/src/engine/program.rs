@@ -126,10 +126,18 @@ impl Program {
         self.inputs.binaries.classes_in(&self.inputs.project, root)
     }
 
-    /// The limits that this program's own binders, and the settled ones, have met.
-    pub fn passed_limits(&self) -> impl Iterator<Item = source::PassedLimits> {
-        let binders = self.binders.iter().chain(self.settled.iter().flat_map(|settled| &settled.binders));
-        binders.filter_map(|binder| Some(binder.get()?.passed_limits()))
+    /// The limits that binding the present files has met.
+    pub fn passed_limits(&self) -> source::PassedLimits {
+        let mut passed = source::PassedLimits::new();
+        for program in std::iter::once(self).chain(self.settled.as_deref()) {
+            let slot = |program: &Program, path| program.inputs.slot(path).map(|(_, slot)| Arc::as_ptr(slot));
+            for (limit, mut files) in program.binders.iter().filter_map(OnceLock::get).flat_map(|it| it.passed_limits())
+            {
+                files.retain(|&path, _| slot(program, path) == slot(self, path));
+                passed.entry(limit).or_default().append(&mut files);
+            }
+        }
+        passed
     }
 
     /// How many names bound to nothing, in the bodies that have been lowered.

@@ -256,3 +256,26 @@ fn settings_activate_profiles_and_set_properties() {
     let body = format!("{}{}<profiles>{extra}</profiles>", version(1), dependencies(&["a:${a}"]));
     assert_eq!(maven.resolve(&body), "a-2 b-1");
 }
+
+#[test]
+fn profiles_follow_long_options_partial_jdk_versions_and_properties_in_paths() {
+    let maven = Maven::new();
+    maven.0.write(".mvn/maven.config", "--define=maven.repo.local=.repo\n--activate-profiles=a");
+    maven.0.write("clinit.toml", "java = 17");
+    maven.0.write("marks/here", "");
+    let conditions = [
+        ("a", ""),
+        ("b", "<jdk>17.0</jdk>"),
+        ("c", "<jdk>[9</jdk>"),
+        ("d", "<file><exists>${marks}/here</exists></file>"),
+        ("e", "<file><missing>${marks}/here</missing></file>"),
+    ];
+    let profiles = conditions.map(|(id, condition)| {
+        maven.publish(&format!("{id}:1"), &[]);
+        let needs = dependencies(&[&format!("{id}:1")]);
+        format!("<profile><id>{id}</id><activation>{condition}</activation>{needs}</profile>")
+    });
+    let body =
+        format!("<properties><marks>${{basedir}}/marks</marks></properties><profiles>{}</profiles>", profiles.concat());
+    assert_eq!(maven.resolve(&body), "a-1 b-1 c-1 d-1");
+}

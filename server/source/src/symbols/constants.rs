@@ -1,13 +1,23 @@
 //! The values of constant fields (JLS 4.12.4).
 
+use dashmap::DashMap;
 use model::{Constant, Flags};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 use syntax::ast;
 
 use super::FieldId;
 use crate::walk::has_constant_form;
 use crate::{Binder, bind};
+
+pub(super) type Verdicts = DashMap<FieldId, bool, FxBuildHasher>;
+
+/// What keeps a field from being known as a constant.
+#[derive(Clone, Copy)]
+enum Source {
+    Variable,
+    Unresolved,
+}
 
 impl Binder {
     /// No field on a cycle is constant, nor any that depends on one, so the answer is the same from every start.
@@ -50,18 +60,37 @@ impl Binder {
 
     /// Whether a field is not a constant, whatever the names that did not bind would mean.
     pub(crate) fn is_certainly_variable(&self, field: FieldId) -> bool {
-        let known = &self.symbols.certainly_variable;
+        self.leads_to(field, &self.symbols.certainly_variable, Source::Variable)
+    }
+
+    /// Whether a field that is not known to be a constant is one if some names that did not bind are.
+    pub(crate) fn may_be_constant(&self, field: FieldId) -> bool {
+        self.constant(field).is_none()
+            && self.written_constant(field).is_some()
+            && !self.is_certainly_variable(field)
+            && self.leads_to(field, &self.symbols.reads_unresolved, Source::Unresolved)
+    }
+
+    /// Follows the fields that a field's initializer reads. `known` keeps the verdicts.
+    fn leads_to(&self, field: FieldId, known: &Verdicts, wanted: Source) -> bool {
         let (mut pending, mut readers) = (vec![field], FxHashMap::from_iter([(field, None)]));
         while let Some(field) = pending.pop() {
             let verdict = known.get(&field).map(|verdict| *verdict);
             if verdict == Some(false) || self.constant(field).is_some() {
                 continue;
             }
-            let Some(value) = self.written_constant(field).filter(|_| verdict.is_none()) else {
+            let value = self.written_constant(field).filter(|_| verdict.is_none());
+            let (reads, has_unresolved) =
+                value.as_ref().map(|value| bind::fields_read(self, field, value)).unwrap_or_default();
+            let is_it = match wanted {
+                Source::Variable => value.is_none(),
+                Source::Unresolved => has_unresolved,
+            };
+            if is_it || verdict == Some(true) {
                 std::iter::successors(Some(field), |read| readers[read]).for_each(|it| _ = known.insert(it, true));
                 return true;
-            };
-            for read in bind::fields_read(self, field, &value) {
+            }
+            for read in reads {
                 readers.entry(read).or_insert_with(|| {
                     pending.push(read);
                     Some(field)

@@ -5,11 +5,11 @@ use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{RULE, entries_for, starts_with, two_threads};
-use crate::check::{Run, starts_of};
+use crate::check::{Run, starts_of, starts_under_lock};
 use crate::machine::{ClassId, Fact, Machine, Site, Trigger};
 use crate::rules::init_cycle;
 use crate::wording::short_name;
-use crate::{Change, Entry, Finding, Fix, Place, Related, Severity};
+use crate::{Action, Change, Entry, Finding, Fix, Place, Related, Severity};
 
 /// A run keeps this many cycles, and suggests this many other classes to start from.
 const MAX_CYCLES: usize = 8;
@@ -25,6 +25,8 @@ pub(crate) struct Cycle {
     pub closes_at: Option<Place>,
     /// All members but one are anonymous classes.
     pub only_anonymous: bool,
+    /// The thread holds a lock of the host whenever it starts the first class.
+    is_under_lock: bool,
     fix: Option<Fix>,
 }
 
@@ -79,8 +81,14 @@ fn describe(run: &Run<'_>, members: &[ClassId], trigger: Trigger, site: Site, ce
         steps,
         closes_at: m.own_site(m.stack_within(site, class)).map(|(_, place)| place),
         only_anonymous: members.iter().filter(is_named).count() < 2,
+        is_under_lock: is_under_lock(m, run.entry, class).unwrap_or(false),
         fix: holder_fix(m, class, site),
     }
+}
+
+fn is_under_lock(m: &Machine<'_>, entry: Entry, class: ClassId) -> Option<bool> {
+    let Action::Initialize { host: Some(host) } = entry.action else { return None };
+    Some(starts_under_lock(m.world, m.classes[class].root?, host, m.classes[class].declared()?))
 }
 
 /// Moves out the field whose initializer leads into the cycle.
@@ -141,6 +149,9 @@ fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, us
 }
 
 fn deadlock(first: &Cycle, second: &Cycle) -> Option<Finding> {
+    if first.is_under_lock && second.is_under_lock && first.entry.action == second.entry.action {
+        return None;
+    }
     let (one, other) = (first.members[0], second.members[0]);
     let message = format!(
         "two threads deadlock if one first uses `{}` while the other first uses `{}`",

@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
-use crate::files;
+use super::pom::expanded;
 use crate::version::{Range, Version};
 use crate::xml::Element;
+use crate::{Jdk, files};
 
 pub(super) const OPTION_FILES: [&str; 2] = [".mvn/maven.config", ".mvn/wrapper/maven-wrapper.properties"];
 
@@ -32,19 +33,15 @@ impl Environment {
         let (mut user_properties, mut profiles) = (FxHashMap::default(), Vec::new());
         let mut settings = env::home_dir().unwrap_or_default().join(".m2/settings.xml");
         while let Some(word) = words.next() {
-            if let Some(path) = word
-                .strip_prefix("--settings=")
-                .or_else(|| ["-s", "--settings"].contains(&word).then(|| words.next())?)
-            {
-                settings = files::resolve(top, path);
-            }
-            let Some((flag @ ("-D" | "-P"), attached)) = word.split_at_checked(2) else { continue };
+            let Some((flag, attached)) = option(word) else { continue };
             let value = if attached.is_empty() { words.next().unwrap_or_default() } else { attached };
-            if flag == "-P" {
-                profiles.extend(value.split(',').map(str::to_owned));
-            } else {
-                let (name, value) = value.split_once('=').unwrap_or((value, "true"));
-                user_properties.insert(name.to_owned(), value.trim_matches('"').to_owned());
+            match flag {
+                "-s" => settings = files::resolve(top, value),
+                "-P" => profiles.extend(value.split(',').map(str::to_owned)),
+                _ => {
+                    let (name, value) = value.split_once('=').unwrap_or((value, "true"));
+                    user_properties.insert(name.to_owned(), value.trim_matches('"').to_owned());
+                }
             }
         }
         let wrapped =
@@ -72,6 +69,7 @@ impl Environment {
     pub(super) fn property(&self, name: &str) -> Option<String> {
         self.user_properties.get(name).cloned().or_else(|| match name {
             "java.version" | "java.specification.version" => Some(self.java_version.clone()),
+            "java.home" => Some(Jdk::find()?.home.to_str()?.to_owned()),
             "user.home" => Some(env::home_dir()?.to_str()?.to_owned()),
             "settings.localRepository" => Some(self.repository.to_str()?.to_owned()),
             "os.name" => Some(os_name().to_owned()),
@@ -94,7 +92,7 @@ impl Environment {
         };
         let is_activated = |profile: &Element| {
             let mut conditions =
-                profile.list("activation").iter().filter_map(|condition| self.holds(condition, folder)).peekable();
+                profile.list("activation").iter().filter_map(|condition| self.holds(pom, condition, folder)).peekable();
             conditions.peek().is_some() && conditions.all(|holds| holds)
         };
         let allowed = pom.list("profiles").iter().filter(|profile| !is_named(profile, &["!", "-"]));
@@ -107,13 +105,17 @@ impl Environment {
     }
 
     /// `None` for an element that is no condition.
-    fn holds(&self, condition: &Element, folder: Option<&Path>) -> Option<bool> {
+    fn holds(&self, pom: &Element, condition: &Element, folder: Option<&Path>) -> Option<bool> {
         Some(match condition.name.as_str() {
-            "jdk" => match Range::parse(&condition.text) {
+            "jdk" => {
                 // An installed JDK is some update of its version: after `17`, and before `18`.
-                Some(range) => range.contains(&Version::parse(&format!("{}.0.999", self.java_version))),
-                None => negatable(&condition.text, |prefix| self.java_version.starts_with(prefix)),
-            },
+                let (installed, text) = (format!("{}.0.999", self.java_version), condition.text.as_str());
+                let open_end = if text.ends_with([']', ')']) || text.contains(',') { "" } else { ",)" };
+                match Range::parse(&format!("{text}{open_end}")) {
+                    Some(range) => range.contains(&Version::parse(&installed)),
+                    None => negatable(text, |prefix| installed.starts_with(prefix)),
+                }
+            }
             "os" => !condition.children.is_empty() && condition.children.iter().all(is_this_os),
             "property" => {
                 let name = condition.text_at("name").unwrap_or_default();
@@ -124,12 +126,25 @@ impl Environment {
                 }
             }
             "file" => condition.children.first().zip(folder).is_some_and(|(test, folder)| {
-                let path = test.text.replace("${basedir}", ".").replace("${project.basedir}", ".");
+                let value = |name: &str| match name {
+                    "basedir" | "project.basedir" => Some(".".to_owned()),
+                    _ => self.property(name).or_else(|| Some(pom.at("properties")?.text_at(name)?.to_owned())),
+                };
+                let path = expanded(&test.text, value);
                 folder.join(path).exists() == (test.name == "exists")
             }),
             _ => return None,
         })
     }
+}
+
+/// The short form of an option that matters here, and the value that is attached to it.
+fn option(word: &str) -> Option<(&'static str, &str)> {
+    let forms = [("-D", "--define"), ("-P", "--activate-profiles"), ("-s", "--settings")];
+    forms.into_iter().find_map(|(short, long)| {
+        let attached = word.strip_prefix(long).map(|rest| rest.trim_start_matches('=')).or(word.strip_prefix(short))?;
+        Some((short, attached))
+    })
 }
 
 fn local_repository(listed: Option<&str>, top: &Path) -> String {

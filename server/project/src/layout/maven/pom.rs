@@ -137,18 +137,8 @@ impl Lineage {
         self.unexpanded(name).map(|text| self.expand(&text))
     }
 
-    /// Replaces each `${name}` that has a value, within the limits that cycles would pass.
     pub(super) fn expand(&self, text: &str) -> String {
-        let (mut text, mut done) = (text.to_owned(), 0);
-        for _ in 0..MAX_EXPANSIONS {
-            let Some(start) = text[done..].find("${").map(|start| done + start) else { break };
-            let Some(end) = text[start..].find('}').map(|end| start + end) else { break };
-            match self.unexpanded(&text[start + 2..end]).filter(|value| text.len() + value.len() <= MAX_VALUE_BYTES) {
-                Some(value) => text.replace_range(start..=end, &value),
-                None => done = end,
-            }
-        }
-        text
+        expanded(text, |name| self.unexpanded(name))
     }
 
     fn unexpanded(&self, name: &str) -> Option<String> {
@@ -220,4 +210,18 @@ impl Lineage {
             declared_at: file.declaration(element),
         }
     }
+}
+
+/// Replaces each `${name}` that has a value, within the limits that cycles would pass.
+pub(super) fn expanded(text: &str, value_of: impl Fn(&str) -> Option<String>) -> String {
+    let (mut text, mut done) = (text.to_owned(), 0);
+    for _ in 0..MAX_EXPANSIONS {
+        let Some(start) = text[done..].find("${").map(|start| done + start) else { break };
+        let Some(end) = text[start..].find('}').map(|end| start + end) else { break };
+        match value_of(&text[start + 2..end]).filter(|value| text.len() + value.len() <= MAX_VALUE_BYTES) {
+            Some(value) => text.replace_range(start..=end, &value),
+            None => done = end,
+        }
+    }
+    text
 }
