@@ -114,7 +114,9 @@ impl SettingsFile {
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
         let mut exclude = GitignoreBuilder::new(&self.folder);
         for glob in &self.keys.exclude {
-            exclude.add_line(None, glob.get_ref()).map_err(|error| self.error(glob.span(), error))?;
+            exclude
+                .add_line(None, glob.get_ref().strip_prefix("./").map_or(glob.get_ref(), |_| &glob.get_ref()[1..]))
+                .map_err(|error| self.error(glob.span(), error))?;
         }
         let rules = self.keys.rules.iter();
         Ok(Settings {

@@ -37,6 +37,14 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         build_files: vec![root.join(settings::FILE_NAME)],
         ..Survey::default()
     };
+    let [unused, used] = [&current, &root].map(|folder| folder.join(settings::FILE_NAME).is_file());
+    if unused && !used && root.starts_with(&current) {
+        survey.notices.push(format!(
+            "{} of the current folder does not apply, since the workspace is {}",
+            settings::FILE_NAME,
+            root.display()
+        ));
+    }
     let mut layouts = layout::find(&root, &paths, &mut survey);
     override_sources(&mut layouts, &paths, &file, options)?;
     override_libraries(&mut layouts, &file, options, &current);

@@ -10,7 +10,7 @@ pub mod schedule;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use model::{Name, Origin};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::entries::entries_of;
 pub(crate) use self::entries::{is_open, lock_takers, starts_of, starts_under_lock};
@@ -99,16 +99,21 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
     })
 }
 
-/// Joins runs, and findings that need no run, into one finding for each cause. The result does not depend on the
-/// order of `outcomes`.
-pub fn conclude(mut outcomes: Vec<&Outcome>, others: Vec<Finding>) -> Vec<Finding> {
+/// Joins runs, and findings that need no run, into one finding for each cause. One that is suppressed leaves its cause
+/// to the rule's next place. The result does not depend on the order of `outcomes`.
+pub fn conclude(
+    mut outcomes: Vec<&Outcome>,
+    others: Vec<Finding>,
+    is_suppressed: &dyn Fn(&Finding) -> bool,
+) -> Vec<Finding> {
     outcomes.sort_by_key(|outcome| outcome.entry);
     let mut findings = others;
     findings.extend(outcomes.iter().flat_map(|outcome| outcome.findings.iter().cloned()));
     init_deadlock::conclude(&outcomes, &mut findings);
     findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), precedence(finding), finding.related.len()));
     let mut places = FxHashSet::default();
-    let mut causes = FxHashSet::default();
+    // For each cause, the rule that may still report it.
+    let mut causes = FxHashMap::default();
     findings.retain(|finding| {
         let cause = finding
             .witness
@@ -118,7 +123,12 @@ pub fn conclude(mut outcomes: Vec<&Outcome>, others: Vec<Finding>) -> Vec<Findin
             .zip(finding.witness.field)
             .filter(|_| precedence(finding).is_some());
         // javac reports each forward reference, so those all stay.
-        let is_new = |cause| causes.insert(cause) || finding.rule == rules::forward_reference::RULE.name;
+        let is_new = |cause| {
+            let open_to = causes.entry(cause).or_insert(Some(finding.rule));
+            let is_open = *open_to == Some(finding.rule);
+            open_to.take_if(|_| is_open && !is_suppressed(finding));
+            is_open || finding.rule == rules::forward_reference::RULE.name
+        };
         places.insert((finding.rule, finding.place)) && cause.is_none_or(is_new)
     });
     findings.sort_by(|left, right| (left.place, left.rule).cmp(&(right.place, right.rule)));

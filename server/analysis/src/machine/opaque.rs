@@ -36,6 +36,8 @@ impl Machine<'_> {
         let reaches_any_code = !(class.preinitialized || class.only_computes)
             || matches!(class.name.package(), "java/lang/reflect" | "java/lang/invoke" | "sun/misc")
             || class.name == "java/util/ServiceLoader";
+        self.static_copies.has_unknown_write |=
+            class.name == "java/lang/reflect/Field" && method.name.starts_with("set") && method.name != "setAccessible";
         if !in_jdk || is_interface || method.flags.contains(Flags::ABSTRACT) {
             self.note_skipped(method.name);
         }

@@ -15,18 +15,22 @@ struct StaticCopy {
     collection: Option<(Value, Site)>,
 }
 
-/// By class name and field name.
 #[derive(Default)]
-pub(super) struct StaticCopies(FxHashMap<(Name, Name), Vec<StaticCopy>>);
+pub(super) struct StaticCopies {
+    /// By class name and field name.
+    all: FxHashMap<(Name, Name), Vec<StaticCopy>>,
+    /// Reflection has written a field that is not known, which may be any copy.
+    pub has_unknown_write: bool,
+}
 
 impl Machine<'_> {
     fn copies_of(&self, field: FieldId) -> &[StaticCopy] {
-        self.static_copies.0.get(&(self.classes[field.class].name, self.field(field).name)).map_or(&[], Vec::as_slice)
+        self.static_copies.all.get(&(self.classes[field.class].name, self.field(field).name)).map_or(&[], Vec::as_slice)
     }
 
     fn copy_mut(&mut self, field: FieldId) -> &mut StaticCopy {
         let key = (self.classes[field.class].name, self.field(field).name);
-        let copies = self.static_copies.0.entry(key).or_default();
+        let copies = self.static_copies.all.entry(key).or_default();
         let index = copies.iter().position(|copy| copy.field == field).unwrap_or_else(|| {
             copies.push(StaticCopy { field, first_write: None, is_split: false, collection: None });
             copies.len() - 1
@@ -48,7 +52,7 @@ impl Machine<'_> {
             false => self.stored_static(field) != Value::Unknown,
         };
         let write = is_known.then(|| self.copies_of(field).iter().find_map(|copy| copy.first_write)).flatten();
-        if let Some(write) = write
+        if let Some(write) = write.filter(|_| !self.static_copies.has_unknown_write)
             && self.copy_mut(field).first_write.is_none()
             && !std::mem::replace(&mut self.copy_mut(field).is_split, true)
         {

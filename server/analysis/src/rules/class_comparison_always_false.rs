@@ -1,6 +1,6 @@
 use rustc_hash::FxHashSet;
 
-use super::mismatch::{describe, mismatch, with_loader};
+use super::mismatch::{describe, mismatch, unless_wanted, with_loader};
 use crate::Finding;
 use crate::check::Run;
 use crate::machine::{Event, Machine, Test};
@@ -50,7 +50,8 @@ rule! {
     /// }
     /// ```
     ///
-    /// A map or set that is given both classes as keys tells them apart on purpose, and is not reported.
+    /// A map or set that is given both classes as keys tells them apart on purpose, and is not reported. A comparison
+    /// that the code wants to fail, as under `assertNotSame` or when success only leads to a `throw`, is a hint.
     "class-comparison-always-false", Warning
 }
 
@@ -77,7 +78,9 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             (None, _) => format!("`{how}` finds no match"),
         };
         let message = format!("{verdict}: {} is not {}", with_loader(m, actual), with_loader(m, expected));
-        out.extend(describe(m, &RULE, event, [actual, expected], message));
+        out.extend(
+            describe(m, &RULE, event, [actual, expected], message).map(|finding| unless_wanted(m, event, finding)),
+        );
     }
 }
 

@@ -1,4 +1,4 @@
-use super::mismatch::{describe, mismatch, with_loader};
+use super::mismatch::{describe, mismatch, unless_wanted, with_loader};
 use crate::Finding;
 use crate::check::Run;
 use crate::machine::Test;
@@ -61,6 +61,8 @@ rule! {
     /// ```
     ///
     /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in.
+    ///
+    /// It is a hint where the code wants the test to fail: under `assertFalse`, or when success only leads to a `throw`.
     "instanceof-always-false", Warning
 }
 
@@ -73,6 +75,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             _ => continue,
         };
         let message = format!("{verdict} {}, not {}", with_loader(m, actual), with_loader(m, expected));
-        out.extend(describe(m, &RULE, event, [actual, expected], message));
+        out.extend(
+            describe(m, &RULE, event, [actual, expected], message).map(|finding| unless_wanted(m, event, finding)),
+        );
     }
 }

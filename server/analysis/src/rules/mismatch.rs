@@ -1,9 +1,10 @@
 //! The wording that the rules about loaders share.
 
+use model::ir::{Comparison, Inst, Op};
 use model::{Name, name};
 
-use crate::machine::{ClassId, Event, EventId, Fact, LoaderId, Machine, Refusal, Site, Test};
-use crate::{Finding, Related, Rule};
+use crate::machine::{ClassId, Event, EventId, Fact, Frame, FrameKind, LoaderId, Machine, Refusal, Site, Test};
+use crate::{Finding, Related, Rule, Severity};
 
 /// The test of an event that failed only because of loaders, with the class that it got and the one that it wanted.
 pub(super) fn mismatch(event: &Event) -> Option<(Test, ClassId, ClassId)> {
@@ -84,6 +85,39 @@ pub(super) fn describe(
     let mut finding = at_event(m, rule, event, m.classes[classes[1]].name, message)?;
     finding.related.splice(..0, classes.into_iter().flat_map(|class| provenance(m, class)));
     Some(finding)
+}
+
+/// Makes a hint of a failing test that the code wants to fail, as a test of isolation does.
+pub(super) fn unless_wanted(m: &Machine<'_>, event: &Event, mut finding: Finding) -> Finding {
+    let asserts = |site: Site| m.method_at(site.frame).is_some_and(|method| method.name.starts_with("assertNot"));
+    if m.stack(event.at).any(asserts) || rejects_success(m, visible_site(m, event.at)) == Some(true) {
+        finding.severity = Severity::Hint;
+        finding.message.push_str("; the code asserts that");
+    }
+    finding
+}
+
+/// Whether the outcome of the test at a site goes to `assertFalse`, or success leads straight to a `throw`.
+fn rejects_success(m: &Machine<'_>, site: Site) -> Option<bool> {
+    let Frame { class, kind: FrameKind::Method(method), .. } = *m.frame(site.frame) else { return None };
+    let code = &m.classes[class].declared()?.body(method)?.code;
+    let is_test = |inst: &Inst| match inst.op {
+        Op::InstanceOf { .. } | Op::If { right: Some(_), .. } => true,
+        Op::Invoke { call, .. } => call.method.descriptor.ends_with(")Z"),
+        _ => false,
+    };
+    let test = code.iter().position(|inst| inst.span == site.span && is_test(inst))?;
+    let user = if matches!(code[test].op, Op::If { .. }) { test } else { test + 1 };
+    let on_success = match code.get(user)?.op {
+        Op::Invoke { call, .. } => return Some(call.method.name == "assertFalse"),
+        Op::If { comparison, right, target, .. } if (comparison == Comparison::Eq) == right.is_some() => {
+            target as usize
+        }
+        Op::If { .. } => user + 1,
+        _ => return None,
+    };
+    let end = code.iter().zip(0..).skip(on_success).find(|(inst, pc)| inst.op.successors(*pc)[..] != [pc + 1])?.0;
+    Some(matches!(end.op, Op::Throw { .. }))
 }
 
 /// The line or setting that makes a loader.

@@ -42,7 +42,7 @@ rule! {
 
 /// Of the many reads that a tangle of classes makes early, a run words this many for a field, and this many for
 /// classes other than its entry's. Those have their own entries.
-const MAX_FOR_A_FIELD: usize = 4;
+const MAX_FOR_A_FIELD: usize = 8;
 const MAX_ELSEWHERE: usize = 32;
 
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {

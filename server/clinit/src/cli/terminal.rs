@@ -46,10 +46,10 @@ pub fn error(message: &str) {
     say("error", AnsiColor::Red, message);
 }
 
-/// Later lines are indented, so that none can pass for a message of its own.
+/// Later lines are marked, so that none can pass for a message of its own, or for a command to a CI runner.
 fn say(label: &str, colour: AnsiColor, message: &str) {
     let style = colour.on_default().bold();
-    let message = message.lines().map(printable).collect::<Vec<_>>().join("\n  ");
+    let message = message.lines().map(printable).collect::<Vec<_>>().join("\n  | ");
     // With standard error closed, there is nobody left to tell.
     let _ = writeln!(anstream::stderr(), "{style}{label}:{style:#} {message}");
 }

@@ -128,13 +128,18 @@ impl Snapshot {
         })
     }
 
+    /// By a mark in the source, or by an excluded path.
+    fn is_suppressed(&self, finding: &Finding) -> bool {
+        let path = Path::new(finding.place.path().as_str());
+        let in_source = finding.place.source_span().and_then(|span| Some((self.source(path)?, span)));
+        self.project().settings.is_excluded(path)
+            || in_source.is_some_and(|(file, span)| suppression::is_suppressed(&file, span.start, finding.rule))
+    }
+
     /// The user's level for a finding; `None` if it is turned off, excluded or suppressed.
     fn severity_of(&self, finding: &Finding) -> Option<Severity> {
-        let (settings, path) = (&self.project().settings, Path::new(finding.place.path().as_str()));
-        let in_source = finding.place.source_span().and_then(|span| Some((self.source(path)?, span)));
-        if settings.is_excluded(path)
-            || in_source.is_some_and(|(file, span)| suppression::is_suppressed(&file, span.start, finding.rule))
-        {
+        let settings = &self.project().settings;
+        if self.is_suppressed(finding) {
             return None;
         }
         // A setting does not make an uncertain finding certain.
@@ -308,7 +313,10 @@ impl Pass<'_> {
 
     fn conclude(&self, surveys: &[Arc<Survey>], runs: &Runs, linked: Vec<Finding>) -> Vec<Finding> {
         let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
-        let findings = check::conclude(runs.finished.iter().map(|(_, outcome)| &**outcome).collect(), without_run);
+        let findings =
+            check::conclude(runs.finished.iter().map(|(_, outcome)| &**outcome).collect(), without_run, &|finding| {
+                self.snapshot.is_suppressed(finding)
+            });
         findings
             .into_iter()
             .filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding }))
