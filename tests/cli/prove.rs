@@ -193,20 +193,6 @@ fn a_source_that_hides_a_class_file_is_compiled_although_others_cannot_be() {
 }
 
 #[test]
-fn a_call_is_made_to_throw_while_the_context_loader_is_swapped() {
-    let source = "public class Host {
-        public static void run(ClassLoader plugin) {
-            ClassLoader old = Thread.currentThread().getContextClassLoader();
-            Thread.currentThread().setContextClassLoader(plugin);
-            java.util.ServiceLoader.load(Runnable.class).forEach(Runnable::run);
-            Thread.currentThread().setContextClassLoader(old);
-        }
-    }";
-    let text = Folder::with([("Host.java", source)]).clinit(&["prove"]).exits(1).stdout;
-    assert_holds(&text, &["the debugger made java.", "the thread kept loader java.net.URLClassLoader"]);
-}
-
-#[test]
 fn a_program_that_exits_first_is_not_reproduced() {
     let folder = without_gone(
         "class Main { public static void main(String[] a) { if (a.length < 2) System.exit(0); Lib.run(); } }",

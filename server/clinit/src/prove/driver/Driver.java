@@ -64,7 +64,7 @@ public final class Driver {
             case "class-comparison-always-false":
                 return List.of(new FailedComparison(plan));
             case "context-loader-not-restored":
-                return List.of(new KeptContextLoader(plan, false), new KeptContextLoader(plan, true));
+                return List.of(new KeptContextLoader(plan));
             case "shadowed-class":
                 return List.of(new HiddenCopy(plan));
             default:

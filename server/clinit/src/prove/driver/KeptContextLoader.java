@@ -4,20 +4,15 @@ import com.sun.jdi.Location;
 import com.sun.jdi.ObjectReference;
 import com.sun.jdi.ThreadReference;
 import com.sun.jdi.event.BreakpointEvent;
-import com.sun.jdi.event.MethodEntryEvent;
 import com.sun.jdi.event.MethodExitEvent;
-import com.sun.jdi.request.MethodEntryRequest;
 import com.sun.jdi.request.MethodExitRequest;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 
 /** Sees the method that swapped the context loader end while the thread still has another one. */
 final class KeptContextLoader extends Observer {
     private final Map<ThreadReference, Swap> swaps = new HashMap<>();
-    /** Whether to make the witness's call throw, where no made-up argument does. */
-    private final boolean injects;
 
     private static final class Swap {
         Location at;
@@ -25,14 +20,10 @@ final class KeptContextLoader extends Observer {
         int height;
         ObjectReference before;
         MethodExitRequest exits;
-        MethodEntryRequest calls;
-        /** In words; empty if no call was made to throw. */
-        String injection = "";
     }
 
-    KeptContextLoader(Plan plan, boolean injects) {
+    KeptContextLoader(Plan plan) {
         super(plan);
-        this.injects = injects;
     }
 
     @Override
@@ -63,30 +54,15 @@ final class KeptContextLoader extends Observer {
                 ended(thread, "returned");
             }
         });
-        swap.calls = target.requests.createMethodEntryRequest();
-        if (injects) {
-            swap.calls.addThreadFilter(thread);
-            swap.calls.addClassExclusionFilter("java.lang.Thread");
-            target.on(swap.calls, (MethodEntryEvent call) -> inject(call, swap));
-        }
         swaps.put(thread, swap);
-    }
-
-    private void inject(MethodEntryEvent call, Swap swap) throws Exception {
-        ThreadReference thread = call.thread();
-        if (thread.frameCount() == swap.height + 1 && places.hold(thread.frame(1).location())) {
-            swap.calls.disable();
-            swap.injection = "\nthe debugger made " + Places.describe(call.location()) + " throw";
-            thread.stop((ObjectReference) target.starterValue("INJECTED"));
-        }
     }
 
     private void ended(ThreadReference thread, String how) {
         Swap swap = swaps.remove(thread);
-        target.requests.deleteEventRequests(List.of(swap.exits, swap.calls));
+        target.requests.deleteEventRequest(swap.exits);
         ObjectReference kept = contextLoader(thread);
         if (!Objects.equals(kept, swap.before)) {
-            saw(Places.describe(swap.at) + " replaced " + Mirrors.describeLoader(swap.before) + swap.injection
+            saw(Places.describe(swap.at) + " replaced " + Mirrors.describeLoader(swap.before)
                     + "\nthe method then " + how + ", and the thread kept " + Mirrors.describeLoader(kept));
         }
     }

@@ -27,9 +27,6 @@ public final class Starter {
     /** The exception that an entry ended with. The driver reads this. */
     private static volatile String failure;
 
-    /** What the driver can make a call throw. */
-    private static final Error INJECTED = new Error("injected by clinit");
-
     private static final class Refusal extends Exception {
         Refusal(String reason) {
             super(reason);

@@ -6,7 +6,6 @@ import com.sun.jdi.Location;
 import com.sun.jdi.ReferenceType;
 import com.sun.jdi.StringReference;
 import com.sun.jdi.VMDisconnectedException;
-import com.sun.jdi.Value;
 import com.sun.jdi.VirtualMachine;
 import com.sun.jdi.connect.Connector;
 import com.sun.jdi.connect.ListeningConnector;
@@ -171,12 +170,8 @@ final class Target implements AutoCloseable {
         events.resume();
     }
 
-    Value starterValue(String field) {
-        return starter.getValue(starter.fieldByName(field));
-    }
-
     private String starterText(String field) {
-        StringReference text = (StringReference) starterValue(field);
+        StringReference text = (StringReference) starter.getValue(starter.fieldByName(field));
         return text == null ? null : text.value();
     }
 
