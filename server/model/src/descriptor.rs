@@ -66,6 +66,13 @@ pub fn display(descriptor: &str) -> String {
     name.unwrap_or(element).to_owned() + &"[]".repeat(descriptor.len() - element.len())
 }
 
+/// The classes that a field's or a method's descriptor names, as themselves or as the elements of arrays.
+pub fn classes(descriptor: &str) -> impl Iterator<Item = Name> {
+    let is_method = descriptor.starts_with('(');
+    let parameters = is_method.then(|| parameters(descriptor)).into_iter().flatten();
+    parameters.chain([if is_method { result(descriptor) } else { descriptor }]).filter_map(element_class)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -77,11 +84,4 @@ mod tests {
         assert_eq!(result(descriptor), "[Z");
         assert_eq!(parameters("(Lp/Cut").count(), 0);
     }
-}
-
-/// The classes that a field's or a method's descriptor names, as themselves or as the elements of arrays.
-pub fn classes(descriptor: &str) -> impl Iterator<Item = Name> {
-    let is_method = descriptor.starts_with('(');
-    let parameters = is_method.then(|| parameters(descriptor)).into_iter().flatten();
-    parameters.chain([if is_method { result(descriptor) } else { descriptor }]).filter_map(element_class)
 }

@@ -222,7 +222,7 @@ impl Binder {
         };
         let is_implicit = matches!(constructor.origin, MethodOrigin::ImplicitConstructor);
         if is_implicit && changes.hides_constructor {
-            method.flags = method.flags - Flags::PUBLIC - Flags::PROTECTED | Flags::PRIVATE;
+            method.flags = (method.flags - Flags::PUBLIC - Flags::PROTECTED) | Flags::PRIVATE;
         }
         if changes.moves_initializers || changes.adds_constructors && !is_implicit && method.descriptor != "()V" {
             *recipe = Recipe::Unknown;
