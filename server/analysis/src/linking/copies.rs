@@ -83,11 +83,13 @@ fn is_build_of(source: &Class, built: &Class) -> bool {
         outline
     };
     let (written, compiled) = (outline(source), outline(built));
+    // A generated constructor takes the place of the default one.
+    let is_kept = |member: &(Name, _)| member.0 == "<init>" || compiled.contains(member);
     source.incomplete
         || is_numbered
         || is_for_later_java
         || source.superclass == built.superclass
-            && (written == compiled || source.may_gain_members && written.iter().all(|each| compiled.contains(each)))
+            && (written == compiled || source.may_gain_members && written.iter().all(is_kept))
 }
 
 fn members(class: &Class) -> Vec<(Name, Name)> {
