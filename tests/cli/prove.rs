@@ -257,6 +257,83 @@ fn a_deadlock_that_only_reflection_could_cause_is_not_reproduced() {
     });
 }
 
+#[test]
+fn a_class_inside_a_private_class_is_not_started_first() {
+    let source = "class A { static A one = new B(); } class B extends A {}
+        class Outer { private static class Hidden { static class C { static C one = new D(); } static class D extends C {} } }";
+    let folder = Folder::with([("A.java", source)]);
+    let (verdict, evidence) = prove_changed(folder.path(), "init-deadlock", Duration::from_secs(60), |witness| {
+        witness.classes = vec![Name::new("Outer$Hidden$C"), Name::new("Outer$Hidden$D")];
+        for (entry, &class) in witness.entries.iter_mut().zip(&witness.classes) {
+            (entry.class, entry.action) = (class, Action::Initialize { host: None });
+        }
+    });
+    assert_eq!(verdict, Verdict::NotAttempted, "{evidence}");
+}
+
+#[test]
+fn a_wait_that_a_scheduled_task_ends_is_no_deadlock() {
+    let host = "import java.util.concurrent.*;
+        class Host {
+            static {
+                ExecutorService pool = Executors.newSingleThreadExecutor();
+                ScheduledExecutorService watchdog = Executors.newSingleThreadScheduledExecutor();
+                watchdog.schedule(Thread.currentThread()::interrupt, 4, TimeUnit.SECONDS);
+                try { pool.submit(Host::ask).get(); } catch (Exception late) {}
+                pool.shutdown();
+                watchdog.shutdown();
+            }
+            static String ask() { return null; }
+        }";
+    assert_not_reproduced(host, "init-deadlock", |_| ());
+}
+
+#[test]
+fn an_initializer_that_fails_in_code_that_was_left_out_shows_no_early_read() {
+    let pool = "class Pool {
+            static final int LIMIT = twice();
+            static { absent.Log.start(); }
+            static int size = 8;
+            static int twice() { return size * 2; }
+        }";
+    let text = Folder::with([("Pool.java", pool)]).clinit(&["prove"]).exits(0).stdout;
+    assert_holds(&text, &["not-attempted: the sources do not compile"]);
+}
+
+#[cfg(target_os = "linux")]
+#[track_caller]
+fn assert_have_ended(pids: &str) {
+    for pid in pids.split_whitespace() {
+        // A process that has ended has no command line, even before it is reaped.
+        assert_eq!(std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default(), [0u8; 0], "{pid} still runs");
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_interrupt_leaves_no_process_and_no_folder() {
+    let pool = r#"class Pool {
+            static { try { detach(); } catch (Exception failed) {} }
+            static final int LIMIT = twice();
+            static int size = 8;
+            static int twice() { return size * 2; }
+            static void detach() throws Exception {
+                new ProcessBuilder("sh", "-c", "sleep 600 & echo $! > pid; mv pid pids").start().waitFor();
+                Thread.sleep(600_000);
+            }
+        }"#;
+    let (folder, temporary) = (Folder::with([("Pool.java", pool)]), Folder::empty());
+    let mut clinit = folder.command(&["prove", "--timeout", "300"]).env("TMPDIR", temporary.path()).spawn().unwrap();
+    while !folder.path().join("pids").exists() {
+        assert_eq!(clinit.try_wait().unwrap(), None);
+        std::thread::sleep(Duration::from_millis(50));
+    }
+    folder.shell(&format!("kill -INT {}", clinit.id())).exits(0);
+    assert_eq!(clinit.wait().unwrap().code(), Some(2));
+    assert_eq!(std::fs::read_dir(temporary.path()).unwrap().count(), 0);
+    assert_have_ended(&folder.read("pids"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn the_time_limit_ends_the_program_and_its_children() {
@@ -270,8 +347,5 @@ fn the_time_limit_ends_the_program_and_its_children() {
         (witness.entries[0].class, witness.entries[0].action) = (Name::new("Stuck"), Action::Main);
     });
     assert_eq!((verdict, evidence.as_str()), (Verdict::NotReproduced, "it did not show within 5 s"));
-    for pid in folder.read("pids").split(' ') {
-        // A process that has ended has no command line, even before it is reaped.
-        assert_eq!(std::fs::read(format!("/proc/{pid}/cmdline")).unwrap_or_default(), [0u8; 0], "{pid} still runs");
-    }
+    assert_have_ended(&folder.read("pids"));
 }

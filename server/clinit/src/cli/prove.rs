@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::args::{Format, Prove};
 use super::{Result, check, excerpt, failure_if, open, terminal};
-use crate::prove::{Prover, Runs, Verdict};
+use crate::prove::{self, Prover, Runs, Verdict};
 use crate::render::{count, json};
 
 pub fn run(mut options: project::Options, args: &Prove) -> Result {
@@ -29,6 +29,7 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
             && (files.is_empty() || names_file(finding))
     });
 
+    prove::catch_interrupts()?;
     let bar = terminal::progress_bar("Proving");
     bar.set_length(report.findings.len() as u64);
     let mut document = json::report(snapshot, &report);
@@ -36,6 +37,9 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
     for (index, finding) in report.findings.iter().enumerate() {
         bar.set_position(index as u64);
         let proof = prover.prove(finding);
+        if prove::is_interrupted() {
+            return Err("interrupted".into());
+        }
         verdicts.push(proof.verdict);
         if args.format == Format::Text {
             let text = excerpt::finding(snapshot, finding, &[(proof.verdict.name(), proof.evidence)]);

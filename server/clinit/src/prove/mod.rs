@@ -18,6 +18,7 @@ use analysis::Finding;
 use self::build::{Builder, PathEntry};
 use self::kit::Kit;
 use self::plan::Plan;
+pub use self::process::{catch_interrupts, is_interrupted};
 use crate::engine::Snapshot;
 use crate::render::path_and_line;
 

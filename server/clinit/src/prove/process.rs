@@ -2,12 +2,28 @@
 
 use std::io::{self, Read, Seek};
 use std::process::{Child, Command, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
 use std::time::{Duration, Instant};
 
 use super::Result;
 
 const MAX_OUTPUT_BYTES: u64 = 1 << 20;
 const POLL_INTERVAL: Duration = Duration::from_millis(20);
+
+static INTERRUPTED: LazyLock<Arc<AtomicBool>> = LazyLock::new(Arc::default);
+
+/// From here on Ctrl-C ends the child and fails its run, so that the caller can clean up before it exits.
+pub fn catch_interrupts() -> Result<()> {
+    for signal in [signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM] {
+        signal_hook::flag::register(signal, INTERRUPTED.clone()).map_err(|error| error.to_string())?;
+    }
+    Ok(())
+}
+
+pub fn is_interrupted() -> bool {
+    INTERRUPTED.load(Ordering::Relaxed)
+}
 
 pub struct Finished {
     pub succeeded: bool,
@@ -26,7 +42,7 @@ fn try_run(command: &mut Command, time_limit: Duration) -> io::Result<Finished> 
     std::os::unix::process::CommandExt::process_group(command, 0);
     let mut child = command.stdin(Stdio::null()).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?).spawn()?;
     let started = Instant::now();
-    while matches!(child.try_wait(), Ok(None)) && started.elapsed() < time_limit {
+    while matches!(child.try_wait(), Ok(None)) && started.elapsed() < time_limit && !is_interrupted() {
         std::thread::sleep(POLL_INTERVAL);
     }
     let status = child.try_wait();

@@ -12,9 +12,17 @@ import java.util.Set;
 final class EarlyRead extends FieldObserver {
     private final Set<Field> written = new HashSet<>();
     private final Map<Field, String> reads = new HashMap<>();
+    /** The class may then fail for want of code that did not compile, which shows nothing. */
+    private boolean isCut;
 
     EarlyRead(Plan plan) {
         super(plan);
+    }
+
+    @Override
+    protected void subscribe() throws Exception {
+        super.subscribe();
+        target.onCut(event -> isCut = true);
     }
 
     @Override
@@ -44,7 +52,7 @@ final class EarlyRead extends FieldObserver {
     @Override
     void poll() {
         reads.forEach((field, read) -> {
-            if (field.declaringType().failedToInitialize()) {
+            if (!isCut && field.declaringType().failedToInitialize()) {
                 saw(read + "\n" + field.declaringType().name() + " then failed to initialize");
             }
         });

@@ -13,7 +13,7 @@ abstract class FieldObserver extends Observer {
     }
 
     @Override
-    protected final void subscribe() throws Exception {
+    protected void subscribe() throws Exception {
         // Without a field, the finding is about the array behind an enum's values().
         String name = plan.get("field") == null ? "$VALUES" : plan.get("field");
         if (classes.isEmpty()) {

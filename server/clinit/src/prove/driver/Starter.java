@@ -154,7 +154,8 @@ public final class Starter {
 
     private static boolean isOutOfReach(Class<?> type) {
         try {
-            if (Modifier.isPrivate(type.getModifiers()) || type.isAnonymousClass() || type.isLocalClass()) {
+            // Kotlin gives the body of an enum's entry a name, which no code can use.
+            if (!hasOpenName(type) || type.getSuperclass() != null && type.getSuperclass().isEnum()) {
                 return true;
             }
             List<Member> members = new ArrayList<>(List.of(type.getDeclaredConstructors()));
@@ -171,6 +172,11 @@ public final class Starter {
         } catch (LinkageError optionalDependency) {
             return false;
         }
+    }
+
+    private static boolean hasOpenName(Class<?> type) {
+        return !Modifier.isPrivate(type.getModifiers()) && !type.isAnonymousClass() && !type.isLocalClass()
+                && (type.getEnclosingClass() == null || hasOpenName(type.getEnclosingClass()));
     }
 
     /** Chooses among the forms of {@code main} as the launcher does (JLS 12.1.4). */

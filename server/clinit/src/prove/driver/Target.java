@@ -215,10 +215,24 @@ final class Target implements AutoCloseable {
     /** What is thrown in place of code that did not compile is none of the program's exceptions. */
     void onException(Handler<ExceptionEvent> handler) {
         on(requests.createExceptionRequest(null, true, true), (ExceptionEvent event) -> {
-            if (Mirrors.causes(event.exception()).stream().noneMatch(Mirrors::isFromCutCode)) {
+            if (!isCut(event)) {
                 handler.handle(event);
             }
         });
+    }
+
+    /** Calls the handler when the program reaches code that did not compile. */
+    void onCut(Handler<ExceptionEvent> handler) throws Exception {
+        onClass(NoClassDefFoundError.class.getName(), type ->
+                on(requests.createExceptionRequest(type, true, true), (ExceptionEvent event) -> {
+                    if (isCut(event)) {
+                        handler.handle(event);
+                    }
+                }));
+    }
+
+    private static boolean isCut(ExceptionEvent event) {
+        return Mirrors.causes(event.exception()).stream().anyMatch(Mirrors::isFromCutCode);
     }
 
     private static long now() {

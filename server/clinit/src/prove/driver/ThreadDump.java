@@ -81,6 +81,13 @@ final class ThreadDump {
                     .anyMatch(line -> line.startsWith("\tat ") && !line.matches(".*\\((java|jdk)\\..*/.*"));
         }
 
+        /** A scheduler's or a timer's thread, with a task that is still to come. */
+        boolean awaitsTask() {
+            return text.contains("State: TIMED_WAITING")
+                    && (text.contains("$DelayedWorkQueue.take(") || text.contains("TimerThread.mainLoop(")
+                            || text.contains("DelayScheduler.loop("));
+        }
+
         boolean isAt(Places places) {
             return FRAME.matcher(text).results().anyMatch(frame -> places.hold(frame.group(1), frame.group(2),
                     frame.group(3) == null ? -1 : Integer.parseInt(frame.group(3))));
@@ -120,7 +127,8 @@ final class ThreadDump {
         // Any of the program's threads might send a signal.
         boolean needsSignal = knot.stream().anyMatch(Stack::waitsForSignal);
         boolean isFinal = knot.stream().allMatch(Stack::isStuck)
-                && (!needsSignal || select(Stack::runsProgram).stream().allMatch(Stack::isStuck));
+                && (!needsSignal || select(stack -> stack.runsProgram() || stack.awaitsTask()).stream()
+                        .allMatch(Stack::isStuck));
         boolean isThisOne = knot.stream().anyMatch(Stack::waitsForClass) && knot.stream()
                 .anyMatch(stack -> stack.isAt(places) || classes.stream().anyMatch(stack::waitsForClass));
         if (!isFinal || !isThisOne) {
