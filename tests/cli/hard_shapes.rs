@@ -182,3 +182,16 @@ fn many_classes_with_writes_on_unknown_branches() {
     let branches = repeated(100, |n| format!("if (System.nanoTime() > {n}) C{n}.v = 2;"));
     assert_eq!(check_source(&format!("class Shape {{ static {{ {writes} {branches} }} }}\n{classes}")), [""; 0]);
 }
+
+#[test]
+fn a_chain_of_classes_under_locks() {
+    let link =
+        |n| format!("class C{n} {{ static int v; static {{ synchronized (C{n}.class) {{ v = C{}.v; }} }} }}\n", n + 1);
+    assert_eq!(check_source(&(repeated(5_000, link) + "class C5000 { static int v = 1; }")), [""; 0]);
+}
+
+#[test]
+fn a_class_with_thousands_of_fields_is_read_in_full() {
+    let fields = repeated(3_000, |n| format!("static Object o{n} = new Object();\n"));
+    assert_eq!(check_source(&format!("class Shape {{ {fields} {LATE_READ} }}")), ["read-before-init"]);
+}

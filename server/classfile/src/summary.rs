@@ -44,6 +44,8 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
             .unwrap_or_default(),
         initializers: Vec::new(),
         incomplete: false,
+        fields_by_name: Default::default(),
+        methods_by_name: Default::default(),
         may_gain_members: false,
         gains_methods: false,
         span,

@@ -2,8 +2,8 @@
 
 use std::sync::{Arc, OnceLock};
 
-use crate::Name;
 use crate::ir::Body;
+use crate::{MemberIndex, Name};
 
 /// In a source file, a range of UTF-8 byte offsets. In a class file, both ends hold the source line, or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -200,6 +200,8 @@ pub struct Class {
     pub fields: Vec<Field>,
     /// With `<init>`, `<clinit>` (only where javac writes one), bridges and other implicit members.
     pub methods: Vec<Method>,
+    pub fields_by_name: MemberIndex,
+    pub methods_by_name: MemberIndex,
     pub nesting: Nesting,
     /// The member classes that this class declares.
     pub member_classes: Vec<Name>,
@@ -230,11 +232,11 @@ impl Class {
     }
 
     pub fn field_index(&self, name: Name, descriptor: Name) -> Option<usize> {
-        self.fields.iter().position(|field| field.name == name && field.descriptor == descriptor)
+        self.fields_by_name.find(&self.fields, |field| (field.name, field.descriptor), (name, descriptor))
     }
 
     pub fn method_index(&self, name: Name, descriptor: Name) -> Option<usize> {
-        self.methods.iter().position(|method| method.name == name && method.descriptor == descriptor)
+        self.methods_by_name.find(&self.methods, |method| (method.name, method.descriptor), (name, descriptor))
     }
 
     pub fn static_initializer(&self) -> Option<usize> {

@@ -6,10 +6,12 @@ pub mod descriptor;
 mod forward;
 pub mod ir;
 pub mod loader;
+mod member_index;
 mod module;
 mod name;
 
 pub use class::{Annotation, Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
 pub use forward::{ForwardKind, ForwardReference};
+pub use member_index::MemberIndex;
 pub use module::{Export, Module};
 pub use name::Name;

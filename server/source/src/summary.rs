@@ -129,6 +129,8 @@ impl Binder {
             flags: Flags::empty(),
             version: None,
             uses_preview: false,
+            fields_by_name: Default::default(),
+            methods_by_name: Default::default(),
             may_gain_members: false,
             gains_methods: false,
             superclass: Some(name!("java/lang/Object")),

@@ -49,6 +49,8 @@ pub enum Effort {
     Usual,
     /// For the time between two keys: little is spent in dependencies, and on what a method goes on to do.
     Brief,
+    /// Enough for most entries that the least did not finish.
+    Short,
     /// Little beyond the entry's own code.
     Least,
     /// A long chain of initializers is followed to its end.
@@ -63,6 +65,7 @@ impl Effort {
             Effort::Usual => usual,
             Effort::Brief if matches!(entry.action, Action::Initialize { .. }) => Mode { library_steps, ..usual },
             Effort::Brief => Mode { library_steps, steps: 5 * library_steps, ..usual },
+            Effort::Short => Mode { steps: schedule::SHORT_STEPS, ..usual },
             Effort::Least => Mode { steps: schedule::LEAST_STEPS, ..usual },
             Effort::Deep => Mode { depth, nested_initializers, steps, ..usual },
         }

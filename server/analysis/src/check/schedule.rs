@@ -13,10 +13,12 @@ use super::{Effort, Outcome};
 use crate::{Action, Entry};
 
 pub(super) const BRIEF_STEPS: u64 = 10_000;
+pub(super) const SHORT_STEPS: u64 = 20_000;
 pub(super) const LEAST_STEPS: u64 = 2_000;
 const STEPS_OF_ANY_CHECK: u64 = 60_000_000;
 const STEPS_FOR_EACH_METHOD: u64 = 1_000;
-const STEPS_FOR_SECOND_TRIES: u64 = 5_000_000;
+const STEPS_FOR_SHORT_TRIES: u64 = 15_000_000;
+const STEPS_FOR_USUAL_TRIES: u64 = 5_000_000;
 const STEPS_FOR_CHAINS: u64 = 10_000_000;
 
 /// An entry, with the index of the class path that it runs on.
@@ -35,7 +37,8 @@ pub fn run_all(mut jobs: Vec<Job>, methods: usize, run: Runner<'_>) -> Vec<Finis
         jobs.retain(|&job| seen.insert(job));
         let mut round = run_in_order(&jobs, &mut allowance, run);
         if allowance == 0 {
-            try_again(&mut round, run);
+            try_again(&mut round, Effort::Short, STEPS_FOR_SHORT_TRIES, run);
+            try_again(&mut round, Effort::Usual, STEPS_FOR_USUAL_TRIES, run);
         }
         let suggested = round.iter().flat_map(|((unit, _), run)| run.follow_ups.iter().map(|&entry| (*unit, entry)));
         jobs = suggested.collect();
@@ -71,16 +74,16 @@ fn run_in_order(jobs: &[Job], allowance: &mut u64, run: Runner<'_>) -> Vec<Finis
     finished
 }
 
-/// Gives their usual effort to some runs that the least did not finish: first to those that have least in common with
-/// the other unfinished ones, and so were held back for no fault of their own.
-fn try_again(round: &mut [Finished], run: Runner<'_>) {
+/// Gives more effort to some runs that did not finish with less than the usual: first to those that have least in
+/// common with the other unfinished ones, and so were held back for no fault of their own.
+fn try_again(round: &mut [Finished], effort: Effort, allowance: u64, run: Runner<'_>) {
     let mut unfinished: Vec<_> = round.iter_mut().filter(|(_, outcome)| outcome.gave_up).collect();
     let mut users = FxHashMap::<_, usize>::default();
     unfinished.iter().flat_map(|(_, outcome)| &outcome.files).for_each(|&file| *users.entry(file).or_default() += 1);
     unfinished.sort_by_cached_key(|(_, outcome)| outcome.files.iter().map(|file| users[file]).max());
     let mut spent = 0;
-    for (job, outcome) in unfinished.into_iter().filter(|(_, outcome)| outcome.effort == Effort::Least) {
-        let Some(again) = (spent < STEPS_FOR_SECOND_TRIES).then(|| run(*job, Effort::Usual)).flatten() else { return };
+    for (job, outcome) in unfinished.into_iter().filter(|(_, outcome)| outcome.effort != Effort::Usual) {
+        let Some(again) = (spent < allowance).then(|| run(*job, effort)).flatten() else { return };
         spent += again.steps;
         *outcome = again;
     }

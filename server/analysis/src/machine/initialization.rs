@@ -4,6 +4,9 @@ use std::rc::Rc;
 
 use model::{Class, Flags, name};
 
+/// Of the monitors that are held when a class starts, the innermost are noted. A chain under locks holds thousands.
+const MAX_NOTED_MONITORS: usize = 16;
+
 use super::{
     ClassId, Fact, Flow, FrameKind, InitState, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
 };
@@ -100,8 +103,8 @@ impl<'w> Machine<'w> {
             self.finish_unknown(class);
             return Ok(());
         }
-        self.charge(8 * self.heap.monitors.len());
-        for (monitor, locked_at) in self.heap.monitors.clone().iter().copied() {
+        let first_noted = self.heap.monitors.len().saturating_sub(MAX_NOTED_MONITORS);
+        for (monitor, locked_at) in self.heap.monitors.clone().iter().skip(first_noted).copied() {
             if monitor != Monitor::Unknown {
                 self.record(Fact::StartedUnderLock { class, monitor, locked_at });
             }

@@ -8,7 +8,7 @@ use super::frame::Activation;
 use super::heap::Heap;
 use super::{Machine, Value};
 
-/// A loop that has not settled after this many widening rounds is left.
+/// A loop that has not settled after this many widening rounds is skipped.
 const MAX_WIDENINGS: u32 = 10;
 
 pub(super) struct Loop<'w> {
@@ -54,6 +54,7 @@ impl<'w> Machine<'w> {
         }
         this.uncertain_rounds += 1;
         if this.uncertain_rounds > MAX_WIDENINGS {
+            self.skip_loop(frame, header..=frame.loops[index].end);
             return false;
         }
         if let Some((mut registers, heap)) = this.summary.take() {

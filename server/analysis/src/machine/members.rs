@@ -1,7 +1,7 @@
 //! Resolving fields and methods (JVMS 5.4.3) and selecting the method that a call runs (JVMS 5.4.6).
 
 use model::ir::MemberRef;
-use model::{Field, Flags, Method, Name};
+use model::{Class, Field, Flags, Method, Name};
 use rustc_hash::FxHashMap;
 
 use super::{ClassId, Flow, Machine, Member};
@@ -45,27 +45,28 @@ impl<'w> Machine<'w> {
         if let Some(&field) = self.members.fields.get(&(from, reference)) {
             return Ok(field);
         }
-        let matches = |field: &Field| field.name == reference.name && field.descriptor == reference.descriptor;
-        let field = self.resolve_class(from, reference.class)?.and_then(|class| self.find_field(class, &matches));
+        let index_in = |class: &Class| class.field_index(reference.name, reference.descriptor);
+        let field = self.resolve_class(from, reference.class)?.and_then(|class| self.find_field(class, index_in));
         field.map_or(Ok(()), |field| self.check_member(from, Member::Field(field)))?;
         self.members.fields.insert((from, reference), field);
         Ok(field)
     }
 
     pub fn field_named(&self, class: ClassId, name: &str) -> Option<FieldId> {
-        self.find_field(class, &|field| field.name == name)
+        self.find_field(class, |class| class.fields.iter().position(|field| field.name == name))
     }
 
     /// Looks in each class up the chain, and in its interfaces before its superclass.
-    fn find_field(&self, class: ClassId, matches: &dyn Fn(&Field) -> bool) -> Option<FieldId> {
+    fn find_field(&self, class: ClassId, index_in: impl Fn(&Class) -> Option<usize>) -> Option<FieldId> {
         let with_interfaces = |class: ClassId| {
             let inherited =
                 self.classes[class].interfaces.iter().flat_map(|&each| self.classes[each].supertypes.iter());
             std::iter::once(class).chain(inherited.copied())
         };
-        self.classes.lineage(class).flat_map(with_interfaces).find_map(|class| {
-            Some(self.field_id(class, self.classes[class].declared()?.fields.iter().position(matches)?))
-        })
+        self.classes
+            .lineage(class)
+            .flat_map(with_interfaces)
+            .find_map(|class| Some(self.field_id(class, index_in(self.classes[class].declared()?)?)))
     }
 
     pub fn field_id(&self, class: ClassId, index: usize) -> FieldId {
