@@ -86,6 +86,27 @@ fn follows_the_disk_without_help_from_the_client() {
 }
 
 #[test]
+fn a_folder_that_git_starts_to_ignore_is_left_out() {
+    let folder = Folder::with([("Limits.java", LIMITS), ("Config.java", CONFIG), ("generated/Pool.java", POOL)]);
+    let mut client = Client::start(&folder);
+    client.settle().wait_for_rules("generated/Pool.java", EARLY);
+    folder.write(".gitignore", "generated/\n");
+    client.wait_for_rules("generated/Pool.java", &[]);
+}
+
+#[test]
+fn a_snapshot_knows_what_changed_before_the_watcher_ran() {
+    let files = ["Gone.java", "Read.java", "Same.java", "Unread.java"];
+    let folder = Folder::with(files.map(|file| (file, "class A {}")));
+    let options = project::Options { roots: vec![folder.path().into()], ..Default::default() };
+    let snapshot = clinit::engine::Workspace::open(options).unwrap().snapshot();
+    assert!(files[1..3].iter().all(|file| snapshot.source(&folder.path().join(file)).is_some()));
+    fs::remove_file(folder.path().join("Gone.java")).unwrap();
+    ["Read.java", "Unread.java", "New.java"].iter().for_each(|file| folder.write(file, "class B {}"));
+    assert_eq!(snapshot.stale_files(), ["Gone.java", "Read.java", "New.java"].map(|file| folder.path().join(file)));
+}
+
+#[test]
 fn a_busy_log_file_does_not_hold_up_the_whole_check() {
     let folder = Folder::with([("src/Pool.java", POOL)]);
     let mut client = Client::start(&folder);

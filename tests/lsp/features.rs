@@ -218,3 +218,16 @@ fn a_field_after_a_step_that_always_throws_is_never_set() {
     assert_holds(&client.hover("A.java", "^a = 1"), &["is set in", "fails with `IllegalStateException`"]);
     assert_holds(&client.hover("A.java", "^c = 3"), &["is never set", "step 2 of 3"]);
 }
+
+#[test]
+fn hints_that_were_asked_for_before_the_whole_check_gain_what_it_finds() {
+    let folder = Folder::with([
+        ("A.java", "class A { static int x = B.peek(); static int limit = 8; }"),
+        ("B.java", "class B { static int peek() { return A.limit; } }"),
+    ]);
+    let mut client = Client::start(&folder);
+    let whole = client.open("B.java").whole("B.java");
+    client.request("textDocument/inlayHint", whole.clone());
+    let hints = client.settle().request("textDocument/inlayHint", whole);
+    assert!(hints.to_string().contains("still 0"), "{hints}");
+}

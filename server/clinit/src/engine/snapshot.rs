@@ -1,6 +1,6 @@
 //! The workspace at one moment.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use analysis::Place;
@@ -66,6 +66,11 @@ impl Snapshot {
 
     pub fn project(&self) -> &Project {
         &self.inputs.project
+    }
+
+    /// The source files that are no longer on disk as this snapshot has them. It walks the folders.
+    pub fn stale_files(&self) -> Vec<PathBuf> {
+        self.inputs.trees.iter().flat_map(|(&root, tree)| tree.stale_files(root)).collect()
     }
 
     fn is_indexing(&self) -> bool {

@@ -1,7 +1,7 @@
 //! The Java files under one source root. Each is read and parsed when it is first needed.
 
-use std::collections::BTreeMap;
-use std::path::Path;
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use model::{Module, Name};
@@ -30,9 +30,14 @@ impl Slot {
 
     /// The error says why the file cannot be read.
     pub fn parse(&self) -> Result<&Arc<SourceFile>, &String> {
-        let read = || project::read_source(Path::new(self.path.as_str()), self.encoding).map(Arc::from);
-        let text = || self.text.clone().map_or_else(read, Ok).map_err(|error| error.to_string());
+        let text = || self.text.clone().map_or_else(|| self.read(), Ok);
         self.parsed.get_or_init(|| Ok(Arc::new(SourceFile::parse(self.path, text()?)))).as_ref()
+    }
+
+    fn read(&self) -> Result<Arc<str>, String> {
+        project::read_source(Path::new(self.path.as_str()), self.encoding)
+            .map(Arc::from)
+            .map_err(|error| error.to_string())
     }
 
     pub fn if_parsed(&self) -> Option<&Arc<SourceFile>> {
@@ -77,6 +82,16 @@ impl Tree {
         if self.is_indexed() && old.is_none_or(|old| classes(&old) != classes(&slot)) {
             self.index = OnceLock::new();
         }
+    }
+
+    /// The files under `root` that have come or gone since the tree was made, or changed since they were read.
+    pub fn stale_files(&self, root: Name) -> Vec<PathBuf> {
+        let on_disk: BTreeSet<_> = project::source_files(root).iter().map(|path| path_name(path)).collect();
+        let has_changed = |slot: &Slot| slot.if_parsed().is_some_and(|file| slot.read().as_ref() != Ok(file.text()));
+        let closed = self.files.values().filter(|slot| slot.text.is_none());
+        let old = closed.filter(|slot| !on_disk.contains(&slot.path) || has_changed(slot)).map(|slot| &slot.path);
+        let new = on_disk.iter().filter(|path| !self.files.contains_key(path));
+        old.chain(new).map(|path| path.as_str().into()).collect()
     }
 
     pub fn is_indexed(&self) -> bool {

@@ -26,7 +26,8 @@ type Observations = Arc<Vec<(Span, Observation)>>;
 #[derive(Default)]
 pub(super) struct Answers {
     orders: DashMap<(usize, Name, bool, bool), Option<Arc<Order>>>,
-    observations: DashMap<(Name, bool), Observations>,
+    /// Also by the entries outside the file, which the checks add to.
+    observations: DashMap<(Name, Vec<Entry>, bool), Observations>,
 }
 
 pub struct View<'s> {
@@ -194,24 +195,28 @@ impl<'s> View<'s> {
     /// What the instructions of a source file saw, by their span, on the runs that reach them.
     pub fn observations(&self, path: &Path) -> Observations {
         let (cache, name) = (&self.snapshot.answers.observations, path_name(path));
-        if let Some(known) = cache.get(&(name, self.is_exact())) {
+        let key = (name, self.entries_concerning(name), self.is_exact());
+        if let Some(known) = cache.get(&key) {
             return known.clone();
         }
-        let observations = Arc::new(answer(|| self.observe(path).unwrap_or_default()));
-        cache.insert((name, self.is_exact()), Arc::clone(&observations));
+        let observations = Arc::new(answer(|| self.observe(path, key.1.clone()).unwrap_or_default()));
+        cache.insert(key, Arc::clone(&observations));
         observations
     }
 
-    fn observe(&self, path: &Path) -> Option<Vec<(Span, Observation)>> {
-        let (root, file) = self.file(path)?;
+    /// Some of the entries whose findings have a place in this file.
+    fn entries_concerning(&self, file: Name) -> Vec<Entry> {
         let concerns = self.snapshot.memo.concerns.iter();
-        let mut outside: Vec<_> = concerns
-            .filter(|each| each.0 == file.path() && each.1.0 == self.world.index)
-            .map(|each| each.1.1)
-            .collect();
-        outside.sort();
-        outside.retain(|entry| entry.loader < self.unit().loaders.len());
-        outside.truncate(MAX_OUTSIDE_RUNS);
+        let here = concerns.filter(|each| each.0 == file && each.1.0 == self.world.index);
+        let mut entries: Vec<_> = here.map(|each| each.1.1).collect();
+        entries.sort();
+        entries.retain(|entry| entry.loader < self.unit().loaders.len());
+        entries.truncate(MAX_OUTSIDE_RUNS);
+        entries
+    }
+
+    fn observe(&self, path: &Path, outside: Vec<Entry>) -> Option<Vec<(Span, Observation)>> {
+        let (root, file) = self.file(path)?;
         let mut entries = [self.entries_in(root, file), outside].concat();
         if self.snapshot.inputs.trees.values().map(|tree| tree.files.len()).sum::<usize>() <= MAX_FILES_FOR_MAINS {
             entries.extend(self.mains());

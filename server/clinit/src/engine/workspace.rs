@@ -127,6 +127,7 @@ impl Workspace {
             return folders.chain(looked_in).any(|folder| path.starts_with(folder.as_str()));
         }
         name.rsplit_once('.').is_some_and(|(_, extension)| PROGRAM_EXTENSIONS.contains(&extension))
+            || name == ".gitignore"
             || path.is_dir()
             || project.build_files.iter().any(|file| file.starts_with(path))
             || folders.any(|folder| path.starts_with(folder.as_str()))

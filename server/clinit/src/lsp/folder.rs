@@ -251,6 +251,7 @@ impl Folder {
     /// Work that brings the watcher up to date. It walks the folders, so it is for a worker.
     fn watch(&self, workers: &Workers) -> impl FnOnce() + Send + use<> {
         let (watcher, reach, events) = (self.watcher.clone(), self.reach.clone(), workers.events.clone());
+        let snapshot = self.snapshot.clone();
         move || {
             let mut watcher = watcher.lock().unwrap_or_else(PoisonError::into_inner);
             if watcher.as_ref().is_none_or(|watcher| !watcher.covers(&reach)) {
@@ -259,6 +260,11 @@ impl Folder {
                     _ = events.send(Event::CannotWatch(failure.to_string()));
                 }
                 *watcher = Some(started);
+                // What changed before the watcher ran has no event.
+                let missed = snapshot.map(|snapshot| snapshot.stale_files()).unwrap_or_default();
+                if !missed.is_empty() {
+                    _ = events.send(Event::ChangedOnDisk(missed));
+                }
             }
         }
     }
