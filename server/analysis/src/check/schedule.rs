@@ -4,7 +4,6 @@
 //! allowance is spent, and the least after that. Only steps count, so neither threads nor caches change the result.
 
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
 
 use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -20,6 +19,8 @@ const STEPS_FOR_EACH_METHOD: u64 = 1_000;
 const STEPS_FOR_SHORT_TRIES: u64 = 15_000_000;
 const STEPS_FOR_USUAL_TRIES: u64 = 5_000_000;
 const STEPS_FOR_CHAINS: u64 = 10_000_000;
+/// Keeps the threads busy when little of the allowance is left.
+const SMALLEST_BATCH: usize = 16;
 
 /// An entry, with the index of the class path that it runs on.
 pub type Job = (usize, Entry);
@@ -48,29 +49,23 @@ pub fn run_all(mut jobs: Vec<Job>, methods: usize, run: Runner<'_>) -> Vec<Finis
     finished
 }
 
-/// Threads take the jobs in order, and each goes by what the finished ones have spent. The few that thereby get too
-/// much are run again.
-fn run_in_order(jobs: &[Job], allowance: &mut u64, run: Runner<'_>) -> Vec<Finished> {
-    let effort_after = |spent: u64| if spent < *allowance { Effort::Usual } else { Effort::Least };
-    let (next, spent) = (AtomicUsize::new(0), AtomicU64::new(0));
-    let take_one = |_| {
-        let effort = effort_after(spent.load(Relaxed));
-        let index = next.fetch_add(1, Relaxed);
-        let outcome = run(jobs[index], effort)?;
-        spent.fetch_add(outcome.steps, Relaxed);
-        Some((index, outcome))
-    };
-    let mut attempts: Vec<_> = (0..jobs.len()).into_par_iter().with_max_len(8).filter_map(take_one).collect();
-    attempts.sort_by_key(|&(index, _)| index);
-    let mut spent = 0;
-    let settle = |(index, outcome): (usize, Arc<Outcome>)| {
-        let outcome =
-            if outcome.effort == effort_after(spent) { outcome } else { run(jobs[index], effort_after(spent))? };
-        spent += outcome.steps;
-        Some((jobs[index], outcome))
-    };
-    let finished = attempts.into_iter().filter_map(settle).collect();
-    *allowance = allowance.saturating_sub(spent);
+/// Runs the jobs in batches, each as large as the rest of the allowance could pay for if all its runs gave up.
+fn run_in_order(mut jobs: &[Job], allowance: &mut u64, run: Runner<'_>) -> Vec<Finished> {
+    let mut finished = Vec::new();
+    while !jobs.is_empty() {
+        let limits = jobs.iter().map(|&(_, entry)| Effort::Usual.mode(entry).steps);
+        let affordable =
+            limits.scan(*allowance, |left, limit| left.checked_sub(limit).map(|rest| *left = rest)).count();
+        let (effort, size) = match allowance {
+            0 => (Effort::Least, jobs.len()),
+            _ => (Effort::Usual, affordable.max(SMALLEST_BATCH).min(jobs.len())),
+        };
+        let (batch, rest) = jobs.split_at(size);
+        let done: Vec<_> = batch.par_iter().with_max_len(8).filter_map(|&job| Some((job, run(job, effort)?))).collect();
+        *allowance = allowance.saturating_sub(done.iter().map(|(_, outcome)| outcome.steps).sum());
+        finished.extend(done);
+        jobs = rest;
+    }
     finished
 }
 
@@ -111,4 +106,54 @@ pub fn follow_long_chains(finished: &[Finished], run: Runner<'_>) -> (Vec<Finish
         deep.extend(chain);
     }
     (deep, left)
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Mutex;
+
+    use model::Name;
+
+    use super::*;
+
+    /// Runs entries that need these numbers of steps, and gives each run that was started.
+    fn schedule(needs: &[u64], threads: usize) -> (Vec<Finished>, Vec<(usize, u64)>) {
+        let entry = Entry { class: Name::new("A"), loader: 0, action: Action::Initialize { host: None } };
+        let started = Mutex::new(Vec::new());
+        let run = |(index, entry): Job, effort: Effort| {
+            let limit = effort.mode(entry).steps;
+            started.lock().unwrap().push((index, limit));
+            Some(Arc::new(Outcome {
+                entry,
+                effort,
+                steps: needs[index].min(limit),
+                gave_up: needs[index] > limit,
+                met_long_chain: false,
+                follow_ups: Vec::new(),
+                files: Vec::new(),
+                covered: Vec::new(),
+                findings: Vec::new(),
+                holds: Default::default(),
+            }))
+        };
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+        let finished = pool.install(|| run_all((0..needs.len()).map(|index| (index, entry)).collect(), 0, &run));
+        let mut started = started.into_inner().unwrap();
+        started.sort();
+        (finished, started)
+    }
+
+    #[test]
+    fn a_modest_entry_after_hundreds_of_endless_ones_is_finished() {
+        let needs = [vec![u64::MAX; 500], vec![SHORT_STEPS]].concat();
+        assert!(!schedule(&needs, 2).0[500].1.gave_up);
+    }
+
+    #[test]
+    fn the_same_runs_are_started_on_any_number_of_threads() {
+        let needs: Vec<_> = (0..1_000).map(|index| index * 7_919 % 400_000).collect();
+        let started = schedule(&needs, 1).1;
+        assert!(started.iter().any(|&(_, limit)| limit == LEAST_STEPS));
+        assert_eq!(started, schedule(&needs, 7).1);
+    }
 }
