@@ -82,9 +82,13 @@ fn branch_switch(sources: &Path) {
     files.sort();
     files.dedup();
     let (last, others) = files[..SWITCHED_FILES].split_last().unwrap();
-    others.iter().for_each(|file| write(file, &with_members(file, "static final int BRANCH = 2;").0));
-    let (text, line) = with_members(last, "static int early = later; static int later = 1;");
-    write(last, &text);
-    let shown = milliseconds(|| editor.wait_for_fault(Spot { file: last, line, column: 0 }, true));
+    let texts: Vec<_> =
+        others.iter().map(|file| (file, with_members(file, "static final int BRANCH = 2;").0)).collect();
+    let (faulty, line) = with_members(last, "static int early = later; static int later = 1;");
+    let shown = milliseconds(|| {
+        texts.iter().for_each(|(file, text)| write(file, text));
+        write(last, &faulty);
+        editor.wait_for_fault(Spot { file: last, line, column: 0 }, true);
+    });
     time(&format!("branch switch of {SWITCHED_FILES} files, to the finding in one that is not open"), shown);
 }

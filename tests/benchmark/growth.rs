@@ -9,11 +9,13 @@ use crate::inputs::{Inputs, java_files, read, write};
 use crate::peers::EDITED;
 use crate::process::{processor_milliseconds, resident_megabytes, run_clinit};
 use crate::table::{figure, header, memory, row, time};
-use crate::typing::Switch;
+use crate::typing::{Switch, open};
 
 const EDITS: usize = 10_000;
 /// After this many edits the typist pauses, and the whole workspace is checked.
 const EDITS_BETWEEN_PAUSES: usize = 500;
+/// After this many edits a field gets a name that the server has not seen.
+const EDITS_BETWEEN_RENAMES: usize = 10;
 const IDLE_SECONDS: u64 = 10;
 
 pub fn measure(inputs: &Inputs) {
@@ -86,8 +88,13 @@ fn long_session(sources: &Path) {
     let (mut editor, file) = (Editor::of_clinit(sources), sources.join(EDITED));
     let other = file.with_file_name("Objects.java");
     let mut switch = Switch::early_read(&mut editor, &file, &other);
+    let renamed = file.with_file_name("Optional.java");
+    let name = open(&mut editor, &renamed, "static int field00000 = 1;", "field00000");
     header("a long session on java.base", &["clinit"]);
     for edit in 1..=EDITS {
+        if edit % EDITS_BETWEEN_RENAMES == 0 {
+            editor.overwrite(name, &format!("field{edit:05}"));
+        }
         switch.flip(&mut editor);
         if edit % EDITS_BETWEEN_PAUSES == 0 {
             editor.wait_for_whole_check();

@@ -21,7 +21,7 @@ pub struct Switch<'a> {
 }
 
 /// Opens a file with `members` added, and gives the place of `word` in them.
-fn open<'a>(editor: &mut Editor, file: &'a Path, members: &str, word: &str) -> Spot<'a> {
+pub fn open<'a>(editor: &mut Editor, file: &'a Path, members: &str, word: &str) -> Spot<'a> {
     let (text, line) = with_members(file, members);
     editor.open(file, &text);
     Spot { file, line, column: members.find(word).unwrap() }
