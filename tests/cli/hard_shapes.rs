@@ -195,3 +195,18 @@ fn a_class_with_thousands_of_fields_is_read_in_full() {
     let fields = repeated(3_000, |n| format!("static Object o{n} = new Object();\n"));
     assert_eq!(check_source(&format!("class Shape {{ {fields} {LATE_READ} }}")), ["read-before-init"]);
 }
+
+#[test]
+fn a_cycle_that_closes_after_long_work_in_both_classes() {
+    let class = |name: &str, other: &str| {
+        format!(
+            "class {name} {{
+                static {{ for (int i = 0; i < 100; i++) work(); use(); }}
+                static void work() {{ for (int i = 0; i < 100; i++) {{}} }}
+                static void use() {{ {other}.touch(); }}
+                static void touch() {{}}
+            }}"
+        )
+    };
+    assert_eq!(check_source(&(class("A", "B") + &class("B", "A"))), ["init-deadlock"]);
+}

@@ -164,6 +164,13 @@ impl<'w> Machine<'w> {
         self.depth < self.mode.depth && !self.gave_up() && (self.certain || within_share)
     }
 
+    /// Late in a run, the initializer of another class runs each method only once. That still shows which classes it
+    /// starts, and its own entry does the rest.
+    fn is_repeated_elsewhere(&mut self, method: MethodId) -> bool {
+        let [_, .., innermost] = &self.initializing[..] else { return false };
+        self.steps > self.mode.repeating_steps && !self.late_calls.insert((innermost.class, method))
+    }
+
     /// Runs exactly this method.
     pub fn invoke(&mut self, id: MethodId, arguments: &[Value]) -> Flow<Value> {
         if let Some(result) = self.try_intrinsic(id.class, id, arguments) {
@@ -171,11 +178,12 @@ impl<'w> Machine<'w> {
         }
         let class = &self.classes[id.class];
         let (speculative, declared) = (class.only_computes, class.declared());
+        let is_preinitialized = class.preinitialized;
         let followed = match speculative {
             true => self.depth < self.mode.depth && !self.gave_up(),
             false => {
                 let is_affordable = self.steps < self.mode.library_steps || self.is_own(id.class);
-                !class.preinitialized && self.follows_calls() && is_affordable
+                !is_preinitialized && self.follows_calls() && is_affordable && !self.is_repeated_elsewhere(id)
             }
         };
         let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));

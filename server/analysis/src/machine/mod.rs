@@ -87,6 +87,8 @@ pub(crate) struct Mode {
     pub jdk_steps: u64,
     /// What all such calls may take in the initializers of other classes, which have their own entries.
     pub jdk_steps_elsewhere: u64,
+    /// Past this, the initializers of other classes run each method only once.
+    pub repeating_steps: u64,
     /// How many calls deep an uncertain path is followed.
     pub uncertain_depth: u32,
     /// Calls below this many frames are not followed.
@@ -133,6 +135,8 @@ pub(crate) struct Machine<'w> {
     /// The step at which the JDK's code that is running is given up.
     speculation_ends: u64,
     jdk_steps_elsewhere: u64,
+    /// The calls that an initializer has made past [`Mode::repeating_steps`].
+    late_calls: FxHashSet<(ClassId, MethodId)>,
     /// Code of the user's is in the hands of code that is not followed.
     code_escaped: bool,
     /// A chain of initializers was longer than the mode follows.
@@ -177,6 +181,7 @@ impl<'w> Machine<'w> {
             uncertain_steps: 0,
             speculation_ends: u64::MAX,
             jdk_steps_elsewhere: 0,
+            late_calls: FxHashSet::default(),
             code_escaped: false,
             met_long_chain: false,
             met_chance: false,

@@ -16,6 +16,7 @@ impl Mode {
         uncertain_steps: 300_000,
         jdk_steps: 500_000,
         jdk_steps_elsewhere: u64::MAX,
+        repeating_steps: u64::MAX,
         uncertain_depth: 12,
         depth: 16_000,
         nested_initializers: 8_000,
@@ -30,6 +31,7 @@ impl Mode {
             iterations: 1_100,
             jdk_steps: 30_000,
             jdk_steps_elsewhere: 20_000,
+            repeating_steps: 20_000,
             depth: 600,
             nested_initializers: 32,
             ..Mode::EXACT
@@ -39,6 +41,7 @@ impl Mode {
                 past_is_unknown: false,
                 steps: 1_000_000,
                 jdk_steps_elsewhere: u64::MAX,
+                repeating_steps: u64::MAX,
                 uncertain_steps: 50_000,
                 uncertain_depth: 8,
                 ..mode
