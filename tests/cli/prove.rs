@@ -258,6 +258,17 @@ fn a_deadlock_that_only_reflection_could_cause_is_not_reproduced() {
 }
 
 #[test]
+fn a_method_that_cannot_be_called_still_starts_its_class() {
+    let source = "abstract class A { static int first = A.late; static int late = 1; void run() {} }";
+    let folder = Folder::with([("A.java", source)]);
+    let (verdict, evidence) = prove_changed(folder.path(), "read-before-init", Duration::from_secs(60), |witness| {
+        witness.entries[0].action = Action::Call { name: Name::new("run"), descriptor: Name::new("()V") };
+    });
+    assert_eq!(verdict, Verdict::Reproduced, "{evidence}");
+    assert_holds(&evidence, &["started from the first use of A"]);
+}
+
+#[test]
 fn a_class_inside_a_private_class_is_not_started_first() {
     let source = "class A { static A one = new B(); } class B extends A {}
         class Outer { private static class Hidden { static class C { static C one = new D(); } static class D extends C {} } }";

@@ -41,8 +41,9 @@ impl Start {
     }
 }
 
-/// The witness's own entries come first. Where those need arguments, which can only be made up, the `main` methods
-/// that lead to them follow. Last comes the finding's own method or class, without the way there.
+/// The witness's own entries come first. Where those need arguments, which can only be made up, the first use of their
+/// class and the `main` methods that lead to them follow. Last comes the finding's own method or class, without the way
+/// there.
 pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     let mut own = finding.witness.entries.clone();
     if own.is_empty() {
@@ -51,7 +52,9 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     let mut substitutes = match own[..] {
         [] => return Vec::new(),
         [entry @ Entry { action: Action::Call { .. }, .. }] => {
-            [ways_into(view, entry), mains_using(view, entry)].concat()
+            // The fault may lie in the initializer that the call starts.
+            let first_use = vec![Entry { action: action_of(None), ..entry }];
+            [ways_into(view, entry), first_use, mains_using(view, entry)].concat()
         }
         _ => Vec::new(),
     };
