@@ -51,7 +51,10 @@ fn run(Cli { command, workspace }: Cli) -> Result {
             terminal::print(&String::from_utf8_lossy(&script))?;
             Ok(ExitCode::SUCCESS)
         }
-        Command::Lsp { stdio: _ } => Ok(crate::lsp::serve(workspace.options(Vec::new()))),
+        Command::Lsp { stdio: _ } => {
+            engine::lower_background_priority();
+            Ok(crate::lsp::serve(workspace.options(Vec::new())))
+        }
     }
 }
 

@@ -21,6 +21,6 @@ mod world;
 
 pub use check::{Report, Summary};
 pub use snapshot::{Location, Snapshot};
-pub use threads::{answer, start_threads};
+pub use threads::{answer, lower_background_priority, start_threads};
 pub use view::{View, methods_mentioning};
 pub use workspace::Workspace;

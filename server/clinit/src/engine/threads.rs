@@ -57,6 +57,17 @@ pub fn answer<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     if on_deep_stack { work() } else { QUESTIONS.install(work) }
 }
 
+/// Makes checks of the whole workspace give way to questions, and to the editor. With all cores busy, a hover would
+/// otherwise wait for a time slice at each change of thread.
+pub fn lower_background_priority() {
+    #[cfg(target_os = "linux")]
+    CHECKS.spawn_broadcast(|_| {
+        const NICENESS: i32 = 7;
+        // SAFETY: the call touches no memory. On Linux it applies to this thread alone.
+        unsafe { libc::nice(NICENESS) };
+    });
+}
+
 pub(super) fn in_background<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     CHECKS.install(work)
 }
