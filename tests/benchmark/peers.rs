@@ -5,6 +5,8 @@ use std::process::Command;
 use std::thread;
 use std::time::Duration;
 
+use serde_json::Value;
+
 use crate::editor::Editor;
 use crate::inputs::{Inputs, java_files, write};
 use crate::process::{Cost, median, peak_megabytes, run, run_clinit};
@@ -66,7 +68,7 @@ fn type_in(mut editor: Editor, file: &Path) -> Session {
     let (first, place) = (editor.milliseconds_since_start(), switch.fault.params());
     editor.settle();
     let edit = switch.median_edit(&mut editor);
-    let hover = median((0..20).map(|_| timed_request(&mut editor, HOVER, &place)));
+    let hover = median_hover(&mut editor, &place);
     let fresh_hover = switch.median_request(&mut editor, HOVER, &place);
     Session { first, edit, hover, fresh_hover, megabytes: peak_megabytes(editor.process()).unwrap() }
 }
@@ -83,8 +85,13 @@ fn hover_while_indexing(sources: &Path, file: &Path) -> f64 {
     let mut editor = Editor::of_clinit(sources);
     let place = Switch::forward_reference(&mut editor, file).fault.params();
     thread::sleep(Duration::from_millis(200));
+    median_hover(&mut editor, &place)
+}
+
+/// With a pause before each, so that the server has to wake as it does for a user.
+fn median_hover(editor: &mut Editor, place: &Value) -> f64 {
     median((0..20).map(|_| {
         thread::sleep(Duration::from_millis(25));
-        timed_request(&mut editor, HOVER, &place)
+        timed_request(editor, HOVER, place)
     }))
 }
