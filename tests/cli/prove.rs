@@ -58,6 +58,12 @@ fn the_jars_of_a_modular_workspace_run_as_modules() {
 }
 
 #[test]
+fn a_module_is_proved_on_the_class_path_of_the_one_that_uses_it() {
+    let text = case("linking/sibling-module-meets-older-version").clinit(&["prove"]).exits(1).stdout;
+    assert_holds(&text, &["got java.lang.NoSuchMethodError", "Reproduced 1 of 1"]);
+}
+
+#[test]
 fn main_gets_the_arguments() {
     let folder =
         without_gone("class Main { public static void main(String[] a) { if (a[1].equals(\"-x\")) Lib.run(); } }");

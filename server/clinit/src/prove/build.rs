@@ -46,6 +46,9 @@ enum Extent {
     Partial,
 }
 
+/// The files and the class path of one run of javac.
+type Compilation = (Extent, Vec<String>, Vec<Root>);
+
 /// What one finding needs of the sources.
 struct Needs {
     files: Vec<Name>,
@@ -57,7 +60,7 @@ pub struct Builder<'s> {
     pub kit: Kit,
     snapshot: &'s Snapshot,
     /// The kit's folder for each run of javac.
-    compiled: FxHashMap<(Extent, Vec<String>), Result<String>>,
+    compiled: FxHashMap<Compilation, Result<String>>,
     unpacked: FxHashMap<Root, String>,
 }
 
@@ -74,7 +77,14 @@ impl<'s> Builder<'s> {
         let needed: Vec<_> = origins.map(Origin::path).collect();
         // The class files may be the very copies that the sources hide.
         let needs = Needs { files: needed, takes_class_files: finding.rule != "shadowed-class" };
-        view.unit().loaders.iter().map(|loader| self.path(view.unit(), &loader.path, &needs)).collect()
+        // The code at fault is built against its own module's versions, whichever it meets at run time.
+        let mut unit = view.unit().clone();
+        if finding.place.source_span().is_some() {
+            let owner = self.snapshot.view(Some(Path::new(finding.place.path().as_str())));
+            unit.compile_path.retain(|root| !owner.unit().compile_path.contains(root));
+            unit.compile_path.splice(..0, owner.unit().compile_path.iter().copied());
+        }
+        unit.loaders.iter().map(|loader| self.path(&unit, &loader.path, &needs)).collect()
     }
 
     fn path(&mut self, unit: &Unit, roots: &[Root], needs: &Needs) -> Result<Vec<PathEntry>> {
@@ -131,7 +141,7 @@ impl<'s> Builder<'s> {
     fn compile(&mut self, unit: &Unit, extent: Extent, mut files: Vec<String>) -> Result<String> {
         files.sort();
         files.dedup();
-        let key = (extent, files);
+        let key = (extent, files, unit.compile_path.clone());
         if let Some(known) = self.compiled.get(&key) {
             return known.clone();
         }

@@ -19,7 +19,7 @@ use self::build::{Builder, PathEntry};
 use self::kit::Kit;
 use self::plan::Plan;
 pub use self::process::{catch_interrupts, is_interrupted};
-use crate::engine::Snapshot;
+use crate::engine::{Snapshot, View};
 use crate::render::path_and_line;
 
 /// The oldest JDK that compiles the driver.
@@ -86,8 +86,12 @@ impl<'s> Prover<'s> {
     }
 
     fn attempt(&mut self, name: &str, finding: &Finding) -> Result<Proof> {
-        let source = finding.places().find(|place| place.source_span().is_some());
-        let view = self.snapshot.view(source.map(|place| Path::new(place.path().as_str())));
+        // A module's code may fail only on the class path of another, where the witness starts.
+        let sources = finding.places().filter(|place| place.source_span().is_some());
+        let files: Vec<_> = sources.map(|place| Path::new(place.path().as_str())).collect();
+        let has_entries = |view: &View| finding.witness.entries.iter().all(|entry| view.class(entry.class).is_some());
+        let view = files.iter().map(|&file| self.snapshot.view(Some(file))).find(has_entries);
+        let view = view.unwrap_or_else(|| self.snapshot.view(files.first().copied()));
         if finding.rule == "forward-reference" {
             return self.builder.rejection(view.unit(), finding.place);
         }
