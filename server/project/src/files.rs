@@ -23,6 +23,11 @@ pub(crate) fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
     resolved
 }
 
+/// The offset of the last byte of each LF, CR or CRLF. Java and XML end their lines alike.
+pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
+    text.match_indices(['\n', '\r']).map(|(at, _)| at).filter(|&at| !text[at..].starts_with("\r\n"))
+}
+
 /// A path as the model names it.
 pub fn path_name(path: &Path) -> Name {
     Name::new(&path.to_string_lossy())

@@ -27,7 +27,7 @@ use std::sync::Arc;
 
 pub use encoding_rs::Encoding;
 pub use error::Error;
-pub use files::path_name;
+pub use files::{line_ends, path_name};
 pub use jdk::Jdk;
 pub use lists::abridged;
 pub use model::loader::{Dependency, LostVersion};

@@ -114,9 +114,10 @@ impl SettingsFile {
     pub(crate) fn settings(&self) -> Result<Settings, Error> {
         let mut exclude = GitignoreBuilder::new(&self.folder);
         for glob in &self.keys.exclude {
-            exclude
-                .add_line(None, glob.get_ref().strip_prefix("./").map_or(glob.get_ref(), |_| &glob.get_ref()[1..]))
-                .map_err(|error| self.error(glob.span(), error))?;
+            // `./gen` means `/gen`, which is how a glob is tied to the top folder.
+            let text = glob.get_ref();
+            let line = if text.starts_with("./") { &text[1..] } else { text };
+            exclude.add_line(None, line).map_err(|error| self.error(glob.span(), error))?;
         }
         let rules = self.keys.rules.iter();
         Ok(Settings {

@@ -33,8 +33,7 @@ impl Element {
         let body = text.trim_start();
         let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(body, options).map_err(|error| error.to_string())?;
-        let ends = text.match_indices(['\n', '\r']).map(|(offset, _)| offset);
-        let breaks: Vec<_> = ends.filter(|&offset| !text[offset..].starts_with("\r\n")).collect();
+        let breaks: Vec<_> = files::line_ends(&text).collect();
         let line_at = |offset| 1 + breaks.partition_point(|&at| at < offset + text.len() - body.len()) as u32;
         Ok(Element::of(document.root_element(), &line_at, MAX_DEPTH))
     }

@@ -215,7 +215,6 @@ impl Binder {
         Initializer { field: self.field_of(class, unit).map(|field| field.index as usize), span }
     }
 
-    /// The declared fields come first, so a field has one index in its symbol and in the summary.
     fn apply(&self, changes: Changes, method: &mut Method, recipe: &mut Recipe) {
         let constructor = match *recipe {
             Recipe::Method(id) if method.name == "<init>" => self.method(id),
@@ -231,6 +230,7 @@ impl Binder {
         }
     }
 
+    /// The declared fields come first, so a field has one index in its symbol and in the summary.
     fn field_summaries(&self, class: ClassId, span: Span) -> Vec<Field> {
         let declared = self.fields(class).map(|id| {
             let (field, descriptor) = (self.field(id), self.field_descriptor(id));

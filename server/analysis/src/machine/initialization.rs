@@ -4,12 +4,12 @@ use std::rc::Rc;
 
 use model::{Class, Flags, name};
 
-/// Of the monitors that are held when a class starts, the innermost are noted. A chain under locks holds thousands.
-const MAX_NOTED_MONITORS: usize = 16;
-
 use super::{
     ClassId, Fact, Flow, FrameKind, InitState, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
 };
+
+/// Of the monitors that are held when a class starts, the innermost are noted. A chain under locks holds thousands.
+const MAX_NOTED_MONITORS: usize = 16;
 
 /// A class on the running thread's stack of initializations.
 #[derive(Clone, Copy, Debug)]

@@ -44,7 +44,7 @@ impl Machine<'_> {
         is_for_javac || is_generated || self.has_other_jdk() && self.classes[class].in_jdk
     }
 
-    pub(super) fn is_made_in_code(&self, loader: LoaderId) -> bool {
+    pub fn is_made_in_code(&self, loader: LoaderId) -> bool {
         self.loaders[loader].declared.is_none()
     }
 

@@ -16,7 +16,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         }
         let (loader, error) = &m.identity.link_errors[error];
         let is_about_receiver = matches!(error, LinkError::Incompatible(_, Incompatibility::LacksInterface(_)));
-        if m.loaders[*loader].declared.is_some() && !is_about_receiver {
+        if !m.is_made_in_code(*loader) && !is_about_receiver {
             continue;
         }
         let (rule, mut message) = describe_link_error(m, error);

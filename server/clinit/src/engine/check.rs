@@ -46,7 +46,7 @@ pub struct Summary {
 #[derive(Default)]
 struct Runs {
     finished: Vec<Finished>,
-    /// How many of those differ.
+    /// How many jobs there were. A deep run repeats one of them.
     entries: usize,
     /// The jobs that spent a budget.
     unfinished: Vec<Job>,

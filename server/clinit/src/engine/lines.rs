@@ -5,8 +5,7 @@ pub(super) struct Lines(Vec<usize>);
 
 impl Lines {
     pub fn of(text: &str) -> Lines {
-        let ends = text.match_indices(['\n', '\r']).filter(|&(at, _)| !text[at..].starts_with("\r\n"));
-        Lines(std::iter::once(0).chain(ends.map(|(at, _)| at + 1)).collect())
+        Lines(std::iter::once(0).chain(project::line_ends(text).map(|end| end + 1)).collect())
     }
 
     /// Both from 1, and the column in characters.
