@@ -10,7 +10,7 @@ fn main() -> Result<(), Error> {
     let start = Instant::now();
     let project = load(&Options { roots, run_build: !flags.is_empty(), ..Options::default() })?;
     eprintln!("loaded for Java {} in {:?}", project.java, start.elapsed());
-    for notice in &project.notices {
+    for notice in project.incomplete.iter().chain(&project.notices) {
         eprintln!("notice: {notice}");
     }
     for unit in &project.units {

@@ -60,7 +60,7 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
     loaders.extend(deployment.loaders);
 
     let complete = !layout.incomplete && !layout.has_unseen_classes && jvm.jdk.is_some() && deployment.gaps.is_empty();
-    survey.notices.extend(deployment.gaps);
+    survey.incomplete.extend(deployment.gaps);
     Unit {
         name: layout.name.clone(),
         scope: layout.scope,
@@ -88,13 +88,13 @@ fn drop_unusable_roots(units: &mut [Unit], storage: &Storage, survey: &mut Surve
         match storage.probe(root) {
             Ok(true) => continue,
             Ok(false) => missing.push(path.to_string()),
-            Err(error) => survey.notices.push(error.to_string()),
+            Err(error) => survey.incomplete.push(error.to_string()),
         }
         unusable.insert(root);
         survey.build_files.push(PathBuf::from(path.as_str()));
     }
     if !missing.is_empty() {
-        survey.notices.push(format!("the class path names files that do not exist: {}", abridged(&missing)));
+        survey.incomplete.push(format!("the class path names files that do not exist: {}", abridged(&missing)));
     }
     for unit in units {
         let dropped = paths(unit).flat_map(|path| path.extract_if(.., |root| unusable.contains(root))).count();

@@ -48,6 +48,8 @@ pub struct Options {
     pub scope: Scope,
     /// The user's consent to run Gradle or Maven, and with them the project's code.
     pub run_build: bool,
+    /// Advice then names the editor's settings, and not the command line's flags.
+    pub in_editor: bool,
 }
 
 pub struct Project {
@@ -61,8 +63,12 @@ pub struct Project {
     pub units: Vec<Unit>,
     /// The unit that `--module` and `--scope` name.
     pub selected: usize,
-    /// What the user should be told once, such as missing jars and how to get them.
+    /// What the user should be told once, though nothing goes unchecked because of it.
     pub notices: Vec<String>,
+    /// A sentence for each thing that cannot be checked, such as jars that are not fetched, with the cure if one is known.
+    pub incomplete: Vec<String>,
+    /// Maven or Gradle ran with [`Options::run_build`] and did not get the jars. `incomplete` says why.
+    pub build_failed: bool,
     /// With [`Options::run_build`], more of the class path could be found.
     pub needs_consent: bool,
     pub storage: Arc<Storage>,

@@ -34,6 +34,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         java: file.java()?.or(installed).unwrap_or(DEFAULT_JAVA),
         scope: options.scope,
         run_build: options.run_build,
+        in_editor: options.in_editor,
         build_files: vec![root.join(settings::FILE_NAME)],
         ..Survey::default()
     };
@@ -51,7 +52,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
 
     let release = layouts.iter().filter_map(|layout| layout.release).max();
     let java = file.java()?.or(installed.max(release)).unwrap_or(DEFAULT_JAVA);
-    survey.notices.extend(jdk_notice(installed, java));
+    note_jdk(installed, java, &mut survey);
     let ignores_versions =
         settings.jvm_options.iter().any(|option| option == "-Djdk.util.jar.enableMultiRelease=false");
     let storage = Arc::new(Storage::new(jdk.clone(), if ignores_versions { 8 } else { java }));
@@ -63,10 +64,24 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     let units = assembly::units(layouts, &file, &jvm, &storage, &mut survey)?;
 
     let selected = select(units.iter().map(|unit| (unit.name.as_str(), unit.scope)), options)?;
-    let Survey { mut notices, mut build_files, needs_consent, .. } = survey;
+    let Survey { mut notices, mut incomplete, build_failed, mut build_files, needs_consent, .. } = survey;
     dedup(&mut notices);
+    dedup(&mut incomplete);
     dedup(&mut build_files);
-    Ok(Project { root, settings, jdk, java, units, selected, notices, needs_consent, storage, build_files })
+    Ok(Project {
+        root,
+        settings,
+        jdk,
+        java,
+        units,
+        selected,
+        notices,
+        incomplete,
+        build_failed,
+        needs_consent,
+        storage,
+        build_files,
+    })
 }
 
 fn given_paths(options: &Options, current: &Path) -> Result<Vec<PathBuf>, Error> {
@@ -138,13 +153,16 @@ fn override_libraries(layouts: &mut [Layout], file: &SettingsFile, options: &Opt
     }
 }
 
-fn jdk_notice(installed: Option<u16>, java: u16) -> Option<String> {
+fn note_jdk(installed: Option<u16>, java: u16, survey: &mut Survey) {
+    let advice = if survey.in_editor { "set `clinit.jdk`" } else { "pass --jdk" };
     match installed {
-        None => Some("no JDK was found, so its classes are unknown; set JAVA_HOME or pass --jdk".to_owned()),
-        Some(installed) if installed != java => Some(format!(
-            "the project runs on Java {java}, but the JDK's classes are read from Java {installed}; pass --jdk to match"
+        None => {
+            survey.incomplete.push(format!("no JDK was found, so its classes are unknown; set JAVA_HOME or {advice}"))
+        }
+        Some(installed) if installed != java => survey.notices.push(format!(
+            "the project runs on Java {java}, but the JDK's classes are read from Java {installed}; {advice} to match"
         )),
-        Some(_) => None,
+        Some(_) => {}
     }
 }
 

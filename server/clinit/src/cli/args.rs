@@ -133,7 +133,7 @@ impl WorkspaceFlags {
             Scope::Main => project::Scope::Main,
             Scope::Test => project::Scope::Test,
         };
-        project::Options { roots, class_path, jdk, module, scope, run_build }
+        project::Options { roots, class_path, jdk, module, scope, run_build, in_editor: false }
     }
 }
 

@@ -62,7 +62,7 @@ fn run(Cli { command, workspace }: Cli) -> Result {
 fn open(options: project::Options) -> Result<&'static Snapshot> {
     let workspace = Box::leak(Box::new(Workspace::open(options).map_err(|error| error.to_string())?));
     let snapshot: &Snapshot = Box::leak(Box::new(workspace.snapshot()));
-    snapshot.project().notices.iter().for_each(|notice| terminal::notice(notice));
+    snapshot.project().incomplete.iter().chain(&snapshot.project().notices).for_each(|notice| terminal::notice(notice));
     Ok(snapshot)
 }
 

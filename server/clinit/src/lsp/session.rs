@@ -341,8 +341,8 @@ impl Session {
             }
             Outcome::Whole(result) => {
                 let notices = folder.finish_whole(result);
-                let general = folder.project().map_or(&[][..], |project| &project.notices);
-                general.iter().for_each(|notice| self.editor.show_once(notice));
+                let general = folder.project().into_iter().flat_map(|it| it.incomplete.iter().chain(&it.notices));
+                general.for_each(|notice| self.editor.show_once(notice));
                 notices.iter().for_each(|notice| self.editor.log_once(notice));
                 self.publish();
                 self.editor.refresh(&self.shared);

@@ -71,6 +71,7 @@ impl ProjectSettings {
             jdk: self.jdk.as_ref().and_then(resolved).or_else(|| base.jdk.clone()),
             class_path: class_path.or_else(|| base.class_path.clone()),
             run_build: self.run_build.unwrap_or(base.run_build),
+            in_editor: true,
             ..base.clone()
         }
     }

@@ -21,7 +21,7 @@ pub(super) fn layouts(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
         let path = project.join(BUILD_FILE);
         survey.build_files.push(path.clone());
         let file = Element::read(&path).unwrap_or_else(|error| {
-            survey.notices.push(error.to_string());
+            survey.incomplete.push(error.to_string());
             layout.incomplete = true;
             Element::default()
         });
@@ -53,7 +53,7 @@ pub(super) fn layouts(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
     dedup(&mut unknown);
     if !unknown.is_empty() && !survey.has_class_path {
         layout.incomplete = true;
-        survey.notices.push(format!(
+        survey.incomplete.push(format!(
             "only Eclipse knows the jars of {}; list them as `classpath` in clinit.toml",
             abridged(&unknown)
         ));

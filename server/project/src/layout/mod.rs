@@ -79,13 +79,26 @@ pub(crate) struct Survey<'a> {
     /// The user has written the class path down, so none needs to be found.
     pub has_class_path: bool,
     pub needs_consent: bool,
+    pub in_editor: bool,
+    pub build_failed: bool,
     pub notices: Vec<String>,
+    pub incomplete: Vec<String>,
     pub build_files: Vec<PathBuf>,
 }
 
 impl Survey<'_> {
     fn may_run_build(&self) -> bool {
         self.run_build && !self.has_class_path
+    }
+
+    /// How the user allows a build to run.
+    fn consent_advice(&self) -> &'static str {
+        if self.in_editor { "turn on the setting `clinit.runBuild`" } else { "pass --run-build" }
+    }
+
+    fn fail_build(&mut self, reason: String) {
+        self.build_failed = true;
+        self.incomplete.push(reason);
     }
 }
 
@@ -150,7 +163,7 @@ pub(crate) fn find(root: &Path, paths: &[PathBuf], survey: &mut Survey) -> Vec<L
     dedup(&mut partly_seen);
     if !partly_seen.is_empty() && !survey.has_class_path {
         let names = abridged(&partly_seen);
-        survey.notices.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
+        survey.incomplete.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
     }
     if !loose.is_empty() {
         layouts.push(plain::loose_files(root, &loose, survey));

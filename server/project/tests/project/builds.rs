@@ -28,7 +28,7 @@ fn without_consent_gradle_gives_sources_and_a_notice() {
         workspace.show(&project.units[1].loaders[APP].path),
         "app/src/test/java app/src/main/java libs/my-core/src/main/java"
     );
-    assert!(project.needs_consent && project.notices[0].contains("--run-build") && !project.units[0].complete);
+    assert!(project.needs_consent && project.incomplete[0].contains("--run-build") && !project.units[0].complete);
 }
 
 #[cfg(unix)]

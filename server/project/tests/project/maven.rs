@@ -143,7 +143,7 @@ fn sources_in_other_languages_leave_the_path_incomplete() {
     let maven = Maven::new();
     maven.0.write("src/main/kotlin/A.kt", "");
     let project = maven.load("");
-    assert!(!project.units[0].complete && project.notices[0].contains("classes of app unknown"));
+    assert!(!project.units[0].complete && project.incomplete[0].contains("classes of app unknown"));
 }
 
 #[test]
@@ -213,7 +213,7 @@ fn what_is_missing_is_said_once() {
     let project = maven.publish("a:1", &["gone:1"]).load(&dependencies(&["a:1"]));
     assert!(!project.units[0].complete && project.needs_consent);
     assert_eq!(
-        project.notices,
+        project.incomplete,
         ["the local Maven repository lacks g:gone:1; run `mvn dependency:resolve`, or pass --run-build"]
     );
 }
@@ -239,7 +239,7 @@ fn a_broken_pom_leaves_the_sources() {
     let workspace = Workspace::new(&[("pom.xml", "<project><dependencies></project>"), ("src/main/java/A.java", "")]);
     let project = workspace.load();
     assert_eq!((workspace.show(&project.units[0].own).as_str(), project.units[0].complete), (".", false));
-    assert!(workspace.relative(&project.notices[0]).starts_with("pom.xml: "));
+    assert!(workspace.relative(&project.incomplete[0]).starts_with("pom.xml: "));
 }
 
 #[test]

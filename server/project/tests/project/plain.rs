@@ -69,7 +69,7 @@ fn settings_override_what_is_found() {
     assert_eq!(workspace.show(&unit.loaders[APP].path), "src x/b.jar y/c.jar");
     assert_eq!(unit.dependencies[&Root::Archive(workspace.name("y/c.jar"))].declared_at.unwrap().line, 4);
     assert!(!unit.complete);
-    assert!(["absent.jar", "cut.jar"].iter().all(|jar| project.notices.iter().any(|notice| notice.contains(jar))));
+    assert!(["absent.jar", "cut.jar"].iter().all(|jar| project.incomplete.iter().any(|notice| notice.contains(jar))));
     assert_eq!((project.java, project.settings.rules["init-cycle"]), (11, Level::Off));
     assert_eq!(read_source(&workspace.path("src/A.java"), unit.encoding).unwrap(), "中");
     let is_excluded = |name| project.settings.is_excluded(&workspace.path(name));

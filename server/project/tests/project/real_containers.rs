@@ -61,7 +61,7 @@ impl Trial {
         );
         let build = Workspace::new(&[("pom.xml", &crate::maven::pom("trial:1", &body))]);
         let fetched = load(&Options { run_build: true, ..build.options() }).unwrap();
-        assert!(fetched.units[0].complete, "{:?}", fetched.notices);
+        assert!(fetched.units[0].complete, "{:?}", fetched.incomplete);
         let jars = fetched.units[0].loaders[APP].path.iter().filter_map(|root| root.path());
 
         let workspace = Workspace::new(&[]);

@@ -27,13 +27,17 @@ pub(super) fn layouts(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
     if survey.may_run_build() {
         match report::layouts(top, folder, survey) {
             Ok(layouts) if !layouts.is_empty() => return layouts,
-            Ok(_) => survey.notices.push("Gradle reports no Java source sets, so the class path is unknown".to_owned()),
-            Err(error) => survey.notices.push(error.to_string()),
+            Ok(_) => {
+                survey.incomplete.push("Gradle reports no Java source sets, so the class path is unknown".to_owned())
+            }
+            Err(error) => survey.fail_build(error.to_string()),
         }
     } else if !survey.has_class_path {
         survey.needs_consent = true;
-        let notice = "the class path is unknown: only Gradle can tell it, which runs the build's code; pass --run-build to allow that";
-        survey.notices.push(notice.to_owned());
+        survey.incomplete.push(format!(
+            "the class path is unknown: only Gradle can tell it, which runs the build's code; {} to allow that",
+            survey.consent_advice()
+        ));
     }
     by_convention(top, &projects)
 }

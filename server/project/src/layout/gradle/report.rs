@@ -126,7 +126,7 @@ pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<
     }
     dedup(&mut missing);
     if !missing.is_empty() {
-        survey.notices.push(format!("Gradle could not resolve {}", abridged(&missing)));
+        survey.fail_build(format!("Gradle could not resolve {}", abridged(&missing)));
     }
     Ok(layouts)
 }

@@ -30,18 +30,23 @@ pub(super) fn layouts(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
     let mut layouts = reader.layouts(folder, survey.scope);
     if !reader.missing.is_empty() && survey.may_run_build() {
         let arguments = ["--batch-mode", "--quiet", "--fail-never", "dependency:resolve"];
-        survey.notices.extend(tool::run(&top, "mvnw", "mvn", &arguments).err().map(|error| error.to_string()));
+        survey.incomplete.extend(tool::run(&top, "mvnw", "mvn", &arguments).err().map(|error| error.to_string()));
         reader = Reader::new(&top, folder, survey);
         layouts = reader.layouts(folder, survey.scope);
     }
     let Reader { repository, mut missing, build_files, .. } = reader;
     survey.build_files.extend(OPTION_FILES.iter().map(|file| files::resolve(&top, file)).chain(build_files));
-    survey.notices.extend(repository.errors.iter().map(ToString::to_string));
+    survey.incomplete.extend(repository.errors.iter().map(ToString::to_string));
     dedup(&mut missing);
     if !missing.is_empty() && !survey.has_class_path {
         survey.needs_consent |= !survey.run_build;
-        let advice = if survey.run_build { "" } else { "; run `mvn dependency:resolve`, or pass --run-build" };
-        survey.notices.push(format!("the local Maven repository lacks {}{advice}", abridged(&missing)));
+        survey.build_failed |= survey.run_build;
+        let advice = if survey.run_build {
+            String::new()
+        } else {
+            format!("; run `mvn dependency:resolve`, or {}", survey.consent_advice())
+        };
+        survey.incomplete.push(format!("the local Maven repository lacks {}{advice}", abridged(&missing)));
     }
     layouts
 }
