@@ -2,6 +2,7 @@
 //!
 //! `raw` finds its way around the bytes, and every other module is one use of it.
 
+mod annotations;
 mod error;
 mod format;
 mod listing;

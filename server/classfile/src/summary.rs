@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use model::ir::Body;
-use model::{Annotation, Bodies, Class, Field, Flags, Method, Name, Nesting, Origin, Span, descriptor};
+use model::{Annotated, Annotation, Bodies, Class, Field, Flags, Method, Name, Nesting, Origin, Span};
 
-use crate::error::{Result, bail};
+use crate::error::Result;
 use crate::raw::{Attributes, ClassFile, Member, Pool, Reader};
-use crate::{lower, mentions};
+use crate::{annotations, lower, mentions};
 
 /// The bits that JVMS 4.1 gives a meaning, but for `ACC_SUPER`, which every class now has.
 const CLASS_FLAGS: Flags = Flags::from_bits_retain(0xf611);
@@ -39,9 +39,6 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
         nest_host: since(11, "NestHost").and_then(|mut host| pool.class(host.u16().ok()?).ok()),
         nest_members: classes(since(11, "NestMembers")),
         permitted_subclasses: classes(since(17, "PermittedSubclasses")),
-        annotations: since(5, "RuntimeVisibleAnnotations")
-            .and_then(|table| annotations(pool, table).ok())
-            .unwrap_or_default(),
         initializers: Vec::new(),
         incomplete: false,
         fields_by_name: Default::default(),
@@ -57,6 +54,10 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
 impl Bodies for ClassFile {
     fn lower(&self, _: &Class, method: usize) -> Option<Body> {
         lower::lower(self, self.methods.get(method)?)
+    }
+
+    fn annotations(&self, target: Annotated) -> Vec<Annotation> {
+        annotations::read(self, target)
     }
 
     fn may_mention(&self, _: &Class, method: Option<usize>, names: &[Name]) -> bool {
@@ -125,32 +126,4 @@ fn nesting(file: &ClassFile) -> Result<(Nesting, Vec<Name>)> {
         }
     }
     Ok((nesting, members))
-}
-
-fn annotations(pool: &Pool, mut table: Reader) -> Result<Vec<Annotation>> {
-    let types = table.list(|reader| {
-        let class = descriptor::class_name(&pool.text(reader.u16()?)?);
-        skip_elements(reader).map(|()| class)
-    })?;
-    Ok(types.into_iter().flatten().map(Annotation).collect())
-}
-
-/// Steps over an annotation's name-value pairs (JVMS 4.7.16.1), which can nest to any depth.
-fn skip_elements(reader: &mut Reader) -> Result<()> {
-    // For each open annotation or array: how many values are left, and the size of the name before each.
-    let mut open = vec![(reader.u16()?, 2)];
-    while let Some((left, name_size)) = open.pop() {
-        let Some(left) = left.checked_sub(1) else { continue };
-        open.push((left, name_size));
-        reader.take(name_size)?;
-        let (tag, operand) = (reader.u8()?, reader.u16()?);
-        match tag {
-            b'[' => open.push((operand, 0)),
-            b'@' => open.push((reader.u16()?, 2)),
-            b'e' => _ = reader.take(2)?,
-            b'B' | b'C' | b'D' | b'F' | b'I' | b'J' | b'S' | b'Z' | b's' | b'c' => {}
-            _ => bail!("an annotation has the unknown tag {tag}"),
-        }
-    }
-    Ok(())
 }

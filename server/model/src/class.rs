@@ -3,7 +3,7 @@
 use std::sync::{Arc, OnceLock};
 
 use crate::ir::Body;
-use crate::{MemberIndex, Name};
+use crate::{Annotated, Annotation, MemberIndex, Name};
 
 /// In a source file, a range of UTF-8 byte offsets. In a class file, both ends hold the source line, or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -121,10 +121,6 @@ impl Nesting {
     }
 }
 
-/// An annotation on a class, by the name of its type.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Annotation(pub Name);
-
 /// One step of a source class's static initializer: a field's initializer, an enum constant or a `static` block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Initializer {
@@ -179,6 +175,9 @@ pub trait Bodies: Send + Sync {
     /// `None` for abstract and native methods, and for code that cannot be read.
     fn lower(&self, class: &Class, method: usize) -> Option<Body>;
 
+    /// The annotations that a class file has, or would have, on a declaration: the visible ones first.
+    fn annotations(&self, target: Annotated) -> Vec<Annotation>;
+
     /// Whether a body might hold one of these member or simple class names. It never lowers anything, and may
     /// answer `true` wrongly. `None` asks about the whole class.
     fn may_mention(&self, class: &Class, method: Option<usize>, names: &[Name]) -> bool;
@@ -210,7 +209,6 @@ pub struct Class {
     pub nest_members: Vec<Name>,
     /// Empty unless the class is sealed.
     pub permitted_subclasses: Vec<Name>,
-    pub annotations: Vec<Annotation>,
     /// The steps of `<clinit>` in source order. Constants have none, and neither do class files.
     pub initializers: Vec<Initializer>,
     /// A supertype bound to nothing or the declaration has syntax errors, so members may be missing.
@@ -246,6 +244,11 @@ impl Class {
     /// The IR of a method, lowered on first use.
     pub fn body(&self, method: usize) -> Option<&Body> {
         self.methods[method].body.get_or_init(|| self.bodies.lower(self, method)).as_ref()
+    }
+
+    /// The annotations of the class or of one of its members. They are read anew each time, and nothing is kept.
+    pub fn annotations(&self, target: Annotated) -> Vec<Annotation> {
+        self.bodies.annotations(target)
     }
 
     /// The bodies that something has asked for so far.

@@ -1,5 +1,6 @@
 //! Names, class summaries, the IR and loader descriptions. Nothing here does I/O.
 
+mod annotation;
 pub mod arithmetic;
 mod class;
 pub mod descriptor;
@@ -10,7 +11,8 @@ mod member_index;
 mod module;
 mod name;
 
-pub use class::{Annotation, Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
+pub use annotation::{Annotated, Annotation, ElementValue};
+pub use class::{Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
 pub use forward::{ForwardKind, ForwardReference};
 pub use member_index::MemberIndex;
 pub use module::{Export, Module};

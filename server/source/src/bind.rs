@@ -17,7 +17,7 @@ mod statements;
 
 use std::rc::Rc;
 
-use model::{Constant, Span};
+use model::{Constant, ElementValue, Flags, Span};
 use rustc_hash::FxHashMap;
 use syntax::ast;
 
@@ -87,6 +87,26 @@ pub(crate) fn fields_read(binder: &Binder, field: FieldId, initializer: &ast::Ex
     let Some((body, _)) = initializer_value(binder, field, initializer, None) else { return Default::default() };
     let read = |expr: &Expr| if let ExprKind::Field { field, .. } = expr.kind { Some(field) } else { None };
     (body.exprs.iter().filter_map(read).collect(), !body.findings.notes.unresolved.is_empty())
+}
+
+/// The value of an annotation's element of type `ty`, which is unknown if the annotation's class is missing.
+pub(crate) fn element_value(
+    binder: &Binder,
+    class: ClassId,
+    scope: Scope,
+    value: &ast::Expr,
+    ty: &Type,
+) -> ElementValue {
+    let mut body = BodyBinder::new(binder, class, scope);
+    let value = body.standalone(value);
+    match &body.exprs[value].kind {
+        ExprKind::Constant(constant) => ElementValue::Constant(body.constant_as(value, ty).unwrap_or(constant.clone())),
+        ExprKind::ClassLiteral(named) => ElementValue::Class(binder.descriptor(named)),
+        ExprKind::Field { field, .. } if binder.field(*field).flags.contains(Flags::ENUM) => {
+            ElementValue::Enum { class: binder.symbol(field.class).name, constant: binder.field(*field).name }
+        }
+        _ => ElementValue::Unknown,
+    }
 }
 
 fn initializer_value<'a>(
@@ -190,7 +210,7 @@ impl<'a> BodyBinder<'a> {
 
     /// Stores to a field of this class.
     fn initialize(&mut self, field: FieldId, value: ExprId, span: Span) -> Stmt {
-        let is_static = self.binder.field(field).flags.contains(model::Flags::STATIC);
+        let is_static = self.binder.field(field).flags.contains(Flags::STATIC);
         let receiver = (!is_static).then(|| self.this(self.class, span));
         let ty = self.binder.field_type(field);
         let target = self.add(ExprKind::Field { receiver, field, qualifier: self.class }, ty.clone(), span);

@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use syntax::ast::{self, Deferred, Directive, Ident, Member, TypeDecl, TypeKind};
 
 use crate::fingerprint;
+use crate::loggers::{self, Logger};
 
 /// One version of a `.java` file. It is immutable, so snapshots share it.
 pub struct SourceFile {
@@ -30,7 +31,7 @@ impl SourceFile {
                 let file_name = path.rsplit(['/', '\\']).next().unwrap_or_default();
                 class.name.name = Name::new(file_name.strip_suffix(".java").unwrap_or(file_name));
             }
-            Declaration::new(class)
+            Declaration::with_loggers(class, &|class| loggers::add_field(class, &unit.imports, &text))
         });
         let classes: Vec<_> = classes.collect();
         let class_indices = classes.iter().enumerate().rev().map(|(index, it)| (it.name().as_str(), index)).collect();
@@ -125,6 +126,7 @@ pub(crate) struct Declaration {
     /// Without its member classes, which are in `nested`.
     pub syntax: TypeDecl,
     pub nested: Vec<Arc<Declaration>>,
+    pub logger: Option<Box<Logger>>,
 }
 
 /// A piece of a class that holds code, by index into its enum constants or its members.
@@ -135,13 +137,18 @@ pub(crate) enum Unit {
 }
 
 impl Declaration {
-    pub fn new(mut syntax: TypeDecl) -> Arc<Declaration> {
+    pub fn new(syntax: TypeDecl) -> Arc<Declaration> {
+        Declaration::with_loggers(syntax, &|_| None)
+    }
+
+    fn with_loggers(mut syntax: TypeDecl, add_logger: &dyn Fn(&mut TypeDecl) -> Option<Logger>) -> Arc<Declaration> {
+        let logger = add_logger(&mut syntax).map(Box::new);
         let classes = syntax.body.members.extract_if(.., |member| matches!(member, Member::Type(_)));
         let nested = classes.filter_map(|member| match member {
-            Member::Type(class) => Some(Declaration::new(*class)),
+            Member::Type(class) => Some(Declaration::with_loggers(*class, add_logger)),
             _ => None,
         });
-        Arc::new(Declaration { nested: nested.collect(), syntax })
+        Arc::new(Declaration { nested: nested.collect(), syntax, logger })
     }
 
     pub fn anonymous(body: &ast::ClassBody, name: Span, span: Span) -> Arc<Declaration> {

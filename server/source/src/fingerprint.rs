@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::mem::discriminant;
 
 use model::Flags;
-use syntax::ast::{Ident, Member, Modifiers, Parameter, Type, TypeParameter};
+use syntax::ast::{Ident, Member, Modifiers, Parameter, Type, TypeKind, TypeParameter};
 
 use crate::SourceFile;
 use crate::file::Declaration;
@@ -45,6 +45,12 @@ impl Fingerprint<'_> {
         let class = &declaration.syntax;
         self.add((discriminant(&class.kind), class.name.name, class.has_errors));
         self.modifiers(&class.modifiers);
+        // `@Retention` and its like decide what becomes of an annotation in the files that use it.
+        if class.kind == TypeKind::Annotation {
+            self.list(&class.modifiers.annotations, |print, annotation| {
+                print.add(print.text.get(annotation.span.start as usize..annotation.span.end as usize));
+            });
+        }
         self.list(&class.type_parameters, Self::type_parameter);
         for types in [class.superclass.as_slice(), &class.interfaces, &class.permits] {
             self.list(types, Self::ty);

@@ -4,6 +4,7 @@
 //! one method's syntax into a typed `tree`, which `lower` turns into IR. `summary` presents a class to the rest of
 //! the program. Each step runs on demand. Deeply nested code needs a large stack.
 
+mod annotations;
 mod bind;
 mod cursor;
 mod file;
@@ -12,6 +13,7 @@ mod forward;
 mod imports;
 mod limits;
 mod local_classes;
+mod loggers;
 mod lower;
 mod memo;
 mod scope;

@@ -10,11 +10,14 @@ use std::sync::{Arc, OnceLock, Weak};
 pub(crate) use bridges::Bridge;
 pub(crate) use helpers::Helper;
 use model::ir::Body;
-use model::{Annotation, Bodies, Class, Field, Flags, Initializer, Method, Name, Nesting, Origin, Span, name};
+use model::{
+    Annotated, Annotation, Bodies, Class, Field, Flags, Initializer, Method, Name, Nesting, Origin, Span, name,
+};
 use syntax::ast::{self, Member};
 
 use self::processors::Changes;
-use crate::file::{Unit, conventional_class_name};
+use crate::file::Unit;
+use crate::loggers::Framework;
 use crate::memo::cached;
 use crate::scope::Place;
 use crate::symbols::{ClassId, MethodId, MethodOrigin, SourceClass};
@@ -46,6 +49,9 @@ struct SourceBodies {
     binder: Weak<Binder>,
     file: Arc<SourceFile>,
     class: ClassId,
+    /// These are the bodies of a synthetic class that javac adds for `class`.
+    is_helper: bool,
+    logger: Option<&'static Framework>,
     recipes: Vec<Recipe>,
 }
 
@@ -67,16 +73,35 @@ impl Bodies for SourceBodies {
         }
     }
 
+    fn annotations(&self, target: Annotated) -> Vec<Annotation> {
+        let Some(binder) = self.binder.upgrade().filter(|_| !self.is_helper) else { return Vec::new() };
+        match target {
+            Annotated::Class => binder.class_annotations(self.class),
+            Annotated::Field(index) => binder.field_annotations(self.class, index),
+            Annotated::Method(index) => match self.recipes.get(index) {
+                Some(Recipe::Method(method)) => binder.method_annotations(*method),
+                Some(Recipe::Bridge(bridge)) => binder.method_annotations(bridge.implementation),
+                // A constructor whose code Lombok changes. The summary lists the declared methods first.
+                Some(Recipe::Unknown) => match binder.methods(self.class).nth(index) {
+                    Some(method) => binder.method_annotations(method),
+                    None => Vec::new(),
+                },
+                _ => Vec::new(),
+            },
+        }
+    }
+
     fn may_mention(&self, class: &Class, method: Option<usize>, names: &[Name]) -> bool {
         let mentions = |span| syntax::mentions(self.file.text(), span, names);
-        let Some(index) = method else { return mentions(class.extent) };
+        let in_logger = self.logger.is_some_and(|logger| logger.mentions(names));
+        let Some(index) = method else { return in_logger || mentions(class.extent) };
         let (method, recipe) = (&class.methods[index], self.recipes[index]);
         let Some(binder) = self.binder.upgrade() else { return false };
         let Some(SourceClass { declaration, .. }) = binder.source(self.class) else { return false };
         let in_initializers =
             |of_class| declaration.initializers(of_class).any(|(unit, _)| mentions(declaration.extent(unit)));
         match recipe {
-            Recipe::ClassInitializer => in_initializers(true),
+            Recipe::ClassInitializer => in_logger || in_initializers(true),
             Recipe::Method(id) if method.name == "<init>" => {
                 let header = Span::new(class.extent.start, declaration.syntax.body.span.start);
                 mentions(header)
@@ -122,6 +147,8 @@ impl Binder {
     fn plain_class(&self, name: Name, class: ClassId, source: &SourceClass, methods: Vec<(Method, Recipe)>) -> Class {
         let file = self.file(source.enclosing.file).source.clone();
         let (methods, recipes) = methods.into_iter().unzip();
+        let logger = source.declaration.logger.as_ref().map(|logger| logger.framework);
+        let is_helper = name != self.symbol(class).name;
         let host = self.symbol(self.outermost(class)).name;
         Class {
             name,
@@ -143,12 +170,11 @@ impl Binder {
             nest_host: (host != name).then_some(host),
             nest_members: Vec::new(),
             permitted_subclasses: Vec::new(),
-            annotations: Vec::new(),
             initializers: Vec::new(),
             incomplete: false,
             span: source.declaration.syntax.name.span,
             extent: source.declaration.syntax.span,
-            bodies: Box::new(SourceBodies { binder: self.this.clone(), file, class, recipes }),
+            bodies: Box::new(SourceBodies { binder: self.this.clone(), file, class, is_helper, logger, recipes }),
         }
     }
 
@@ -178,7 +204,6 @@ impl Binder {
             nesting: symbol.nesting,
             member_classes: self.member_classes(class).map(name_of).collect(),
             permitted_subclasses: self.permitted_subclasses(class, source).into_iter().map(name_of).collect(),
-            annotations: syntax.modifiers.annotations.iter().map(|it| self.annotation(source, it)).collect(),
             initializers,
             may_gain_members: changes.may_add_members,
             gains_methods: changes.adds_methods,
@@ -301,11 +326,5 @@ impl Binder {
         }
         let scope = source.scope(class, Place::Header);
         syntax.permits.iter().filter_map(|ty| self.resolve_class(&scope, ty)).collect()
-    }
-
-    fn annotation(&self, source: &SourceClass, annotation: &ast::Annotation) -> Annotation {
-        let segments = annotation.name.iter().map(|&name| ast::Segment { name, arguments: Box::default() });
-        let class = self.resolve_class(&source.enclosing, &ast::Type::Named(segments.collect(), annotation.span));
-        Annotation(class.map_or_else(|| conventional_class_name(&annotation.name), |class| self.symbol(class).name))
     }
 }

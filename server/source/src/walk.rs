@@ -32,6 +32,9 @@ impl Code {
             let has_errors = expressions.iter().any(|value| value.kind == ExprKind::Error);
             Code { expressions, has_errors, span, ..Code::default() }
         };
+        if let (Unit::Member(0), Some(logger)) = (unit, &class.logger) {
+            return values(vec![logger.initializer.clone()], logger.initializer.span);
+        }
         let code = match unit {
             Unit::EnumConstant(index) => class.syntax.constants[index]
                 .arguments

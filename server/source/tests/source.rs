@@ -11,6 +11,7 @@ mod cases {
     mod broken;
     mod interface;
     mod javac;
+    mod lombok;
 }
 
 use std::path::{Path, PathBuf};

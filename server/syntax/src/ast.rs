@@ -73,8 +73,22 @@ pub struct Modifiers {
 #[derive(Clone, Debug, PartialEq)]
 pub struct Annotation {
     pub name: Path,
-    /// From `@` to the end of the arguments.
+    /// From `@` to the end of the arguments; for [`crate::parse_annotation`].
     pub span: Span,
+}
+
+/// One argument of an annotation. A lone value has the name `value`.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Element {
+    pub name: Name,
+    pub value: ElementValue,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub enum ElementValue {
+    Expr(Expr),
+    Annotation(Annotation),
+    Array(Vec<ElementValue>),
 }
 
 /// Code that was skipped. The flags may be `true` wrongly, and cover the classes nested in the code too.

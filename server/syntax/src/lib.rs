@@ -61,6 +61,13 @@ pub fn parse_arguments(text: &str, span: Span) -> Vec<Expr> {
     arguments.filter(|_| parser.succeeded()).unwrap_or_else(|| vec![Expr { kind: ExprKind::Error, span }])
 }
 
+/// Parses the arguments of an annotation. `None` if they have an error anywhere inside.
+pub fn parse_annotation(text: &str, span: Span) -> Option<Vec<ast::Element>> {
+    let mut parser = Parser::new(text, span, Layout::Ignored);
+    let elements = (!is_too_long(span)).then(|| parser.annotation_elements());
+    elements.filter(|_| parser.succeeded())
+}
+
 /// Whether code passes [`MAX_CODE_BYTES`].
 pub fn is_too_long(span: Span) -> bool {
     span.end.saturating_sub(span.start) > MAX_CODE_BYTES

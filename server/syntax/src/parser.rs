@@ -1,5 +1,6 @@
 //! The parser's state and its steps over tokens. Each submodule adds one part of the grammar.
 
+mod annotations;
 mod declarations;
 mod expressions;
 mod lookahead;

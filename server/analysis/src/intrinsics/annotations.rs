@@ -1,12 +1,16 @@
 //! Looking for an annotation on a class. The class's own loader says what the annotation's name means.
 
+use model::Annotated;
+
 use super::UNMODELLED;
 use crate::machine::{ClassId, Flow, Invocation, Lookup, Machine, Value};
 
 pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, wanted: ClassId) -> Flow<Value> {
     let name = m.classes[wanted].name;
     let has = |class: ClassId| {
-        m.classes[class].declared().is_some_and(|class| class.annotations.iter().any(|each| each.0 == name))
+        m.classes[class].declared().is_some_and(|class| {
+            class.annotations(Annotated::Class).iter().any(|each| each.is_visible && each.class == name)
+        })
     };
     let absent = if call.name == "isAnnotationPresent" { false.into() } else { Value::NULL };
     if !has(class) {

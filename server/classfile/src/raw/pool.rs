@@ -187,6 +187,11 @@ impl Pool {
         Ok(field)
     }
 
+    /// The string that a `Utf8` entry spells.
+    pub fn string(&self, index: u16) -> Result<Constant> {
+        Ok(Constant::String(to_utf16(self.utf8(index)?).into()))
+    }
+
     /// A number or a string.
     pub fn constant(&self, index: u16) -> Option<Constant> {
         Some(match self.get(index).ok()? {

@@ -11,7 +11,7 @@ fn reads_declarations() {
     assert_eq!((class.flags, class.version), (Flags::PUBLIC, Some(61)));
     assert_eq!(class.signature.unwrap(), "<T::Ljava/lang/Comparable<TT;>;>Ljava/lang/Object;");
     assert_eq!(
-        class.annotations.iter().map(|it| it.0).collect::<Vec<_>>(),
+        class.annotations(model::Annotated::Class).iter().map(|it| it.class).collect::<Vec<_>>(),
         ["modern/Modern$Tag", "java/lang/Deprecated"]
     );
     assert_eq!(class.fields[0].constant, Some(Constant::String([0x68, 0xe9, 0, 0xd800].into())));

@@ -12,8 +12,8 @@ fn line_of(file: &SourceFile, offset: u32) -> usize {
     file.text()[..offset as usize].matches('\n').count() + 1
 }
 
-/// The enums whose tables a class fills, in order.
-fn table_order(class: &Class) -> Vec<Name> {
+/// The static fields that a class fills, such as its tables for enums, in order.
+pub fn table_order(class: &Class) -> Vec<Name> {
     let code = class.static_initializer().and_then(|index| class.body(index)).into_iter().flat_map(|body| &body.code);
     code.filter_map(|inst| if let Op::PutStatic { field, .. } = inst.op { Some(field.name) } else { None }).collect()
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use clinit_source::{Binder, SourceFile};
 use model::ir::{Body, Call, ClosureTarget, InvokeKind, MemberRef, Op};
-use model::{Class, Flags, Name};
+use model::{Annotated, Class, Flags, Name};
 
 type Facts = BTreeSet<String>;
 
@@ -85,7 +85,28 @@ fn declarations(class: &Class) -> Facts {
     let methods = class.methods.iter().filter(|method| !is_folded(method.name));
     let methods =
         methods.map(|it| format!("{:?} {}{}", it.flags - Flags::VARARGS - Flags::STRICT, it.name, it.descriptor));
-    fields.chain(methods).chain([header]).collect()
+    fields.chain(methods).chain([header]).chain(annotations(class)).collect()
+}
+
+/// Records are left out: source does not pass the annotations of their components on to their members.
+fn annotations(class: &Class) -> Facts {
+    let mut targets = vec![(Annotated::Class, "class".to_owned())];
+    if class.superclass != Some(Name::new("java/lang/Record")) {
+        for (index, field) in class.fields.iter().enumerate() {
+            targets.push((Annotated::Field(index), field.name.to_string()));
+        }
+        for (index, method) in class.methods.iter().enumerate() {
+            targets.push((Annotated::Method(index), format!("{}{}", method.name, method.descriptor)));
+        }
+    }
+    let mut facts = Facts::new();
+    for (target, title) in targets {
+        let annotations = class.annotations(target);
+        if !annotations.is_empty() {
+            facts.insert(format!("{title} has {annotations:?}"));
+        }
+    }
+    facts
 }
 
 /// The fields, constructors and methods that a body refers to, and the classes that it creates or names as literals.

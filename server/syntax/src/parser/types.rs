@@ -134,7 +134,7 @@ impl Parser<'_> {
         self.at(Kind::At) && self.peek().kind != Kind::Interface
     }
 
-    fn annotation(&mut self) -> Annotation {
+    pub(super) fn annotation(&mut self) -> Annotation {
         let start = self.bump().start;
         let name = self.path();
         if self.at(Kind::LParen) {
