@@ -6,6 +6,10 @@ mod adoption;
 mod beside;
 #[path = "cli/check.rs"]
 mod check;
+#[path = "cli/coverage.rs"]
+mod coverage;
+#[path = "cli/half_typed.rs"]
+mod half_typed;
 #[path = "cli/hard_builds.rs"]
 mod hard_builds;
 #[path = "cli/hard_shapes.rs"]
@@ -14,6 +18,8 @@ mod hard_shapes;
 mod library;
 #[path = "cli/limits.rs"]
 mod limits;
+#[path = "cli/modules.rs"]
+mod modules;
 #[path = "cli/prove.rs"]
 mod prove;
 #[path = "cli/saved_files.rs"]

@@ -30,6 +30,7 @@ fn a_mended_finding_is_noticed_and_leaves_a_rewritten_baseline() {
 #[test]
 fn a_bad_baseline_is_an_error() {
     let folder = Folder::with([("new.json", r#"{"version": 2}"#), ("cut.json", r#"{"version": 1, "#)]);
+    folder.write("Pool.java", POOL);
     for (flag, file, problem) in [
         ("--baseline", "new.json", "format version 2"),
         ("--baseline", "cut.json", "line 1"),

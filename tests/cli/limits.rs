@@ -42,6 +42,20 @@ fn finally_blocks_that_double_the_code() {
 }
 
 #[test]
+fn the_sum_of_computed_constants() {
+    let constants = repeated(20_000, |n| format!("static final String S{n} = LONG + {n}; "));
+    let members = format!("static class All {{ static final String LONG = \"{}\"; {constants} }}", "x".repeat(60_000));
+    assert_passes(&members, "limit of 64 MB");
+}
+
+#[test]
+fn the_sum_of_large_methods() {
+    let code = nested(15, "try { one++; } finally { ", "", "}");
+    let classes = repeated(24, |n| format!("static class C{n} {{ static {{ {code} }} }} "));
+    assert_passes(&classes, "limit of 2000000 instructions");
+}
+
+#[test]
 fn local_classes() {
     let value = nested(100, "new Object() { Object o = ", "null", "; }");
     assert_passes(&format!("static Object o = {value};"), "limit of 64 levels");

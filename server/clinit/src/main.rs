@@ -1,5 +1,7 @@
+mod allocator;
+
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator;
 
 fn main() -> std::process::ExitCode {
     // glibc's allocator is all but unused, yet it would reserve 64 MB of address space for each thread.

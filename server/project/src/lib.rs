@@ -46,6 +46,8 @@ pub struct Options {
     pub jdk: Option<PathBuf>,
     pub module: Option<String>,
     pub scope: Scope,
+    /// The user has named `scope`, and so wants nothing of the other one.
+    pub scope_is_given: bool,
     /// The user's consent to run Gradle or Maven, and with them the project's code.
     pub run_build: bool,
     /// Advice then names the editor's settings, and not the command line's flags.

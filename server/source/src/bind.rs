@@ -2,6 +2,7 @@
 //!
 //! Each expression is bound once, bottom-up. One whose type depends on its target stays open until [`poly`] closes it.
 
+mod broken;
 mod calls;
 mod constructors;
 mod expressions;
@@ -21,25 +22,23 @@ use model::{Constant, ElementValue, Flags, Span};
 use rustc_hash::FxHashMap;
 use syntax::ast;
 
-use crate::Binder;
 use crate::file::Unit;
 use crate::scope::{Entry, Local, Place, Scope};
 use crate::symbols::{ClassId, Creation, FieldId, MethodId, SourceClass};
 use crate::tree::{Expr, ExprId, ExprKind, Findings, Function, Stmt, Tree};
 use crate::types::{Solver, Type};
 use crate::walk::Code;
+use crate::{Binder, Limit};
 
 /// Binds one unit. With a `cursor`, the tree's notes say which class is named there.
 pub(crate) fn unit(binder: &Binder, class: ClassId, source: &SourceClass, unit: Unit, cursor: Option<u32>) -> Tree {
     let code = Code::parse(binder.text_of(source), &source.declaration, unit);
-    if let Some((limit, span)) = code.passed_limit(binder.text_of(source)) {
-        binder.note_limit(limit, class, Some(span));
-    }
     let method = binder.method_of(class, unit);
     let place = if source.declaration.is_static(unit) { Place::Static } else { Place::Instance };
     let scope = method.and_then(|method| binder.method_scope(method)).unwrap_or_else(|| source.scope(class, place));
     let mut body = BodyBinder::new(binder, class, scope);
     body.findings.notes.cursor = cursor;
+    body.findings.is_broken = code.has_errors;
     let function = match (method, binder.field_of(class, unit)) {
         (Some(method), _) => body.method(method, &code),
         (None, field) => {
@@ -51,11 +50,23 @@ pub(crate) fn unit(binder: &Binder, class: ClassId, source: &SourceClass, unit: 
                     body.initialize(field, value, constant.name.span)
                 }
                 (_, Some(field)) => body.field_initializer(field, &code),
-                (_, None) => body.block(&code.statements),
+                (_, None) => {
+                    // A broken block is bound all the same, for its local classes and for hovers.
+                    let block = body.block(&code.statements);
+                    if body.findings.is_broken {
+                        body.unknown_block(binder.text_of(source), code.span, place == Place::Static)
+                    } else {
+                        block
+                    }
+                }
             };
             body.function(Vec::new(), statement)
         }
     };
+    if body.findings.is_broken {
+        let (limit, span) = code.passed_limit(binder.text_of(source)).unwrap_or((Limit::InvalidCode, code.span));
+        binder.note_limit(limit, class, Some(span));
+    }
     body.finish(function)
 }
 

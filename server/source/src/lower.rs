@@ -26,7 +26,7 @@ use crate::scope::Local;
 use crate::symbols::ClassId;
 use crate::tree::{Function, Tree};
 use crate::types::Type;
-use crate::{Binder, Limit};
+use crate::{Binder, Limit, limits};
 
 /// An expression that nests deeper, which takes a chain of as many operators, is unknown.
 pub(crate) const MAX_DEPTH: u32 = 10_000;
@@ -91,7 +91,7 @@ fn body(binder: &Binder, class: ClassId, build: impl FnOnce(&mut Frame) -> Optio
     if body.is_none() {
         binder.note_limit(Limit::MethodSize, class, start);
     }
-    body
+    body.filter(|body| binder.grant(&limits::INSTRUCTIONS, class, start.unwrap_or_default(), body.code.len()))
 }
 
 impl<'f> Frame<'f> {

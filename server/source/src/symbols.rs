@@ -46,9 +46,10 @@ pub(crate) enum Known {
     Cloneable,
     Serializable,
     Annotation,
+    Throwable,
 }
 
-const KNOWN: [&str; 10] = [
+const KNOWN: [&str; 11] = [
     "java/lang/Object",
     "java/lang/String",
     "java/lang/Class",
@@ -59,6 +60,7 @@ const KNOWN: [&str; 10] = [
     "java/lang/Cloneable",
     "java/io/Serializable",
     "java/lang/annotation/Annotation",
+    "java/lang/Throwable",
 ];
 
 #[derive(Default)]

@@ -19,6 +19,8 @@ pub(crate) struct Tree {
 #[derive(Default)]
 pub(crate) struct Findings {
     pub notes: Notes,
+    /// It is not valid Java, so the tree is only a guess at what is meant.
+    pub is_broken: bool,
     /// The local and anonymous classes that it declares.
     pub classes: Vec<ClassId>,
     /// What it may need from the code around its class, by offset.

@@ -19,7 +19,7 @@ pub(crate) struct Code {
     /// A field's initializer, or an enum constant's arguments.
     pub expressions: Vec<Expr>,
     pub has_errors: bool,
-    span: Span,
+    pub span: Span,
 }
 
 impl Code {

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use analysis::Severity;
 use clap::builder::PossibleValuesParser;
 use clap::{Args, Parser, Subcommand, ValueEnum, ValueHint};
 
@@ -19,7 +20,7 @@ pub struct Cli {
 #[derive(Subcommand)]
 pub enum Command {
     /// Find faults of initialization, loading and linking
-    #[command(after_help = "Exits 0 without warnings and errors, 1 with them, and 2 if it could not run.")]
+    #[command(after_help = "Exits 1 on a finding at the level of --fail-on, 2 if it could not check, and else 0.")]
     Check(Check),
     /// Show which classes are initialized, in order, and why
     Order(Order),
@@ -55,6 +56,9 @@ pub struct Check {
     pub paths: Vec<PathBuf>,
     #[arg(long, value_enum, default_value_t)]
     pub format: CheckFormat,
+    /// The lowest level of finding that gives exit code 1
+    #[arg(long, value_enum, default_value_t, value_name = "LEVEL")]
+    pub fail_on: Level,
     /// Leave out the findings that this file records
     #[arg(long, value_name = "FILE")]
     pub baseline: Option<PathBuf>,
@@ -118,9 +122,9 @@ pub struct WorkspaceFlags {
     /// The module whose class path is `app`, in a build with several
     #[arg(long, global = true, value_name = "NAME")]
     module: Option<String>,
-    /// Which of the module's class paths is `app`
-    #[arg(long, global = true, value_enum, default_value_t)]
-    scope: Scope,
+    /// Only the main code or only the tests, with that class path as `app`
+    #[arg(long, global = true, value_enum)]
+    scope: Option<Scope>,
     /// Let Gradle or Maven run to find the class path; this runs the project's code
     #[arg(long, global = true)]
     run_build: bool,
@@ -129,19 +133,37 @@ pub struct WorkspaceFlags {
 impl WorkspaceFlags {
     pub fn options(self, roots: Vec<PathBuf>) -> project::Options {
         let WorkspaceFlags { class_path, jdk, module, scope, run_build } = self;
+        let scope_is_given = scope.is_some();
         let scope = match scope {
-            Scope::Main => project::Scope::Main,
-            Scope::Test => project::Scope::Test,
+            Some(Scope::Main) | None => project::Scope::Main,
+            Some(Scope::Test) => project::Scope::Test,
         };
-        project::Options { roots, class_path, jdk, module, scope, run_build, in_editor: false }
+        project::Options { roots, class_path, jdk, module, scope, scope_is_given, run_build, ..Default::default() }
     }
 }
 
-#[derive(Clone, Copy, Default, ValueEnum)]
+#[derive(Clone, Copy, ValueEnum)]
 enum Scope {
-    #[default]
     Main,
     Test,
+}
+
+#[derive(Clone, Copy, Default, ValueEnum)]
+pub enum Level {
+    Error,
+    #[default]
+    Warning,
+    Hint,
+}
+
+impl Level {
+    pub fn severity(self) -> Severity {
+        match self {
+            Level::Error => Severity::Error,
+            Level::Warning => Severity::Warning,
+            Level::Hint => Severity::Hint,
+        }
+    }
 }
 
 #[derive(Clone, Copy, Default, PartialEq, ValueEnum)]

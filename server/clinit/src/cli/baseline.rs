@@ -1,14 +1,15 @@
 //! A record of accepted findings, so that an old codebase fails only on new ones.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::io::Write;
 use std::path::Path;
 
-use analysis::Finding;
+use analysis::{Finding, Place};
 use serde::{Deserialize, Serialize};
 
-use super::{Result, excerpt};
+use super::Result;
 use crate::engine::Snapshot;
+use crate::render::printable;
 
 const VERSION: u64 = 1;
 
@@ -23,8 +24,33 @@ struct Key {
     rule: String,
     /// The classes and the field that the fault is about.
     subject: String,
-    /// The reported code without its spaces. Where there is no source, the message without its line numbers.
+    /// The start of the reported code, without its spaces. Where there is no source, the message without its line
+    /// numbers, which only tells apart findings that are otherwise alike.
     code: String,
+}
+
+/// The ways in which a record can stand for a finding that it does not equal, closest first.
+#[derive(Clone, Copy)]
+enum Likeness {
+    /// The code is wrapped differently, or the message has other words.
+    SamePlace,
+    /// The recorded place has become a step of the witness.
+    PlaceInWitness,
+    /// The fault is shown at another place, but concerns the same field or the same cycle of classes.
+    SameCause,
+}
+
+/// A finding, with what its comparison to records needs.
+struct Candidate {
+    key: Key,
+    /// The reported place, then those of the witness.
+    places: Vec<PlaceText>,
+}
+
+struct PlaceText {
+    path: String,
+    /// `None` in a class file or a build file.
+    code: Option<String>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -47,7 +73,9 @@ impl Baseline {
 
     fn counting(keys: impl Iterator<Item = (Key, u32)>) -> Baseline {
         let mut baseline = Baseline::default();
-        keys.for_each(|(key, count)| *baseline.0.entry(key).or_default() += count as usize);
+        for (key, count) in keys {
+            *baseline.0.entry(key).or_default() += count as usize;
+        }
         baseline
     }
 
@@ -73,18 +101,31 @@ impl Baseline {
             .map_err(|error| format!("cannot write the baseline {}: {}", path.display(), error.kind()))
     }
 
-    /// Whether the finding is accepted. Each record accepts only as many findings as it counted.
-    pub fn take(&mut self, snapshot: &Snapshot, finding: &Finding) -> bool {
-        let left = self.0.get_mut(&Key::of(snapshot, finding)).filter(|left| **left > 0);
-        left.map(|left| *left -= 1).is_some()
-    }
-
-    pub fn len(&self) -> usize {
+    /// Drops the findings that are recorded, and returns how many recorded ones were not found. A record accepts only
+    /// as many findings as it counted, and the most alike first, so that what is left is what is new.
+    pub fn remove_accepted(mut self, snapshot: &Snapshot, findings: &mut Vec<Finding>) -> usize {
+        findings.retain(|finding| !self.take(&Key::of(snapshot, finding)));
+        for likeness in [Likeness::SamePlace, Likeness::PlaceInWitness, Likeness::SameCause] {
+            if self.0.is_empty() {
+                break;
+            }
+            findings.retain(|finding| {
+                let candidate = Candidate::of(snapshot, finding);
+                let alike = self.0.keys().filter(|record| candidate.is_like(record, likeness));
+                let closest = alike.max_by_key(|record| record.code.len()).cloned();
+                !closest.is_some_and(|record| self.take(&record))
+            });
+        }
         self.0.values().sum()
     }
 
-    pub fn is_empty(&self) -> bool {
-        self.len() == 0
+    /// Uses up one count of a record, if it has any.
+    fn take(&mut self, key: &Key) -> bool {
+        let Some(left) = self.0.remove(key) else { return false };
+        if left > 1 {
+            self.0.insert(key.clone(), left - 1);
+        }
+        left > 0
     }
 }
 
@@ -92,13 +133,70 @@ impl Key {
     fn of(snapshot: &Snapshot, finding: &Finding) -> Key {
         let witness = &finding.witness;
         let subject: Vec<_> = witness.classes.iter().chain(&witness.field).map(|name| name.binary()).collect();
-        let code = match excerpt::marked_line(snapshot, finding.place) {
-            Some([_, marked, _]) => marked.split_whitespace().collect(),
+        let place = PlaceText::of(snapshot, finding.place);
+        let code = match &place.code {
+            // An edit in the body of a lambda or an anonymous class makes no other finding of the code around it.
+            Some(code) => code.split_inclusive('{').next().unwrap_or_default().split_whitespace().collect(),
             None => without_line_numbers(&finding.message),
         };
-        let path = portable(&snapshot.display_path(&finding.place.path())).to_owned();
-        Key { path, rule: finding.rule.to_owned(), subject: subject.join(" "), code }
+        Key { path: place.path, rule: finding.rule.to_owned(), subject: subject.join(" "), code }
     }
+
+    fn names(&self) -> BTreeSet<&str> {
+        self.subject.split_whitespace().collect()
+    }
+}
+
+impl Candidate {
+    fn of(snapshot: &Snapshot, finding: &Finding) -> Candidate {
+        let places = finding.places().map(|place| PlaceText::of(snapshot, place)).collect();
+        Candidate { key: Key::of(snapshot, finding), places }
+    }
+
+    fn is_like(&self, record: &Key, likeness: Likeness) -> bool {
+        if record.rule != self.key.rule {
+            return false;
+        }
+        let recorded = record.names();
+        let found = self.key.names();
+        // A finding that merges several is about the classes of each.
+        let shares_subject = recorded.is_subset(&found) || found.is_subset(&recorded);
+        match likeness {
+            Likeness::SamePlace => shares_subject && self.places[0].fits(record),
+            Likeness::PlaceInWitness => shares_subject && self.places.iter().any(|place| place.fits(record)),
+            // One class alone can be the subject of faults that have nothing else in common.
+            Likeness::SameCause => recorded == found && found.len() > 1,
+        }
+    }
+}
+
+impl PlaceText {
+    fn of(snapshot: &Snapshot, place: Place) -> PlaceText {
+        let path = portable(&snapshot.display_path(&place.path())).to_owned();
+        let code = place.source_span().and_then(|span| {
+            let file = snapshot.source(place.path().as_str().as_ref())?;
+            let text = file.text().get(span.start as usize..span.end as usize)?;
+            Some(text.split(['\n', '\r']).map(printable).collect::<Vec<_>>().join(" "))
+        });
+        PlaceText { path, code }
+    }
+
+    fn fits(&self, record: &Key) -> bool {
+        self.path == record.path && self.code.as_ref().is_none_or(|code| starts_with_tokens(code, &record.code))
+    }
+}
+
+/// Whether `code` starts with `start`, which has no spaces, other than in the middle of a name.
+fn starts_with_tokens(code: &str, start: &str) -> bool {
+    let mut rest = code;
+    for letter in start.chars() {
+        match rest.trim_start().strip_prefix(letter) {
+            Some(after) => rest = after,
+            None => return false,
+        }
+    }
+    let is_in_name = |letter: char| letter.is_alphanumeric() || matches!(letter, '_' | '$');
+    !(start.ends_with(is_in_name) && rest.starts_with(is_in_name))
 }
 
 /// A file outside the workspace goes by its name alone, because its folder differs between machines.
@@ -131,6 +229,14 @@ fn replace_file(path: &Path, content: &File) -> std::io::Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_recorded_first_line_fits_the_code_however_it_is_wrapped() {
+        assert!(starts_with_tokens("Lib .run( 1, 2)", "Lib.run(1,"));
+        assert!(starts_with_tokens("new Part()", "new"));
+        assert!(!starts_with_tokens("Lib.runAll()", "Lib.run"));
+        assert!(!starts_with_tokens("Lib.run(3)", "Lib.run(1,"));
+    }
 
     #[test]
     fn keys_hold_nothing_that_moves() {

@@ -1,50 +1,75 @@
 //! `clinit check`.
 
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
 use analysis::Severity;
 
 use super::args::{Check, CheckFormat};
 use super::baseline::Baseline;
-use super::{Result, excerpt, failure_if, open, terminal};
-use crate::engine::{Report, Snapshot};
-use crate::render::count;
-use crate::render::{github, json, sarif};
+use super::{Result, excerpt, failure_if, open_even_if_build_fails, terminal};
+use crate::engine::{Coverage, Report, Snapshot};
+use crate::render::{count, github, json, printable, sarif};
+
+/// How many of the things that were not checked the last line spells out.
+const MAX_NAMED_GAPS: usize = 3;
 
 pub fn run(options: project::Options, args: &Check) -> Result {
     let mut baseline = args.baseline.as_deref().map(Baseline::read).transpose()?;
-    let snapshot = open(options)?;
+    let snapshot = open_even_if_build_fails(options)?;
     let mut report = analyse(snapshot);
-    if let Some(path) = &args.write_baseline {
+    let coverage = snapshot.coverage(&report);
+    // A failed check must not replace a good baseline.
+    if let Some(path) = args.write_baseline.as_ref().filter(|_| coverage.failure.is_none()) {
         let recorded = Baseline::of(snapshot, &report.findings);
         recorded.write(path)?;
         terminal::notice(&format!("recorded {} in {}", count(report.findings.len(), "finding"), path.display()));
         baseline = Some(recorded);
     }
     let found = report.findings.len();
-    if let Some(mut baseline) = baseline {
-        report.findings.retain(|finding| !baseline.take(snapshot, finding));
-        if !baseline.is_empty() {
-            let gone = count(baseline.len(), "finding");
+    if let Some(baseline) = baseline {
+        let unused = baseline.remove_accepted(snapshot, &mut report.findings);
+        if unused > 0 && coverage.failure.is_none() {
+            let gone = count(unused, "finding");
             terminal::notice(&format!("the baseline holds {gone} no longer found; `--write-baseline` renews it"));
         }
     }
     let baselined = found - report.findings.len();
-    let findings = report.findings.iter();
+
     terminal::print(&match args.format {
         CheckFormat::Text => {
-            let excerpts: String = findings.map(|finding| excerpt::finding(snapshot, finding, &[])).collect();
-            excerpts + &summary(&report, baselined)
+            let excerpts = report.findings.iter().map(|finding| excerpt::finding(snapshot, finding, &[]));
+            excerpts.collect::<String>() + &last_line(&report, &coverage, baselined)
         }
-        CheckFormat::Json => terminal::json_text(&json::report(snapshot, &report)),
-        CheckFormat::Sarif => terminal::json_text(&sarif::log(snapshot, &report.findings)),
+        CheckFormat::Json => terminal::json_text(&json::report(snapshot, &report, &coverage)),
+        CheckFormat::Sarif => {
+            let root = &snapshot.project().root;
+            let repository = repository_around(root).unwrap_or_else(|| root.clone());
+            terminal::json_text(&sarif::log(snapshot, &report.findings, &coverage, &repository))
+        }
         CheckFormat::Github => {
-            let checkout = std::env::var_os("GITHUB_WORKSPACE").map(Into::into);
-            let checkout = checkout.or_else(|| std::env::current_dir().ok()).unwrap_or_default();
-            findings.map(|finding| github::annotation(snapshot, finding, &checkout)).collect()
+            let checkout = github_workspace().or_else(|| std::env::current_dir().ok()).unwrap_or_default();
+            let annotations = report.findings.iter().map(|finding| github::annotation(snapshot, finding, &checkout));
+            annotations.collect::<String>() + &github::coverage(&coverage)
         }
     })?;
-    Ok(failure_if(report.findings.iter().any(|finding| finding.severity >= Severity::Warning)))
+    match coverage.failure {
+        Some(failure) => Err(failure),
+        None => Ok(failure_if(report.findings.iter().any(|finding| finding.severity >= args.fail_on.severity()))),
+    }
+}
+
+fn github_workspace() -> Option<PathBuf> {
+    std::env::var_os("GITHUB_WORKSPACE").map(PathBuf::from)
+}
+
+/// The top of the Git checkout. Where there is no `.git`, as in an unpacked archive, the command is taken to run there.
+fn repository_around(workspace: &Path) -> Option<PathBuf> {
+    if let Some(top) = workspace.ancestors().find(|folder| folder.join(".git").exists()) {
+        return Some(top.to_owned());
+    }
+    let mut candidates = github_workspace().into_iter().chain(std::env::current_dir().ok());
+    candidates.find(|folder| workspace.starts_with(folder))
 }
 
 /// Checks the whole workspace, with a progress bar, and passes on the notices.
@@ -58,24 +83,36 @@ pub fn analyse(snapshot: &Snapshot) -> Report {
     };
     let report = snapshot.check(&AtomicBool::new(false), &progress).expect("nothing cancels the check");
     drop(bar);
-    report.notices.iter().for_each(|notice| terminal::notice(notice));
+    for notice in &report.notices {
+        terminal::notice(notice);
+    }
     report
 }
 
-fn summary(report: &Report, baselined: usize) -> String {
-    let tally = |(severity, noun)| {
+fn last_line(report: &Report, coverage: &Coverage, baselined: usize) -> String {
+    let mut tallies = Vec::new();
+    for (severity, noun) in [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Hint, "hint")] {
         let number = report.findings.iter().filter(|finding| finding.severity == severity).count();
-        (number > 0).then(|| count(number, noun))
-    };
-    let levels = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Hint, "hint")];
-    let found = levels.into_iter().filter_map(tally).collect::<Vec<_>>().join(", ");
-    let (files, classes) = (count(report.summary.files, "file"), count(report.summary.classes, "class"));
-    let mut line = format!("Checked {files}, {classes}: {}", if found.is_empty() { "no findings" } else { &found });
+        if number > 0 {
+            tallies.push(count(number, noun));
+        }
+    }
+    let found = if tallies.is_empty() { "no findings".to_owned() } else { tallies.join(", ") };
+    let files = count(report.summary.files, "file");
+    let classes = count(report.summary.classes, "class");
+    let mut line = format!("Checked {files}, {classes}: {found}");
     if baselined > 0 {
         line += &format!(" ({baselined} more in the baseline)");
     }
-    if report.summary.gave_up > 0 {
-        line += &format!("; {} of {} entries spent their budget", report.summary.gave_up, report.summary.entries);
+    if !coverage.incomplete.is_empty() {
+        line += ", but the check is incomplete:";
+        for (index, gap) in coverage.incomplete.iter().take(MAX_NAMED_GAPS).enumerate() {
+            let on_one_line = gap.lines().collect::<Vec<_>>().join(" ");
+            line += &format!(" ({}) {}", index + 1, printable(on_one_line.trim_end_matches('.')));
+        }
+    }
+    if coverage.incomplete.len() > MAX_NAMED_GAPS {
+        line += &format!(", and {} more in the notes", coverage.incomplete.len() - MAX_NAMED_GAPS);
     }
     line + ".\n"
 }

@@ -40,7 +40,7 @@ fn place(snapshot: &Snapshot, finding: &Finding) -> Element<'static> {
 }
 
 /// The printable line of source where a place starts, in three parts: before the place, in it, and after it.
-pub fn marked_line(snapshot: &Snapshot, place: analysis::Place) -> Option<[String; 3]> {
+fn marked_line(snapshot: &Snapshot, place: analysis::Place) -> Option<[String; 3]> {
     let span = place.source_span()?;
     let file = snapshot.source(place.path().as_str().as_ref())?;
     Some(split_line(file.text(), span)?.map(|part| printable(part).into_owned()))

@@ -6,6 +6,7 @@ mod check;
 mod excerpt;
 mod explain;
 mod loaders;
+mod modules;
 mod order;
 mod prove;
 mod terminal;
@@ -20,20 +21,20 @@ use self::args::{Cli, Command};
 use crate::engine::{self, Snapshot, Workspace};
 
 /// The exit code of a command that could not run. clap uses it too.
-const COULD_NOT_RUN: u8 = 2;
+pub const COULD_NOT_RUN: u8 = 2;
 
 /// The error is a sentence for the user.
 type Result<T = ExitCode> = std::result::Result<T, String>;
 
 pub fn main() -> ExitCode {
     let cli = Cli::parse();
-    let outcome = std::panic::catch_unwind(|| run(cli));
-    outcome.unwrap_or_else(|_| Err("clinit stopped at a bug of its own; please report it".into())).unwrap_or_else(
-        |message| {
-            terminal::error(&message);
-            ExitCode::from(COULD_NOT_RUN)
-        },
-    )
+    let error = match std::panic::catch_unwind(|| run(cli)) {
+        Ok(Ok(code)) => return code,
+        Ok(Err(error)) => error,
+        Err(_) => "clinit stopped at a bug of its own; please report it".to_owned(),
+    };
+    terminal::error(&error);
+    ExitCode::from(COULD_NOT_RUN)
 }
 
 fn run(Cli { command, workspace }: Cli) -> Result {
@@ -58,11 +59,20 @@ fn run(Cli { command, workspace }: Cli) -> Result {
     }
 }
 
-/// The workspace is never dropped: the process ends sooner than its classes could be freed one by one.
+/// Fails if `--run-build` did not get the class path, since an answer without it is not the one that was asked for.
 fn open(options: project::Options) -> Result<&'static Snapshot> {
+    let snapshot = open_even_if_build_fails(options)?;
+    snapshot.build_failure().map_or(Ok(snapshot), Err)
+}
+
+/// The workspace is never dropped: the process ends sooner than its classes could be freed one by one.
+fn open_even_if_build_fails(options: project::Options) -> Result<&'static Snapshot> {
     let workspace = Box::leak(Box::new(Workspace::open(options).map_err(|error| error.to_string())?));
     let snapshot: &Snapshot = Box::leak(Box::new(workspace.snapshot()));
-    snapshot.project().incomplete.iter().chain(&snapshot.project().notices).for_each(|notice| terminal::notice(notice));
+    let project = snapshot.project();
+    for notice in project.incomplete.iter().chain(&project.notices) {
+        terminal::notice(notice);
+    }
     Ok(snapshot)
 }
 

@@ -12,7 +12,7 @@ use crate::render::graph::Graph;
 use crate::render::{json, path_and_line};
 
 pub fn run(snapshot: &Snapshot, args: &args::Order) -> Result {
-    let view = snapshot.view(None);
+    let view = super::modules::view_with(snapshot, &args.class);
     let entry = view.class_named(&args.class)?;
     let whole = view.order(entry, true).ok_or_else(|| format!("`{}` cannot be loaded", entry.binary()))?;
     if whole.gave_up {

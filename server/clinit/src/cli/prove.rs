@@ -17,6 +17,10 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
     let runs = Runs { time_limit: Duration::from_secs(args.timeout.into()), arguments: args.arg.clone() };
     let mut prover = Prover::new(snapshot, runs, args.emit.as_deref())?;
     let mut report = check::analyse(snapshot);
+    let coverage = snapshot.coverage(&report);
+    if let Some(failure) = coverage.failure {
+        return Err(failure);
+    }
     let names_file = |finding: &Finding| {
         finding
             .places()
@@ -32,7 +36,7 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
     prove::catch_interrupts()?;
     let bar = terminal::progress_bar("Proving");
     bar.set_length(report.findings.len() as u64);
-    let mut document = json::report(snapshot, &report);
+    let mut document = json::report(snapshot, &report, &coverage);
     let mut verdicts = Vec::new();
     for (index, finding) in report.findings.iter().enumerate() {
         bar.set_position(index as u64);

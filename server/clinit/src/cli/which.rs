@@ -12,7 +12,7 @@ use crate::render::json;
 const MAX_DIMENSIONS: usize = 255;
 
 pub fn run(snapshot: &Snapshot, args: &args::Which) -> Result {
-    let view = snapshot.view(None);
+    let view = super::modules::view_with(snapshot, &args.class);
     let ask = |class| view.which(class, args.loader.as_deref());
     let mut class = exact_name(&args.class)?;
     let mut which = ask(class)?;

@@ -30,7 +30,7 @@ pub struct Report {
     /// Sorted by place, with the levels and exclusions of the settings applied.
     pub findings: Vec<Finding>,
     pub summary: Summary,
-    /// Files that could not be read and the like, each with its cause.
+    /// What went unchecked, each with its cause: unreadable files, limits, budgets and internal errors.
     pub notices: Vec<String>,
 }
 
@@ -160,7 +160,7 @@ impl Pass<'_> {
         inputs.trees.values().for_each(|tree| tree.parse_all(|| self.cancel.load(Relaxed)));
         let mut roots = Vec::new();
         for (index, unit) in inputs.project.units.iter().enumerate() {
-            if !self.snapshot.only_selected || index == inputs.project.selected {
+            if self.snapshot.selection.includes(&inputs.project, index) {
                 roots.extend(unit.own.iter().copied().filter(|&root| inputs.unit_of(root) == index));
             }
         }
@@ -192,6 +192,7 @@ impl Pass<'_> {
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
         notices.append(&mut self.panics.lock().expect("nothing panics while it holds this"));
         notices.extend(self.snapshot.limit_notices().chain(self.snapshot.budget_notice(&runs.unfinished)));
+        notices.extend(super::limits::linking_notice(unfinished_walks));
         notices.sort();
         let summary = Summary {
             files: files.iter().filter(|(_, slot)| slot.if_parsed().is_some()).count(),

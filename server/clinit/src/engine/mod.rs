@@ -11,6 +11,7 @@ mod lines;
 mod linking;
 mod memo;
 mod program;
+mod selection;
 mod snapshot;
 mod sources;
 pub mod suppression;
@@ -20,6 +21,8 @@ mod workspace;
 mod world;
 
 pub use check::{Report, Summary};
+pub use limits::Coverage;
+pub use selection::ClassInModule;
 pub use snapshot::{Location, Snapshot};
 pub use threads::{answer, lower_background_priority, start_threads};
 pub use view::{View, methods_mentioning};

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use analysis::Place;
 use model::{Name, Origin};
-use project::{Options, Project, Scope};
+use project::{Options, Project};
 use rustc_hash::FxHashSet;
 use source::SourceFile;
 
 use super::inputs::{Inputs, Search};
 use super::memo::Memo;
 use super::program::Program;
+use super::selection::Selection;
 use super::sources::path_name;
 use super::threads;
 use super::view::{Answers, View};
@@ -27,8 +28,7 @@ pub struct Snapshot {
     pub(super) memo: Memo,
     pub(super) quick_memo: Memo,
     pub(super) answers: Answers,
-    /// `--module` or `--scope` limit a check to the selected unit.
-    pub(super) only_selected: bool,
+    pub(super) selection: Selection,
 }
 
 /// A place as people count it: lines and columns (in characters) from 1.
@@ -44,12 +44,12 @@ pub struct Location {
 
 impl Snapshot {
     pub(super) fn new(inputs: Inputs, options: &Options) -> Snapshot {
-        let only_selected = options.module.is_some() || options.scope != Scope::Main;
+        let selection = Selection::of(options);
         let inputs = Arc::new(inputs);
         let [exact, quick] =
             [Search::Exact, Search::Quick].map(|search| Arc::new(Program::new(inputs.clone(), search)));
         let (memo, quick_memo, answers) = Default::default();
-        Snapshot { inputs, exact, quick, memo, quick_memo, answers, only_selected }
+        Snapshot { inputs, exact, quick, memo, quick_memo, answers, selection }
     }
 
     /// The snapshot that follows this one. `bodies` are the changed files if only their bodies changed, else `None`.

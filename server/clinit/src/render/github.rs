@@ -5,7 +5,7 @@ use std::path::Path;
 use analysis::Finding;
 
 use super::{level_name, printable, witness_lines};
-use crate::engine::Snapshot;
+use crate::engine::{Coverage, Snapshot};
 
 /// GitHub wants paths relative to the `checkout`, of which the workspace may be only a part.
 pub fn annotation(snapshot: &Snapshot, finding: &Finding, checkout: &Path) -> String {
@@ -24,6 +24,17 @@ pub fn annotation(snapshot: &Snapshot, finding: &Finding, checkout: &Path) -> St
     lines.extend(witness_lines(snapshot, finding));
     let level = level_name(finding.severity, "notice");
     format!("::{level} {properties},title={}::{}\n", finding.rule, data(&lines.join("\n")))
+}
+
+/// An annotation of the whole run for each thing that was not checked.
+pub fn coverage(coverage: &Coverage) -> String {
+    let mut commands = String::new();
+    for gap in &coverage.incomplete {
+        let level = if coverage.failure.as_ref() == Some(gap) { "error" } else { "warning" };
+        let lines: Vec<_> = gap.lines().map(printable).collect();
+        commands += &format!("::{level} title=clinit check is incomplete::{}\n", data(&lines.join("\n")));
+    }
+    commands
 }
 
 fn data(text: &str) -> String {

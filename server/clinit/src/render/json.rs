@@ -5,11 +5,13 @@ use analysis::{Finding, Place, Related};
 use model::{Constant, Name};
 use serde_json::{Value, json};
 
-use crate::engine::{Report, Snapshot};
+use crate::engine::{Coverage, Report, Snapshot};
 
-pub fn report(snapshot: &Snapshot, report: &Report) -> Value {
+pub fn report(snapshot: &Snapshot, report: &Report, coverage: &Coverage) -> Value {
     let findings: Vec<_> = report.findings.iter().map(|each| finding(snapshot, each)).collect();
-    json!({ "findings": findings, "summary": report.summary })
+    let mut summary = json!(report.summary);
+    summary["incomplete"] = json!(coverage.incomplete);
+    json!({ "findings": findings, "summary": summary })
 }
 
 pub fn finding(snapshot: &Snapshot, finding: &Finding) -> Value {

@@ -3,15 +3,25 @@
 use std::path::{MAIN_SEPARATOR, Path};
 
 use analysis::{Finding, Place, RULES, Rule};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
 use super::level_name;
-use crate::engine::Snapshot;
+use crate::engine::{Coverage, Snapshot};
 
 const ROOT: &str = "SRCROOT";
+/// GitHub's limit on a rule's description.
+const MAX_DESCRIPTION: usize = 1024;
 
-pub fn log(snapshot: &Snapshot, findings: &[Finding]) -> Value {
-    let root = uri(&snapshot.project().root.to_string_lossy());
+/// The characters of a path that a URI must escape. `!` and `$` stay, as in `a.jar!/p/A$B.class`.
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~').remove(b'!').remove(b'$');
+/// In an absolute path, a colon cannot be taken for the end of a scheme, and follows a Windows drive.
+const ESCAPED_IF_ABSOLUTE: &AsciiSet = &ESCAPED.remove(b':');
+
+/// Paths start at the `repository`, where code scanning looks for them.
+pub fn log(snapshot: &Snapshot, findings: &[Finding], coverage: &Coverage, repository: &Path) -> Value {
+    let root = uri(repository);
     json!({
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
@@ -21,10 +31,22 @@ pub fn log(snapshot: &Snapshot, findings: &[Finding]) -> Value {
                 "version": env!("CARGO_PKG_VERSION"),
                 "rules": RULES.iter().map(|each| rule(each)).collect::<Vec<_>>(),
             }},
+            "invocations": [invocation(coverage)],
             "originalUriBaseIds": { ROOT: { "uri": format!("{}/", root.trim_end_matches('/')) } },
             "columnKind": "unicodeCodePoints",
-            "results": findings.iter().map(|finding| result(snapshot, finding)).collect::<Vec<_>>(),
+            "results": findings.iter().map(|finding| result(snapshot, finding, repository)).collect::<Vec<_>>(),
         }],
+    })
+}
+
+fn invocation(coverage: &Coverage) -> Value {
+    let notification = |gap: &String| {
+        let level = if coverage.failure.as_ref() == Some(gap) { "error" } else { "warning" };
+        json!({ "level": level, "message": message(gap) })
+    };
+    json!({
+        "executionSuccessful": coverage.failure.is_none(),
+        "toolExecutionNotifications": coverage.incomplete.iter().map(notification).collect::<Vec<_>>(),
     })
 }
 
@@ -32,22 +54,40 @@ fn rule(rule: &Rule) -> Value {
     json!({
         "id": rule.name,
         "shortDescription": { "text": rule.summary() },
+        "fullDescription": { "text": description(rule) },
         "help": { "text": rule.page(), "markdown": rule.page() },
         "defaultConfiguration": { "level": level_name(rule.level, "note") },
     })
 }
 
-fn result(snapshot: &Snapshot, finding: &Finding) -> Value {
+/// The prose that a rule's page opens with, on one line.
+fn description(rule: &Rule) -> String {
+    let page = rule.page();
+    let prose = page.lines().take_while(|line| !line.starts_with(['#', '|']) && !line.starts_with("```"));
+    let mut text = String::new();
+    for paragraph in prose.collect::<Vec<_>>().split(|line| line.is_empty()) {
+        let paragraph = paragraph.join(" ");
+        if !text.is_empty() && text.len() + paragraph.len() >= MAX_DESCRIPTION {
+            break;
+        }
+        text += &paragraph;
+        text.push(' ');
+    }
+    text.trim_end().to_owned()
+}
+
+fn result(snapshot: &Snapshot, finding: &Finding, repository: &Path) -> Value {
     let mut result = json!({
         "ruleId": finding.rule,
         "level": level_name(finding.severity, "note"),
         "message": message(&finding.message),
-        "locations": [{ "physicalLocation": physical_location(snapshot, finding.place) }],
+        "locations": [{ "physicalLocation": physical_location(snapshot, finding.place, repository) }],
     });
     if !finding.related.is_empty() {
         let steps = finding.related.iter().map(|step| (step.place, &step.message));
         let steps = steps.chain([(finding.place, &finding.message)]).map(|(place, text)| {
-            json!({ "location": { "physicalLocation": physical_location(snapshot, place), "message": message(text) } })
+            let location = physical_location(snapshot, place, repository);
+            json!({ "location": { "physicalLocation": location, "message": message(text) } })
         });
         result["codeFlows"] = json!([{ "threadFlows": [{ "locations": steps.collect::<Vec<_>>() }] }]);
     }
@@ -59,10 +99,12 @@ fn message(text: &str) -> Value {
     json!({ "text": text.replace('{', "{{").replace('}', "}}").replace("](", "] (") })
 }
 
-fn physical_location(snapshot: &Snapshot, place: Place) -> Value {
+fn physical_location(snapshot: &Snapshot, place: Place, repository: &Path) -> Value {
     let at = snapshot.locate(place);
-    let mut location = json!({ "artifactLocation": { "uri": uri(&at.path) } });
-    if Path::new(&at.path).is_relative() {
+    let path = Path::new(place.path().as_str());
+    let path = path.strip_prefix(repository).unwrap_or(path);
+    let mut location = json!({ "artifactLocation": { "uri": uri(path) } });
+    if path.is_relative() {
         location["artifactLocation"]["uriBaseId"] = ROOT.into();
     }
     location["region"] = match place.source_span() {
@@ -75,23 +117,19 @@ fn physical_location(snapshot: &Snapshot, place: Place) -> Value {
 }
 
 /// A `file:` URI for an absolute path, and a relative reference for any other.
-fn uri(path: &str) -> String {
-    let is_absolute = Path::new(path).is_absolute();
-    let encode = |byte: u8| match byte {
-        _ if byte == MAIN_SEPARATOR as u8 => "/".to_owned(),
-        _ if byte.is_ascii_alphanumeric() || b"/-._~!$".contains(&byte) || (is_absolute && byte == b':') => {
-            char::from(byte).into()
-        }
-        _ => format!("%{byte:02X}"),
-    };
-    let encoded: String = path.bytes().map(encode).collect();
-    if is_absolute { format!("file:///{}", encoded.trim_start_matches('/')) } else { encoded }
+fn uri(path: &Path) -> String {
+    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    if path.is_absolute() {
+        format!("file:///{}", utf8_percent_encode(text.trim_start_matches('/'), ESCAPED_IF_ABSOLUTE))
+    } else {
+        utf8_percent_encode(&text, ESCAPED).to_string()
+    }
 }
 
 #[cfg(test)]
 mod tests {
     #[test]
     fn paths_are_percent_encoded() {
-        assert_eq!(super::uri("my lib/a:é.jar!/p/A$B.class"), "my%20lib/a%3A%C3%A9.jar!/p/A$B.class");
+        assert_eq!(super::uri("my lib/a:é.jar!/p/A$B.class".as_ref()), "my%20lib/a%3A%C3%A9.jar!/p/A$B.class");
     }
 }

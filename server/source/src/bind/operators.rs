@@ -6,6 +6,7 @@ use syntax::ast;
 
 use super::BodyBinder;
 use super::names::Purpose;
+use crate::limits::STRING_BYTES;
 use crate::tree::{ExprId, ExprKind, right_type, three_way};
 use crate::types::{Primitive, PrimitiveExt, Type};
 use crate::walk::without_parentheses;
@@ -182,8 +183,15 @@ impl<'a> BodyBinder<'a> {
             Some(arithmetic::to_text(value, self.ty(id).letter()))
         };
         let folded = text(right).and_then(|right| Some([text(left)?, right].concat()));
+        let folded = folded.filter(|text| text.len() <= MAX_CONSTANT_STRING);
+        if folded.as_deref().is_some_and(|text| !self.binder.grant(&STRING_BYTES, self.class, span, size_of_val(text)))
+        {
+            // Like a name that did not bind, this keeps the field from counting as certainly no constant.
+            self.findings.notes.unresolved.push(span);
+            return self.unknown(Vec::new(), string, span);
+        }
         let expr = &mut self.exprs[left];
-        match (folded.filter(|text| text.len() <= MAX_CONSTANT_STRING), &mut expr.kind) {
+        match (folded, &mut expr.kind) {
             (Some(text), kind) => *kind = ExprKind::Constant(Constant::String(text.into())),
             (None, ExprKind::Concat(pieces)) => pieces.push(right),
             (None, _) => return self.add(ExprKind::Concat(vec![left, right]), string, span),

@@ -95,7 +95,11 @@ impl<'a> BodyBinder<'a> {
                 Stmt::Yield(value)
             }
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
-            StmtKind::Throw(value) => Stmt::Throw(self.standalone(value), span),
+            StmtKind::Throw(value) => {
+                let value = self.standalone(value);
+                self.check_thrown(value);
+                Stmt::Throw(value, span)
+            }
             StmtKind::Assert { condition, message } => {
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
@@ -124,6 +128,7 @@ impl<'a> BodyBinder<'a> {
     }
 
     fn variable_declaration(&mut self, variable: &'a ast::Variable) -> (Local, Option<ExprId>) {
+        self.check_declaration(variable);
         let initializer = variable.initializer.as_ref();
         let (ty, value) = if let ast::Type::Inferred(_) = variable.ty {
             let value = initializer.map(|value| self.standalone(value));
@@ -145,6 +150,8 @@ impl<'a> BodyBinder<'a> {
     pub(super) fn return_statement(&mut self, value: Option<&'a ast::Expr>, span: Span) -> Stmt {
         let value = value.map(|value| {
             if self.frame.returned.is_none() {
+                // A lone `return` takes the next statement for its value.
+                self.findings.is_broken |= self.result == Type::VOID;
                 return self.assigned(value, &self.result.clone());
             }
             let value = self.expression(value);

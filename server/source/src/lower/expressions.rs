@@ -267,6 +267,7 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         for &operand in operands {
             let (start, expr) = (self.code.top, &self.tree.exprs[operand]);
             pieces.push(match &expr.kind {
+                ExprKind::Constant(Constant::String(text)) => Piece::Text(text.clone()),
                 ExprKind::Constant(value) => Piece::Text(arithmetic::to_text(value, expr.ty.letter()).into()),
                 _ => {
                     let is_string = expr.ty == self.binder.string();

@@ -19,7 +19,10 @@ pub(crate) fn method(binder: &Binder, method: MethodId, span: Span) -> Option<Bo
         }
         match symbol.origin {
             MethodOrigin::Binary(_) => return None,
-            MethodOrigin::Declared(unit) => frame.written(method, &*binder.tree(method.class, unit)?, span),
+            MethodOrigin::Declared(unit) => {
+                let tree = binder.tree(method.class, unit).filter(|tree| !tree.findings.is_broken)?;
+                frame.written(method, &tree, span)
+            }
             MethodOrigin::ImplicitConstructor => {
                 frame.written(method, &bind::implicit_constructor(binder, method)?, span)
             }

@@ -311,7 +311,7 @@ impl Binder {
         }
     }
 
-    pub(super) fn field_syntax(&self, field: FieldId) -> Option<&ast::FieldDecl> {
+    pub(crate) fn field_syntax(&self, field: FieldId) -> Option<&ast::FieldDecl> {
         let FieldOrigin::Declared(unit) = self.field(field).origin else { return None };
         match self.source(field.class)?.declaration.member(unit)? {
             Member::Field(syntax) => Some(syntax),

@@ -189,8 +189,11 @@ impl Parser<'_> {
             self.expect(Kind::RParen);
         }
         let body = self.block();
-        let catches = std::iter::from_fn(|| self.eat(Kind::Catch).then(|| self.catch())).collect();
+        let catches: Vec<_> = std::iter::from_fn(|| self.eat(Kind::Catch).then(|| self.catch())).collect();
         let finally = self.eat(Kind::Finally).then(|| self.block());
+        if resources.is_empty() && catches.is_empty() && finally.is_none() {
+            self.error();
+        }
         StmtKind::Try(Box::new(Try { resources, body, catches, finally }))
     }
 

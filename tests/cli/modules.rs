@@ -1,0 +1,63 @@
+//! Commands on a build of several modules.
+
+use crate::POOL;
+use crate::support::{Folder, assert_holds, column};
+
+/// Two modules that know nothing of each other. Each has a fault in its main code and one in its tests.
+fn build() -> Folder {
+    let pom = |name: &str, rest: &str| {
+        format!("<project><groupId>g</groupId><artifactId>{name}</artifactId><version>1</version>{rest}</project>")
+    };
+    let modules = "<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>";
+    let folder = Folder::with([("pom.xml", pom("top", modules))]);
+    for (module, class) in [("a", "First"), ("b", "Second")] {
+        folder.write(format!("{module}/pom.xml"), pom(module, ""));
+        folder.write(format!("{module}/src/main/java/p/Twin.java"), "package p; class Twin { static int v = 1; }");
+        for (scope, class) in [("main", class.to_owned()), ("test", format!("{class}Test"))] {
+            let text = format!("package p;\n{}", POOL.replace("Pool", &class));
+            folder.write(format!("{module}/src/{scope}/java/p/{class}.java"), text);
+        }
+    }
+    folder
+}
+
+#[test]
+fn order_and_which_find_a_class_in_any_module() {
+    let folder = build();
+    for spelled in ["p.Second", "Second"] {
+        let run = folder.clinit(&["order", spelled]).exits(0);
+        assert_holds(&run.stdout, &["1. p.Second"]);
+        assert_eq!(run.stderr, "note: the answer is for module `b`\n");
+        assert_holds(&folder.clinit(&["which", spelled]).exits(0).stdout, &["b/src/main/java/p/Second.java"]);
+    }
+    assert_holds(&folder.clinit(&["order", "SecondTest"]).exits(0).stderr, &["the tests of module `b`"]);
+    for class in ["First", "java.lang.String"] {
+        assert_eq!(folder.clinit(&["which", class]).exits(0).stderr, "");
+    }
+    folder.clinit(&["order", "Second", "--module", "a"]).exits(2);
+    folder.clinit(&["which", "SecondTest", "--scope", "main"]).exits(1);
+}
+
+#[test]
+fn a_class_of_several_modules_gets_a_note() {
+    let folder = build();
+    let run = folder.clinit(&["which", "p.Twin"]).exits(0);
+    assert_holds(&run.stdout, &["a/src/main/java/p/Twin.java"]);
+    assert_holds(&run.stderr, &["for module `a`", "also in module `b`;", "--module"]);
+    let run = folder.clinit(&["which", "p.Twin", "--module", "b"]).exits(0);
+    assert_holds(&run.stdout, &["b/src/main/java/p/Twin.java"]);
+    assert_eq!(run.stderr, "");
+}
+
+#[test]
+fn a_scope_without_a_module_is_that_scope_of_every_module() {
+    let folder = build();
+    let paths = |flags: &[&str]| {
+        let report = folder.clinit(&[&["check", "--format", "json"], flags].concat()).exits(1).json();
+        column(&report["findings"], "path").into_iter().cloned().collect::<Vec<_>>()
+    };
+    assert_eq!(paths(&["--scope", "main"]), ["a/src/main/java/p/First.java", "b/src/main/java/p/Second.java"]);
+    assert_eq!(paths(&["--scope", "test"]), ["a/src/test/java/p/FirstTest.java", "b/src/test/java/p/SecondTest.java"]);
+    assert_eq!(paths(&["--scope", "test", "--module", "b"]), ["b/src/test/java/p/SecondTest.java"]);
+    assert_eq!(paths(&[]).len(), 4);
+}
