@@ -47,7 +47,15 @@ fn open_archives(layouts: &[Layout], storage: &Storage) {
 
 fn assemble(site: &Site, survey: &mut Survey) -> Unit {
     let Site { layout, jvm, storage, .. } = *site;
-    let deployment = containers::deploy(site);
+    let mut deployment = containers::deploy(site);
+    // In a folder with nothing but `lib`, those jars are the program.
+    if !survey.has_class_path
+        && layout.build.packaging.is_empty()
+        && deployment.own == layout.own
+        && site.is_only_a_deployment()
+    {
+        deployment.own.extend(layout.libraries.iter().filter(|root| matches!(root, Root::Archive(_))));
+    }
     let modules = jvm.module_path();
     let mut loaders = jvm.loaders(&[&deployment.class_path[..], &modules].concat());
     loaders[APP].unsorted = layout.unsorted;

@@ -53,8 +53,18 @@ pub(crate) fn children(folder: &Path) -> Vec<PathBuf> {
     paths
 }
 
+/// What `folder/*` stands for on a class path. The launcher knows only these two spellings.
 pub(crate) fn jars_in(folder: &Path) -> Vec<PathBuf> {
-    children(folder).into_iter().filter(|path| has_extension(path, "jar")).collect()
+    children(folder)
+        .into_iter()
+        .filter(|path| [".jar", ".JAR"].iter().any(|end| file_name(path).ends_with(end)))
+        .collect()
+}
+
+/// How a notice names a file: from the workspace root, if it lies there.
+pub(crate) fn shown(root: &Path, path: &Path) -> String {
+    let relative = path.strip_prefix(root).unwrap_or(path);
+    if relative.as_os_str().is_empty() { ".".to_owned() } else { relative.display().to_string() }
 }
 
 /// Opens a regular file. Anything else, such as a pipe, could block forever.
@@ -83,14 +93,15 @@ pub(crate) fn read_limited(reader: impl Read, expected: u64, limit: u64) -> io::
 }
 
 pub(crate) fn read_build_file(path: &Path) -> io::Result<String> {
-    read(path, MAX_BUILD_FILE_BYTES).map(|bytes| utf8(&bytes))
+    read(path, MAX_BUILD_FILE_BYTES).map(|bytes| text(&bytes))
 }
 
-pub(crate) fn utf8(bytes: &[u8]) -> String {
-    encoding_rs::UTF_8.decode_with_bom_removal(bytes).0.into_owned()
+/// UTF-8, unless a byte-order mark says otherwise.
+pub(crate) fn text(bytes: &[u8]) -> String {
+    encoding_rs::UTF_8.decode(bytes).0.into_owned()
 }
 
 /// The line, from 1, that holds a byte offset.
 pub(crate) fn line_at(text: &str, offset: usize) -> u32 {
-    1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count() as u32
+    1 + line_ends(text).take_while(|&end| end < offset).count() as u32
 }

@@ -29,6 +29,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
 
     let installed = jdk.as_ref().map(|jdk| jdk.version);
     let mut survey = Survey {
+        root: root.clone(),
         jdk: jdk.as_deref(),
         has_class_path: options.class_path.is_some() || file.keys.classpath.is_some(),
         java: file.java()?.or(installed).unwrap_or(DEFAULT_JAVA),

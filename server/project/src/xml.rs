@@ -14,6 +14,8 @@ const MAX_NAMESPACES: usize = 500;
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Element {
     pub name: String,
+    /// Only the root element keeps it.
+    pub namespace: String,
     /// Trimmed.
     pub text: String,
     pub line: u32,
@@ -35,7 +37,9 @@ impl Element {
         let document = roxmltree::Document::parse_with_options(body, options).map_err(|error| error.to_string())?;
         let breaks: Vec<_> = files::line_ends(&text).collect();
         let line_at = |offset| 1 + breaks.partition_point(|&at| at < offset + text.len() - body.len()) as u32;
-        Ok(Element::of(document.root_element(), &line_at, MAX_DEPTH))
+        let root = document.root_element();
+        let namespace = root.tag_name().namespace().unwrap_or_default().to_owned();
+        Ok(Element { namespace, ..Element::of(root, &line_at, MAX_DEPTH) })
     }
 
     fn of(node: roxmltree::Node, line_at: &impl Fn(usize) -> u32, depth: usize) -> Element {
@@ -43,6 +47,7 @@ impl Element {
         let children = node.children().filter(|child| child.is_element() && depth > 0);
         Element {
             name: node.tag_name().name().to_owned(),
+            namespace: String::new(),
             text: texts.map(str::trim).collect(),
             line: line_at(node.range().start),
             children: children.map(|child| Element::of(child, line_at, depth - 1)).collect(),

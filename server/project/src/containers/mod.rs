@@ -89,13 +89,20 @@ pub(crate) fn is_unpacked_application(folder: &Path) -> bool {
     APPLICATION_MARKS.iter().any(|mark| folder.join(mark).exists())
 }
 
-/// Gives each WAR, EAR and Spring Boot jar a layout of its own, since none shares a class path.
+/// Gives each WAR, EAR and Spring Boot jar a layout of its own, since none shares a class path. So too a Tomcat
+/// installation that lies among sources.
 pub(crate) fn separate_applications(layouts: Vec<Layout>, storage: &Storage) -> Vec<Layout> {
     let is_application = |&root: &Root| {
         web::is_war(storage, root) || ear::is_ear(storage, root) || spring_boot::is_executable(storage, root)
     };
     let mut separated = Vec::new();
     for mut layout in layouts {
+        if tomcat::is_installation(&layout)
+            && layout.has_sources()
+            && tomcat::has_built_applications(&layout.folder, storage)
+        {
+            separated.push(Layout { name: "webapps".to_owned(), own: Vec::new(), ..layout.clone() });
+        }
         let applications;
         (applications, layout.own) = layout.own.iter().copied().partition(is_application);
         if applications.is_empty() || !layout.own.is_empty() {

@@ -8,7 +8,7 @@ use super::site::{child, jar_named};
 use super::{Deployment, Site};
 use crate::steps::{loader, look, look_only, names};
 use crate::storage::root_at;
-use crate::{files, read_source, source_files};
+use crate::{files, read_source, source_files, tokens};
 
 const STRATEGIES: [&str; 6] = ["PDA", "PAD", "APD", "ADP", "DAP", "DPA"];
 
@@ -143,10 +143,9 @@ fn strategy(site: &Site) -> Option<(&'static str, Declaration)> {
 
 fn strategy_in(path: &Path) -> Option<(&'static str, Declaration)> {
     let text = read_source(path, encoding_rs::UTF_8).ok().filter(|text| text.contains("ClassLoadingStrategy"))?;
-    let mut uses =
-        crate::sources::words(&text).filter_map(|word| Some((word, word.split_once("ClassLoadingStrategy.")?.1)));
-    uses.find_map(|(word, name)| {
-        let line = files::line_at(&text, word.as_ptr().addr() - text.as_ptr().addr());
+    tokens::words(&text).find_map(|word| {
+        let (_, name) = word.text.split_once("ClassLoadingStrategy.")?;
+        let line = files::line_at(&text, word.start);
         Some((STRATEGIES.into_iter().find(|known| *known == name)?, Declaration { path: files::path_name(path), line }))
     })
 }

@@ -10,7 +10,7 @@ use crate::layout::Layout;
 use crate::properties::{self, Properties};
 use crate::storage::{MANIFEST, root_at};
 use crate::xml::Element;
-use crate::{Storage, files, sources};
+use crate::{Storage, files};
 
 pub(crate) struct Site<'a> {
     pub layout: &'a Layout,
@@ -55,8 +55,8 @@ impl Site<'_> {
     }
 
     /// Whether the workspace has nothing to check but what a container finds in it.
-    pub(super) fn is_only_a_deployment(&self) -> bool {
-        matches!(self.layout.own[..], [Root::Sources(folder)] if !sources::holds_sources(Path::new(folder.as_str())))
+    pub(crate) fn is_only_a_deployment(&self) -> bool {
+        matches!(self.layout.own[..], [Root::Sources(_)]) && !self.layout.has_sources()
     }
 
     /// The line that asks for a library.
@@ -106,7 +106,7 @@ impl Site<'_> {
 
     fn parsed<T>(&self, root: Root, entry: &str, parse: impl Fn(String) -> Option<T>) -> Option<Descriptor<T>> {
         let entry = self.storage.read(root, entry).ok()??;
-        Some(Descriptor { content: parse(files::utf8(&entry.bytes))?, path: entry.path })
+        Some(Descriptor { content: parse(files::text(&entry.bytes))?, path: entry.path })
     }
 }
 

@@ -1,15 +1,16 @@
 //! Tomcat 9 to 11 (`WebappClassLoaderBase`), which also stands for any server that leaves no sign.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use model::loader::{APP, Filter, Loader, LoaderIndex, PLATFORM, Place, Root};
 
 use super::web::{self, SERVLET_APIS, WebApp};
 use super::{Deployment, Site};
 use crate::class_path::ClassPath;
-use crate::files;
+use crate::layout::Layout;
 use crate::steps::{loader, look, look_for, names, not, parent_first};
 use crate::storage::root_at;
+use crate::{Storage, files, walk};
 
 const CLASS: &str = "org/apache/catalina/loader/ParallelWebappClassLoader";
 
@@ -60,13 +61,15 @@ fn filtered_names(site: &Site, server: &[Root]) -> Filter {
     names(patterns)
 }
 
+pub(super) fn is_installation(layout: &Layout) -> bool {
+    let base = &layout.folder;
+    base.join("conf/server.xml").is_file() && base.join("webapps").is_dir() && layout.build.packaging.is_empty()
+}
+
 /// A workspace that is a Tomcat installation, with `conf` and `webapps`.
 pub(super) fn deploy_installation(site: &Site) -> Option<Deployment> {
     let base = &site.layout.folder;
-    if !base.join("conf/server.xml").is_file()
-        || !base.join("webapps").is_dir()
-        || !site.layout.build.packaging.is_empty()
-    {
+    if !is_installation(site.layout) || site.layout.has_sources() {
         return None;
     }
     let settings = site.properties(site.folder(), "conf/catalina.properties");
@@ -84,16 +87,26 @@ pub(super) fn deploy_installation(site: &Site) -> Option<Deployment> {
             parent = deployment.add(Loader { unsorted: true, declared_at, ..web::shared_loader(name, parent, path) });
         }
     }
-    let entries = files::children(&base.join("webapps"));
-    // Tomcat unpacks a WAR beside it, and runs that.
-    let deployed = entries.iter().filter(|path| path.is_dir() || !path.with_extension("").is_dir());
-    for path in deployed.filter(|path| web::is_war(site.storage, root_at(path))) {
-        let app = WebApp::packed(site, root_at(path));
-        let name = files::file_name(path).trim_end_matches(".war").to_owned();
+    for path in applications(base, site.storage) {
+        let app = WebApp::packed(site, root_at(&path));
+        let name = files::file_name(&path).trim_end_matches(".war").to_owned();
         deployment.add(Loader { name, ..web_loader(site, &app, parent, &server) });
         deployment.own.extend(app.own);
     }
     Some(deployment)
+}
+
+/// Whether an installation has an application with classes or jars. The server's own source tree has none.
+pub(super) fn has_built_applications(base: &Path, storage: &Storage) -> bool {
+    let is_built = |file: PathBuf| files::has_extension(&file, "class") || files::has_extension(&file, "jar");
+    applications(base, storage).iter().any(|path| path.is_file() || walk::all(&path.join("WEB-INF")).any(is_built))
+}
+
+fn applications(base: &Path, storage: &Storage) -> Vec<PathBuf> {
+    let mut entries = files::children(&base.join("webapps"));
+    // Tomcat unpacks a WAR beside it, and runs that.
+    entries.retain(|path| (path.is_dir() || !path.with_extension("").is_dir()) && web::is_war(storage, root_at(path)));
+    entries
 }
 
 /// Reads a list such as `"${catalina.base}/lib","${catalina.base}/lib/*.jar"`.

@@ -88,6 +88,12 @@ impl Jdk {
         Jdk { home: home.to_owned(), version, classes, module_by_package, packages_by_loader }
     }
 
+    /// Such as `17.0.15` or `1.8.0_392`.
+    pub(crate) fn full_version(&self) -> Option<String> {
+        let release = files::read_build_file(&self.home.join("release")).ok()?;
+        Some(release.lines().find_map(|line| line.strip_prefix("JAVA_VERSION="))?.trim_matches('"').to_owned())
+    }
+
     /// The module that holds a package (`java/lang`), and its loader. Java 8 has no modules.
     pub fn module_of(&self, package: &str) -> Option<(Name, LoaderIndex)> {
         self.module_by_package.get(package).copied()

@@ -1,9 +1,12 @@
 //! What a build file, or the look of a folder, says about sources and libraries.
 
+mod builds;
 mod eclipse;
 mod gradle;
+mod inventory;
 mod maven;
 mod plain;
+mod strays;
 mod tool;
 
 use std::path::{Path, PathBuf};
@@ -13,11 +16,10 @@ use model::Name;
 use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 
+use self::inventory::Inventory;
 use crate::lists::{abridged, dedup};
 use crate::{Dependency, Jdk, Scope, files, sources};
 
-/// How far below a folder without a build file others are looked for.
-const BUILD_SEARCH_DEPTH: usize = 3;
 const OTHER_LANGUAGES: [&str; 4] = ["kotlin", "scala", "groovy", "clojure"];
 
 /// A [`crate::Unit`] before it has loaders.
@@ -70,6 +72,8 @@ struct Code {
 /// What the readers of layouts are given, and what they learn on the side.
 #[derive(Default)]
 pub(crate) struct Survey<'a> {
+    /// The workspace root, from which notices name files.
+    pub root: PathBuf,
     pub jdk: Option<&'a Jdk>,
     /// The version of the JVM that would run the build.
     pub java: u16,
@@ -113,6 +117,14 @@ impl Layout {
         self.has_unseen_classes |= code.has_other_languages;
     }
 
+    pub(crate) fn has_sources(&self) -> bool {
+        self.own.iter().any(|root| {
+            let Root::Sources(path) = root else { return false };
+            let path = Path::new(path.as_str());
+            path.is_file() || sources::holds_sources(path)
+        })
+    }
+
     /// The path that runs.
     pub(crate) fn class_path(&self) -> Vec<Root> {
         [&self.own[..], &self.resources, &self.libraries].concat()
@@ -125,7 +137,7 @@ impl Layout {
 }
 
 impl Code {
-    /// The folders under `src/main` or `src/test`.
+    /// The folders under `src/main`, `src/test` or the like.
     fn conventional(project: &Path, set: &str) -> Code {
         let folder = |name| project.join("src").join(set).join(name);
         Code {
@@ -149,50 +161,54 @@ impl Code {
 
 /// The layouts of the builds among `paths`, and one for all other paths together.
 pub(crate) fn find(root: &Path, paths: &[PathBuf], survey: &mut Survey) -> Vec<Layout> {
-    let (mut layouts, mut loose) = (Vec::new(), Vec::new());
+    let (mut layouts, mut loose, mut inventories) = (Vec::new(), Vec::new(), Vec::new());
     for path in paths {
-        let builds = if path.is_dir() { plain::partition(path, BUILD_SEARCH_DEPTH, &is_build) } else { Vec::new() };
-        if builds.is_empty() {
+        let mut built = Vec::new();
+        if path.is_dir() {
+            let inventory = Inventory::take(path, survey);
+            built = builds::layouts(&inventory, survey);
+            inventories.push(inventory);
+        }
+        if built.is_empty() {
             loose.push(path.clone());
         }
-        layouts.extend(builds.iter().flat_map(|folder| of_build(folder, survey)));
+        layouts.extend(built);
     }
     survey.build_files.extend([maven::BUILD_FILE, eclipse::BUILD_FILE].map(|file| root.join(file)));
-    let mut partly_seen: Vec<_> =
-        layouts.iter().filter(|layout| layout.has_unseen_classes).map(|layout| layout.name.clone()).collect();
-    dedup(&mut partly_seen);
-    if !partly_seen.is_empty() && !survey.has_class_path {
-        let names = abridged(&partly_seen);
-        survey.incomplete.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
-    }
     if !loose.is_empty() {
         layouts.push(plain::loose_files(root, &loose, survey));
     }
+    note_unseen_classes(&mut layouts, &inventories, survey);
     layouts
 }
 
-fn is_build(folder: &Path) -> bool {
-    [maven::BUILD_FILE, eclipse::BUILD_FILE].iter().any(|file| folder.join(file).is_file()) || gradle::is_build(folder)
-}
-
-/// Never empty: where the build file shows no sources, they are found as in a plain folder.
-fn of_build(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
-    let mut layouts = if folder.join(maven::BUILD_FILE).is_file() {
-        maven::layouts(folder, survey)
-    } else if gradle::is_build(folder) {
-        gradle::layouts(folder, survey)
-    } else {
-        eclipse::layouts(folder, survey)
-    };
-    let shows_no_sources = layouts.iter().all(|layout| layout.own.is_empty());
-    match layouts.first_mut() {
-        None => layouts.push(Layout { incomplete: true, ..plain::loose_files(folder, &[folder.to_owned()], survey) }),
-        Some(first) if shows_no_sources && sources::holds_sources(folder) => {
-            first.own.push(Root::Sources(files::path_name(folder)))
+fn note_unseen_classes(layouts: &mut [Layout], inventories: &[Inventory], survey: &mut Survey) {
+    let mut is_mixed = FxHashMap::default();
+    let mut names = Vec::new();
+    for layout in layouts {
+        for root in layout.own.iter().chain(&layout.libraries) {
+            let Root::Sources(folder) = *root else { continue };
+            layout.has_unseen_classes |=
+                *is_mixed.entry(folder).or_insert_with(|| inventory::is_mixed(Path::new(folder.as_str()), inventories));
         }
-        Some(_) => {}
+        if layout.has_unseen_classes {
+            names.push(layout.name.clone());
+        }
     }
-    layouts
+    dedup(&mut names);
+    if !names.is_empty() && !survey.has_class_path {
+        let names = abridged(&names);
+        survey.incomplete.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
+    }
+}
+
+fn is_build_file(file: &Path) -> bool {
+    let name = files::file_name(file);
+    [maven::BUILD_FILE, eclipse::BUILD_FILE]
+        .iter()
+        .chain(&gradle::SCRIPTS)
+        .chain(&gradle::SETTINGS)
+        .any(|it| *it == name)
 }
 
 /// Reads `17` or `1.8`.

@@ -6,8 +6,9 @@ use model::loader::Root;
 
 use super::{Layout, Survey};
 use crate::files::{self, file_name, has_extension, path_name};
-use crate::sources::{self, SAMPLED_FILES, Walk, is_java};
+use crate::sources::{self, is_java};
 use crate::storage::{MANIFEST, MAX_ENTRY_BYTES, root_at};
+use crate::walk::{self, SAMPLED_FILES};
 use crate::{constant_pool, containers};
 
 /// Deep enough for `src/java.base/share/classes`.
@@ -16,6 +17,10 @@ const MODULE_SEARCH_DEPTH: usize = 4;
 const MAX_SEARCHED_FILES: usize = 200_000;
 const RESOURCE_FOLDERS: [&str; 3] = ["resources", "src/resources", "src/main/resources"];
 const LIBRARY_FOLDERS: [&str; 2] = ["lib", "libs"];
+/// Where Maven and Gradle put the archives that they build.
+const ARCHIVE_FOLDERS: [&str; 2] = ["target", "build/libs"];
+/// How the names of the archives end that builds make beside the one that runs.
+const SIDE_ARCHIVES: [&str; 4] = ["-sources.jar", "-javadoc.jar", "-tests.jar", "-plain.jar"];
 
 /// One class path of all the paths.
 pub(super) fn loose_files(root: &Path, paths: &[PathBuf], survey: &Survey) -> Layout {
@@ -48,7 +53,7 @@ fn add_folder(layout: &mut Layout, folder: &Path, survey: &Survey) {
     let mut resources: Vec<_> = RESOURCE_FOLDERS.iter().map(|name| files::resolve(folder, name)).collect();
     resources.retain(|folder| folder.is_dir());
     let src = folder.join("src");
-    if resources.is_empty() && Walk::sources(&src).take(SAMPLED_FILES).any(|file| !is_java(&file) && !is_class(&file)) {
+    if resources.is_empty() && walk::visible(&src).take(SAMPLED_FILES).any(|file| !is_java(&file) && !is_class(&file)) {
         resources.push(src);
     }
     layout.resources.extend(resources.iter().map(|folder| root_at(folder)));
@@ -64,11 +69,24 @@ fn add_libraries(layout: &mut Layout, folder: &Path) {
 fn built_code(folder: &Path, survey: &Survey) -> Vec<Root> {
     // Where the user gives a class path, jars and classes that lie here are likely what it names.
     let extensions = if survey.has_class_path { &["war", "ear"][..] } else { &["jar", "war", "ear"] };
-    let mut archives = files::children(folder);
-    archives.retain(|path| {
-        !file_name(path).starts_with('.') && extensions.iter().any(|extension| has_extension(path, extension))
-    });
-    let roots = if archives.is_empty() && !survey.has_class_path { class_roots(folder) } else { archives };
+    let archives_in = |folder: &Path| {
+        let mut archives = files::children(folder);
+        archives.retain(|path| {
+            !file_name(path).starts_with('.') && extensions.iter().any(|extension| has_extension(path, extension))
+        });
+        archives
+    };
+    let mut roots = archives_in(folder);
+    if roots.is_empty() && !survey.has_class_path {
+        roots = class_roots(folder);
+    }
+    if roots.is_empty() {
+        roots = ARCHIVE_FOLDERS.iter().flat_map(|name| archives_in(&files::resolve(folder, name))).collect();
+        roots.retain(|path| {
+            let name = file_name(path);
+            !name.starts_with("original-") && !SIDE_ARCHIVES.iter().any(|end| name.ends_with(end))
+        });
+    }
     roots.iter().map(|root| root_at(root)).collect()
 }
 
@@ -81,7 +99,7 @@ fn class_roots(folder: &Path) -> Vec<PathBuf> {
         (file.ends_with(&name) && root.starts_with(folder)).then(|| root.to_owned())
     };
     let mut roots: Vec<PathBuf> = Vec::new();
-    for file in Walk::all(folder).take(MAX_SEARCHED_FILES).filter(|file| is_class(file)) {
+    for file in walk::all(folder).take(MAX_SEARCHED_FILES).filter(|file| is_class(file)) {
         if !roots.iter().any(|root| file.starts_with(root)) {
             roots.extend(root_of(&file));
         }
@@ -102,7 +120,7 @@ fn source_roots(folder: &Path, survey: &Survey) -> Vec<PathBuf> {
 }
 
 /// The outermost folders that pass a test, if between them they hold all sources; else nothing.
-pub(super) fn partition(folder: &Path, depth: usize, test: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
+fn partition(folder: &Path, depth: usize, test: &dyn Fn(&Path) -> bool) -> Vec<PathBuf> {
     let (mut parts, mut pending) = (Vec::new(), vec![(folder.to_owned(), depth)]);
     let mut unsearched = Vec::new();
     while let Some((folder, depth_left)) = pending.pop() {
@@ -115,7 +133,7 @@ pub(super) fn partition(folder: &Path, depth: usize, test: &dyn Fn(&Path) -> boo
             if children.iter().any(|child| is_java(child)) {
                 return Vec::new();
             }
-            let searchable = children.into_iter().rev().filter(|child| sources::is_searchable(child));
+            let searchable = children.into_iter().rev().filter(|child| walk::is_searchable(child));
             pending.extend(searchable.map(|child| (child, depth_left - 1)));
         }
     }

@@ -38,7 +38,7 @@ fn run_command(command: Command) -> io::Result<()> {
         return Ok(());
     }
     log.rewind()?;
-    let text = files::utf8(&files::read_limited(log, 0, MAX_LOG_BYTES).unwrap_or_default());
+    let text = files::text(&files::read_limited(log, 0, MAX_LOG_BYTES).unwrap_or_default());
     let reason =
         text.split_once("* What went wrong:").map_or(&*text, |(_, rest)| rest.split("* Try:").next().unwrap_or(rest));
     let lines: Vec<_> = reason.lines().map(str::trim).filter(|line| !line.is_empty()).take(QUOTED_LINES).collect();

@@ -115,7 +115,9 @@ impl Archive {
         let refused_size = refused_size(classes.map(|record| record.size), range.end - range.start);
         let (versioned, manifest) = Default::default();
         let mut archive = Archive { backing, range, names, records, by_name, versioned, manifest, refused_size };
-        if let Some(record) = archive.find(MANIFEST) {
+        // This is the one entry that the JVM finds whatever the case of its name.
+        if let Some(record) = archive.records.iter().rfind(|record| archive.name(record).eq_ignore_ascii_case(MANIFEST))
+        {
             let mut start = Vec::new();
             archive.reader(record)?.take(MAX_MAIN_SECTION_BYTES as u64).read_to_end(&mut start)?;
             archive.manifest = Arc::new(Manifest::parse(&start));

@@ -16,8 +16,12 @@ impl Manifest {
         // Lines are joined as bytes, since a break may fall inside a character.
         let mut lines: Vec<Vec<u8>> = Vec::new();
         let bytes = &bytes[..bytes.len().min(MAX_MAIN_SECTION_BYTES)];
+        // The JVM ignores a last line without a line end, and with it the header that it continues.
+        let (bytes, unended) =
+            bytes.split_at(bytes.iter().rposition(|byte| b"\r\n".contains(byte)).map_or(0, |end| end + 1));
         let physical = bytes.split(|&byte| byte == b'\n').map(|line| line.strip_suffix(b"\r").unwrap_or(line));
-        for line in physical.flat_map(|line| line.split(|&byte| byte == b'\r')).take_while(|line| !line.is_empty()) {
+        let mut physical = physical.flat_map(|line| line.split(|&byte| byte == b'\r'));
+        for line in physical.by_ref().take_while(|line| !line.is_empty()) {
             let count = lines.len();
             match (line.strip_prefix(b" "), lines.last_mut()) {
                 (Some(continued), Some(last)) => last.extend(continued),
@@ -25,8 +29,11 @@ impl Manifest {
                 _ => lines.push(line.to_vec()),
             }
         }
+        if unended.starts_with(b" ") && physical.next().is_none() {
+            lines.pop();
+        }
         let header = |line: &Vec<u8>| {
-            files::utf8(line).split_once(':').map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
+            files::text(line).split_once(':').map(|(name, value)| (name.to_owned(), value.trim().to_owned()))
         };
         Manifest { headers: lines.iter().filter_map(header).collect() }
     }
@@ -37,9 +44,25 @@ impl Manifest {
 
     /// The `Class-Path` as file paths, which may be relative to the archive's folder. A folder's ends in `/`.
     pub(crate) fn class_path(&self) -> impl Iterator<Item = String> {
-        self.get("Class-Path").unwrap_or_default().split_ascii_whitespace().filter_map(|url| {
-            let path = url.strip_prefix("file://").or(url.strip_prefix("file:")).unwrap_or(url);
-            (!path.contains("://")).then(|| percent_encoding::percent_decode_str(path).decode_utf8_lossy().into_owned())
-        })
+        self.get("Class-Path").unwrap_or_default().split_ascii_whitespace().filter_map(file_path)
     }
+}
+
+/// `None` for a URL that names no file of this machine.
+fn file_path(url: &str) -> Option<String> {
+    let has_scheme = url.get(.."file:".len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"));
+    let mut path = if has_scheme { &url["file:".len()..] } else { url };
+    if let Some(rest) = path.strip_prefix("//") {
+        let (host, local) = rest.split_at(rest.find('/')?);
+        path = (host.is_empty() || host.eq_ignore_ascii_case("localhost")).then_some(local)?;
+    }
+    if path.contains("://") {
+        return None;
+    }
+    // A URL writes `C:/x` as `/C:/x`.
+    if cfg!(windows) && path.get(2..3) == Some(":") {
+        path = path.trim_start_matches('/');
+    }
+    let end = if matches!(path.rsplit('/').next(), Some("." | "..")) { "/" } else { "" };
+    Some(format!("{}{end}", percent_encoding::percent_decode_str(path).decode_utf8_lossy()))
 }

@@ -3,7 +3,7 @@
 mod archive;
 mod manifest;
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
@@ -16,8 +16,7 @@ use self::archive::Archive;
 pub(crate) use self::manifest::MANIFEST;
 pub use self::manifest::Manifest;
 use crate::files::{self, file_name, path_name};
-use crate::sources::Walk;
-use crate::{Error, Jdk};
+use crate::{Error, Jdk, walk};
 
 /// The most that one class file or resource may hold.
 pub(crate) const MAX_ENTRY_BYTES: u64 = 64 << 20;
@@ -90,8 +89,8 @@ impl Storage {
     /// The files of a root: in an archive's own order, and sorted for a folder.
     pub fn entries(&self, root: Root) -> Result<Vec<String>, Error> {
         match (root, &self.jdk) {
-            (Root::Sources(folder), _) => Ok(relative_paths(folder, Walk::sources)),
-            (Root::Folder(folder), _) => Ok(relative_paths(folder, Walk::all)),
+            (Root::Sources(folder), _) => Ok(relative_paths(folder, walk::visible(Path::new(folder.as_str())))),
+            (Root::Folder(folder), _) => Ok(relative_paths(folder, walk::all(Path::new(folder.as_str())))),
             (Root::Archive(path), _) => Ok(self.mount(path)?.map_or_else(Vec::new, |mount| {
                 mount.archive.names().filter_map(|name| name.strip_prefix(mount.folder)).map(str::to_owned).collect()
             })),
@@ -164,7 +163,7 @@ impl Storage {
 
     /// What a `URLClassLoader` makes of a file or folder: itself, then its manifest's `Class-Path`.
     pub fn roots_at(&self, path: &Path) -> Vec<Root> {
-        self.with_manifest_paths(path.exists().then(|| root_at(path)))
+        self.follow_manifests(path.exists().then(|| root_at(path)), false)
     }
 
     /// Forgets what is known of a file or folder that has changed on disk.
@@ -174,30 +173,36 @@ impl Storage {
         self.listings.retain(|folder, _| !path.starts_with(folder) && !Path::new(folder).starts_with(path));
     }
 
-    /// Each root once, followed depth first by those entries of its `Class-Path` that exist.
+    /// Each root once, followed depth first by those entries of its `Class-Path` that exist. As for `java -cp`, a root
+    /// that is a link stands for the real file.
     pub(crate) fn with_manifest_paths(&self, roots: impl IntoIterator<Item = Root>) -> Vec<Root> {
-        let mut pending: Vec<_> = roots.into_iter().collect();
+        self.follow_manifests(roots, true)
+    }
+
+    fn follow_manifests(&self, roots: impl IntoIterator<Item = Root>, resolves_links: bool) -> Vec<Root> {
+        let mut pending: Vec<_> = roots.into_iter().map(|root| (root, resolves_links)).collect();
         pending.reverse();
         let (mut path, mut seen, mut followed) = (Vec::new(), FxHashSet::default(), FxHashSet::default());
-        while let Some(root) = pending.pop() {
+        while let Some((root, resolves_links)) = pending.pop() {
             if !seen.insert(root) {
                 continue;
             }
             path.push(root);
             let Root::Archive(archive) = root else { continue };
             let (archive, manifest) = (Path::new(archive.as_str()), self.manifest(root));
-            // By real path, or a link to its own folder would give a jar endless names.
-            if manifest.get("Class-Path").is_none()
-                || !followed.insert(archive.canonicalize().unwrap_or(archive.into()))
-            {
+            if manifest.get("Class-Path").is_none() {
                 continue;
             }
-            let folder = archive.parent().unwrap_or(archive);
+            // By real path, or a link to its own folder would give a jar endless names.
+            let real = archive.canonicalize().unwrap_or(archive.into());
+            if !followed.insert(real.clone()) {
+                continue;
+            }
             let listed = manifest.class_path().filter_map(|entry| {
-                let target = files::resolve(folder, &entry);
-                let is_folder = entry.ends_with('/') || entry == ".";
-                let root = root_at(&target);
-                (is_folder == target.is_dir() && (is_folder || self.is_archive(path_name(&target)))).then_some(root)
+                let target = beside(archive, if resolves_links { &real } else { archive }, &entry);
+                let is_folder = entry.ends_with('/');
+                let exists = is_folder == target.is_dir() && (is_folder || self.is_archive(path_name(&target)));
+                exists.then(|| (root_at(&target), false))
             });
             pending.extend(listed.collect::<Vec<_>>().into_iter().rev());
         }
@@ -280,15 +285,21 @@ pub(crate) fn root_at(path: &Path) -> Root {
     if path.is_dir() { Root::Folder(path_name(path)) } else { Root::Archive(path_name(path)) }
 }
 
+/// The path `relative` from the folder of `real`. Where it is the same file, it is spelled from that of `given`.
+fn beside(given: &Path, real: &Path, relative: &str) -> PathBuf {
+    let [as_given, target] = [given, real].map(|file| files::resolve(file.parent().unwrap_or(file), relative));
+    if as_given == target || as_given.canonicalize().ok() == target.canonicalize().ok() { as_given } else { target }
+}
+
 fn read_file(path: &str) -> Result<Arc<[u8]>, Error> {
     files::read(Path::new(path), MAX_ENTRY_BYTES).map(Arc::from).map_err(|error| Error::at(path, error))
 }
 
-fn relative_paths(folder: Name, walk: fn(&Path) -> Walk) -> Vec<String> {
+fn relative_paths(folder: Name, files: impl Iterator<Item = PathBuf>) -> Vec<String> {
     let folder = Path::new(folder.as_str());
     let relative =
         |path: &Path| Some(path.strip_prefix(folder).ok()?.to_str()?.replace(std::path::MAIN_SEPARATOR, "/"));
-    let mut entries: Vec<_> = walk(folder).filter_map(|path| relative(&path)).collect();
+    let mut entries: Vec<_> = files.filter_map(|path| relative(&path)).collect();
     entries.sort_unstable();
     entries
 }

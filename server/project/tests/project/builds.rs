@@ -1,5 +1,6 @@
 //! Gradle and Eclipse.
 
+use clinit_project::{Options, load};
 use model::loader::{APP, Root};
 
 use crate::fixture::{Jar, Workspace};
@@ -56,7 +57,10 @@ fn the_gradle_wrapper_runs_only_with_consent() {
     workspace.load();
     assert!(!workspace.path("ran").exists());
 
-    let project = clinit_project::load(&clinit_project::Options { run_build: true, ..workspace.options() }).unwrap();
+    let project = load(&Options { run_build: true, ..workspace.options() }).unwrap();
+    // As on Android, Gradle has reported no source set of `other`.
+    assert_eq!(workspace.units(&project)[2], "other: other/src/main/java");
+    assert!(project.incomplete[0].contains("no Java source sets for other") && !project.build_failed);
     let unit = &project.units[0];
     assert_eq!(workspace.show(&unit.loaders[APP].path), "app/src/main/java libs/my-core/src/main/java repo/2/b-2.jar");
     let b = &unit.dependencies[&Root::Archive(workspace.name("repo/2/b-2.jar"))];
@@ -92,4 +96,50 @@ fn eclipse_projects_refer_to_each_other() {
     assert_eq!(workspace.show(&unit.loaders[APP].path), "a/code a/x.jar b/src");
     assert_eq!((unit.complete, unit.encoding.name()), (true, "GBK"));
     assert_eq!(unit.dependencies[&Root::Archive(workspace.name("a/x.jar"))].declared_at.unwrap().line, 3);
+}
+
+#[test]
+fn without_consent_projects_see_those_that_a_script_names() {
+    let script = "// project(':web') { dependencies { api project(':tools') } }
+        project(':web') {
+            dependencies {
+                implementation project(':storage:storage-api'),
+                    project(path: \":moved\")
+                testImplementation project(':moved').sourceSets.test.output
+                clientImplementation(project(':tools'))
+            }
+            task copy { from(project(':tools').jar) }
+        }";
+    let settings = "include 'web', 'tools',\n 'storage:api', ':moved'\nproject(':storage:api').name = 'storage-api'\n\
+        project(':moved').projectDir = file('libs/out')";
+    let workspace = Workspace::new(&[("settings.gradle", settings), ("build.gradle", script)]);
+    let sets = ["web/src/main", "web/src/test", "web/src/client", "tools/src/main", "storage/api/src/main"];
+    for set in sets.into_iter().chain(["libs/out/src/main", "libs/out/src/test"]) {
+        workspace.write(&format!("{set}/java/A.java"), "");
+    }
+    let options = Options { roots: vec![workspace.path("web")], in_editor: true, ..Options::default() };
+    workspace.write("web/build.gradle", "");
+    for project in [workspace.load(), load(&options).unwrap()] {
+        let units = project.units.iter().filter(|unit| unit.name.starts_with("web"));
+        let paths = Vec::from_iter(units.map(|unit| workspace.show(&unit.loaders[APP].path).replace("/java", "")));
+        let main = "web/src/main storage/api/src/main libs/out/src/main";
+        let test = format!("web/src/test {main} libs/out/src/test");
+        assert_eq!(paths, [main.to_owned(), test, format!("web/src/client {main} tools/src/main")]);
+    }
+    assert!(load(&options).unwrap().incomplete[0].ends_with("turn on the setting `clinit.runBuild` to allow that"));
+}
+
+#[cfg(unix)]
+#[test]
+fn a_build_that_fails_keeps_its_sources() {
+    use std::os::unix::fs::PermissionsExt;
+
+    let workspace = gradle_build();
+    workspace.write("gradlew", "#!/bin/sh\necho no licence; exit 1\n");
+    std::fs::set_permissions(workspace.path("gradlew"), PermissionsExt::from_mode(0o755)).unwrap();
+    // No installed Gradle can stand in for the wrapper either.
+    workspace.write("settings.gradle", "throw new Error()");
+    let project = load(&Options { run_build: true, ..workspace.options() }).unwrap();
+    assert!(project.build_failed && project.incomplete[0].ends_with("failed: no licence"));
+    assert_eq!(project.units.len(), 4);
 }

@@ -59,6 +59,11 @@ impl Workspace {
         text.replace('\\', "/").replace(&format!("{root}/"), "").replace(root.as_str(), ".")
     }
 
+    /// Each unit as `name: own roots`.
+    pub fn units(&self, project: &Project) -> Vec<String> {
+        project.units.iter().map(|unit| format!("{}: {}", unit.name, self.show(&unit.own))).collect()
+    }
+
     /// The roots' paths, with spaces between.
     pub fn show(&self, roots: &[Root]) -> String {
         roots.iter().filter_map(|root| root.path()).map(|path| self.relative(&path)).collect::<Vec<_>>().join(" ")

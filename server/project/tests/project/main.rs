@@ -1,5 +1,6 @@
 mod builds;
 mod containers;
+mod coverage;
 mod fixture;
 mod java_8;
 mod jdk;

@@ -279,3 +279,93 @@ fn profiles_follow_long_options_partial_jdk_versions_and_properties_in_paths() {
         format!("<properties><marks>${{basedir}}/marks</marks></properties><profiles>{}</profiles>", profiles.concat());
     assert_eq!(maven.resolve(&body), "a-1 b-1 c-1 d-1");
 }
+
+#[test]
+fn profiles_follow_the_packaging_and_the_jdks_update() {
+    let maven = Maven::new();
+    maven.0.write("jdk/jre/lib/rt.jar", Jar::default().bytes());
+    maven.0.write("jdk/release", "JAVA_VERSION=\"1.8.2_392\"\n");
+    let conditions = [
+        ("a", "<property><name>packaging</name><value>jar</value></property>"),
+        ("b", "<property><name>packaging</name><value>pom</value></property>"),
+        ("c", "<packaging>jar</packaging>"),
+        ("d", "<jdk>[1.8,1.8.2]</jdk>"),
+        ("e", "<jdk>[1.8,1.8.2)</jdk>"),
+    ];
+    let profiles = conditions.map(|(id, condition)| {
+        maven.publish(&format!("{id}:1"), &[]);
+        format!("<profile><activation>{condition}</activation>{}</profile>", dependencies(&[&format!("{id}:1")]))
+    });
+    let base = format!("<packaging>pom</packaging><profiles>{}</profiles>", profiles.concat());
+    maven.publish_with("base:1", &base, Jar::default()).load(&parent("base:1"));
+    let project = load(&Options { jdk: Some(maven.0.path("jdk")), ..maven.0.options() }).unwrap();
+    assert_eq!(maven.path(&project.units[0]), "a-1 c-1 d-1");
+}
+
+#[test]
+fn release_is_the_newest_version_that_is_no_snapshot() {
+    let maven = Maven::new();
+    maven.publish("a:1.9", &[]).publish("a:1.10", &[]).publish("a:2-SNAPSHOT", &[]);
+    assert_eq!(maven.resolve(&dependencies(&["a:RELEASE"])), "a-1.10");
+    assert_eq!(maven.resolve(&dependencies(&["a:LATEST"])), "a-2-SNAPSHOT");
+    let metadata = "<metadata><versioning><release>1.9</release></versioning></metadata>";
+    maven.0.write(".repo/g/a/maven-metadata-central.xml", metadata);
+    assert_eq!(maven.resolve(&dependencies(&["a:RELEASE"])), "a-1.9");
+}
+
+#[test]
+fn paths_may_have_backslashes_and_start_from_the_top() {
+    let maven = Maven::new();
+    maven.0.write("x.jar", Jar::default().bytes());
+    maven.0.write("a/b/my/code/A.java", "");
+    let system = dependencies(&["x:1 system systemPath=${maven.multiModuleProjectDirectory}/x.jar"]);
+    maven.0.write(
+        "a/b/pom.xml",
+        pom("b:1", &format!(r"{system}<build><sourceDirectory>my\code</sourceDirectory></build>")),
+    );
+    let project = maven.load(r"<packaging>pom</packaging><modules><module>a\b</module></modules>");
+    assert_eq!(maven.0.show(&project.units[0].compile_path), "a/b/my/code x.jar");
+    assert!(project.incomplete.is_empty());
+}
+
+#[test]
+fn maven_4_infers_parents_versions_and_subprojects() {
+    let maven = Maven::new();
+    let project = |name, body: &str| format!("<project><parent/><artifactId>{name}</artifactId>{body}</project>");
+    maven.0.write("core/pom.xml", project("core", ""));
+    maven.0.write("cli/pom.xml", project("cli", &dependencies(&["core"])));
+    maven.0.write("core/src/main/java/A.java", "");
+    maven.0.write("cli/src/main/java/B.java", "");
+    let whole = maven.load("<modelVersion>4.1.0</modelVersion><packaging>pom</packaging>");
+    let alone = load(&Options { roots: vec![maven.0.path("cli")], ..Options::default() }).unwrap();
+    for project in [whole, alone] {
+        assert_eq!(maven.path(&project.units[0]), "cli/src/main/java core/src/main/java");
+        assert!(project.incomplete.is_empty());
+    }
+}
+
+#[test]
+fn of_two_managed_entries_the_first_wins_unless_the_list_is_merged() {
+    let maven = Maven::new();
+    maven.publish("x:1", &[]).publish("x:2", &[]).publish("a:1", &["x:9"]);
+    maven.publish_with("other:1", &managed(&["y:1"]), Jar::default());
+    maven.publish_with("twice:1", &managed(&["x:1", "x:2"]), Jar::default());
+    for (body, winner) in [
+        (managed(&["x:1", "x:2"]), "x-1"),
+        (parent("twice:1"), "x-1"),
+        (managed(&["twice:1 import type=pom"]), "x-1"),
+        (parent("other:1") + &managed(&["x:1", "x:2"]), "x-2"),
+        (managed(&["x:1", "x:2", "other:1 import type=pom"]), "x-2"),
+    ] {
+        assert_eq!(maven.resolve(&(body.clone() + &dependencies(&["x"]))), winner, "{body}");
+        assert_eq!(maven.resolve(&(body.clone() + &dependencies(&["a:1"]))), format!("a-1 {winner}"), "{body}");
+    }
+}
+
+#[test]
+fn the_advice_for_several_modules_builds_them() {
+    let maven = Maven::new();
+    maven.0.write("core/pom.xml", pom("core:1", &dependencies(&["gone:1"])));
+    let project = maven.load("<packaging>pom</packaging><modules><module>core</module></modules>");
+    assert!(project.incomplete[0].ends_with("lacks g:gone:1; run `mvn package -DskipTests`, or pass --run-build"));
+}

@@ -8,7 +8,7 @@ use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 use serde::Deserialize;
 
-use super::CATALOG;
+use super::{CATALOG, unit_name};
 use crate::layout::{Code, Layout, Survey, java_version, tool};
 use crate::lists::{abridged, dedup};
 use crate::storage::root_at;
@@ -20,6 +20,9 @@ struct Report {
     name: String,
     folder: PathBuf,
     script: PathBuf,
+    /// It belongs to a build that `includeBuild` names.
+    #[serde(default)]
+    is_included: bool,
     war: bool,
     /// What the `war` plugin leaves to the server.
     provided: Vec<PathBuf>,
@@ -64,7 +67,7 @@ struct Lost {
 /// The layouts of the projects in `folder`, which is part of the build at `top`.
 pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<Vec<Layout>, Error> {
     let mut reports = ask(top)?;
-    reports.sort_by(|a, b| a.path.cmp(&b.path));
+    reports.sort_by(|a, b| (a.is_included, &a.path).cmp(&(b.is_included, &b.path)));
     // Gradle reports real paths, and the rest of the workspace is known by the path that the user gave.
     let real_top = top.canonicalize().unwrap_or_else(|_| top.to_owned());
     let as_given = |path: &PathBuf| path.strip_prefix(&real_top).map_or(path.clone(), |rest| files::resolve(top, rest));
@@ -87,13 +90,12 @@ pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<
     }
 
     let (mut layouts, mut missing) = (Vec::new(), Vec::new());
-    for (report, set) in sets().filter(|(report, _)| folder == top || as_given(&report.folder).starts_with(folder)) {
+    // An included build that lies elsewhere only serves as a dependency.
+    let is_wanted =
+        |report: &Report| folder == top && !report.is_included || as_given(&report.folder).starts_with(folder);
+    for (report, set) in sets().filter(|(report, _)| is_wanted(report)) {
         let project = report.path.strip_prefix(':').filter(|path| !path.is_empty()).unwrap_or(&report.name);
-        let (name, scope) = match set.name.as_str() {
-            "main" => (project.to_owned(), Scope::Main),
-            "test" => (project.to_owned(), Scope::Test),
-            other => (format!("{project}:{other}"), Scope::Test),
-        };
+        let (name, scope) = unit_name(project, &set.name);
         let mut layout = Layout::of(name, scope, &as_given(&report.folder), &code(report, set));
         if layout.own.is_empty() && scope != Scope::Main && scope != survey.scope {
             continue;
@@ -138,7 +140,16 @@ fn ask(top: &Path) -> Result<Vec<Report>, Error> {
     std::fs::write(&script, include_str!("layout.gradle")).map_err(failed)?;
     let mut output = OsString::from("-Pclinit.output=");
     output.push(scratch.path());
-    let options = ["--quiet", "--no-daemon", "-Dorg.gradle.configuration-cache=false", "clinitLayout", "--init-script"];
+    // The script reads each project while its task runs, which the configuration cache and isolation forbid.
+    let options = [
+        "--quiet",
+        "--no-daemon",
+        "-Dorg.gradle.configuration-cache=false",
+        "-Dorg.gradle.unsafe.isolated-projects=false",
+        "-Dorg.gradle.isolated-projects=false",
+        "clinitLayout",
+        "--init-script",
+    ];
     let arguments: Vec<_> = options.into_iter().map(OsString::from).chain([script.into(), output]).collect();
     tool::run(top, "gradlew", "gradle", &arguments)?;
     let read = |path: &PathBuf| Ok(serde_json::from_str(&files::read_build_file(path)?)?);

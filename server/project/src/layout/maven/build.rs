@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use model::loader::Root;
 
-use super::pom::Lineage;
+use super::pom::{Lineage, path_at};
 use crate::layout::{Build, Code, java_version};
 use crate::xml::Element;
 use crate::{Encoding, Scope, files, sources};
@@ -21,11 +21,17 @@ impl Lineage {
             }
         };
         let folder = self.file().folder();
-        let path = |text: &str| files::resolve(folder, self.expand(text));
+        let path = |text: &str| path_at(folder, &self.expand(text));
         let mut code = Code::conventional(folder, set);
 
         let declared = self.property(&format!("project.build.{sources_key}"));
         let mut sources = vec![path(&declared.unwrap_or(format!("src/{set}/java")))];
+        // Maven 4's way to list folders.
+        for source in self.sections().into_iter().flat_map(|section| section.list("build/sources")) {
+            if source.text_at("scope").unwrap_or("main") == set && source.text_at("lang").unwrap_or("java") == "java" {
+                sources.extend(source.text_at("directory").map(path));
+            }
+        }
         let executions = self.plugins("build-helper-maven-plugin").flat_map(|plugin| plugin.list("executions"));
         let adding = executions.filter(|execution| execution.list("goals").iter().any(|listed| listed.text == goal));
         sources.extend(

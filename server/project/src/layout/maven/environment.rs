@@ -1,16 +1,18 @@
-//! What Maven takes from outside the POMs: its options, the machine and the JVM.
+//! What Maven takes from outside the POMs: its options and settings, the machine and the JVM.
 
 use std::env;
 use std::path::{Path, PathBuf};
 
 use rustc_hash::FxHashMap;
 
+use super::options::{self, JVM_CONFIG, MAVEN_CONFIG, Options};
 use super::pom::expanded;
-use crate::version::{Range, Version};
+use super::profiles::Module;
+use crate::version::Version;
 use crate::xml::Element;
 use crate::{Jdk, files};
 
-pub(super) const OPTION_FILES: [&str; 2] = [".mvn/maven.config", ".mvn/wrapper/maven-wrapper.properties"];
+const WRAPPER_SETTINGS: &str = ".mvn/wrapper/maven-wrapper.properties";
 
 pub(super) struct Environment {
     pub repository: PathBuf,
@@ -19,157 +21,114 @@ pub(super) struct Environment {
     /// Whether the class path is ordered by depth, as from Maven 3.10 on.
     pub breadth_first: bool,
     /// From `-P` and `settings.xml`.
-    profiles: Vec<String>,
-    java_version: String,
+    pub profiles: Vec<String>,
+    /// The files that were read, or would have been.
+    pub files: Vec<PathBuf>,
+    /// Those of the JVM and of Maven itself. A POM's own properties win over them.
+    system_properties: FxHashMap<String, String>,
+    variables: FxHashMap<String, String>,
 }
 
 impl Environment {
-    /// `top` is the folder of the topmost POM.
-    pub(super) fn new(top: &Path, java: u16) -> Environment {
-        let [options, wrapper] = OPTION_FILES.map(|file| files::read_build_file(&top.join(file)).unwrap_or_default());
-        let [jvm_options, arguments] = ["MAVEN_OPTS", "MAVEN_ARGS"].map(|name| env::var(name).unwrap_or_default());
-        let lines = [&jvm_options, &arguments].into_iter().map(String::as_str).chain(options.lines());
-        let mut words = lines.filter(|line| !line.starts_with('#')).flat_map(str::split_whitespace);
-        let (mut user_properties, mut profiles) = (FxHashMap::default(), Vec::new());
-        let mut settings = env::home_dir().unwrap_or_default().join(".m2/settings.xml");
-        while let Some(word) = words.next() {
-            let Some((flag, attached)) = option(word) else { continue };
-            let value = if attached.is_empty() { words.next().unwrap_or_default() } else { attached };
-            match flag {
-                "-s" => settings = files::resolve(top, value),
-                "-P" => profiles.extend(value.split(',').map(str::to_owned)),
-                _ => {
-                    let (name, value) = value.split_once('=').unwrap_or((value, "true"));
-                    user_properties.insert(name.to_owned(), value.trim_matches('"').to_owned());
-                }
-            }
+    /// `top` is the folder of the topmost POM, and `java` the version of the JVM that runs Maven.
+    pub(super) fn new(top: &Path, java: u16, jdk: Option<&Jdk>, variables: FxHashMap<String, String>) -> Environment {
+        let root = top.ancestors().find(|folder| folder.join(".mvn").is_dir()).unwrap_or(top);
+        let options = Options::read(root, &variables);
+        let mut system_properties = machine_properties(java, jdk);
+        for name in ["maven.multiModuleProjectDirectory", "session.rootDirectory", "project.rootDirectory"] {
+            system_properties.insert(name.to_owned(), root.to_string_lossy().into_owned());
         }
-        let wrapped =
-            wrapper.rsplit_once("apache-maven-").and_then(|(_, rest)| rest.split('-').next()).map(Version::parse);
-        let breadth_first = match user_properties.get("aether.system.dependencyVisitor") {
-            Some(order) => order == "levelOrder",
-            None => wrapped.is_some_and(|version| version >= Version::parse("3.10")),
+        system_properties.insert("session.topDirectory".to_owned(), top.to_string_lossy().into_owned());
+        system_properties.extend(options.system_properties);
+        let mut environment = Environment {
+            repository: PathBuf::new(),
+            breadth_first: is_breadth_first(root, &options.user_properties),
+            user_properties: options.user_properties,
+            profiles: options.profiles,
+            files: [MAVEN_CONFIG, JVM_CONFIG, WRAPPER_SETTINGS].map(|file| files::resolve(root, file)).into(),
+            system_properties,
+            variables,
         };
-        let settings = Element::read(&settings).unwrap_or_default();
-        profiles.extend(settings.list("activeProfiles").iter().map(|profile| profile.text.clone()));
-        let listed =
-            user_properties.get("maven.repo.local").map(String::as_str).or(settings.text_at("localRepository"));
-        let repository = files::resolve(top, local_repository(listed, top));
-        let java_version = if java <= 8 { format!("1.{java}") } else { java.to_string() };
-        let mut environment = Environment { repository, user_properties, breadth_first, profiles, java_version };
-        for profile in environment.active_profiles(&settings, Some(top)).into_iter().rev() {
-            for property in profile.list("properties") {
-                environment.user_properties.entry(property.name.clone()).or_insert_with(|| property.text.clone());
-            }
-        }
+
+        let user = options.user_settings.as_deref().unwrap_or("${user.home}/.m2/settings.xml");
+        let installed = options::maven_home(&environment.variables).map(|home| home.join("conf/settings.xml"));
+        let global = options.global_settings.map(|file| environment.path(top, &file)).or(installed);
+        let paths: Vec<_> = [environment.path(top, user)].into_iter().chain(global).collect();
+        environment.apply_settings(top, &Vec::from_iter(paths.iter().filter_map(|path| Element::read(path).ok())));
+        environment.files.extend(paths);
         environment
+    }
+
+    /// The variables of this process, without those that are not text.
+    pub(super) fn process_variables() -> FxHashMap<String, String> {
+        let variables =
+            env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+        // Windows ignores the case of their names, and Maven then writes them in capitals.
+        variables.map(|(name, value)| (if cfg!(windows) { name.to_uppercase() } else { name }, value)).collect()
     }
 
     /// A property that no POM sets.
     pub(super) fn property(&self, name: &str) -> Option<String> {
-        self.user_properties.get(name).cloned().or_else(|| match name {
-            "java.version" | "java.specification.version" => Some(self.java_version.clone()),
-            "java.home" => Some(Jdk::find()?.home.to_str()?.to_owned()),
-            "user.home" => Some(env::home_dir()?.to_str()?.to_owned()),
-            "settings.localRepository" => Some(self.repository.to_str()?.to_owned()),
-            "os.name" => Some(os_name().to_owned()),
-            "os.arch" => Some(os_arch().to_owned()),
-            // What the widespread os-maven-plugin sets.
-            "os.detected.name" => Some(env::consts::OS.replace("macos", "osx")),
-            "os.detected.arch" => Some(env::consts::ARCH.replace("aarch64", "aarch_64")),
-            "os.detected.classifier" => {
-                Some(format!("{}-{}", self.property("os.detected.name")?, self.property("os.detected.arch")?))
-            }
-            _ => env::var(name.strip_prefix("env.").filter(|name| !name.is_empty())?).ok(),
-        })
+        let variable = || self.variables.get(name.strip_prefix("env.")?);
+        self.user_properties.get(name).or_else(|| self.system_properties.get(name)).or_else(variable).cloned()
     }
 
-    /// The active profiles of a POM. `folder` is that of the module being built, if the POM is read for one.
-    pub(super) fn active_profiles<'a>(&self, pom: &'a Element, folder: Option<&Path>) -> Vec<&'a Element> {
-        let is_named = |profile: &Element, signs: &[&str]| {
-            let names = |option: &String| signs.iter().any(|sign| option.strip_prefix(sign) == profile.text_at("id"));
-            folder.is_some() && profile.at("id").is_some() && self.profiles.iter().any(names)
-        };
-        let is_activated = |profile: &Element| {
-            let mut conditions =
-                profile.list("activation").iter().filter_map(|condition| self.holds(pom, condition, folder)).peekable();
-            conditions.peek().is_some() && conditions.all(|holds| holds)
-        };
-        let allowed = pom.list("profiles").iter().filter(|profile| !is_named(profile, &["!", "-"]));
-        let active: Vec<_> =
-            allowed.clone().filter(|profile| is_named(profile, &["", "+", "?"]) || is_activated(profile)).collect();
-        if !active.is_empty() {
-            return active;
+    /// The earlier settings win over the later.
+    fn apply_settings(&mut self, top: &Path, settings: &[Element]) {
+        let listed = settings.iter().find_map(|settings| settings.text_at("localRepository"));
+        let given = self.property("maven.repo.local");
+        self.repository = self.path(top, given.as_deref().or(listed).unwrap_or("${user.home}/.m2/repository"));
+        self.system_properties
+            .insert("settings.localRepository".to_owned(), self.repository.to_string_lossy().into_owned());
+        let activated = settings.iter().flat_map(|settings| settings.list("activeProfiles"));
+        self.profiles.extend(activated.map(|profile| profile.text.clone()));
+        for settings in settings {
+            for profile in self.active_profiles(settings, Module { folder: Some(top), packaging: "" }).into_iter().rev()
+            {
+                for property in profile.list("properties") {
+                    self.user_properties.entry(property.name.clone()).or_insert_with(|| property.text.clone());
+                }
+            }
         }
-        allowed.filter(|profile| profile.text_at("activation/activeByDefault") == Some("true")).collect()
     }
 
-    /// `None` for an element that is no condition.
-    fn holds(&self, pom: &Element, condition: &Element, folder: Option<&Path>) -> Option<bool> {
-        Some(match condition.name.as_str() {
-            "jdk" => {
-                // An installed JDK is some update of its version: after `17`, and before `18`.
-                let (installed, text) = (format!("{}.0.999", self.java_version), condition.text.as_str());
-                let open_end = if text.ends_with([']', ')']) || text.contains(',') { "" } else { ",)" };
-                match Range::parse(&format!("{text}{open_end}")) {
-                    Some(range) => range.contains(&Version::parse(&installed)),
-                    None => negatable(text, |prefix| installed.starts_with(prefix)),
-                }
-            }
-            "os" => !condition.children.is_empty() && condition.children.iter().all(is_this_os),
-            "property" => {
-                let name = condition.text_at("name").unwrap_or_default();
-                let actual = self.property(name.trim_start_matches('!'));
-                match condition.text_at("value") {
-                    Some(value) => negatable(value, |value| actual.as_deref() == Some(value)),
-                    None => negatable(name, |_| actual.as_ref().is_some_and(|value| !value.is_empty())),
-                }
-            }
-            "file" => condition.children.first().zip(folder).is_some_and(|(test, folder)| {
-                let value = |name: &str| match name {
-                    "basedir" | "project.basedir" => Some(".".to_owned()),
-                    _ => self.property(name).or_else(|| Some(pom.at("properties")?.text_at(name)?.to_owned())),
-                };
-                let path = expanded(&test.text, value);
-                folder.join(path).exists() == (test.name == "exists")
-            }),
-            _ => return None,
-        })
+    fn path(&self, base: &Path, text: &str) -> PathBuf {
+        files::resolve(base, expanded(text, |name| self.property(name)))
     }
 }
 
-/// The short form of an option that matters here, and the value that is attached to it.
-fn option(word: &str) -> Option<(&'static str, &str)> {
-    let forms = [("-D", "--define"), ("-P", "--activate-profiles"), ("-s", "--settings")];
-    forms.into_iter().find_map(|(short, long)| {
-        let attached = word.strip_prefix(long).map(|rest| rest.trim_start_matches('=')).or(word.strip_prefix(short))?;
-        Some((short, attached))
-    })
+fn is_breadth_first(root: &Path, user_properties: &FxHashMap<String, String>) -> bool {
+    if let Some(order) = user_properties.get("aether.system.dependencyVisitor") {
+        return order == "levelOrder";
+    }
+    let wrapper = files::read_build_file(&root.join(WRAPPER_SETTINGS)).unwrap_or_default();
+    let wrapped = wrapper.rsplit_once("apache-maven-").and_then(|(_, rest)| rest.split('-').next());
+    wrapped.is_some_and(|version| Version::parse(version) >= Version::parse("3.10"))
 }
 
-fn local_repository(listed: Option<&str>, top: &Path) -> String {
-    listed
-        .unwrap_or("${user.home}/.m2/repository")
-        .replace("${user.home}", &env::home_dir().unwrap_or_default().to_string_lossy())
-        .replace("${maven.multiModuleProjectDirectory}", &top.to_string_lossy())
+fn machine_properties(java: u16, jdk: Option<&Jdk>) -> FxHashMap<String, String> {
+    let specification = if java <= 8 { format!("1.{java}") } else { java.to_string() };
+    // Without that JDK at hand, it is some update of its version: after `17`, and before `18`.
+    let installed = jdk.filter(|jdk| jdk.version == java).and_then(Jdk::full_version);
+    let version = installed.unwrap_or_else(|| format!("{specification}.0.999"));
+    // What the widespread os-maven-plugin sets.
+    let (system, processor) =
+        (env::consts::OS.replace("macos", "osx"), env::consts::ARCH.replace("aarch64", "aarch_64"));
+    let mut properties = vec![
+        ("java.version", version),
+        ("java.specification.version", specification),
+        ("user.home", env::home_dir().unwrap_or_default().to_string_lossy().into_owned()),
+        ("os.name", os_name().to_owned()),
+        ("os.arch", os_arch().to_owned()),
+        ("os.detected.classifier", format!("{system}-{processor}")),
+        ("os.detected.name", system),
+        ("os.detected.arch", processor),
+    ];
+    properties.extend(jdk.map(|jdk| ("java.home", jdk.home.to_string_lossy().into_owned())));
+    properties.into_iter().map(|(name, value)| (name.to_owned(), value)).collect()
 }
 
-fn negatable(text: &str, test: impl Fn(&str) -> bool) -> bool {
-    text.strip_prefix('!').map_or_else(|| test(text), |text| !test(text))
-}
-
-fn is_this_os(test: &Element) -> bool {
-    let name = os_name().to_ascii_lowercase();
-    negatable(&test.text.to_ascii_lowercase(), |wanted| match (test.name.as_str(), wanted) {
-        ("family", "unix") => cfg!(unix),
-        ("family", _) => name.contains(wanted),
-        ("name", _) => name == wanted,
-        ("arch", _) => os_arch() == wanted,
-        _ => false,
-    })
-}
-
-fn os_name() -> &'static str {
+pub(super) fn os_name() -> &'static str {
     match env::consts::OS {
         "linux" => "Linux",
         "macos" => "Mac OS X",
@@ -178,6 +137,48 @@ fn os_name() -> &'static str {
     }
 }
 
-fn os_arch() -> &'static str {
+pub(super) fn os_arch() -> &'static str {
     if cfg!(all(target_arch = "x86_64", not(target_os = "macos"))) { "amd64" } else { env::consts::ARCH }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The local repository, from the folder that holds `files`. `@` stands for that folder.
+    fn repository(files: &[(&str, &str)], variables: &[(&str, &str)]) -> String {
+        let temporary = tempfile::tempdir().unwrap();
+        let folder = temporary.path().canonicalize().unwrap();
+        let filled = |text: &str| text.replace('@', folder.to_str().unwrap());
+        for (name, text) in files {
+            std::fs::create_dir_all(folder.join(name).parent().unwrap()).unwrap();
+            std::fs::write(folder.join(name), filled(text)).unwrap();
+        }
+        let mut variables: FxHashMap<_, _> =
+            variables.iter().map(|(name, value)| (name.to_string(), filled(value))).collect();
+        variables.entry("MAVEN_OPTS".to_owned()).or_default().push_str(&filled(" -Duser.home=@/home"));
+        files::shown(&folder, &Environment::new(&folder.join("top"), 17, None, variables).repository).replace('\\', "/")
+    }
+
+    #[test]
+    fn the_users_settings_win_over_those_of_the_installation() {
+        let installed = [
+            ("maven/bin/mvn", ""),
+            ("maven/conf/settings.xml", "<settings><localRepository>@/global</localRepository></settings>"),
+        ];
+        let own = ("home/.m2/settings.xml", "<settings><localRepository>${env.DISK}/own</localRepository></settings>");
+        let variables = [("PATH", "@/maven/bin"), ("DISK", "@/disk"), ("MAVEN_OPTS", "-server")];
+        assert_eq!(repository(&[], &variables), "home/.m2/repository");
+        assert_eq!(repository(&installed, &variables), "global");
+        assert_eq!(repository(&[installed[0], installed[1], own], &variables), "disk/own");
+    }
+
+    #[test]
+    fn options_move_the_repository() {
+        let jvm = ("top/.mvn/jvm.config", "-Xmx1g\n-Dmaven.repo.local=jvm");
+        let maven = (".mvn/maven.config", "-Dmaven.repo.local=${session.rootDirectory}/root");
+        assert_eq!(repository(&[jvm], &[]), "top/jvm");
+        assert_eq!(repository(&[jvm], &[("MAVEN_OPTS", "-Dmaven.repo.local=@/opts")]), "opts");
+        assert_eq!(repository(&[maven], &[("MAVEN_OPTS", "-Dmaven.repo.local=@/opts")]), "root");
+    }
 }

@@ -2,7 +2,9 @@
 
 mod build;
 mod environment;
+mod options;
 mod pom;
+mod profiles;
 mod repository;
 mod resolve;
 
@@ -12,88 +14,150 @@ use std::rc::Rc;
 use model::loader::Root;
 use rustc_hash::FxHashMap;
 
-use self::environment::{Environment, OPTION_FILES};
+use self::environment::Environment;
 use self::pom::{Artifact, MavenScope, Pom, PomFile};
 use self::repository::Repository;
 use self::resolve::{Node, Tree};
+use super::builds::is_among_sources;
+use super::inventory::Inventory;
 use super::{Code, Layout, Survey, tool};
 use crate::lists::{abridged, dedup};
 use crate::xml::Element;
 use crate::{Dependency, LostVersion, Scope, files};
 
 pub(super) const BUILD_FILE: &str = "pom.xml";
+/// Fetches every jar, and compiles nothing. Without `--fail-never`, the first module that needs another would end it.
+const FETCH: [&str; 2] = ["--fail-never", "dependency:resolve"];
 
 /// The layouts of the modules in `folder`. The other modules of the same build serve as their dependencies.
-pub(super) fn layouts(folder: &Path, survey: &mut Survey) -> Vec<Layout> {
+pub(super) fn layouts(folder: &Path, inventory: &Inventory, survey: &mut Survey) -> Vec<Layout> {
     let top = topmost(folder);
-    let mut reader = Reader::new(&top, folder, survey);
-    let mut layouts = reader.layouts(folder, survey.scope);
-    if !reader.missing.is_empty() && survey.may_run_build() {
-        let arguments = ["--batch-mode", "--quiet", "--fail-never", "dependency:resolve"];
-        survey.incomplete.extend(tool::run(&top, "mvnw", "mvn", &arguments).err().map(|error| error.to_string()));
-        reader = Reader::new(&top, folder, survey);
-        layouts = reader.layouts(folder, survey.scope);
+    let mut reader = Reader::read(&top, folder, inventory, survey);
+    if !reader.shortfalls.is_empty() && survey.may_run_build() {
+        for shortfall in &reader.shortfalls {
+            let repository = format!("-Dmaven.repo.local={}", reader.repository.environment.repository.display());
+            let pom = shortfall.folder.join(BUILD_FILE).to_string_lossy().into_owned();
+            let arguments = [&["--batch-mode", "--quiet", &repository, "--file", &pom][..], &FETCH].concat();
+            survey.incomplete.extend(tool::run(&top, "mvnw", "mvn", &arguments).err().map(|error| error.to_string()));
+        }
+        reader = Reader::read(&top, folder, inventory, survey);
     }
-    let Reader { repository, mut missing, build_files, .. } = reader;
-    survey.build_files.extend(OPTION_FILES.iter().map(|file| files::resolve(&top, file)).chain(build_files));
-    survey.incomplete.extend(repository.errors.iter().map(ToString::to_string));
-    dedup(&mut missing);
-    if !missing.is_empty() && !survey.has_class_path {
-        survey.needs_consent |= !survey.run_build;
-        survey.build_failed |= survey.run_build;
-        let advice = if survey.run_build {
-            String::new()
-        } else {
-            format!("; run `mvn dependency:resolve`, or {}", survey.consent_advice())
-        };
-        survey.incomplete.push(format!("the local Maven repository lacks {}{advice}", abridged(&missing)));
+    survey.build_files.extend(reader.repository.environment.files.iter().cloned().chain(reader.build_files));
+    survey.incomplete.extend(reader.repository.errors.iter().map(ToString::to_string));
+    if !survey.has_class_path {
+        for shortfall in reader.shortfalls {
+            shortfall.report(survey);
+        }
     }
-    layouts
+    reader.layouts
+}
+
+pub(super) fn lists_modules(folder: &Path) -> bool {
+    !all_modules(folder).is_empty()
+}
+
+/// The POMs that the one in `folder` lists, in any profile.
+fn all_modules(folder: &Path) -> Vec<PathBuf> {
+    let path = folder.join(BUILD_FILE);
+    let file = PomFile { project: Element::read(&path).unwrap_or_default(), path };
+    let sections: Vec<_> = std::iter::once(&file.project).chain(file.project.list("profiles")).collect();
+    file.modules(&sections, str::to_owned)
 }
 
 /// The folder of the POM that has `folder` as a module, directly or through others.
 fn topmost(folder: &Path) -> PathBuf {
-    let lists = |ancestor: &Path, module: &Path| {
-        let pom = Element::read(&ancestor.join(BUILD_FILE)).unwrap_or_default();
-        let sections = std::iter::once(&pom).chain(pom.list("profiles"));
-        sections
-            .flat_map(|section| section.list("modules"))
-            .any(|listed| files::resolve(ancestor, &listed.text) == module)
-    };
-    folder
-        .ancestors()
-        .skip(1)
-        .fold(folder, |top, ancestor| if lists(ancestor, top) { ancestor } else { top })
-        .to_owned()
+    let mut top = folder;
+    for ancestor in folder.ancestors().skip(1) {
+        if all_modules(ancestor).contains(&top.join(BUILD_FILE)) {
+            top = ancestor;
+        }
+    }
+    top.to_owned()
+}
+
+/// What the local repository lacks for the modules that one run of Maven covers.
+struct Shortfall {
+    /// Where that run starts.
+    folder: PathBuf,
+    /// A command that fetches them.
+    command: String,
+    coordinates: Vec<String>,
+}
+
+impl Shortfall {
+    fn report(mut self, survey: &mut Survey) {
+        dedup(&mut self.coordinates);
+        let lacks = format!("the local Maven repository lacks {}", abridged(&self.coordinates));
+        if survey.run_build {
+            return survey.fail_build(lacks);
+        }
+        survey.needs_consent = true;
+        let is_elsewhere = self.folder != survey.root;
+        let place =
+            if is_elsewhere { format!(" in {}", files::shown(&survey.root, &self.folder)) } else { String::new() };
+        survey.incomplete.push(format!("{lacks}; run `mvn {}`{place}, or {}", self.command, survey.consent_advice()));
+    }
 }
 
 struct Reader {
     repository: Repository,
+    layouts: Vec<Layout>,
     code: FxHashMap<(PathBuf, Scope), Code>,
-    /// The coordinates of what the local repository lacks.
+    /// The coordinates of what the local repository lacks, since the last [`Shortfall`].
     missing: Vec<String>,
+    shortfalls: Vec<Shortfall>,
     build_files: Vec<PathBuf>,
 }
 
 impl Reader {
-    fn new(top: &Path, folder: &Path, survey: &Survey) -> Reader {
-        let poms = vec![folder.join(BUILD_FILE), top.join(BUILD_FILE)];
-        let repository = Repository::new(poms.clone(), Environment::new(top, survey.java));
-        Reader { repository, code: FxHashMap::default(), missing: Vec::new(), build_files: poms }
+    fn read(top: &Path, folder: &Path, inventory: &Inventory, survey: &Survey) -> Reader {
+        let environment = Environment::new(top, survey.java, survey.jdk, Environment::process_variables());
+        let mut reader = Reader {
+            repository: Repository::new(environment),
+            layouts: Vec::new(),
+            code: FxHashMap::default(),
+            missing: Vec::new(),
+            shortfalls: Vec::new(),
+            build_files: vec![folder.join(BUILD_FILE), top.join(BUILD_FILE)],
+        };
+        reader.repository.add_modules(top.join(BUILD_FILE));
+        reader.repository.add_modules(folder.join(BUILD_FILE));
+        reader.add_layouts(0, (folder != top).then_some(folder), survey.scope);
+        // Maven finds a module that is not installed only in a run that also builds it.
+        let has_modules = reader.repository.modules.len() > 1;
+        reader.note_shortfall(top, if has_modules { "package -DskipTests" } else { "dependency:resolve" });
+
+        // Modules that no active profile lists, such as examples, still depend on the others.
+        for inner in inventory.builds.iter().filter(|inner| inner.starts_with(folder)) {
+            let is_own_build = inner.join(".mvn").is_dir() || is_among_sources(inner, folder);
+            if !is_own_build && inner.join(BUILD_FILE).is_file() && !inventory.java_files_in(inner).is_empty() {
+                let known = reader.repository.modules.len();
+                reader.repository.add_modules(inner.join(BUILD_FILE));
+                reader.add_layouts(known, None, survey.scope);
+                reader.note_shortfall(inner, &FETCH.join(" "));
+            }
+        }
+        reader
     }
 
-    fn layouts(&mut self, folder: &Path, wanted: Scope) -> Vec<Layout> {
-        let mut layouts = Vec::new();
-        let listed: Vec<_> = self.repository.modules.clone();
-        let is_whole_build = listed.first().is_some_and(|top| top.folder() == folder);
+    fn note_shortfall(&mut self, folder: &Path, command: &str) {
+        if !self.missing.is_empty() {
+            let coordinates = std::mem::take(&mut self.missing);
+            self.shortfalls.push(Shortfall { folder: folder.to_owned(), command: command.to_owned(), coordinates });
+        }
+    }
+
+    /// Adds those of the repository's modules from `first` on, or only of those of them that lie `within` a folder.
+    fn add_layouts(&mut self, first: usize, within: Option<&Path>, wanted: Scope) {
+        let listed = self.repository.modules[first..].to_vec();
         for file in &listed {
             let Some(pom) = self.repository.module_pom(file.clone()) else { continue };
             let stored = &self.repository.environment.repository;
             self.build_files.extend(
                 pom.lineage.files.iter().map(|file| file.path.clone()).filter(|path| !path.starts_with(stored)),
             );
-            let only_gathers = file.project.text_at("packaging") == Some("pom") && listed.len() > 1;
-            if only_gathers || !(is_whole_build || file.path.starts_with(folder)) {
+            let only_gathers = file.project.text_at("packaging") == Some("pom") && self.repository.modules.len() > 1;
+            if only_gathers || within.is_some_and(|folder| !file.path.starts_with(folder)) {
                 continue;
             }
             let tree = Tree::resolve(&pom, &mut self.repository);
@@ -101,12 +165,12 @@ impl Reader {
             if main.build.packaging == "ear" {
                 main.build.web_modules = self.web_modules(&tree);
             }
-            layouts.push(main);
+            self.layouts.push(main);
             if wanted == Scope::Test || !self.code(&pom, Scope::Test).sources.is_empty() {
-                layouts.push(self.layout(&pom, &tree, Scope::Test));
+                let test = self.layout(&pom, &tree, Scope::Test);
+                self.layouts.push(test);
             }
         }
-        layouts
     }
 
     fn layout(&mut self, pom: &Pom, tree: &Tree, scope: Scope) -> Layout {

@@ -8,7 +8,9 @@ use model::Name;
 use model::loader::Declaration;
 use rustc_hash::FxHashMap;
 
+use super::BUILD_FILE;
 use super::environment::Environment;
+use super::profiles::Module;
 use crate::files;
 use crate::xml::Element;
 
@@ -29,6 +31,30 @@ impl PomFile {
     /// `groupId` or `version`, which default to the parent's.
     pub(super) fn inheritable(&self, name: &str) -> Option<&str> {
         self.project.text_at(name).or_else(|| self.project.at("parent")?.text_at(name))
+    }
+
+    /// The POMs of the modules that `sections` of this file list. `expand` fills in properties.
+    pub(super) fn modules(&self, sections: &[&Element], expand: impl Fn(&str) -> String) -> Vec<PathBuf> {
+        let lists: Vec<_> =
+            sections.iter().flat_map(|section| [section.at("modules"), section.at("subprojects")]).flatten().collect();
+        // Maven 4 finds the subprojects of a POM that lists none.
+        let discovers = self.project.text_at("packaging") == Some("pom") && self.is_for_maven_4();
+        if lists.is_empty() && discovers {
+            let poms = files::children(self.folder()).into_iter().map(|child| child.join(BUILD_FILE));
+            return poms.filter(|pom| pom.is_file()).collect();
+        }
+        lists
+            .iter()
+            .flat_map(|list| &list.children)
+            .map(|module| pom_at(self.folder(), &expand(&module.text)))
+            .collect()
+    }
+
+    /// The namespace stands in for a `modelVersion` that is left out.
+    fn is_for_maven_4(&self) -> bool {
+        let version =
+            self.project.text_at("modelVersion").or(self.project.namespace.rsplit_once("/POM/").map(|it| it.1));
+        version.is_some_and(|version| version != "4.0.0")
     }
 
     pub(super) fn declaration(&self, element: &Element) -> Declaration {
@@ -67,6 +93,20 @@ pub(super) struct Requirement {
     /// Groups and names, either of which may be `*`.
     pub exclusions: Vec<(Name, Name)>,
     pub declared_at: Declaration,
+}
+
+impl Requirement {
+    /// Takes from a managed entry what this one does not say.
+    pub(super) fn complete_from(&mut self, managed: &Requirement) {
+        if self.version.is_empty() {
+            self.version = managed.version;
+        }
+        if self.exclusions.is_empty() {
+            self.exclusions.clone_from(&managed.exclusions);
+        }
+        self.scope = self.scope.or(managed.scope);
+        self.system_path = self.system_path.take().or_else(|| managed.system_path.clone());
+    }
 }
 
 impl fmt::Display for Requirement {
@@ -119,7 +159,8 @@ impl Lineage {
     /// A file's `project`, then its active profiles. The later overrides the earlier.
     pub(super) fn sections_of<'a>(&self, file: &'a PomFile) -> Vec<&'a Element> {
         let folder = self.is_module.then(|| self.file().folder());
-        [vec![&file.project], self.environment.active_profiles(&file.project, folder)].concat()
+        let module = Module { folder, packaging: self.file().project.text_at("packaging").unwrap_or("jar") };
+        [vec![&file.project], self.environment.active_profiles(&file.project, module)].concat()
     }
 
     /// The sections of all files. The earlier overrides the later.
@@ -154,7 +195,13 @@ impl Lineage {
         let file = self.file();
         let value = match path {
             "basedir" => file.folder().to_str(),
-            "groupId" | "version" => file.inheritable(path),
+            // From Maven 4 on, `parent` may leave out what the parent's own file says.
+            "groupId" | "version" => self.files.iter().find_map(|file| file.inheritable(path)),
+            "parent.groupId" | "parent.version" => {
+                let part = &path["parent.".len()..];
+                let inferred = || self.files[1..].iter().find_map(|file| file.inheritable(part));
+                file.project.at("parent").and_then(|parent| parent.text_at(part)).or_else(inferred)
+            }
             _ if path.starts_with("build.") => {
                 let inherited =
                     self.sections().into_iter().find_map(|section| section.text_at(&path.replace('.', "/")));
@@ -165,16 +212,36 @@ impl Lineage {
         value.map(str::to_owned)
     }
 
-    /// The list at `path`, merged: a child's entries come before its parent's, and a profile's replace its file's.
-    pub(super) fn requirements(&self, path: &str) -> Vec<Requirement> {
-        let (mut merged, mut positions) = (Vec::new(), FxHashMap::default());
-        for file in &self.files {
+    pub(super) fn dependencies(&self) -> Vec<Requirement> {
+        self.requirements("dependencies", |_| true)
+    }
+
+    /// Where a file lists an artifact twice, Maven goes by the first entry. But each merge of the list with another,
+    /// be it a parent's, a profile's or a BOM's, goes through a map that keeps only the last.
+    pub(super) fn managed_dependencies(&self) -> Vec<Requirement> {
+        const LIST: &str = "dependencyManagement/dependencies";
+        self.requirements(LIST, |index| {
+            let sections = self.files[index..].iter().flat_map(|file| self.sections_of(file));
+            let is_import = |entry: &Element| entry.text_at("scope") == Some("import");
+            sections.skip(1).any(|section| !section.list(LIST).is_empty())
+                || index == 0 && self.file().project.list(LIST).iter().any(is_import)
+        })
+    }
+
+    /// The list at `path`, merged: a child's entries come before its parent's. `last_wins` tells by a file's index
+    /// whether an entry replaces an earlier one of that file or its profiles.
+    fn requirements(&self, path: &str, last_wins: impl Fn(usize) -> bool) -> Vec<Requirement> {
+        let (mut merged, mut positions) = (Vec::<Requirement>::new(), FxHashMap::default());
+        for (index, file) in self.files.iter().enumerate() {
             let first_of_file = merged.len();
             for element in self.sections_of(file).into_iter().flat_map(|section| section.list(path)) {
                 let requirement = self.requirement(file, element);
                 match *positions.entry(requirement.artifact).or_insert(merged.len()) {
                     position if position == merged.len() => merged.push(requirement),
-                    position if position >= first_of_file => merged[position] = requirement,
+                    position if position < first_of_file => {}
+                    position if last_wins(index) => merged[position] = requirement,
+                    // Both stay in the module's own list, so the later fills in what the earlier leaves open.
+                    position if index == 0 => merged[position].complete_from(&requirement),
                     _ => {}
                 }
             }
@@ -205,11 +272,22 @@ impl Lineage {
                 _ => MavenScope::Compile,
             }),
             is_optional: self.value(element, "optional").is_some_and(|value| value == "true"),
-            system_path: self.value(element, "systemPath").map(|path| files::resolve(file.folder(), path)),
+            system_path: self.value(element, "systemPath").map(|path| path_at(file.folder(), &path)),
             exclusions: element.list("exclusions").iter().map(group_and_name).collect(),
             declared_at: file.declaration(element),
         }
     }
+}
+
+/// A path that a POM gives. Maven takes either kind of slash on every system.
+pub(super) fn path_at(base: &Path, text: &str) -> PathBuf {
+    files::resolve(base, text.replace('\\', "/"))
+}
+
+/// The POM that a path to a folder or a file means.
+pub(super) fn pom_at(base: &Path, relative: &str) -> PathBuf {
+    let path = path_at(base, relative);
+    if path.is_file() { path } else { path.join(BUILD_FILE) }
 }
 
 /// Replaces each `${name}` that has a value, within the limits that cycles would pass.

@@ -7,7 +7,7 @@ use model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::environment::Environment;
-use super::pom::{Artifact, Lineage, MavenScope, Pom, PomFile};
+use super::pom::{Artifact, Lineage, MavenScope, Pom, PomFile, Requirement, pom_at};
 use crate::version::{Range, Version};
 use crate::xml::Element;
 use crate::{Error, files};
@@ -21,6 +21,8 @@ pub(super) struct Repository {
     pub modules: Vec<Rc<PomFile>>,
     /// The POMs of the workspace that cannot be read.
     pub errors: Vec<Error>,
+    /// The real paths of the POMs that were added as modules.
+    added: FxHashSet<PathBuf>,
     module_by_name: FxHashMap<(Name, Name), (Name, Rc<PomFile>)>,
     files: FxHashMap<PathBuf, Result<Rc<PomFile>, Error>>,
     /// `None` while a POM's BOMs are being read.
@@ -29,22 +31,31 @@ pub(super) struct Repository {
 }
 
 impl Repository {
-    /// Reads the POMs, last first, and the modules that they list.
-    pub(super) fn new(mut pending: Vec<PathBuf>, environment: Environment) -> Repository {
-        let (modules, errors, module_by_name, files, poms) = Default::default();
-        let environment = Rc::new(environment);
-        let mut repository = Repository { environment, modules, errors, module_by_name, files, poms, import_depth: 0 };
-        let mut seen = FxHashSet::default();
+    pub(super) fn new(environment: Environment) -> Repository {
+        Repository {
+            environment: Rc::new(environment),
+            modules: Vec::new(),
+            errors: Vec::new(),
+            added: FxHashSet::default(),
+            module_by_name: FxHashMap::default(),
+            files: FxHashMap::default(),
+            poms: FxHashMap::default(),
+            import_depth: 0,
+        }
+    }
+
+    /// Adds a POM and the modules that it lists, unless they are known.
+    pub(super) fn add_modules(&mut self, pom: PathBuf) {
+        let mut pending = vec![pom];
         while let Some(path) = pending.pop() {
-            if !seen.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
+            if !self.added.insert(path.canonicalize().unwrap_or_else(|_| path.clone())) {
                 continue;
             }
-            match repository.file(&path) {
-                Ok(file) => pending.extend(repository.add_module(file).into_iter().rev()),
-                Err(error) => repository.errors.push(error),
+            match self.file(&path) {
+                Ok(file) => pending.extend(self.add_module(file).into_iter().rev()),
+                Err(error) => self.errors.push(error),
             }
         }
-        repository
     }
 
     /// Returns the POMs that the module lists.
@@ -52,12 +63,9 @@ impl Repository {
         let (lineage, _) = self.lineage(file.clone(), true);
         let [group, name, version] = ["project.groupId", "project.artifactId", "project.version"]
             .map(|part| Name::new(&lineage.property(part).unwrap_or_default()));
-        self.module_by_name.insert((group, name), (version, file.clone()));
+        self.module_by_name.entry((group, name)).or_insert((version, file.clone()));
         self.modules.push(file.clone());
-        let sections = lineage.sections_of(&file);
-        let listed =
-            sections.iter().flat_map(|section| section.list("modules").iter().chain(section.list("subprojects")));
-        listed.map(|module| pom_at(file.folder(), &lineage.expand(&module.text))).collect()
+        file.modules(&lineage.sections_of(&file), |text| lineage.expand(text))
     }
 
     /// The workspace's module with these coordinates.
@@ -95,8 +103,27 @@ impl Repository {
         fitting.max_by_key(|version| Version::parse(version))
     }
 
+    /// What `RELEASE` or `LATEST` stands for: the highest version that Maven has heard of. Any other stays.
+    pub(super) fn newest(&self, group: Name, name: Name, version: Name) -> Name {
+        if version != "RELEASE" && version != "LATEST" {
+            return version;
+        }
+        let stored = files::children(&self.folder(group, name));
+        let lists = stored.iter().filter(|file| files::file_name(file).starts_with("maven-metadata"));
+        let lists: Vec<_> = lists.filter_map(|file| Element::read(file).ok()).collect();
+        let announced = lists.iter().filter_map(|list| {
+            let latest = list.text_at("versioning/latest").filter(|_| version == "LATEST");
+            latest.or(list.text_at("versioning/release"))
+        });
+        let at_hand = stored.iter().filter(|folder| folder.is_dir()).map(|folder| files::file_name(folder));
+        let at_hand = at_hand.filter(|stored| version == "LATEST" || !stored.ends_with("-SNAPSHOT"));
+        let by_version = |version: &&str| Version::parse(version);
+        announced.max_by_key(by_version).or_else(|| at_hand.max_by_key(by_version)).map_or(version, Name::new)
+    }
+
     /// `version` itself, or the best for a range.
     fn pick(&self, group: Name, name: Name, version: Name) -> Name {
+        let version = self.newest(group, name, version);
         Range::parse(&version).and_then(|range| self.highest(group, name, &[range])).unwrap_or(version)
     }
 
@@ -176,20 +203,32 @@ impl Repository {
         self.import_depth += 1;
         self.add_management(&mut pom);
         self.import_depth -= 1;
-        for mut dependency in pom.lineage.requirements("dependencies") {
+        for mut dependency in pom.lineage.dependencies() {
             if let Some(managed) = pom.managed(&dependency.artifact) {
-                if dependency.version.is_empty() {
-                    dependency.version = managed.version;
-                }
-                if dependency.exclusions.is_empty() {
-                    dependency.exclusions.clone_from(&managed.exclusions);
-                }
-                dependency.scope = dependency.scope.or(managed.scope);
-                dependency.system_path = dependency.system_path.or_else(|| managed.system_path.clone());
+                dependency.complete_from(managed);
+            }
+            if is_module {
+                self.infer_from_module(&mut dependency);
             }
             pom.dependencies.push(dependency);
         }
         self.poms.entry(file.path.clone()).or_default().insert(Rc::new(pom)).clone().into()
+    }
+
+    /// From Maven 4 on, a dependency on another module needs neither its version nor its group.
+    fn infer_from_module(&self, dependency: &mut Requirement) {
+        let Artifact { group, name, .. } = dependency.artifact;
+        if !dependency.version.is_empty() && !group.is_empty() {
+            return;
+        }
+        let mut named =
+            self.module_by_name.iter().filter(|(key, _)| key.1 == name && (key.0 == group || group.is_empty()));
+        if let (Some((&(group, _), &(version, _))), None) = (named.next(), named.next()) {
+            dependency.artifact.group = group;
+            if dependency.version.is_empty() {
+                dependency.version = version;
+            }
+        }
     }
 
     /// The first such POM is enough to go by.
@@ -201,7 +240,7 @@ impl Repository {
     }
 
     fn add_management(&mut self, pom: &mut Pom) {
-        let entries = pom.lineage.requirements("dependencyManagement/dependencies").into_iter();
+        let entries = pom.lineage.managed_dependencies().into_iter();
         let (imports, own): (Vec<_>, Vec<_>) = entries.partition(|entry| entry.scope == Some(MavenScope::Import));
         pom.management.push(Rc::new(own.into_iter().map(|entry| (entry.artifact, entry)).collect()));
         for import in imports {
@@ -219,12 +258,6 @@ impl Repository {
         }
         crate::lists::dedup(&mut pom.missing);
     }
-}
-
-/// The POM that a path to a folder or a file means.
-fn pom_at(base: &Path, relative: &str) -> PathBuf {
-    let path = files::resolve(base, relative);
-    if path.is_file() { path } else { path.join("pom.xml") }
 }
 
 /// `1.0-20240131.120000-3` is kept under `1.0-SNAPSHOT`.

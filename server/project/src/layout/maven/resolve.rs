@@ -128,6 +128,7 @@ impl Mediation<'_> {
             }
             let is_renamed = former_names.last() != Some(&requirement.artifact);
             let is_managed = is_renamed && self.manage(&mut requirement, from);
+            requirement.version = self.repository.newest(group, name, requirement.version);
             self.settle_range(&mut requirement);
             if let Some(&winner) = self.winners.get(&requirement.artifact) {
                 self.lose(&requirement, from, winner, is_managed);

@@ -1,0 +1,130 @@
+//! Listing the files under a folder, and telling sources from what is ignored or built.
+
+use std::io;
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use ignore::{DirEntry, IncrementalIgnore, WalkBuilder};
+
+use crate::Error;
+use crate::files::{self, file_name};
+use crate::sources::{self, is_java};
+
+/// How many files are looked at to tell what kind of folder holds them.
+pub(crate) const SAMPLED_FILES: usize = 2_000;
+
+/// The folders that tools write, each with the files whose presence beside it shows that such a tool is in use.
+const OUTPUT_FOLDERS: [(&str, &[&str]); 4] = [
+    ("target", &["pom.xml", "build.sbt"]),
+    ("build", &["build.gradle", "build.gradle.kts", "settings.gradle", "settings.gradle.kts"]),
+    ("bin", &[]),
+    ("out", &[]),
+];
+/// How the names start of what tools write into those folders.
+const OUTPUT_CONTENTS: [&str; 4] = ["classes", "generated", "production", "test-classes"];
+const PROJECT_CONTENTS: [&str; 4] = ["pom.xml", "build.gradle", "build.gradle.kts", "src/main"];
+
+/// Every file, in order.
+pub(crate) fn all(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    walk(root, |_| true).flatten()
+}
+
+/// The files that are not hidden, git-ignored or built, in order.
+pub(crate) fn visible(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
+    visible_or_errors(root).flatten()
+}
+
+/// The same, with an error for each folder that cannot be listed.
+pub(crate) fn visible_or_errors(root: &Path) -> impl Iterator<Item = Result<PathBuf, Error>> + use<> {
+    let mut rules = WalkBuilder::new(root);
+    rules.standard_filters(false).git_ignore(true).require_git(false);
+    // The walker could apply the rules itself, but it has no way to spare a package that happens to match one.
+    let rules = Mutex::new(rules.build_matchers().remove(0));
+    walk(root, move |entry| {
+        let path = entry.path();
+        if file_name(path).starts_with('.') {
+            return file_name(path) == ".classpath";
+        }
+        !is_folder(entry) || !is_skipped(path, &mut rules.lock().expect("matching does not panic"))
+    })
+}
+
+/// Whether a search for modules should look into this folder.
+pub(crate) fn is_searchable(folder: &Path) -> bool {
+    !file_name(folder).starts_with('.') && folder.is_dir() && !is_output(folder)
+}
+
+fn walk<F>(root: &Path, is_wanted: F) -> impl Iterator<Item = Result<PathBuf, Error>> + use<F>
+where
+    F: Fn(&DirEntry) -> bool + Send + Sync + 'static,
+{
+    let entered = Mutex::new(Vec::from_iter(root.canonicalize()));
+    let mut walker = WalkBuilder::new(root);
+    walker.standard_filters(false).follow_links(true).sort_by_file_path(|a, b| a.as_os_str().cmp(b.as_os_str()));
+    walker.filter_entry(move |entry| {
+        let is_linked_folder = entry.path_is_symlink() && is_folder(entry);
+        is_wanted(entry)
+            && (!is_linked_folder || enter(entry.path(), &mut entered.lock().expect("entering does not panic")))
+    });
+    walker.build().filter_map(|entry| match entry {
+        Ok(entry) if entry.depth() == 0 || is_folder(&entry) => None,
+        Ok(entry) => Some(Ok(entry.into_path())),
+        Err(error) => unreadable(&error).map(Err),
+    })
+}
+
+fn is_folder(entry: &DirEntry) -> bool {
+    entry.file_type().is_some_and(|kind| kind.is_dir())
+}
+
+/// Whether a link leads to files that no other path has given. `entered` has the real paths of those that did.
+fn enter(link: &Path, entered: &mut Vec<PathBuf>) -> bool {
+    let Ok(target) = link.canonicalize() else { return false };
+    let is_new = !entered.iter().any(|seen| target.starts_with(seen) || seen.starts_with(&target));
+    if is_new {
+        entered.push(target);
+    }
+    is_new
+}
+
+/// `None` where no source is lost: a link that loops, or one that leads nowhere and is not named as a source.
+fn unreadable(error: &ignore::Error) -> Option<Error> {
+    match error {
+        ignore::Error::WithDepth { err, .. } => unreadable(err),
+        ignore::Error::WithPath { path, err } => {
+            let kind = err.io_error()?.kind();
+            let is_harmless = file_name(path).starts_with('.') || kind == io::ErrorKind::NotFound && !is_java(path);
+            (!is_harmless).then(|| Error::new(format!("cannot read {}: {kind}", path.display())))
+        }
+        _ => None,
+    }
+}
+
+fn is_skipped(folder: &Path, rules: &mut IncrementalIgnore) -> bool {
+    let relative = folder.strip_prefix(rules.root()).unwrap_or(folder).to_owned();
+    // A pattern such as `out/` is meant for output, but it also matches a project of that name and all in it.
+    let is_ignored = rules.matched(relative, true).is_ignore()
+        && !folder.ancestors().take_while(|outer| *outer != rules.root()).any(is_output_named_project);
+    (is_ignored || is_output(folder)) && !is_package(folder)
+}
+
+fn is_output(folder: &Path) -> bool {
+    let Some((_, signs)) = OUTPUT_FOLDERS.iter().find(|(name, _)| folder.ends_with(name)) else {
+        return folder.ends_with("node_modules");
+    };
+    let is_built = |child: &PathBuf| OUTPUT_CONTENTS.iter().any(|start| file_name(child).starts_with(start));
+    let has_tool = signs.iter().any(|sign| folder.with_file_name(sign).exists());
+    (has_tool || files::children(folder).iter().any(is_built)) && !is_output_named_project(folder)
+}
+
+fn is_output_named_project(folder: &Path) -> bool {
+    OUTPUT_FOLDERS.iter().any(|(name, _)| folder.ends_with(name))
+        && PROJECT_CONTENTS.iter().any(|content| folder.join(content).exists())
+}
+
+/// Whether the folder's name is a part of the package that its sources declare.
+fn is_package(folder: &Path) -> bool {
+    let Some(sample) = all(folder).take(SAMPLED_FILES).find(|path| is_java(path)) else { return false };
+    let depth = sample.components().count() - folder.components().count() - 1;
+    sources::package_name(&sample).is_some_and(|package| package.rsplit('.').nth(depth) == Some(file_name(folder)))
+}
