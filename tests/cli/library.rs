@@ -1,42 +1,88 @@
-//! What initializers compute with the JDK's library equals what the JVM computes.
+//! What initializers compute with the JDK's library equals what the JVM computes, exceptions included.
 
 use crate::support::Folder;
 
-/// One expression a line.
+/// One expression a line, or a block that returns. A line that starts with `?` is one that clinit may not know.
 const EXPRESSIONS: &str = include_str!("library_expressions.txt");
+/// The classes and methods that the expressions use.
+const PRELUDE: &str = include_str!("library_prelude.java");
 
-const PRELUDE: &str = "
-    import java.math.*; import java.nio.charset.*; import java.time.*; import java.util.*; import java.util.concurrent.*;
-    import java.util.concurrent.atomic.*; import java.util.concurrent.locks.*; import java.util.function.*;
-    import java.util.regex.*; import java.util.stream.*;
-    public class Main {
-        enum Color { RED, GREEN }
-        enum Named { ONE; final String name = \"own\"; int ordinal = 7; }
-        static class Failure extends Exception { String cause = \"own\"; Failure() { super(\"why\", new Error()); } }
-        record Point(int x, int y) {}
-        static int[] sorted(int[] numbers) { Arrays.sort(numbers); return numbers; }
-        static int locked(Lock lock) { lock.lock(); try { return 1; } finally { lock.unlock(); } }";
+/// The files that the expressions read.
+const FILES: [(&str, &[u8]); 9] = [
+    (
+        "src/app.properties",
+        b"# note\nname = caf\\u00e9\\\n   au lait\r\nkey\\ one:a\\tb \rempty\n!no=no\nlatin=\xe9\nname2=${filtered}",
+    ),
+    ("src/lines.txt", "one\r\ntw\u{f6}\n\nfour".as_bytes()),
+    ("src/texts/messages.properties", b"hello=Hello\nbye=Bye\n"),
+    ("src/texts/messages_de.properties", b"hello=Hallo\n"),
+    ("data/b.txt", b"b"),
+    ("data/a.txt", b"a"),
+    ("data/C.jar.old", b"c"),
+    ("packed/plugin.properties", b"main=demo.Plugin\n"),
+    ("manifest.txt", b"Main-Class: demo.Main\nPlugin-Id: demo\n"),
+];
+
+/// The expressions are spread over classes, so that no run meets its budget.
+const PER_CLASS: usize = 120;
+
+struct Probe {
+    code: &'static str,
+    may_be_unknown: bool,
+}
+
+fn probes() -> Vec<Probe> {
+    let lines = EXPRESSIONS.lines().filter(|line| !line.is_empty() && !line.starts_with("//"));
+    lines.map(|line| Probe { code: line.trim_start_matches("? "), may_be_unknown: line.starts_with('?') }).collect()
+}
+
+fn class_of(number: usize, probes: &[Probe]) -> String {
+    let mut text = format!("class Probes{number} extends Main {{\n");
+    for (index, Probe { code, .. }) in probes.iter().enumerate() {
+        let body = if code.starts_with('{') { code.to_string() } else { format!("{{ return {code}; }}") };
+        text += &format!("static Object probe{index}() throws Throwable {body}\n");
+        text += &format!("static final String V{index} = outcome{index}();\n");
+        text += &format!(
+            "static String outcome{index}() {{ try {{ return String.valueOf(probe{index}()); }} \
+             catch (Throwable thrown) {{ return \"throws \" + thrown.getClass().getName(); }} }}\n"
+        );
+    }
+    let values: Vec<_> = (0..probes.len()).map(|index| format!("V{index}")).collect();
+    text + &format!("static void print() {{ print({}); }} }}\n", values.join(", "))
+}
 
 #[test]
-fn values_equal_those_of_the_jvm() {
-    let fields = EXPRESSIONS
-        .lines()
-        .enumerate()
-        .map(|(n, code)| format!("static final String V{n} = String.valueOf((Object) ({code}));\n"));
-    let prints = (0..EXPRESSIONS.lines().count()).map(|n| format!("System.out.println(V{n});"));
-    let (fields, prints): (String, String) = (fields.collect(), prints.collect());
-    let folder = Folder::with([(
-        "Main.java",
-        format!("{PRELUDE}\n{fields} public static void main(String[] args) {{ {prints} }} }}"),
-    )]);
-    let order = folder.clinit(&["order", "Main", "--format", "json"]).exits(0).json();
-    let truth = folder.shell("javac -d out Main.java && java -cp out Main").stdout;
-    let mut differences = Vec::new();
-    for (n, (code, expected)) in EXPRESSIONS.lines().zip(truth.lines()).enumerate() {
-        let field = order["statics"].as_array().unwrap().iter().find(|each| each["field"] == format!("V{n}")).unwrap();
-        if field["value"] != expected {
-            differences.push(format!("{code}\n  is {expected}, but clinit says {}", field["value"]));
+fn values_and_exceptions_equal_those_of_the_jvm() {
+    let probes = probes();
+    let groups: Vec<_> = probes.chunks(PER_CLASS).collect();
+    let classes: String = groups.iter().enumerate().map(|(number, group)| class_of(number, group)).collect();
+    let prints: String = (0..groups.len()).map(|number| format!("Probes{number}.print();")).collect();
+    let launcher = format!("class Launcher {{ public static void main(String[] args) {{ {prints} }} }}");
+    let folder = Folder::with(FILES);
+    folder.write("src/Main.java", format!("{PRELUDE}{classes}{launcher}"));
+    folder.shell("jar cfm plugin.jar manifest.txt -C packed . && jar cfM bare.jar -C packed .");
+    let truth =
+        folder.shell("javac -nowarn -d classes src/Main.java && java -cp classes:src Launcher && rm -r classes").stdout;
+    let mut truth = truth.lines().map(|line| serde_json::from_str::<String>(line).unwrap());
+
+    let (mut problems, mut unknown) = (Vec::new(), 0);
+    for (number, group) in groups.iter().enumerate() {
+        let class = format!("Probes{number}");
+        let order = folder.clinit(&["order", &class, "--format", "json"]).exits(0).json();
+        let statics = order["statics"].as_array().unwrap();
+        for (index, probe) in group.iter().enumerate() {
+            let expected = truth.next().unwrap();
+            let field =
+                statics.iter().find(|each| each["class"] == class && each["field"] == format!("V{index}")).unwrap();
+            let is_unknown = !field["value"].is_string();
+            unknown += usize::from(is_unknown);
+            if field["value"] != expected && !(is_unknown && probe.may_be_unknown) {
+                problems.push(format!("{}\n  is {expected:?}, but clinit says {}", probe.code, field["value"]));
+            } else if !is_unknown && probe.may_be_unknown {
+                println!("known after all: {}", probe.code);
+            }
         }
     }
-    assert!(differences.is_empty(), "{}", differences.join("\n"));
+    println!("{} calls: {unknown} unknown", probes.len());
+    assert!(problems.is_empty(), "{}", problems.join("\n"));
 }

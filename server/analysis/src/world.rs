@@ -108,3 +108,10 @@ pub trait World: Sync {
     /// What a `URLClassLoader` makes of a file or folder; `None` if its content is unknown.
     fn roots_at(&self, path: &Path) -> Option<Vec<Root>>;
 }
+
+/// Each `source=target` of one of the JVM's options, such as `--add-opens`, which may have several targets.
+pub(crate) fn option_pairs(world: &dyn World, option: &str) -> Vec<(String, String)> {
+    let words: Vec<_> = world.jvm_options().iter().flat_map(|option| option.split(['=', ' '])).collect();
+    let uses = words.windows(3).filter(|words| words[0] == option);
+    uses.flat_map(|words| words[2].split(',').map(|target| (words[1].to_owned(), target.to_owned()))).collect()
+}

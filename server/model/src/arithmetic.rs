@@ -127,6 +127,18 @@ fn floating_to_string(value: f64, plain: String, scientific: String) -> String {
     }
 }
 
+/// Whether [`to_text`] gives what this version of Java prints. Before 19 it printed needless digits for some large
+/// numbers and small powers of two. Every version prints two digits of the least numbers, where one would do.
+pub fn has_known_text(value: &Constant, java: u16) -> bool {
+    let (size, is_subnormal, is_power_of_two, limit) = match *value {
+        Float(value) => (f64::from(value.abs()), value.is_subnormal(), value.to_bits() << 9 == 0, 1e7),
+        Double(value) => (value.abs(), value.is_subnormal(), value.to_bits() << 12 == 0, 1e15),
+        _ => return true,
+    };
+    let is_plain = size == 0.0 || !size.is_finite() || (1e-3..limit).contains(&size);
+    is_plain || !is_subnormal && (java >= 19 || (1e-12..1e-3).contains(&size) && !is_power_of_two)
+}
+
 /// String conversion (JLS 5.1.11) of a constant whose type descriptor starts with `descriptor`.
 pub fn to_text(value: &Constant, descriptor: u8) -> Vec<u16> {
     let text = match *value {

@@ -1,29 +1,114 @@
-//! Looking for an annotation on a class. The class's own loader says what the annotation's name means.
+//! Annotations, as reflection sees them. The annotated class's own loader says what an annotation's name means.
+//!
+//! The JDK parses all the annotations of a declaration at once, which starts the enums in their values.
 
-use model::Annotated;
+use model::{Annotated, Annotation, ElementValue, Flags, descriptor, name};
 
-use super::UNMODELLED;
-use crate::machine::{ClassId, Flow, Invocation, Lookup, Machine, Value};
+use super::{UNMODELLED, proxies};
+use crate::machine::{ClassId, Flow, Invocation, Machine, Member, Trigger, Value};
 
-pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, wanted: ClassId) -> Flow<Value> {
-    let name = m.classes[wanted].name;
-    let has = |class: ClassId| {
-        m.classes[class].declared().is_some_and(|class| {
-            class.annotations(Annotated::Class).iter().any(|each| each.is_visible && each.class == name)
-        })
-    };
-    let absent = if call.name == "isAnnotationPresent" { false.into() } else { Value::NULL };
-    if !has(class) {
-        // Whether a superclass passes its annotation on is not known.
-        let may_inherit = m.classes[class].incomplete || m.classes.lineage(class).any(has);
-        return if may_inherit { UNMODELLED } else { Ok(absent) };
+const TRIGGER: Trigger = Trigger::Reflection("getAnnotation");
+
+/// The methods of `AnnotatedElement`, on a class.
+pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
+    if m.classes[class].incomplete {
+        return UNMODELLED;
     }
-    match m.load(m.classes[class].loader, name)? {
-        Lookup::Found(meant) if meant != wanted => {
-            m.note_twin_values(Value::Class(meant), Value::Class(wanted), "an annotation look-up");
-            Ok(absent)
+    let declarations: Vec<_> = m.classes.lineage(class).map(|owner| (owner, Annotated::Class)).collect();
+    answer(m, call, &declarations)
+}
+
+pub(super) fn on_member(m: &mut Machine<'_>, call: &Invocation<'_>, member: Member) -> Flow<Value> {
+    let target = match member {
+        Member::Field(field) => Annotated::Field(field.index as usize),
+        Member::Method(method) => Annotated::Method(method.index),
+    };
+    answer(m, call, &[(member.class(), target)])
+}
+
+pub(super) fn is_query(method: &str) -> bool {
+    let name = method.strip_prefix("getDeclared").or(method.strip_prefix("get")).unwrap_or(method);
+    matches!(name, "Annotation" | "Annotations" | "AnnotationsByType" | "isAnnotationPresent")
+}
+
+/// `declarations` are the one that is asked, and then those that it may inherit from.
+fn answer(m: &mut Machine<'_>, call: &Invocation<'_>, declarations: &[(ClassId, Annotated)]) -> Flow<Value> {
+    let (mut present, mut is_complete) = (Vec::new(), true);
+    for (index, &(owner, target)) in declarations.iter().enumerate() {
+        for annotation in visible(m, owner, target) {
+            let Some(class) = make(m, owner, &annotation)? else {
+                is_complete = false;
+                continue;
+            };
+            let is_inherited = |each: &Annotation| each.class == name!("java/lang/annotation/Inherited");
+            if index == 0
+                || !call.name.contains("Declared") && visible(m, class, Annotated::Class).iter().any(is_inherited)
+            {
+                present.push(class);
+            }
         }
-        // It is there if its retention is `RUNTIME`.
-        _ => Ok(Value::Unknown),
+    }
+    let wanted = match call.arguments[1..] {
+        _ if call.descriptor.contains(")[") => return Ok(Value::NonNull),
+        [wanted] => m.dereference(wanted)?,
+        _ => return UNMODELLED,
+    };
+    let Value::Class(wanted) = wanted else { return Ok(Value::Unknown) };
+    let is_present = present.contains(&wanted);
+    if !is_present {
+        for other in present {
+            m.note_twin_values(Value::Class(other), Value::Class(wanted), "an annotation look-up");
+        }
+    }
+    Ok(match call.name {
+        _ if !is_present && !is_complete => Value::Unknown,
+        "isAnnotationPresent" => is_present.into(),
+        _ if is_present => Value::NonNull,
+        _ => Value::NULL,
+    })
+}
+
+fn visible(m: &mut Machine<'_>, class: ClassId, target: Annotated) -> Vec<Annotation> {
+    let mut annotations = m.classes[class].declared().map(|class| class.annotations(target)).unwrap_or_default();
+    m.charge(64 * (1 + annotations.len()));
+    annotations.retain(|annotation| annotation.is_visible);
+    annotations
+}
+
+/// Starts what an instance of an annotation needs, and gives its class, if that is found.
+fn make(m: &mut Machine<'_>, owner: ClassId, annotation: &Annotation) -> Flow<Option<ClassId>> {
+    let loader = m.classes[owner].loader;
+    let Some(class) = m.load(loader, annotation.class)?.found() else { return Ok(None) };
+    // Every default is parsed, even that of an element which is written out. The model does not have the defaults.
+    for element in m.classes[class].declared().iter().flat_map(|class| &class.methods) {
+        let held = descriptor::result(&element.descriptor);
+        let Some(name) = descriptor::element_class(held).filter(|_| element.flags.contains(Flags::ABSTRACT)) else {
+            continue;
+        };
+        let Some(used) = m.load(loader, name)?.found().filter(|&it| m.classes[it].flags().contains(Flags::ENUM)) else {
+            continue;
+        };
+        if held.starts_with('[') {
+            m.may_run(|m| m.initialize(used, TRIGGER).map(|()| Value::VOID));
+        } else if annotation.elements.iter().all(|(written, _)| *written != element.name) {
+            m.initialize(used, TRIGGER)?;
+        }
+    }
+    for (_, value) in &annotation.elements {
+        parse(m, owner, value)?;
+    }
+    proxies::start_interfaces(m, class, TRIGGER)?;
+    Ok(Some(class))
+}
+
+fn parse(m: &mut Machine<'_>, owner: ClassId, value: &ElementValue) -> Flow<()> {
+    match value {
+        ElementValue::Enum { class, .. } => match m.load(m.classes[owner].loader, *class)?.found() {
+            Some(class) => m.initialize(class, TRIGGER),
+            None => Ok(()),
+        },
+        ElementValue::Annotation(inner) => make(m, owner, inner).map(drop),
+        ElementValue::Array(items) => items.iter().try_for_each(|item| parse(m, owner, item)),
+        ElementValue::Constant(_) | ElementValue::Class(_) | ElementValue::Unknown => Ok(()),
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use model::descriptor;
+use model::{descriptor, name};
 
 use super::{Model, UNMODELLED, strings};
 use crate::machine::{Flow, Invocation, MAX_TEXT, Machine, Native, Stop, Value};
@@ -24,14 +24,25 @@ pub(super) fn builder(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
     );
     match call.name {
         "<init>" => {
-            let text = if call.parameter_kind(0) == b'L' { piece(m, call, 0)? } else { Vec::new() };
+            let text = match call.arguments[1..] {
+                [Value::Int(..0)] => return Err(m.throw_new(name!("java/lang/NegativeArraySizeException"))),
+                [text] if call.parameter_kind(0) == b'L' => {
+                    m.dereference(text).and_then(|text| strings::sequence(m, text))?.to_vec()
+                }
+                _ => Vec::new(),
+            };
             super::construct(m, call, Model::Builder(text.into()))
         }
         "ensureCapacity" | "trimToSize" => Ok(Value::VOID),
         "toString" => Ok(content(m, this).map_or(Value::NonNull, |text| m.text_of(&text))),
         _ if changes => {
             match edited(m, call).and_then(|text| m.set_native(this, Native::Model(Model::Builder(text.into())))) {
-                Err(Stop::Unmodelled) => m.escape(this),
+                Err(Stop::Unmodelled) => {
+                    m.escape(this);
+                    if call.name != "append" || call.arguments.len() > 2 {
+                        m.may_throw();
+                    }
+                }
                 result => drop(result?),
             }
             Ok(if descriptor::result(call.descriptor) == "V" { Value::VOID } else { this })
@@ -50,7 +61,12 @@ fn piece(m: &mut Machine<'_>, call: &Invocation<'_>, index: usize) -> Flow<Vec<u
     if call.parameter_kind(index) == b'[' {
         return strings::characters(m, arguments);
     }
-    let text = m.converted_to_text(arguments[0], call.parameter_kind(index))?.ok_or(Stop::Unmodelled)?;
+    // A `CharSequence` is read by `charAt`, which need not agree with its `toString`.
+    let text = if call.descriptor.contains("CharSequence;") && !arguments[0].is_null() {
+        strings::sequence(m, arguments[0])?.to_vec()
+    } else {
+        m.converted_to_text(arguments[0], call.parameter_kind(index))?.ok_or(Stop::Unmodelled)?
+    };
     match arguments {
         [_, begin, end] => Ok(text.get(begin.size()?..end.size()?).ok_or(Stop::Unmodelled)?.to_vec()),
         _ => Ok(text),
@@ -65,9 +81,12 @@ fn edited(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Vec<u16>> {
         ("insert", &[at, ..]) => (at.size()?, at.size()?, piece(m, call, 1)?),
         ("delete", &[start, end]) => (start.size()?, end.size()?, Vec::new()),
         ("deleteCharAt", &[at]) => (at.size()?, at.size()? + 1, Vec::new()),
-        ("replace", &[start, end, _]) => (start.size()?, end.size()?, piece(m, call, 2)?),
+        ("replace", &[start, end, new]) if !new.is_null() => (start.size()?, end.size()?, piece(m, call, 2)?),
         ("setCharAt", &[at, _]) => (at.size()?, at.size()? + 1, piece(m, call, 1)?),
-        ("setLength", &[length]) => (length.size()?, END, Vec::new()),
+        ("setLength", &[length]) => {
+            let (length, before) = (length.size()?, content(m, call.arguments[0])?.len());
+            (length.min(before), END, vec![0; length.saturating_sub(before).min(MAX_TEXT + 1)])
+        }
         ("reverse", []) => {
             let text = String::from_utf16(&content(m, call.arguments[0])?).map_err(|_| Stop::Unmodelled)?;
             (0, END, text.chars().rev().collect::<String>().encode_utf16().collect())
@@ -77,7 +96,12 @@ fn edited(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Vec<u16>> {
     let text = content(m, call.arguments[0])?;
     let start = if start == END { text.len() } else { start };
     let needs_character = matches!(call.name, "deleteCharAt" | "setCharAt");
-    if start + usize::from(needs_character) > text.len() || start > end || text.len() + new.len() > MAX_TEXT {
+    if start + usize::from(needs_character) > text.len() || start > end {
+        // Only the insertion of a `CharSequence` throws the superclass.
+        let is_exact = !call.descriptor.contains("CharSequence;");
+        return Err(if is_exact { strings::out_of_bounds(m) } else { Stop::Unmodelled });
+    }
+    if text.len() + new.len() > MAX_TEXT {
         return Err(Stop::Unmodelled);
     }
     m.charge(text.len() / 16);

@@ -5,14 +5,18 @@ use model::{Name, name};
 
 use super::io::urls::{self, Url};
 use super::{UNMODELLED, definitions, resources};
-use crate::machine::{Fact, Flow, Invocation, LoaderId, Lookup, Machine, Stop, Value};
+use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Lookup, Machine, Stop, Value};
 
 pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
         ("<init>", _) => construct(m, call, call.arguments[0]).map(|_| Value::VOID),
         ("getSystemClassLoader", []) => m.loader_value(LoaderId::APP),
         ("getPlatformClassLoader", []) => m.loader_value(LoaderId::declared(PLATFORM)),
-        ("registerAsParallelCapable", []) => Ok(true.into()),
+        ("registerAsParallelCapable", []) => {
+            // It succeeds only if the superclass has registered, as the JDK's own have.
+            let superclass = m.classes[m.current_class()].superclass;
+            Ok(superclass.filter(|&class| m.classes[class].in_jdk).map(|_| true).into())
+        }
         ("findSystemClass", &[_, name]) => {
             let lookup = class_name(m, name).and_then(|name| m.ask(LoaderId::APP, name, false))?;
             found_or_throw(m, lookup)
@@ -26,6 +30,7 @@ pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
 pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
         ("<init>" | "newInstance", _) => {
+            m.dereference(call.argument_of_type("[Ljava/net/URL;").unwrap_or_default())?;
             let this = if call.name == "<init>" { call.arguments[0] } else { Value::Object(m.instantiate(call.class)) };
             let loader = construct(m, call, this)?;
             let urls = call.argument_of_type("[Ljava/net/URL;").and_then(|urls| m.elements(urls).ok());
@@ -83,6 +88,9 @@ fn construct(m: &mut Machine<'_>, call: &Invocation<'_>, this: Value) -> Flow<Lo
     let parent =
         call.argument_of_type("Ljava/lang/ClassLoader;").map_or(Some(LoaderId::APP), |parent| m.loader_of(parent).ok());
     let given = call.argument_of_type("Ljava/lang/String;").unwrap_or(Value::NULL);
+    if m.units(given).is_ok_and(|name| name.is_empty()) {
+        return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
+    }
     let name = m.string(given).unwrap_or_else(|_| m.classes[class].name.unqualified().into());
     m.forget_fields(this, call.class);
     let loader = m.add_loader(this, name, parent)?;
@@ -108,8 +116,22 @@ fn not_found(m: &mut Machine<'_>) -> Stop {
     m.throw_new(name!("java/lang/ClassNotFoundException"))
 }
 
+/// The JDK's incubating modules are left out of the boot layer, unless an option or a module asks for them.
+fn is_unresolved(m: &Machine<'_>, class: ClassId) -> bool {
+    let class = &m.classes[class];
+    if !class.in_jdk || !class.name.starts_with("jdk/incubator/") {
+        return false;
+    }
+    let Some((module, _)) = m.world.jdk_module(class.name.package()) else { return false };
+    let is_added =
+        m.world.jvm_options().iter().any(|it| it.contains(module.name.as_str()) || it.contains("ALL-SYSTEM"));
+    let mut modules = m.path_of(LoaderId::APP).iter().filter_map(|&root| m.world.module_in(root));
+    !is_added && !modules.any(|each| each.requires.contains(&module.name))
+}
+
 pub(super) fn found_or_throw(m: &mut Machine<'_>, lookup: Lookup) -> Flow<Value> {
     match lookup {
+        Lookup::Found(class) if is_unresolved(m, class) => Err(not_found(m)),
         Lookup::Found(class) => Ok(Value::Class(class)),
         Lookup::Missing if m.world.is_complete() => Err(not_found(m)),
         _ => {
@@ -125,10 +147,8 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
         ("getParent", []) => m.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent)),
         ("getClassLoadingLock" | "definePackage", _) => Ok(Value::NonNull),
         ("getPackage" | "getDefinedPackage", _) => Ok(Value::Unknown),
-        ("getName", []) if loader == LoaderId::APP => Ok(m.interned(&"app".encode_utf16().collect())),
-        ("getName", []) if loader == LoaderId::declared(PLATFORM) => {
-            Ok(m.interned(&"platform".encode_utf16().collect()))
-        }
+        ("getName", []) if loader == LoaderId::APP => Ok(m.literal("app")),
+        ("getName", []) if loader == LoaderId::declared(PLATFORM) => Ok(m.literal("platform")),
         ("getName", []) => Ok(m.identity.loader_names.get(&loader).copied().unwrap_or_default()),
         ("defineClass", _) => definitions::by_loader(m, call, loader),
         ("resolveClass" | "setDefaultAssertionStatus" | "setPackageAssertionStatus" | "setClassAssertionStatus", _) => {
@@ -140,7 +160,9 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
             Ok(class.map_or(Value::NULL, Value::Class))
         }
         ("loadClass", &[name, ..]) if m.loaders[loader].declared.is_some() => {
-            let lookup = class_name(m, name).and_then(|name| m.ask(loader, name, false))?;
+            let name = class_name(m, name)?;
+            // Only `Class.forName` makes array classes.
+            let lookup = if name.starts_with('[') { Lookup::Missing } else { m.ask(loader, name, false)? };
             found_or_throw(m, lookup)
         }
         ("loadClass", &[name]) => m.call_virtual(

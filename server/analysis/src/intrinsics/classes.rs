@@ -28,8 +28,10 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
 }
 
 fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) -> Flow<Value> {
+    let name = m.dereference(name)?;
     let known = m.loader_of(loader).and_then(|loader| Ok((loader, class_loaders::class_name(m, name)?)));
     let Ok((loader, name)) = known else {
+        m.may_throw();
         return Ok(if initialize == false.into() { Value::NonNull } else { m.run_unknown_code(&[]) });
     };
     let value = class_loaders::request(m, loader, name)?;
@@ -64,34 +66,33 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
     }
     let class = &m.classes[this];
     let (name, shape, flags, superclass) = (class.name, class.shape, class.flags(), class.superclass);
-    let interned = |m: &mut Machine<'_>, text: &str| m.interned(&text.encode_utf16().collect());
+    let shared = |m: &mut Machine<'_>, text: &str| m.maybe_shared_text(&text.encode_utf16().collect::<Vec<_>>());
+    let has_known_flags = !(matches!(shape, Shape::Generated) && class.incomplete);
     let named = !name.starts_with("$$");
     Ok(match (call.name, arguments) {
-        ("getName", []) if named => interned(m, &name.binary()),
-        ("getTypeName", []) if class.declared().is_some() => interned(m, &name.binary()),
+        ("getName", []) if named => m.literal(&name.binary()),
+        ("getTypeName", []) if class.declared().is_some() => m.literal(&name.binary()),
         ("getCanonicalName", []) if class.declared().is_some_and(|class| class.nesting == Nesting::TopLevel) => {
-            interned(m, &name.binary())
+            m.literal(&name.binary())
         }
-        ("getSimpleName", []) => interned(m, &simple_name(m, this)?),
-        ("getPackageName", []) if class.declared().is_some() => interned(m, &name.package().replace('/', ".")),
-        ("toString", []) if named => match shape {
-            Shape::Primitive(_) => m.text(&name),
+        ("getSimpleName", []) => shared(m, &simple_name(m, this)?),
+        ("getPackageName", []) if class.declared().is_some() => m.literal(&name.package().replace('/', ".")),
+        ("toString", []) if named && has_known_flags => match shape {
+            Shape::Primitive(_) => shared(m, &name),
             _ => m.text(&format!("{} {}", if class.is_interface() { "interface" } else { "class" }, name.binary())),
         },
         ("getResource" | "getResourceAsStream", &[name]) => resources::on_class(m, call, this, name)?,
-        ("getAnnotation" | "getDeclaredAnnotation" | "isAnnotationPresent", &[Value::Class(wanted)]) => {
-            annotations::on_class(m, call, this, wanted)?
-        }
+        (name, _) if annotations::is_query(name) => annotations::on_class(m, call, this)?,
         ("newInstance" | "getConstructor" | "getDeclaredConstructor", _) if matches!(shape, Shape::Generated) => {
             definitions::on_unknown_class(m, call, this)?
         }
         ("getProtectionDomain", []) => resources::protection_domain(m, call, this)?,
         ("getClassLoader", []) => m.loader_value(class.loader)?,
-        ("isInterface", []) => class.is_interface().into(),
+        ("isInterface", []) if has_known_flags => class.is_interface().into(),
         ("isArray", []) => matches!(shape, Shape::Array(_)).into(),
         ("isPrimitive", []) => matches!(shape, Shape::Primitive(_)).into(),
-        ("isAnnotation", []) => flags.contains(Flags::ANNOTATION).into(),
-        ("isEnum", []) => (flags.contains(Flags::ENUM)
+        ("isAnnotation", []) if has_known_flags => flags.contains(Flags::ANNOTATION).into(),
+        ("isEnum", []) if has_known_flags => (flags.contains(Flags::ENUM)
             && superclass.is_some_and(|each| m.classes[each].name == "java/lang/Enum"))
         .into(),
         ("getComponentType" | "componentType", []) => match shape {
@@ -106,7 +107,11 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
         }
         ("getModifiers", []) => {
             let declared = class.declared().ok_or(Stop::Unmodelled)?;
-            let flags = if let Nesting::Member { flags, .. } = declared.nesting { flags } else { flags };
+            let flags = match declared.nesting {
+                Nesting::TopLevel => flags,
+                Nesting::Member { flags: declared, .. } => declared | flags & Flags::ABSTRACT,
+                Nesting::Local { .. } | Nesting::Anonymous { .. } => return Ok(Value::Unknown),
+            };
             Value::Int((flags - Flags::SYNCHRONIZED).bits().into())
         }
         ("getEnumConstants" | "getEnumConstantsShared", []) => {
@@ -118,26 +123,23 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
         }
         ("cast", &[value]) => m.cast(value, this, Some("Class.cast"))?,
         ("asSubclass", &[target]) => {
-            if let Value::Class(target) = target {
+            if let Value::Class(target) = m.dereference(target)? {
                 m.cast_class(this, target)?;
             }
             Value::Class(this)
         }
-        ("newInstance", []) => match m.declared_method(this, name!("<init>"), name!("()V")) {
-            Some(constructor) => reflection::run_member(m, constructor, &[], "Class.newInstance")?,
-            None => m.run_unknown_code(&[]),
-        },
+        ("newInstance", []) => reflection::new_instance(m, this)?,
         ("getConstructor" | "getDeclaredConstructor", &[types]) => {
             reflection::find_method(m, call, this, name!("<init>"), types)?
         }
         ("getMethod" | "getDeclaredMethod", &[name, types]) => {
-            reflection::find_method(m, call, this, Name::new(&m.string(name)?), types)?
+            let name = m.dereference(name).and_then(|name| m.string(name))?;
+            if name.starts_with('<') {
+                return Err(m.throw_new(name!("java/lang/NoSuchMethodException")));
+            }
+            reflection::find_method(m, call, this, Name::new(&name), types)?
         }
-        ("getField" | "getDeclaredField", &[name]) => {
-            let field =
-                m.field_named(this, &m.string(name)?).filter(|field| call.name == "getField" || field.class == this);
-            m.modelled(call.result_class()?, super::Model::Field(field.ok_or(Stop::Unmodelled)?))?
-        }
+        ("getField" | "getDeclaredField", &[name]) => reflection::find_field(m, call, this, name)?,
         _ => return UNMODELLED,
     })
 }

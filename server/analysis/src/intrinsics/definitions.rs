@@ -3,8 +3,8 @@
 use model::loader::Root;
 use model::{Class, Name, name};
 
+use super::Model;
 use super::io::bytes::file_in;
-use super::{Model, UNMODELLED};
 use crate::machine::{ClassId, Fact, Flow, InitState, Invocation, LoaderId, Machine, Refusal, Stop, Value};
 
 /// Every form of `ClassLoader.defineClass` and `SecureClassLoader.defineClass`.
@@ -19,8 +19,7 @@ pub(super) fn by_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: Load
 }
 
 /// `MethodHandles.Lookup.defineClass`.
-pub(super) fn by_lookup(m: &mut Machine<'_>, lookup: Value, bytes: Value) -> Flow<Value> {
-    let &Model::Lookup(host) = m.model(lookup)? else { return UNMODELLED };
+pub(super) fn by_lookup(m: &mut Machine<'_>, host: ClassId, bytes: Value) -> Flow<Value> {
     let class = file_in(m, bytes)?.class(m.world).ok_or(Stop::Unmodelled)?;
     if class.name.package() != m.classes[host].name.package() {
         return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));

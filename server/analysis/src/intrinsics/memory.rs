@@ -1,9 +1,10 @@
 //! `Unsafe` and `VarHandle`, on which the JDK's atomics and concurrent collections stand. An offset is a slot.
 
-use model::name;
+use model::{Flags, Name, descriptor, name};
 
-use super::{Model, UNMODELLED, singleton};
-use crate::machine::{FieldId, Flow, Invocation, Machine, Stop, Value};
+use super::reflection::is_convertible;
+use super::{Model, UNMODELLED, arrays, singleton};
+use crate::machine::{FieldId, Flow, Invocation, Machine, Stop, Trigger, Value};
 
 #[derive(Clone, Copy)]
 enum Cell {
@@ -21,14 +22,28 @@ pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
         }
         ("arrayBaseOffset", _) => Ok(number(0)),
         ("arrayIndexScale", _) => Ok(number(1)),
-        ("ensureClassInitialized", &[_, Value::Class(class)]) => m
-            .initialize(class, crate::machine::Trigger::Reflection("Unsafe.ensureClassInitialized"))
-            .map(|()| Value::VOID),
         (name, _) if name.ends_with("Fence") => Ok(Value::VOID),
         (name, &[_, object @ Value::Object(_), Value::Long(slot), ref operands @ ..])
             if m.classes[m.current_class()].only_computes =>
         {
             access(m, name, Cell::Slot(object, slot as usize), operands)
+        }
+        _ => unsafe_classes(m, call),
+    }
+}
+
+/// The methods that start a class, which `sun.misc.Unsafe` has too.
+pub(super) fn unsafe_classes(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("ensureClassInitialized", &[_, Value::Class(class)]) => {
+            m.initialize(class, Trigger::Reflection("Unsafe.ensureClassInitialized")).map(|()| Value::VOID)
+        }
+        ("allocateInstance", &[_, Value::Class(class)]) if !m.classes[class].in_jdk => {
+            if m.classes[class].declared().ok_or(Stop::Unmodelled)?.flags.contains(Flags::ABSTRACT) {
+                return Err(m.throw_new(name!("java/lang/InstantiationException")));
+            }
+            m.initialize(class, Trigger::Reflection("Unsafe.allocateInstance"))?;
+            Ok(Value::Object(m.instantiate(class)))
         }
         _ => UNMODELLED,
     }
@@ -43,16 +58,64 @@ pub(super) fn var_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Val
         return Ok(Value::VOID);
     }
     let (&handle, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
-    match (m.model(handle)?, arguments) {
-        (&Model::Field(field), operands) if field.is_static => access(m, call.name, Cell::Static(field), operands),
-        (Model::Field(field), &[object @ Value::Object(_), ref operands @ ..]) => {
-            access(m, call.name, Cell::Slot(object, field.slot as usize), operands)
+    let (cell, held, operands) = match (m.model(handle)?.clone(), arguments) {
+        (Model::Field(field), _) if field.is_final && !is_read(call.name) => return UNMODELLED,
+        (Model::Field(field), operands) if field.is_static => {
+            (Cell::Static(field), m.field(field).descriptor, operands)
         }
-        (Model::ArrayHandle, &[array, index, ref operands @ ..]) if index.size()? < m.elements(array)?.len() => {
-            access(m, call.name, Cell::Slot(array, index.size()?), operands)
+        (Model::Field(field), &[object @ Value::Object(_), ref operands @ ..])
+            if m.is_instance(object, field.class) == Some(true) =>
+        {
+            (Cell::Slot(object, field.slot as usize), m.field(field).descriptor, operands)
         }
-        _ => UNMODELLED,
+        (Model::ArrayHandle(held), &[array, index, ref operands @ ..])
+            if index.size()? < m.elements(array)?.len() && holds_exactly(m, array, held) =>
+        {
+            (Cell::Slot(array, index.size()?), held, operands)
+        }
+        _ => return UNMODELLED,
+    };
+    // The call site's types are converted to the variable's, and back.
+    let converts = |given: &str, wanted: &str| match descriptor::is_reference(given) {
+        true => descriptor::is_reference(wanted),
+        false => is_convertible(given, wanted),
+    };
+    let types = descriptor::parameters(call.descriptor).skip(arguments.len() - operands.len());
+    let mut converted = Vec::new();
+    for (&operand, given) in operands.iter().zip(types) {
+        if !converts(given, &held) || given != held.as_str() && is_foreign(m, operand, &held)? {
+            return UNMODELLED;
+        }
+        converted.push(m.convert(operand, given, &held)?);
     }
+    let is_test = call.name.contains("ompareAndSet");
+    let (returned, wanted) = (if is_test { "Z" } else { held.as_str() }, descriptor::result(call.descriptor));
+    let overflows = call.name.starts_with("getAndAdd") && !matches!(held.as_str(), "I" | "J");
+    if overflows || !(wanted == "V" || wanted == "Ljava/lang/Object;" || converts(returned, wanted)) {
+        return UNMODELLED;
+    }
+    let result = access(m, call.name, cell, &converted)?;
+    if wanted != returned && is_foreign(m, result, wanted)? {
+        return Err(m.throw_new(name!("java/lang/ClassCastException")));
+    }
+    m.convert(result, returned, wanted)
+}
+
+fn is_read(operation: &str) -> bool {
+    operation.starts_with("get") && !operation.starts_with("getAnd")
+}
+
+fn holds_exactly(m: &mut Machine<'_>, array: Value, component: Name) -> bool {
+    m.class_of(array).is_some_and(|class| m.classes[class].name.strip_prefix('[') == Some(&component))
+}
+
+/// Whether a value is an object that the running code could not cast to a type.
+fn is_foreign(m: &mut Machine<'_>, value: Value, wanted: &str) -> Flow<bool> {
+    if m.class_of(value).is_none() || !descriptor::is_reference(wanted) {
+        return Ok(false);
+    }
+    let class = m.load_type(m.classes[m.current_class()].loader, wanted)?.found();
+    Ok(class.is_some_and(|class| arrays::is_refused(m, value, class)))
 }
 
 fn access(m: &mut Machine<'_>, operation: &str, cell: Cell, operands: &[Value]) -> Flow<Value> {

@@ -73,6 +73,9 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "sun/misc/SharedSecrets"
         | "sun/misc/JavaLangAccess" => system::shared_secrets,
         "jdk/internal/misc/Unsafe" => memory::unsafe_access,
+        "sun/misc/Unsafe" => memory::unsafe_classes,
+        "java/nio/charset/Charset" => charsets::charset,
+        "java/lang/Module" | "java/lang/instrument/Instrumentation" => reflection::module,
         "java/util/concurrent/atomic/AtomicLong" => memory::atomic_long,
         "java/lang/invoke/VarHandle" => memory::var_handle,
         "java/lang/Class" => classes::class,
@@ -131,12 +134,13 @@ pub(crate) fn for_library_class(class: Name) -> Option<Intrinsic> {
 pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
     let (class, name) = (m.classes[field.class].name.as_str(), m.field(field).name.as_str());
     match (class, name) {
-        ("java/lang/System", "out" | "err") => system::console(m),
+        ("java/lang/System", "out" | "err") => system::constant(m, field, Model::Console),
         ("java/io/File", "separator") => Ok(m.text(std::path::MAIN_SEPARATOR_STR)),
         ("java/io/File", "separatorChar") => Ok(Value::Int(std::path::MAIN_SEPARATOR as i32)),
         ("java/nio/charset/StandardCharsets", name) => {
-            system::constant(m, field, Model::Charset(charsets::Charset::named(name).ok_or(Stop::Unmodelled)?))
+            charsets::Charset::named(&name.replace('_', "-")).ok_or(Stop::Unmodelled)?.object(m)
         }
+        ("sun/misc/Unsafe", "theUnsafe") => singleton(m, model::name!("sun/misc/Unsafe"), None),
         ("java/lang/String", "CASE_INSENSITIVE_ORDER") => {
             singleton(m, model::name!("java/lang/String$CaseInsensitiveComparator"), None)
         }
@@ -155,19 +159,16 @@ pub(crate) enum Model {
     PlainLocale,
     Charset(charsets::Charset),
     Console,
-    /// A `Method`, a `Constructor` or a method handle.
+    /// A `Method` or a `Constructor`.
     Method(MethodId),
     /// A `Field` or a `VarHandle`.
     Field(FieldId),
-    /// A method handle that reads, or writes, a field.
-    Accessor {
-        field: FieldId,
-        writes: bool,
-    },
-    ArrayHandle,
+    Handle(reflection::Handle),
+    /// A `VarHandle` for arrays, with the descriptor of their elements.
+    ArrayHandle(Name),
     MethodType(Name),
-    /// A `MethodHandles.Lookup`, with its class.
-    Lookup(ClassId),
+    /// A `MethodHandles.Lookup`, with its class; `None` for the one that sees only what is public.
+    Lookup(Option<ClassId>),
     Thread {
         task: Value,
         context_loader: Option<Value>,
@@ -232,6 +233,8 @@ pub(crate) struct State {
     small_boxes: FxHashMap<(ClassId, i32), Value>,
     singletons: FxHashMap<ClassId, Value>,
     constants: FxHashMap<FieldId, Value>,
+    canonical: Vec<(Model, Value)>,
+    may_have_opened_packages: bool,
     properties: system::Properties,
     threads: threads::Threads,
     signals: signals::Signals,
@@ -252,6 +255,18 @@ fn singleton(m: &mut Machine<'_>, class: Name, model: Option<Model>) -> Flow<Val
     let instance = m.allocate_permanent(class, m.unknown_slots(class), native);
     m.library.singletons.insert(class, instance);
     Ok(instance)
+}
+
+/// The one object for an immutable model.
+fn canonical(m: &mut Machine<'_>, class: Name, model: Model) -> Flow<Value> {
+    m.charge(m.library.canonical.len());
+    if let Some(&(_, object)) = m.library.canonical.iter().find(|(known, _)| *known == model) {
+        return Ok(object);
+    }
+    let class = m.jdk_class(class)?;
+    let object = m.allocate_permanent(class, m.unknown_slots(class), crate::machine::Native::Model(model.clone()));
+    m.library.canonical.push((model, object));
+    Ok(object)
 }
 
 /// A class that implements one of the JDK's interfaces through an intrinsic.

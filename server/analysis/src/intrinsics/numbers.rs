@@ -1,7 +1,5 @@
 //! Boxes and `Math`, where the JDK's code is native or works on a string's bytes.
 
-use model::arithmetic;
-
 use super::{UNMODELLED, strings};
 use crate::machine::{ClassId, Flow, Invocation, Machine, Native, Stop, Value};
 
@@ -18,7 +16,7 @@ pub(super) fn boxed(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("toString", &[value])
             if kind != b'V' && !(kind == b'I' && m.classes[call.class].name.ends_with("Character")) =>
         {
-            return Ok(value.number().map_or(Value::NonNull, |number| m.text_of(&arithmetic::to_text(&number, kind))));
+            return strings::value_of(m, value, kind);
         }
         ("toHexString", &[Value::Int(value)]) => format!("{value:x}"),
         ("toHexString", &[Value::Long(value)]) => format!("{value:x}"),

@@ -1,28 +1,60 @@
 //! `Object`, `Objects`, `Enum` and `Throwable`.
 
-use model::{descriptor, name};
+use model::{Flags, descriptor, name};
 
 use super::UNMODELLED;
-use crate::machine::{Flow, Invocation, Machine, Shape, Trigger, Value};
+use crate::machine::{Flow, Invocation, Machine, Monitor, Native, Shape, Trigger, Value};
 
 pub(super) fn object(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
-        ("<init>" | "notify" | "notifyAll", _) => Ok(Value::VOID),
+        ("<init>", _) => Ok(Value::VOID),
+        ("notify" | "notifyAll" | "wait", &[this, ..]) if lacks_monitor(m, this) && call.arguments.len() == 1 => {
+            Err(m.throw_new(name!("java/lang/IllegalMonitorStateException")))
+        }
+        ("notify" | "notifyAll", _) => Ok(Value::VOID),
         ("getClass", &[this]) => Ok(class_object(m, this)),
         ("hashCode", &[this]) => Ok(identity_hash(m, this)),
         ("equals", &[this, other]) => Ok(identical(m, this, other)),
-        ("toString", _) => Ok(Value::NonNull),
+        ("toString", &[this]) => {
+            let Value::Class(class) = class_object(m, this) else { return Ok(Value::NonNull) };
+            let hash = m.call_virtual(name!("hashCode"), name!("()I"), &[this])?;
+            Ok(hash
+                .int()
+                .map_or(Value::NonNull, |hash| m.text(&format!("{}@{hash:x}", m.classes[class].name.binary()))))
+        }
         ("clone", &[this]) => match m.class_of(this) {
             Some(class) if m.extends(class, name!("java/lang/Cloneable")) => m.shallow_copy(this),
+            Some(class) if !m.classes[class].incomplete && !m.classes[class].in_jdk => {
+                Err(m.throw_new(name!("java/lang/CloneNotSupportedException")))
+            }
             _ => UNMODELLED,
         },
         _ => UNMODELLED,
     }
 }
 
+/// Whether the running thread surely does not hold the monitor of an object.
+fn lacks_monitor(m: &Machine<'_>, object: Value) -> bool {
+    let monitor = match object {
+        Value::Object(id) => Monitor::Object(id),
+        Value::Class(class) => Monitor::Class(class),
+        _ => return false,
+    };
+    // The entry's caller may hold it, and so may the JDK's code, whose locks are not noted.
+    let is_under_jdk = m.stack(m.site).any(|site| m.classes[m.frame(site.frame).class].in_jdk);
+    let is_private = object.object().is_ok_and(|id| m.object(id).is_some_and(|object| !object.escaped));
+    let has_no_caller = !m.mode.past_is_unknown || is_private && !m.initializing.is_empty();
+    let may_hold = m.heap.monitors.iter().any(|held| held.0 == monitor || held.0 == Monitor::Unknown);
+    has_no_caller && !may_hold && !is_under_jdk && !m.identity.is_looking_up()
+}
+
+/// A model of one of the JDK's classes stands for any subclass of it.
 fn class_object(m: &mut Machine<'_>, value: Value) -> Value {
-    let exact = |m: &Machine<'_>, class| !m.classes[class].flags().contains(model::Flags::ABSTRACT);
-    m.class_of(value).filter(|&class| exact(m, class)).map_or(Value::NonNull, Value::Class)
+    let Some(id) = m.class_of(value) else { return Value::NonNull };
+    let class = &m.classes[id];
+    let is_model = class.in_jdk && matches!(m.native(value), Ok(Native::Model(_)));
+    let is_final = class.declared().is_some_and(|class| class.flags.contains(Flags::FINAL));
+    if class.flags().contains(Flags::ABSTRACT) || is_model && !is_final { Value::NonNull } else { Value::Class(id) }
 }
 
 pub(super) fn identical(m: &mut Machine<'_>, this: Value, other: Value) -> Value {
@@ -51,6 +83,8 @@ pub(super) fn identity_hash(m: &mut Machine<'_>, value: Value) -> Value {
 
 pub(super) fn objects(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
+        // With a message, the JDK's own code makes the exception, unless the null has a cause to be traced.
+        ("requireNonNull", &[Value::NULL, _]) => UNMODELLED,
         ("requireNonNull", &[value, ..]) => m.dereference(value),
         ("isNull" | "nonNull", &[value]) => {
             let is_null = m.compare_references(value, Value::NULL, false);
@@ -73,6 +107,9 @@ pub(super) fn enumeration(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Va
         ("equals", &[this, other]) => Ok(identical(m, this, other)),
         ("valueOf", &[Value::Class(class), name]) => {
             let constants = enum_constants(m, class, "Enum.valueOf")?;
+            if constants.is_null() && name.is_null() {
+                return UNMODELLED;
+            }
             let name = m.dereference(name).and_then(|name| m.units(name))?;
             // An enum that is still being built has no constants yet.
             for constant in if constants.is_null() { Vec::new() } else { m.elements(constants)?.to_vec() } {
@@ -95,7 +132,7 @@ pub(super) fn enum_constants(
     through: &'static str,
 ) -> Flow<Value> {
     let Shape::Declared(declared) = m.classes[class].shape else { return Ok(Value::NULL) };
-    if !declared.flags.contains(model::Flags::ENUM) || declared.superclass != Some(name!("java/lang/Enum")) {
+    if !declared.flags.contains(Flags::ENUM) || declared.superclass != Some(name!("java/lang/Enum")) {
         return Ok(Value::NULL);
     }
     let returns = model::Name::new(&format!("()[{}", descriptor::of_class(&declared.name)));
@@ -110,17 +147,34 @@ pub(super) fn throwable(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Valu
         ("<init>", &[this, ..]) => {
             let cause = call.argument_of_type("Ljava/lang/Throwable;");
             let message = call.argument_of_type("Ljava/lang/String;");
+            let message = match (message, cause) {
+                (Some(message), _) => message,
+                (None, None | Some(Value::Null(_))) => Value::NULL,
+                (None, Some(_)) => Value::Unknown,
+            };
             m.forget_fields(this, call.class);
-            m.set_field_by_name(
-                this,
-                "detailMessage",
-                message.unwrap_or(cause.map_or(Value::NULL, |_| Value::Unknown)),
-            );
+            m.set_field_by_name(this, "detailMessage", message);
             m.set_field_by_name(this, "cause", cause.unwrap_or(this));
             Ok(Value::VOID)
         }
         ("fillInStackTrace", &[this, ..]) => Ok(this),
-        ("printStackTrace" | "addSuppressed" | "setStackTrace", _) => Ok(Value::VOID),
+        ("addSuppressed", &[this, other]) if this == other && this.is_known() => {
+            Err(m.throw_new(name!("java/lang/IllegalArgumentException")))
+        }
+        ("printStackTrace" | "addSuppressed" | "setStackTrace", &[_, argument]) => {
+            m.dereference(argument)?;
+            if call.name == "printStackTrace" {
+                m.escape(argument);
+            }
+            Ok(Value::VOID)
+        }
+        ("printStackTrace", _) => Ok(Value::VOID),
+        // Whether an exception that the JVM or an intrinsic threw can still be given a cause depends on its class.
+        ("initCause", &[this, cause]) if m.field_by_name(this, "detailMessage") == Ok(Value::Unknown) => {
+            m.may_throw();
+            m.set_field_by_name(this, "cause", cause);
+            Ok(this)
+        }
         ("getStackTrace", _) => Ok(Value::NonNull),
         _ => UNMODELLED,
     }

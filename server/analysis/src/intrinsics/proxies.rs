@@ -1,6 +1,6 @@
 //! `Proxy`: a class of a given loader whose methods call a handler.
 
-use model::{Name, descriptor, name};
+use model::{Flags, Name, descriptor, name};
 
 use super::{Model, UNMODELLED};
 use crate::machine::{
@@ -11,8 +11,22 @@ pub(super) fn proxy(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let ("newProxyInstance", &[loader, interfaces, handler]) = (call.name, call.arguments) else { return UNMODELLED };
     let loader = m.loader_of(loader)?;
     let interfaces = m.elements(interfaces)?.iter().map(|each| each.class()).collect::<Flow<Vec<_>>>()?;
-    for &interface in &interfaces {
+    let handler = m.dereference(handler)?;
+    for (index, &interface) in interfaces.iter().enumerate() {
+        let Some(declared) = m.classes[interface].declared() else { return UNMODELLED };
+        if !declared.is_interface() || interfaces[..index].contains(&interface) {
+            return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
+        }
+        if !declared.permitted_subclasses.is_empty() {
+            return UNMODELLED;
+        }
         check_visible(m, loader, interface)?;
+    }
+    if interfaces
+        .iter()
+        .any(|&each| !m.classes[each].flags().contains(Flags::PUBLIC) && m.classes[each].loader != loader)
+    {
+        return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
     }
     let key = (loader, interfaces.clone());
     let class = m.library.proxies.get(&key).copied().unwrap_or_else(|| {
@@ -21,13 +35,28 @@ pub(super) fn proxy(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     });
     m.classes[class].intrinsic = Some(call_handler);
     m.library.proxies.insert(key, class);
-    // Whether this starts the interfaces depends on the JDK.
-    for interface in interfaces {
-        m.may_run(|m| m.initialize(interface, Trigger::Reflection("Proxy.newProxyInstance")).map(|()| Value::VOID));
-    }
+    start_interfaces(m, class, Trigger::Reflection("Proxy.newProxyInstance"))?;
     let object = Value::Object(m.allocate(class, m.unknown_slots(class), Native::None));
     m.set_field_by_name(object, "h", handler);
     Ok(object)
+}
+
+/// Starts what the initializer of a proxy's class starts. It finds the class and the parameter types of each method
+/// by `Class.forName`, which started them until Java 21.
+pub(super) fn start_interfaces(m: &mut Machine<'_>, class: ClassId, trigger: Trigger) -> Flow<()> {
+    let mut needed = m.started_before(class);
+    if m.world.java() < 21 {
+        for interface in m.classes[class].supertypes.clone().iter().copied() {
+            let Some(declared) = m.classes[interface].declared().filter(|it| it.is_interface()) else { continue };
+            for method in declared.methods.iter().filter(|it| !it.is_static() && it.flags.contains(Flags::PUBLIC)) {
+                needed.push(interface);
+                for name in descriptor::parameters(&method.descriptor).filter_map(descriptor::class_name) {
+                    needed.extend(m.load(m.classes[interface].loader, name)?.found());
+                }
+            }
+        }
+    }
+    needed.into_iter().try_for_each(|class| m.initialize(class, trigger))
 }
 
 /// The loader must know the interface by its name.
@@ -56,7 +85,9 @@ fn call_handler(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let invoke = name!("(Ljava/lang/Object;Ljava/lang/reflect/Method;[Ljava/lang/Object;)Ljava/lang/Object;");
     let result = m.wrapping_exceptions(|m| m.call_virtual(name!("invoke"), invoke, &arguments), hide_if_checked)?;
     let wanted = descriptor::result(call.descriptor);
-    if let Some(name) = descriptor::class_name(wanted)
+    // A primitive comes in exactly its own box.
+    let primitive = descriptor::PRIMITIVES.iter().find(|each| wanted != "V" && wanted.as_bytes() == [each.0]);
+    if let Some(name) = descriptor::class_name(wanted).or(primitive.map(|each| Name::new(each.2)))
         && let Some(class) = m.load(m.classes[call.class].loader, name)?.found()
     {
         m.cast(result, class, None)?;

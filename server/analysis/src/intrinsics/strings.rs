@@ -4,25 +4,23 @@ use std::sync::Arc;
 
 use model::{descriptor, name};
 
+use super::charsets::Charset;
 use super::{Model, UNMODELLED};
 use crate::machine::{Flow, Invocation, MAX_TEXT, Machine, Stop, Value};
 
 pub(super) fn string(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let result = match call.name {
         "<init>" => return construct(m, call),
-        "format" | "formatted" => match *call.arguments {
-            [.., pattern, arguments] => super::formatting::format(m, pattern, arguments),
-            _ => UNMODELLED,
-        },
+        "format" | "formatted" => return super::formatting::format(m, call),
         "valueOf" | "copyValueOf" | "join" => make(m, call),
         "getChars" | "getBytes" if descriptor::result(call.descriptor) == "V" => return get_chars(m, call),
         _ => call.arguments.first().map_or(UNMODELLED, |&this| m.units(this).and_then(|text| on_text(m, call, &text))),
     };
     match result {
-        // Only `format`, `join` and `transform` hand their arguments to other code.
-        Err(Stop::Unmodelled) if !matches!(call.name, "format" | "formatted" | "join" | "transform") => {
+        // Only `join` and `transform` hand their arguments to other code.
+        Err(Stop::Unmodelled) if !matches!(call.name, "join" | "transform") => {
             let takes_no_index_or_pattern = call.arguments.len() == 1 || call.name.starts_with("equals");
-            if !takes_no_index_or_pattern {
+            if !takes_no_index_or_pattern || call.name == "translateEscapes" {
                 m.may_throw();
             }
             Ok(unknown_result(call))
@@ -63,8 +61,9 @@ pub(super) fn unknown_result(call: &Invocation<'_>) -> Value {
 }
 
 /// The part of a `char[]` or of an `int[]` of code points that an offset and a count select.
-pub(super) fn characters(m: &Machine<'_>, arguments: &[Value]) -> Flow<Vec<u16>> {
-    let elements = m.elements(*arguments.first().ok_or(Stop::Unmodelled)?)?;
+pub(super) fn characters(m: &mut Machine<'_>, arguments: &[Value]) -> Flow<Vec<u16>> {
+    let array = m.dereference(*arguments.first().ok_or(Stop::Unmodelled)?)?;
+    let elements = m.elements(array)?;
     let elements = match arguments {
         [_, offset, count] => elements.get(offset.size()?..offset.size()? + count.size()?).ok_or(Stop::Unmodelled)?,
         _ => elements,
@@ -84,9 +83,12 @@ fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("()V", _) => Vec::new(),
         ("([C)V" | "([CII)V" | "([III)V", array) => characters(m, array)?,
         ("([B)V" | "([BLjava/lang/String;)V" | "([BLjava/nio/charset/Charset;)V", &[bytes, ref charset @ ..]) => {
-            super::charsets::decode(m, bytes, charset.first().copied())?
+            let bytes = m.dereference(bytes).and_then(|bytes| super::io::bytes::of_array(m, bytes))?;
+            Charset::of(m, charset.first().copied())?.decode(&bytes)?
         }
-        (_, &[text]) if call.parameter_kind(0) == b'L' => m.converted_to_text(text, b'L')?.ok_or(Stop::Unmodelled)?,
+        (_, &[text]) if call.parameter_kind(0) == b'L' => {
+            m.dereference(text).and_then(|text| sequence(m, text))?.to_vec()
+        }
         _ => return UNMODELLED,
     };
     super::construct(m, call, Model::String(units.into()))
@@ -97,11 +99,37 @@ fn make(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("join", &[separator, parts]) => join(m, separator, parts)?,
         ("join", _) => return UNMODELLED,
         (_, array) if call.parameter_kind(0) == b'[' => characters(m, array)?,
-        (_, &[text @ Value::Text(_)]) => return Ok(text),
-        (_, &[value]) => m.converted_to_text(value, call.parameter_kind(0))?.ok_or(Stop::Unmodelled)?,
+        (_, &[value]) => return value_of(m, value, call.parameter_kind(0)),
         _ => return UNMODELLED,
     };
     Ok(m.text_of(&units))
+}
+
+/// `String.valueOf`, for a value whose type descriptor starts with `kind`.
+pub(super) fn value_of(m: &mut Machine<'_>, value: Value, kind: u8) -> Flow<Value> {
+    match value {
+        Value::Null(_) => Ok(m.literal("null")),
+        Value::Int(truth) if kind == b'Z' => Ok(m.literal(if truth == 0 { "false" } else { "true" })),
+        Value::Text(_) => Ok(value),
+        Value::Object(_) | Value::Class(_) => {
+            let text = m.call_virtual(name!("toString"), name!("()Ljava/lang/String;"), &[value])?;
+            Ok(if text == Value::Unknown { Value::NonNull } else { text })
+        }
+        _ => Ok(match m.converted_to_text(value, kind)? {
+            // "NaN", "0.0" and the like are constants.
+            Some(text) if matches!(kind, b'F' | b'D') => m.maybe_shared_text(&text),
+            Some(text) => m.text_of(&text),
+            None => Value::NonNull,
+        }),
+    }
+}
+
+/// The content of a `String`, `StringBuilder` or `StringBuffer`. Any other `CharSequence` has code of its own.
+pub(super) fn sequence(m: &Machine<'_>, value: Value) -> Flow<Arc<[u16]>> {
+    match m.model(value) {
+        Ok(Model::Builder(text)) => Ok(text[..].into()),
+        _ => m.units(value),
+    }
 }
 
 fn join(m: &mut Machine<'_>, separator: Value, mut parts: Value) -> Flow<Vec<u16>> {
@@ -111,7 +139,7 @@ fn join(m: &mut Machine<'_>, separator: Value, mut parts: Value) -> Flow<Vec<u16
         return Err(Stop::Unmodelled);
     }
     let parts = m.elements(parts)?.to_vec();
-    joined(m, &m.units(separator)?, &parts)
+    joined(m, &sequence(m, separator)?, &parts)
 }
 
 pub(super) fn joined(m: &mut Machine<'_>, separator: &[u16], parts: &[Value]) -> Flow<Vec<u16>> {
@@ -125,14 +153,18 @@ pub(super) fn joined(m: &mut Machine<'_>, separator: &[u16], parts: &[Value]) ->
 
 fn get_chars(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let ("getChars", &[this, begin, end, target, offset]) = (call.name, call.arguments) else { return UNMODELLED };
-    let text = m.units(this)?;
-    for (&unit, index) in text.get(begin.size()?..end.size()?).ok_or(Stop::Unmodelled)?.iter().zip(offset.int()?..) {
-        m.array_store(target, Value::Int(index), Value::Int(unit.into()))?;
+    let (text, target) = (m.units(this)?, m.dereference(target)?);
+    let (part, offset) = (text.get(begin.size()?..end.size()?).ok_or_else(|| out_of_bounds(m))?, offset.size()?);
+    if offset + part.len() > m.elements(target)?.len() {
+        return Err(out_of_bounds(m));
+    }
+    for (&unit, index) in part.iter().zip(offset..) {
+        m.write_slot(target, index, Value::Int(unit.into()));
     }
     Ok(Value::VOID)
 }
 
-fn out_of_bounds(m: &mut Machine<'_>) -> Stop {
+pub(super) fn out_of_bounds(m: &mut Machine<'_>) -> Stop {
     m.throw_new(name!("java/lang/StringIndexOutOfBoundsException"))
 }
 
@@ -187,7 +219,8 @@ pub(super) fn query(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) ->
 
 /// A method that finds nothing to change returns its receiver.
 fn changed(m: &mut Machine<'_>, call: &Invocation<'_>, text: &[u16]) -> Value {
-    if m.units(call.arguments[0]).is_ok_and(|before| *before == *text) { call.arguments[0] } else { m.text_of(text) }
+    let is_same = !text.is_empty() && m.units(call.arguments[0]).is_ok_and(|before| *before == *text);
+    if is_same { call.arguments[0] } else { m.text_of(text) }
 }
 
 fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flow<Value> {
@@ -197,7 +230,7 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
     };
     Ok(match (call.name, &call.arguments[1..]) {
         ("toString", []) => call.arguments[0],
-        ("intern", []) => m.interned(text),
+        ("intern", []) => m.intern(text),
         ("hashCode", []) => {
             Value::Int(text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())))
         }
@@ -205,11 +238,14 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
             Some(class) if m.classes[class].name != "java/lang/String" => false.into(),
             _ => (!other.is_null() && m.units(other)? == *text).into(),
         },
-        ("contentEquals", &[other]) => (needle(m, other)? == *text).into(),
+        ("contentEquals", &[other]) => (sequence(m, other)? == *text).into(),
         ("equalsIgnoreCase", &[other]) => {
             (!other.is_null() && latin(text)?.to_lowercase() == latin(&m.units(other)?)?.to_lowercase()).into()
         }
-        ("compareTo", &[other]) => compare(text, &needle(m, other)?),
+        ("compareTo", &[other]) => {
+            let other = m.cast(other, call.class, None)?;
+            compare(text, &needle(m, other)?)
+        }
         ("compareToIgnoreCase", &[other]) => compare_ignoring_case(text, &needle(m, other)?)?,
         ("regionMatches", &[from, other, other_from, length]) => {
             let (other, length) = (needle(m, other)?, length.size()?);
@@ -219,7 +255,10 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
                 .is_some_and(|(left, right)| left == right)
                 .into()
         }
-        ("getBytes", charset) => super::charsets::encode(m, call.arguments[0], charset.first().copied())?,
+        ("getBytes", charset) => {
+            let bytes = Charset::of(m, charset.first().copied())?.encode(&m.string(call.arguments[0])?)?;
+            super::io::bytes::known_array(m, &bytes)?
+        }
         ("chars" | "codePoints", []) => {
             let points = match call.name {
                 "chars" => text.iter().map(|&unit| Value::Int(unit.into())).collect(),
@@ -241,14 +280,16 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
         ("contains", &[part]) => occurrences(text, &needle(m, part)?).next().is_some().into(),
         ("concat", &[other]) => {
             let whole = [&text[..], &needle(m, other)?].concat();
-            changed(m, call, &whole)
+            if whole.len() == text.len() { changed(m, call, &whole) } else { m.text_of(&whole) }
         }
+        ("repeat", &[Value::Int(..0)]) => return Err(m.throw_new(name!("java/lang/IllegalArgumentException"))),
         ("repeat", &[count]) if text.len().saturating_mul(count.size()?) <= MAX_TEXT => {
             changed(m, call, &text.repeat(count.size()?))
         }
         ("replace", &[old, new]) => {
-            let replaced = replace(text, &needle(m, old)?, &needle(m, new)?)?;
-            changed(m, call, &replaced)
+            let (old, new) = (needle(m, old)?, needle(m, new)?);
+            let replaced = replace(text, &old, &new)?;
+            if old == new { m.maybe_shared_text(&replaced) } else { changed(m, call, &replaced) }
         }
         ("trim", []) => changed(m, call, trimmed(text, |unit| unit <= 0x20)),
         ("strip" | "isBlank", []) => {

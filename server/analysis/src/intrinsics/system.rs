@@ -94,10 +94,6 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
     }
 }
 
-pub(super) fn console(m: &mut Machine<'_>) -> Flow<Value> {
-    singleton(m, name!("java/io/PrintStream"), Some(Model::Console))
-}
-
 /// The object in a static final field of the JDK.
 pub(super) fn constant(m: &mut Machine<'_>, field: FieldId, model: Model) -> Flow<Value> {
     if !m.library.constants.contains_key(&field) {
@@ -113,11 +109,13 @@ pub(super) fn print_stream(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
         ("print" | "println" | "flush", &[this, ref printed @ ..]) if *m.model(this)? == Model::Console => {
             if let (&[value], b'L') = (printed, call.parameter_kind(0)) {
                 m.converted_to_text(value, b'L')?;
+            } else if let &[characters] = printed {
+                m.dereference(characters)?;
             }
             Ok(Value::VOID)
         }
-        ("printf" | "format", &[this, .., pattern, arguments]) if *m.model(this)? == Model::Console => {
-            super::formatting::format(m, pattern, arguments).map(|_| this)
+        ("printf" | "format", &[this, ..]) if *m.model(this)? == Model::Console => {
+            super::formatting::format(m, call).map(|_| this)
         }
         _ => UNMODELLED,
     }

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::Deployment;
 use super::evidence::any_class_mentions;
 use crate::machine::{Denial, LoadedClass, LoaderId};
+use crate::world::option_pairs;
 
 const FIRST_JAVA_WITH_MODULES: u16 = 9;
 /// Before this release, the class path may use the JDK's internals.
@@ -40,7 +41,7 @@ enum Home<'m> {
 impl<'w> Modules<'w> {
     pub fn new(world: &'w dyn Deployment) -> Modules<'w> {
         let added_exports =
-            ["--add-exports", "--add-opens"].iter().flat_map(|option| pairs_of(world, option)).collect();
+            ["--add-exports", "--add-opens"].iter().flat_map(|option| option_pairs(world, option)).collect();
         Modules { world, named: OnceCell::new(), added_exports, denials: FxHashMap::default() }
     }
 
@@ -162,14 +163,7 @@ impl<'w> Modules<'w> {
     }
 
     fn may_add_reads(&self, reader: &Module, root: Root) -> bool {
-        pairs_of(self.world, "--add-reads").iter().any(|(module, _)| reader.name == module.as_str())
+        option_pairs(self.world, "--add-reads").iter().any(|(module, _)| reader.name == module.as_str())
             || any_class_mentions(self.world, root, &[name!("addReads")])
     }
-}
-
-/// Each `source=target` of an option, which may have several targets.
-fn pairs_of(world: &dyn Deployment, option: &str) -> Vec<(String, String)> {
-    let words: Vec<_> = world.jvm_options().iter().flat_map(|option| option.split(['=', ' '])).collect();
-    let uses = words.windows(3).filter(|words| words[0] == option);
-    uses.flat_map(|words| words[2].split(',').map(|target| (words[1].to_owned(), target.to_owned()))).collect()
 }

@@ -230,7 +230,8 @@ impl<'w> Machine<'w> {
         {
             self.record(Fact::Compared { read, with });
         }
-        let same = self.same(left, right);
+        // The JDK's collections go on to `equals`, so which strings are one object makes no difference to them.
+        let same = self.same(left, right).filter(|&same| same || in_jdk || !self.may_be_one_string(left, right));
         if same == Some(false) && !in_jdk {
             self.note_twin_values(left, right, "==");
         }

@@ -23,6 +23,8 @@ pub(crate) enum Refusal {
     NotFound { loader: LoaderId, name: Name },
     /// A proxy's loader does not know one of its interfaces by that name.
     NotForProxy { loader: LoaderId, interface: ClassId },
+    /// `setAccessible` on a member of a package that its module does not open.
+    Closed { member: Member },
     /// `error` is an index into [`Identity::link_errors`].
     Unlinked { error: usize, thrown: Name },
     /// A class file fails to link as a whole.
@@ -337,6 +339,7 @@ impl Refusal {
             Refusal::Duplicate { .. } | Refusal::Constraint { .. } => name!("java/lang/LinkageError"),
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
             Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),
+            Refusal::Closed { .. } => name!("java/lang/reflect/InaccessibleObjectException"),
             Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
             Refusal::Unlinked { thrown, .. } | Refusal::Unlinkable { thrown } => thrown,
         }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use model::ir::Piece;
 use model::{arithmetic, name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{Flow, Machine, Stop, Value};
 
@@ -19,6 +19,8 @@ pub(crate) struct TextId(u32);
 pub(super) struct Texts {
     all: Vec<Arc<[u16]>>,
     interned: FxHashMap<Arc<[u16]>, Value>,
+    /// The strings that may be the very same object as any other with their content.
+    shared: FxHashSet<u32>,
 }
 
 impl Machine<'_> {
@@ -32,13 +34,44 @@ impl Machine<'_> {
         value
     }
 
+    /// `String.intern`. The first string with some content becomes the pool's, unless the JVM already had one.
+    pub fn intern(&mut self, units: &Arc<[u16]>) -> Value {
+        if !self.texts.interned.contains_key(units) {
+            self.texts.shared.insert(self.texts.all.len() as u32);
+        }
+        self.interned(units)
+    }
+
+    pub fn literal(&mut self, text: &str) -> Value {
+        self.interned(&text.encode_utf16().collect())
+    }
+
+    /// A string that may be new or an old one, as the version of the JDK has it.
+    pub fn maybe_shared_text(&mut self, units: &[u16]) -> Value {
+        self.charge(units.len() / 2);
+        if units.len() > MAX_TEXT {
+            return Value::NonNull;
+        }
+        self.texts.shared.insert(self.texts.all.len() as u32);
+        self.add_text(units.into())
+    }
+
+    /// Whether two strings that are apart in the model may be one object in the JVM.
+    pub(super) fn may_be_one_string(&self, left: Value, right: Value) -> bool {
+        let is_shared = |value| matches!(value, Value::Text(id) if self.texts.shared.contains(&id.0));
+        (is_shared(left) || is_shared(right)) && self.units(left) == self.units(right)
+    }
+
     fn add_text(&mut self, units: Arc<[u16]>) -> Value {
         self.texts.all.push(units);
         Value::Text(TextId(self.texts.all.len() as u32 - 1))
     }
 
-    /// A new string.
+    /// A new string. For an empty one, many of the JDK's methods give the literal.
     pub fn text_of(&mut self, units: &[u16]) -> Value {
+        if units.is_empty() {
+            return self.maybe_shared_text(units);
+        }
         self.charge(units.len() / 2);
         if units.len() > MAX_TEXT { Value::NonNull } else { self.add_text(units.into()) }
     }
@@ -65,9 +98,11 @@ impl Machine<'_> {
             value = self.call_virtual(name!("toString"), name!("()Ljava/lang/String;"), &[value])?;
         }
         let constant = if value.is_null() { Some(model::Constant::Null) } else { value.number() };
-        Ok(constant
-            .map(|constant| arithmetic::to_text(&constant, descriptor))
-            .or_else(|| Some(self.units(value).ok()?.to_vec())))
+        Ok(match constant {
+            Some(constant) if !arithmetic::has_known_text(&constant, self.world.java()) => None,
+            Some(constant) => Some(arithmetic::to_text(&constant, descriptor)),
+            None => self.units(value).ok().map(|units| units.to_vec()),
+        })
     }
 
     pub(super) fn concatenate(&mut self, pieces: &[Piece], registers: &[Value]) -> Flow<Value> {

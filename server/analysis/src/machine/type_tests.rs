@@ -26,7 +26,7 @@ impl Machine<'_> {
         passes
     }
 
-    pub(super) fn is_instance(&mut self, value: Value, target: ClassId) -> Option<bool> {
+    pub fn is_instance(&mut self, value: Value, target: ClassId) -> Option<bool> {
         if value.is_null() {
             return Some(false);
         }

@@ -1,11 +1,14 @@
 use model::Flags;
 use model::ir::MemberRef;
 
-use crate::machine::{ClassId, Denial, Machine};
+use super::mismatch::{at_event, handlers_of, refusals};
+use crate::check::Run;
+use crate::machine::{ClassId, Denial, Machine, Refusal};
 use crate::wording::member_name;
+use crate::{Action, Finding};
 
 rule! {
-    /// Finds an IllegalAccessError: reachable code uses a class or member that it may not.
+    /// Finds code that uses a class or member that it may not: an IllegalAccessError or InaccessibleObjectException.
     ///
     /// The JVM checks access again when it links (JVMS 5.4.4), against the version that is on the path. The rule covers
     /// classes that are not public, members that are private, protected or package-private, writes to final fields, and,
@@ -24,9 +27,63 @@ rule! {
     /// jvm-options = ["--add-exports=java.base/sun.security.util=ALL-UNNAMED"]
     /// ```
     ///
+    /// From Java 16 on, the JDK's packages are closed to reflection too. `setAccessible(true)` on a member that is not
+    /// public then throws InaccessibleObjectException. The rule reports that where a `main` or a static initializer
+    /// comes to the call and nothing catches the exception and goes on.
+    ///
+    /// ```java faulty
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         String.class.getDeclaredField("value").setAccessible(true);
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// Start the JVM with `--add-opens=java.base/java.lang=ALL-UNNAMED` and say so in `jvm-options`, or fall back.
+    ///
+    /// ```java fixed
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         boolean isOpen = String.class.getDeclaredField("value").trySetAccessible();
+    ///         System.out.println(isOpen ? "reading the field" : "copying the characters");
+    ///     }
+    /// }
+    /// ```
+    ///
     /// Tested by `tests/cases/linking/library-uses-unexported-jdk-package.txtar` and
     /// `tests/cases/linking/module-no-longer-exports-package.txtar`.
     "illegal-access", Error
+}
+
+/// Reflection into a closed package.
+pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    // A run that is cut off may not have come to the handler.
+    if m.was_cut_off() {
+        return;
+    }
+    for (id, event, refusal) in refusals(m) {
+        let Refusal::Closed { member } = refusal else { continue };
+        // The callers of a method that is run by itself may catch the exception.
+        let has_unknown_callers = matches!(run.entry.action, Action::Call { .. });
+        if has_unknown_callers || handlers_of(m, id).next().is_some() {
+            continue;
+        }
+        let (class, (_, name, descriptor)) = (m.classes[member.class()].name, m.declaration(member));
+        let Some((module, _)) = m.world.jdk_module(class.package()) else { continue };
+        let (module, package) = (module.name, class.package().replace('/', "."));
+        let message = format!(
+            "`{}` cannot be made accessible: `{module}` does not open `{package}` on Java {}",
+            member_name(class, name, descriptor),
+            m.world.java()
+        );
+        let Some(mut finding) = at_event(m, &RULE, event, class, message) else { continue };
+        let cure = format!("`--add-opens={module}/{package}=ALL-UNNAMED`");
+        finding
+            .related
+            .extend(m.step(event.at, format!("InaccessibleObjectException is thrown, unless the JVM has {cure}")));
+        out.push(finding.unless_uncertain(event.certain));
+    }
 }
 
 pub(super) fn describe(m: &Machine<'_>, class: ClassId, denial: Denial) -> String {

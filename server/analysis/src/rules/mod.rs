@@ -106,6 +106,7 @@ pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
     duplicate_definition::check,
     prohibited_package::check,
     link_failures::check,
+    illegal_access::check,
     context_loader_not_restored::check,
     // It asks loaders for classes, and so adds to the trace.
     class_not_visible::check,

@@ -180,7 +180,8 @@ impl<'a> BodyBinder<'a> {
     fn concatenation(&mut self, left: ExprId, right: ExprId, string: Type, span: Span) -> ExprId {
         let text = |id: ExprId| {
             let value = self.constant(id).filter(|value| **value != Constant::Null)?;
-            Some(arithmetic::to_text(value, self.ty(id).letter()))
+            let is_known = arithmetic::has_known_text(value, self.binder.options.java);
+            is_known.then(|| arithmetic::to_text(value, self.ty(id).letter()))
         };
         let folded = text(right).and_then(|right| Some([text(left)?, right].concat()));
         let folded = folded.filter(|text| text.len() <= MAX_CONSTANT_STRING);

@@ -268,7 +268,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
             let (start, expr) = (self.code.top, &self.tree.exprs[operand]);
             pieces.push(match &expr.kind {
                 ExprKind::Constant(Constant::String(text)) => Piece::Text(text.clone()),
-                ExprKind::Constant(value) => Piece::Text(arithmetic::to_text(value, expr.ty.letter()).into()),
+                ExprKind::Constant(value) if arithmetic::has_known_text(value, self.binder.options.java) => {
+                    Piece::Text(arithmetic::to_text(value, expr.ty.letter()).into())
+                }
                 _ => {
                     let is_string = expr.ty == self.binder.string();
                     let register = if is_string { self.typed_value(operand) } else { self.value(operand) };

@@ -85,6 +85,15 @@ pub(super) fn array_of(m: &mut Machine<'_>, content: Content) -> Flow<Value> {
     m.modelled(name!("[B"), Model::Io(Io::Bytes(content)))
 }
 
+pub(in crate::intrinsics) fn known_array(m: &mut Machine<'_>, bytes: &[u8]) -> Flow<Value> {
+    m.jdk_array(name!("[B"), bytes.iter().map(|&byte| Value::Int((byte as i8).into())).collect())
+}
+
+/// The bytes of an array whose elements are known.
+pub(in crate::intrinsics) fn of_array(m: &Machine<'_>, array: Value) -> Flow<Vec<u8>> {
+    m.elements(array)?.iter().map(|byte| Ok(byte.int()? as u8)).collect()
+}
+
 /// An unknown `int` that carries its file along, as the array that it may alias.
 pub(super) fn byte_of(m: &mut Machine<'_>, file: File) -> Flow<Value> {
     if let Some(&(_, byte)) = m.library.disk.last_byte.as_ref().filter(|(known, _)| *known == file) {
@@ -103,7 +112,10 @@ pub(in crate::intrinsics) fn copy(m: &mut Machine<'_>, call: &Invocation<'_>) ->
     if !is_byte_array(m, source) {
         return UNMODELLED;
     }
-    if call.name == "arraycopy" && m.array_length(source) == Some(0) && rest.last() == Some(&Value::Int(0)) {
+    // Nothing is copied from a buffer that is still empty, so the target keeps its file.
+    if let ("arraycopy", [Value::Int(0), Value::Object(_) | Value::OneOf(_), _, Value::Int(0)]) = (call.name, rest)
+        && m.array_length(source) == Some(0)
+    {
         return Ok(Value::VOID);
     }
     let file = file_in(m, source)?;
