@@ -8,6 +8,8 @@ mod beside;
 mod check;
 #[path = "cli/coverage.rs"]
 mod coverage;
+#[path = "cli/fix.rs"]
+mod fix;
 #[path = "cli/half_typed.rs"]
 mod half_typed;
 #[path = "cli/hard_builds.rs"]

@@ -145,14 +145,32 @@ fn a_field_moves_with_what_its_calls_read() {
 }
 
 #[test]
-fn a_field_does_not_pass_a_block_that_it_depends_on() {
+fn a_field_takes_along_the_blocks_that_it_depends_on() {
     let filled =
         "static final StringBuilder L = new StringBuilder(); static { L.append(1); } static int c = L.length();";
     let assigned = "static final int K; static { K = Integer.parseInt(\"3\"); } static int c = K + 1;";
     for rest in [filled, assigned] {
-        assert_eq!(fixed(&format!("class A {{ static int a = A.c; {rest} }}"), "Move"), None);
+        let text = fixed(&format!("class A {{ static int a = A.c; {rest} }}"), "Move").unwrap();
+        assert_holds(&text, &["static final", "static {", "int c", "int a"]);
     }
-    assert!(fixed("class A { static int a = A.c, b = 1, k; static { k = 1; } static int c = b; }", "Move").is_some());
+    let text = fixed("class A { static int a = A.c, b = 1, k; static { k = 1; } static int c = b; }", "Move").unwrap();
+    assert_holds(&text, &["int b = 1", "int c", "int a = A.c, k", "static {"]);
+}
+
+#[test]
+fn a_fix_that_is_not_shown_safe_names_its_risk_and_is_not_preferred() {
+    let text = "class A {
+    static int a = size();
+    static int b = say();
+    static int size() { System.out.println(\"first\"); return b; }
+    static int say() { System.out.println(\"second\"); return 1; }
+}";
+    let folder = Folder::with([("A.java", text)]);
+    let mut client = Client::start(&folder);
+    assert_eq!(client.settle().rules("A.java"), ["read-before-init"]);
+    let actions = client.request("textDocument/codeAction", client.whole("A.java"));
+    assert_eq!(actions[0]["title"], "Move `b` above `a` (the effects of `b` then come before those of `a`)");
+    assert!(actions.as_array().unwrap().iter().all(|action| action["isPreferred"] != true), "{actions:#}");
 }
 
 #[test]

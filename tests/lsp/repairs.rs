@@ -2,9 +2,9 @@
 //!
 //! In a case, `«»` marks the field, method or call that the repair is about, and `‹›` its second place.
 
-use analysis::{Change, Finding, Fix, Place, Severity};
+use analysis::{Change, Place};
 use clinit::engine::Workspace;
-use clinit::ide::fixes::repairs;
+use clinit::ide::fixes::{apply, edits};
 use model::{Name, Origin, Span};
 
 use crate::support::Folder;
@@ -43,7 +43,7 @@ fn repairs_keep_comments_and_layout_and_compile() {
 fn repair(kind: &str, marked: &str) -> Option<String> {
     let unmarked = |text: &str| text.replace(['«', '»', '‹', '›'], "");
     let offset = |mark| marked.split_once(mark).map_or(0, |(before, _)| unmarked(before).len() as u32);
-    let mut text = unmarked(marked);
+    let text = unmarked(marked);
     let folder = Folder::with([("Case.java", &text)]);
     let origin = Origin::Source(Name::new(folder.path().join("Case.java").to_str().unwrap()));
     let (place, second) =
@@ -56,14 +56,7 @@ fn repair(kind: &str, marked: &str) -> Option<String> {
         "check" => Change::CheckLoadedClass { method: place },
         _ => panic!("unknown repair {kind}"),
     };
-    let (message, related, witness) = Default::default();
-    let fixes = vec![Fix { title: String::new(), change }];
-    let finding = Finding { rule: "", severity: Severity::Warning, message, place, related, witness, fixes };
     let options = project::Options { roots: vec![folder.path().to_owned()], ..Default::default() };
-    let mut edits = repairs(&Workspace::open(options).unwrap().snapshot(), &finding).pop()?.edits;
-    edits.sort_by_key(|edit| edit.span);
-    for edit in edits.iter().rev() {
-        text.replace_range(edit.span.start as usize..edit.span.end as usize, &edit.text);
-    }
-    Some(text)
+    let edits = edits(&Workspace::open(options).unwrap().snapshot(), &change)?;
+    Some(apply(&edits, |_| Some(text.as_str().into())).unwrap().pop_first()?.1.to_string())
 }

@@ -41,7 +41,13 @@ impl<'w> Machine<'w> {
             Op::Return { value } => return Ok(Next::Return(value.map_or(Value::VOID, |value| frame.get(value)))),
             _ => {
                 let first_event = self.next_event();
+                if self.recorder.is_some() {
+                    self.journal_before(frame.body, frame.pc as usize);
+                }
                 let result = self.operate(frame, op);
+                if self.recorder.is_some() {
+                    self.journal_after(op, &frame.registers, result);
+                }
                 if self.watched.is_some() {
                     self.watch(op, &frame.registers, result.ok(), first_event);
                 }

@@ -154,7 +154,12 @@ impl<'w> Machine<'w> {
             descriptor: descriptor.as_str(),
             arguments,
         };
-        Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))
+        let before = self.journal_arguments(arguments);
+        let result = Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))?;
+        if let Some(before) = before {
+            self.journal_modelled(id, arguments, &before);
+        }
+        Some(result)
     }
 
     /// Whether the budgets allow one more call of the user's code.

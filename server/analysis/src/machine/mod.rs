@@ -149,6 +149,8 @@ pub(crate) struct Machine<'w> {
     reentries: FxHashSet<(ClassId, ClassId, bool)>,
     /// The source file whose instructions are recorded for hovers.
     pub watched: Option<Name>,
+    /// Writes the journal by which a fix is checked.
+    pub recorder: Option<Box<crate::views::journal::Recorder>>,
     pub trial: Option<Trial<'w>>,
     array_names: FxHashMap<Name, Option<Name>>,
 }
@@ -189,6 +191,7 @@ impl<'w> Machine<'w> {
             events: Vec::new(),
             reentries: Default::default(),
             watched: None,
+            recorder: None,
             trial: None,
             array_names: Default::default(),
         };

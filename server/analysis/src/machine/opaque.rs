@@ -8,6 +8,7 @@ use super::{Machine, MethodId, Native, Value};
 impl Machine<'_> {
     /// Code of the user's, or code that may call it.
     pub fn run_unknown_code(&mut self, uses: &[Value]) -> Value {
+        self.journal_unknown_code(uses);
         self.hand_over(uses);
         self.forget_all_writable_statics();
         self.may_throw();
@@ -31,6 +32,7 @@ impl Machine<'_> {
     }
 
     pub(super) fn call_opaque(&mut self, id: MethodId, arguments: &[Value]) -> Value {
+        self.journal_opaque(id, arguments);
         let (method, class) = (self.method(id), &self.classes[id.class]);
         let (in_jdk, is_interface) = (class.in_jdk, class.is_interface());
         let reaches_any_code = !(class.preinitialized || class.only_computes)

@@ -17,7 +17,7 @@ rule! {
     /// }
     /// ```
     ///
-    /// Move the declaration up. That is safe if its initializer needs nothing that it moves past. Writing `Main.size`
+    /// Move the declaration up, with what it needs; `clinit fix` does so if nothing else changes. Writing `Main.size`
     /// instead compiles, but reads 0.
     ///
     /// ```java fixed

@@ -18,8 +18,8 @@ rule! {
     /// }
     /// ```
     ///
-    /// Drop an initializer that stores the zero value. Otherwise move the declaration above the code that writes it,
-    /// which is safe when its initializer needs nothing that it moves past.
+    /// Drop an initializer that stores the zero value. Otherwise move the declaration above the code that writes it.
+    /// `clinit fix` does either if no other value or effect changes.
     ///
     /// ```java fixed
     /// public class Main {

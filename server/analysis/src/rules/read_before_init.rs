@@ -23,8 +23,8 @@ rule! {
     /// }
     /// ```
     ///
-    /// Move the declaration above the first initializer that needs it. That also moves its side effects, so it is safe
-    /// when its initializer needs nothing that it moves past. In a cycle of classes, move the field to a holder class.
+    /// Move the declaration above the first initializer that needs it, with the blocks that fill it. In a cycle of
+    /// classes, move the field to a holder class. `clinit fix` does either if no other value or effect changes.
     ///
     /// ```java fixed
     /// public class Main {
@@ -165,7 +165,8 @@ pub(super) fn first_class(m: &Machine<'_>, site: Site) -> Option<ClassId> {
 /// Moves the field above the step of its class that needs it, or out of the class where no place in it is early enough.
 pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
     let class = m.classes[field.class].declared().filter(|class| m.world.is_own(class))?;
-    let own_step = class.initializers.iter().position(|step| step.field == Some(field.index as usize))?;
+    let initializer = class.initializers.iter().position(|step| step.field == Some(field.index as usize));
+    let own_step = initializer.or_else(|| class.initializers.iter().rposition(|step| step.field.is_none()))?;
     let is_constant = |index: usize| class.fields[index].flags.contains(Flags::ENUM);
     let (name, place) = (m.field(field).name, m.field_place(field));
     let outermost = m.site_in_initializer(need, field.class);
@@ -175,11 +176,14 @@ pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
         Some((index, step)) if index < own_step && !step.field.is_some_and(is_constant) => {
             let target =
                 step.field.map_or("the static block".into(), |field| format!("`{}`", class.fields[field].name));
+            let moved =
+                if initializer.is_some() { format!("`{name}`") } else { format!("the block that sets `{name}`") };
             Some(Fix {
-                title: format!("Move `{name}` above {target}"),
+                title: format!("Move {moved} above {target}"),
                 change: Change::MoveField { field: place, above: step.span },
             })
         }
+        _ if initializer.is_none() => None,
         _ => Some(Fix {
             title: format!("Move `{name}` to a holder class"),
             change: Change::MoveToHolder { field: place },

@@ -22,6 +22,9 @@ pub enum Command {
     /// Find faults of initialization, loading and linking
     #[command(after_help = "Exits 1 on a finding at the level of --fail-on, 2 if it could not check, and else 0.")]
     Check(Check),
+    /// Apply the fixes that clinit has checked to be safe
+    #[command(after_help = "Exits 0 if no warning or error remains, 1 if one does, and 2 if it could not run.")]
+    Fix(Fix),
     /// Show which classes are initialized, in order, and why
     Order(Order),
     /// Show which loader defines a class, and from which file
@@ -65,6 +68,19 @@ pub struct Check {
     /// Record the present findings in this file, and print none
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     pub write_baseline: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Fix {
+    /// Folders or Java files [default: the current folder]; those inside the workspace pick the findings that name them
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    /// Print the changes as a unified diff, and write nothing
+    #[arg(long)]
+    pub diff: bool,
+    /// Fix only the findings of this rule; may be repeated
+    #[arg(long, value_parser = rule_names(), hide_possible_values = true)]
+    pub rule: Vec<String>,
 }
 
 #[derive(Args)]

@@ -5,11 +5,13 @@ mod baseline;
 mod check;
 mod excerpt;
 mod explain;
+mod fix;
 mod loaders;
 mod modules;
 mod order;
 mod prove;
 mod terminal;
+mod text_file;
 mod tree;
 mod which;
 
@@ -41,6 +43,7 @@ fn run(Cli { command, workspace }: Cli) -> Result {
     engine::start_threads();
     match command {
         Command::Check(args) => check::run(workspace.options(args.paths.clone()), &args),
+        Command::Fix(args) => fix::run(workspace.options(args.paths.clone()), &args),
         Command::Order(args) => order::run(open(workspace.options(Vec::new()))?, &args),
         Command::Which(args) => which::run(open(workspace.options(Vec::new()))?, &args),
         Command::Loaders { format } => loaders::run(open(workspace.options(Vec::new()))?, format),

@@ -17,20 +17,15 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
     let runs = Runs { time_limit: Duration::from_secs(args.timeout.into()), arguments: args.arg.clone() };
     let mut prover = Prover::new(snapshot, runs, args.emit.as_deref())?;
     let mut report = check::analyse(snapshot);
+
     let coverage = snapshot.coverage(&report);
     if let Some(failure) = coverage.failure {
         return Err(failure);
     }
-    let names_file = |finding: &Finding| {
-        finding
-            .places()
-            .filter_map(|place| Path::new(place.path().as_str()).canonicalize().ok())
-            .any(|path| files.contains(&path))
-    };
     report.findings.retain(|finding| {
         finding.severity >= Severity::Warning
             && (args.rule.is_empty() || args.rule.iter().any(|rule| rule == finding.rule))
-            && (files.is_empty() || names_file(finding))
+            && is_chosen(finding, &files)
     });
 
     prove::catch_interrupts()?;
@@ -63,7 +58,7 @@ pub fn run(mut options: project::Options, args: &Prove) -> Result {
 
 /// Removes the Java files that lie in one of the folders, or without folders in the current one. They need the
 /// rest of that workspace to run.
-fn take_chosen_files(roots: &mut Vec<PathBuf>) -> Vec<PathBuf> {
+pub fn take_chosen_files(roots: &mut Vec<PathBuf>) -> Vec<PathBuf> {
     let mut folders: Vec<_> = roots.iter().filter(|root| root.is_dir()).cloned().collect();
     let is_current = folders.is_empty();
     if is_current {
@@ -83,6 +78,12 @@ fn take_chosen_files(roots: &mut Vec<PathBuf>) -> Vec<PathBuf> {
         roots.push(".".into());
     }
     files
+}
+
+/// Whether a finding names one of the chosen files or folders, if there are any.
+pub fn is_chosen(finding: &Finding, files: &[PathBuf]) -> bool {
+    let mut paths = finding.places().filter_map(|place| Path::new(place.path().as_str()).canonicalize().ok());
+    files.is_empty() || paths.any(|path| files.iter().any(|chosen| path.starts_with(chosen)))
 }
 
 fn summary(verdicts: &[Verdict]) -> String {

@@ -5,6 +5,7 @@
 
 mod binaries;
 mod check;
+mod edited;
 mod inputs;
 mod limits;
 mod lines;
@@ -21,9 +22,10 @@ mod workspace;
 mod world;
 
 pub use check::{Report, Summary};
+pub use edited::Start;
 pub use limits::Coverage;
 pub use selection::ClassInModule;
 pub use snapshot::{Location, Snapshot};
-pub use threads::{answer, lower_background_priority, start_threads};
+pub use threads::{answer, in_background, lower_background_priority, start_threads};
 pub use view::{View, methods_mentioning};
 pub use workspace::Workspace;

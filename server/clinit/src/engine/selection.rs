@@ -8,7 +8,7 @@ use super::snapshot::Snapshot;
 use super::view::View;
 
 /// What `--module` and `--scope` ask for.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Selection {
     names_module: bool,
     scope: Option<Scope>,

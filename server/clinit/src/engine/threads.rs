@@ -68,7 +68,7 @@ pub fn lower_background_priority() {
     });
 }
 
-pub(super) fn in_background<T: Send>(work: impl FnOnce() -> T + Send) -> T {
+pub fn in_background<T: Send>(work: impl FnOnce() -> T + Send) -> T {
     CHECKS.install(work)
 }
 

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use analysis::{Finding, Place};
 use model::{Name, Origin};
@@ -17,6 +17,7 @@ use super::settings::Settings;
 use super::uri;
 use crate::engine::{Snapshot, View};
 use crate::ide::File;
+use crate::ide::fixes::QuickFix;
 
 /// The part of the session that workers read. It is copied when it changes while one does.
 #[derive(Clone, Default)]
@@ -33,6 +34,8 @@ pub struct Checked {
     pub findings: Arc<[Finding]>,
     /// Nothing has changed since, so their places still hold.
     pub is_current: bool,
+    /// The repairs that have been tried since. An editor asks for them at each move of the cursor.
+    pub repairs: Arc<Mutex<Vec<(Finding, Vec<QuickFix>)>>>,
 }
 
 pub struct Context {

@@ -222,7 +222,7 @@ impl Folder {
         };
         self.board.set_whole(files);
         self.file_count = report.summary.files;
-        self.checked = Some(Checked { findings: report.findings.into(), is_current: true });
+        self.checked = Some(Checked { findings: report.findings.into(), is_current: true, repairs: Arc::default() });
         report.notices
     }
 

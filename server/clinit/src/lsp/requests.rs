@@ -1,6 +1,7 @@
 //! The standard requests: from LSP's positions to `ide`, and from its answers back.
 
 use std::collections::BTreeMap;
+use std::sync::PoisonError;
 use std::sync::atomic::AtomicBool;
 
 use analysis::{Finding, Severity};
@@ -11,12 +12,16 @@ use tower_lsp_server::ls_types::*;
 
 use super::context::Context;
 use super::{diagnostics, markup};
-use crate::ide::fixes::{self, Edit};
+use crate::ide::fixes::{self, Basis, Edit, QuickFix};
 use crate::ide::hierarchy::{self, Item};
 use crate::ide::{hints, lenses};
 
 /// How many findings under one selection get their fixes worked out.
 const MAX_FIXED_FINDINGS: usize = 16;
+/// A fix that concerns more entries is left to `clinit fix` to check.
+const MAX_ENTRIES_OF_A_FIX: usize = 200;
+/// In a larger workspace, a request for fixes does not wait for the whole check.
+const MAX_FILES_TO_WAIT_FOR: usize = 500;
 
 pub fn hover(context: &Context, position: Position) -> Option<Hover> {
     let (file, document) = context.file()?;
@@ -79,7 +84,7 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
     let mut actions = Vec::new();
     for finding in selected.iter().take(MAX_FIXED_FINDINGS) {
         let is_shown = diagnostics::is_shown(context, finding);
-        let fixes = fixes::repairs(&context.snapshot, finding);
+        let fixes = repairs(context, finding);
         let fixes = fixes.into_iter().chain(if is_shown { fixes::suppressions(&file, finding) } else { Vec::new() });
         actions.extend(fixes.map(|fix| CodeAction {
             edit: Some(workspace_edit(context, fix.edits)),
@@ -93,6 +98,28 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
         actions.push(CodeAction { command: Some(command), ..action(context, title.into(), finding) });
     }
     Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
+    if finding.fixes.is_empty() {
+        return Vec::new();
+    }
+    let snapshot = &*context.snapshot;
+    let tried = |is_checked: bool| {
+        let basis = Basis { checked: is_checked.then_some(snapshot), max_entries: MAX_ENTRIES_OF_A_FIX };
+        fixes::repairs(snapshot, finding, basis)
+    };
+    let Some(checked) = context.checked.as_ref().filter(|checked| checked.is_current) else {
+        let is_small = snapshot.source_count() <= MAX_FILES_TO_WAIT_FOR;
+        return tried(is_small && snapshot.check(&AtomicBool::new(false), &|_, _| ()).is_some());
+    };
+    let known = || checked.repairs.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, repairs)) = known().iter().find(|(other, _)| other == finding) {
+        return repairs.clone();
+    }
+    let repairs = tried(true);
+    known().push((finding.clone(), repairs.clone()));
+    repairs
 }
 
 fn can_be_proved(finding: &Finding) -> bool {

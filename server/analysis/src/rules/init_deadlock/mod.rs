@@ -28,7 +28,7 @@ rule! {
     /// ```
     ///
     /// Move the field to a holder class, or the waiting out of the initializer. A holder delays the field's
-    /// initializer until its first read, so it is safe unless other code counts on its side effects.
+    /// initializer until its first read, so `clinit fix` makes one only if that has no effects and the field is not public.
     ///
     /// ```java fixed
     /// public class Main {

@@ -1,10 +1,10 @@
 //! Finds declarations in the syntax tree, and cuts a field out of one.
 
-use model::Span;
-use syntax::ast::{ClassBody, FieldDecl, Member, TypeDecl};
+use model::{Flags, Span};
+use syntax::ast::{ClassBody, FieldDecl, Member, TypeDecl, TypeKind};
 
-use super::{Edit, layout};
-use crate::ide::{File, slice};
+use super::layout;
+use crate::ide::slice;
 use crate::tokens::Token;
 
 /// The innermost class whose body holds `span`. A local or anonymous one comes back as a plain class.
@@ -38,6 +38,29 @@ pub fn extent(member: &Member) -> Span {
         Member::Method(method) => method.span,
         Member::Initializer(block) => block.span,
         Member::Type(class) => class.span,
+    }
+}
+
+/// The fields and blocks that run with the field of this name: the static ones, or those of an instance.
+pub fn initializers(class: &TypeDecl, name: Span) -> Vec<Member> {
+    let in_interface = matches!(class.kind, TypeKind::Interface | TypeKind::Annotation);
+    let is_static = |field: &FieldDecl| in_interface || field.modifiers.flags.contains(Flags::STATIC);
+    let wanted = field_named(&class.body, name).map(is_static);
+    let runs_with_it = |member: &&Member| match member {
+        Member::Field(field) => Some(is_static(field)) == wanted,
+        Member::Initializer(block) => Some(block.is_static) == wanted,
+        Member::Method(_) | Member::Type(_) => false,
+    };
+    class.body.members.iter().filter(runs_with_it).cloned().collect()
+}
+
+/// What runs of a member: a block, or a variable from its name to the end of its initializer.
+pub fn step_span(member: &Member) -> Span {
+    match member {
+        Member::Field(field) => {
+            Span::new(field.name.span.start, field.initializer.map_or(field.name.span, |value| value.span).end)
+        }
+        other => extent(other),
     }
 }
 
@@ -86,14 +109,6 @@ impl<'a> Declaration<'a> {
     /// What a part of the declaration replaces: all of it, with the comment at the end of its line.
     pub fn replaced(&self) -> Span {
         Span::new(self.span.start, layout::with_comments(self.text, self.span).end)
-    }
-
-    /// Takes these variables out of the declaration, and the declaration out of the file if none is left.
-    pub fn remove(&self, file: &File, is_removed: impl Fn(&FieldDecl) -> bool) -> Edit {
-        match self.with_only(|field| !is_removed(field)) {
-            Some(rest) => file.replace(self.replaced(), &rest),
-            None => file.replace(layout::removal(self.text, layout::with_comments(self.text, self.span)), ""),
-        }
     }
 
     /// `b[] = {1}` in `int a, b[] = {1};`

@@ -1,77 +1,257 @@
-//! Moves a field above its first use, or drops its initializer.
+//! Moves fields and blocks up in their class, or drops a field's initializer.
 
-use model::{Flags, Span};
-use syntax::ast::{FieldDecl, Member, TypeKind};
+use std::collections::BTreeSet;
 
-use super::declarations::{Declaration, class_around, extent, field_named, fields, member_around};
-use super::effects::Tracer;
-use super::{Edit, layout};
-use crate::ide::File;
+use model::{Flags, Name, Span};
+use syntax::ast::{FieldDecl, Member, TypeDecl, TypeKind};
+
+use super::declarations::{Declaration, class_around, field_named, initializers, member_around, step_span};
+use super::safety::Precedence;
+use super::{Draft, Edit, layout};
+use crate::ide::{File, slice};
+use crate::render::count;
 use crate::tokens::Token;
 
-/// The fields in between that its initializer needs move with it.
-pub fn move_above(file: &File, name: Span, above: Span) -> Option<Vec<Edit>> {
-    let text = file.text();
-    let class = class_around(text, name)?;
-    let (field, target) = (field_named(&class.body, name)?, extent(member_around(&class.body, above)?));
-    let user = fields(&class.body).rfind(|other| other.span == target && other.name.span.start <= above.start);
-    let user = user.or_else(|| fields(&class.body).find(|other| other.span == target));
-    if name.start < target.start || user.is_some_and(|user| user.name.span.start >= name.start) {
-        return None;
-    }
-
-    let between = |member: &&Member| {
-        let start = if let Member::Field(other) = member { other.name.span.start } else { extent(member).start };
-        (target.start..name.start).contains(&start)
-    };
-    let moved = with_dependencies(file, field, class.body.members.iter().filter(between))?;
-    if user.is_some_and(|user| moved.contains(&user)) {
-        return None;
-    }
-
-    let is_moved = |field: &FieldDecl| moved.contains(&field);
-    let mut declarations: Vec<_> = moved.iter().rev().map(|field| Declaration::of(text, &class.body, field)).collect();
-    declarations.dedup_by_key(|declaration| declaration.span);
-    let start = layout::with_comments(text, target).start;
-    let texts: Vec<_> = declarations.iter().filter_map(|declaration| declaration.with_only(is_moved)).collect();
-    let insertion = file.insert_before(start, &texts.join(&format!("\n{}", layout::indent(text, start))));
-    Some(std::iter::once(insertion).chain(declarations.iter().map(|from| from.remove(file, is_moved))).collect())
+/// A new order for the fields and blocks of a class. Each stays where it is unless it must precede an earlier one.
+pub struct Reordering<'a, 's> {
+    file: &'a File<'s>,
+    class: TypeDecl,
+    /// The static fields and blocks, or else those of an instance. The numbers below are indices into these.
+    members: Vec<Member>,
+    field: usize,
+    user: usize,
+    /// For each member, the ones that must precede it.
+    needs: Vec<BTreeSet<usize>>,
 }
 
-/// The field, and the passed fields that must stay ahead of it, last first. `None` if a block must.
-fn with_dependencies<'a>(
-    file: &File,
-    field: &'a FieldDecl,
-    passed: impl DoubleEndedIterator<Item = &'a Member>,
-) -> Option<Vec<&'a FieldDecl>> {
-    let (class, is_static) = file.classes().into_iter().find_map(|class| {
-        let declared = class.fields.iter().find(|declared| declared.span == field.name.span)?;
-        Some((class, declared.flags.contains(Flags::STATIC)))
-    })?;
-    let mut tracer = Tracer::new(&file.view, class, is_static);
-    let step = |field: &FieldDecl| {
-        Span::new(field.name.span.start, field.initializer.map_or(field.name.span, |value| value.span).end)
-    };
-    let mut moved = vec![field];
-    let mut effects = vec![tracer.effects(step(field))?.without((class.name, field.name.name))];
-    for member in passed.rev() {
-        let (span, other) = match member {
-            Member::Field(other) => (step(other), Some(other)),
-            Member::Initializer(block) => (block.span, None),
-            Member::Method(_) | Member::Type(_) => continue,
-        };
-        // A constant leaves no instruction, so only its name tells that it is needed.
-        let is_named = other.is_some_and(|other| moved.iter().any(|field| needs(file.text(), field, other)));
-        if !is_named && effects.iter().all(|later| later.is_empty()) {
-            continue;
+#[derive(Clone, Copy)]
+struct Placed {
+    member: usize,
+    is_moved: bool,
+}
+
+impl<'a, 's> Reordering<'a, 's> {
+    /// Puts the field with this name before the member that holds `above`.
+    pub fn new(file: &'a File<'s>, name: Span, above: Span) -> Option<Self> {
+        let class = class_around(file.text(), name)?;
+        member_around(&class.body, above)?;
+        let members = initializers(&class, name);
+        let (field, user) = (index_at(&members, name.start)?, index_at(&members, above.start)?);
+        let needs = (0..members.len()).map(|member| named_by(file.text(), &members, member)).collect();
+        let mut reordering = Reordering { file, class, members, field, user, needs };
+        reordering.precede(field, user);
+        reordering.needs[user].last().is_some_and(|&needed| needed > user).then_some(reordering)
+    }
+
+    /// Whether this asks for anything new.
+    pub fn require(&mut self, precedences: &[Precedence]) -> bool {
+        let mut is_new = false;
+        for precedence in precedences {
+            let earlier = index_at(&self.members, precedence.earlier);
+            if let (Some(earlier), Some(later)) = (earlier, index_at(&self.members, precedence.later)) {
+                is_new |= self.precede(earlier, later);
+            }
         }
-        let earlier = tracer.effects(span)?;
-        if is_named || effects.iter().any(|later| later.must_follow(&earlier)) {
-            moved.push(other?);
-            effects.push(earlier.without((class.name, other?.name.name)));
+        is_new
+    }
+
+    /// A field without an initializer is of no use without the blocks that assign it.
+    fn precede(&mut self, earlier: usize, later: usize) -> bool {
+        if let Member::Field(field) = &self.members[earlier]
+            && field.initializer.is_none()
+        {
+            let blocks = assigning_blocks(self.file.text(), &self.members, field);
+            self.needs[later].extend(blocks.filter(|&block| block != later));
+        }
+        earlier != later && self.needs[later].insert(earlier)
+    }
+
+    /// Takes one more block along, first one that names the field. Code that fails for want of what a block does never
+    /// comes to that block, so no run can tell which one it is.
+    pub fn take_a_block(&mut self) -> bool {
+        let name = field_name(&self.members[self.field]);
+        let mut blocks: Vec<_> = (self.user + 1..self.members.len()).collect();
+        blocks.retain(|&block| matches!(self.members[block], Member::Initializer(_)));
+        blocks.sort_by_key(|&block| {
+            !syntax::mentions(self.file.text(), step_span(&self.members[block]), name.as_slice())
+        });
+        for block in blocks {
+            // One that stands above the field may be what the field's own initializer lacks.
+            let later = if block < self.field { self.field } else { self.user };
+            if self.needs[later].insert(block) {
+                if self.order().is_some() {
+                    return true;
+                }
+                self.needs[later].remove(&block);
+            }
+        }
+        false
+    }
+
+    /// `None` if some members need each other.
+    fn order(&self) -> Option<Vec<Placed>> {
+        let mut order = Vec::new();
+        let mut is_placed = vec![false; self.members.len()];
+        for first in 0..self.members.len() {
+            let mut waiting = vec![first];
+            while let Some(&member) = waiting.last().filter(|_| !is_placed[first]) {
+                match self.needs[member].iter().find(|&&needed| !is_placed[needed]) {
+                    Some(needed) if waiting.contains(needed) => return None,
+                    Some(&needed) => waiting.push(needed),
+                    None => {
+                        waiting.pop();
+                        is_placed[member] = true;
+                        order.push(Placed { member, is_moved: member != first });
+                    }
+                }
+            }
+        }
+        // Nothing can go between the variables of one declaration, so the ones before the gap leave it too.
+        for index in (1..order.len()).rev() {
+            if order[index - 1].is_moved && !order[index].is_moved {
+                let split = self.extent(order[index].member);
+                for earlier in order[..index].iter_mut().filter(|earlier| self.extent(earlier.member) == split) {
+                    earlier.is_moved = true;
+                }
+            }
+        }
+        Some(order)
+    }
+
+    fn extent(&self, member: usize) -> Span {
+        super::declarations::extent(&self.members[member])
+    }
+
+    /// `title` is for the field alone.
+    pub(super) fn draft(&self, title: &str) -> Option<Draft> {
+        let (text, order) = (self.file.text(), self.order()?);
+        let mut edits = Vec::new();
+        for run in order.split_inclusive(|placed| !placed.is_moved) {
+            let (anchor, moved) = run.split_last()?;
+            if !moved.is_empty() {
+                let start = layout::with_comments(text, self.extent(anchor.member)).start;
+                edits.push(self.file.insert_before(start, &self.code(moved, layout::indent(text, start))?));
+            }
+        }
+        let moved: BTreeSet<_> = order.iter().filter(|placed| placed.is_moved).map(|placed| placed.member).collect();
+        edits.extend(self.removals(&moved));
+        Some(Draft { title: format!("{title}{}", self.companions(&moved)), edits })
+    }
+
+    /// The text of members that go to one place.
+    fn code(&self, moved: &[Placed], indent: &str) -> Option<String> {
+        let text = self.file.text();
+        let in_one_declaration = |one: &Placed, next: &Placed| {
+            self.extent(one.member) == self.extent(next.member) && one.member < next.member
+        };
+        let mut code = String::new();
+        let mut previous: Option<Span> = None;
+        for group in moved.chunk_by(in_one_declaration) {
+            let whole = layout::with_comments(text, self.extent(group[0].member));
+            match previous.map(|previous| slice(text, Span::new(previous.end, whole.start))) {
+                Some(gap) if gap.trim().is_empty() && gap.contains(['\n', '\r']) => code += gap,
+                Some(_) => code += &format!("\n{indent}"),
+                None => {}
+            }
+            code += &match &self.members[group[0].member] {
+                Member::Field(field) => {
+                    let is_in_group = |field: &FieldDecl| group.iter().any(|placed| self.is(placed.member, field));
+                    Declaration::of(text, &self.class.body, field).with_only(is_in_group)?
+                }
+                _ => slice(text, whole).to_owned(),
+            };
+            previous = Some(whole);
+        }
+        Some(code)
+    }
+
+    fn is(&self, member: usize, field: &FieldDecl) -> bool {
+        matches!(&self.members[member], Member::Field(own) if own.name.span == field.name.span)
+    }
+
+    fn removals(&self, moved: &BTreeSet<usize>) -> Vec<Edit> {
+        let text = self.file.text();
+        let stays = |field: &FieldDecl| !moved.iter().any(|&member| self.is(member, field));
+        let mut declarations: Vec<_> = moved.iter().copied().collect();
+        declarations.dedup_by_key(|member| self.extent(*member));
+        let mut edits = Vec::new();
+        // Neighbours go as one, so that no double gap is left between them.
+        let mut gone: Vec<Span> = Vec::new();
+        for member in declarations {
+            if let Member::Field(field) = &self.members[member] {
+                let declaration = Declaration::of(text, &self.class.body, field);
+                if let Some(rest) = declaration.with_only(stays) {
+                    edits.push(self.file.replace(declaration.replaced(), &rest));
+                    continue;
+                }
+            }
+            let whole = layout::with_comments(text, self.extent(member));
+            match gone.last_mut() {
+                Some(last) if slice(text, Span::new(last.end, whole.start)).trim().is_empty() => last.end = whole.end,
+                _ => gone.push(whole),
+            }
+        }
+        edits.extend(gone.into_iter().map(|span| self.file.replace(layout::removal(text, span), "")));
+        edits
+    }
+
+    /// What the title adds for the members that move too, such as ", with `a` and 1 block".
+    fn companions(&self, moved: &BTreeSet<usize>) -> String {
+        const MAX_NAMED: usize = 3;
+        let mut named_in_title = vec![self.field];
+        if let Member::Field(field) = &self.members[self.field]
+            && field.initializer.is_none()
+        {
+            named_in_title.extend(assigning_blocks(self.file.text(), &self.members, field).next());
+        }
+        let others: Vec<_> = moved.iter().filter(|member| !named_in_title.contains(member)).collect();
+        let fields = others.iter().filter_map(|&&member| field_name(&self.members[member]));
+        let mut parts: Vec<_> = fields.map(|name| format!("`{name}`")).collect();
+        let blocks = others.len() - parts.len();
+        if parts.len() > MAX_NAMED {
+            parts = vec![count(parts.len(), "other field")];
+        }
+        if blocks > 0 {
+            parts.push(count(blocks, "block"));
+        }
+        match parts.split_last() {
+            None => String::new(),
+            Some((last, [])) => format!(", with {last}"),
+            Some((last, others)) => format!(", with {} and {last}", others.join(", ")),
         }
     }
-    Some(moved)
+}
+
+/// The member that holds an offset. Of the variables of one declaration, the last that starts before it.
+fn index_at(members: &[Member], offset: u32) -> Option<usize> {
+    members.iter().rposition(|member| step_span(member).start <= offset)
+}
+
+fn field_name(member: &Member) -> Option<Name> {
+    if let Member::Field(field) = member { Some(field.name.name) } else { None }
+}
+
+/// The earlier members that one cannot compile without: the fields that it names, and the blocks that assign those.
+fn named_by(text: &str, members: &[Member], member: usize) -> BTreeSet<usize> {
+    let words: BTreeSet<_> = layout::tokens_in(text, step_span(&members[member])).map(|token| token.text).collect();
+    let mut named = BTreeSet::new();
+    for (index, earlier) in members[..member].iter().enumerate() {
+        if let Member::Field(field) = earlier
+            && words.contains(field.name.name.as_str())
+        {
+            named.insert(index);
+            if field.initializer.is_none() {
+                named.extend(assigning_blocks(text, &members[..member], field));
+            }
+        }
+    }
+    named
+}
+
+fn assigning_blocks<'m>(text: &'m str, members: &'m [Member], field: &'m FieldDecl) -> impl Iterator<Item = usize> {
+    (0..members.len()).filter(move |&index| {
+        matches!(&members[index], Member::Initializer(block) if layout::assigns(text, block.span, &field.name.name))
+    })
 }
 
 pub fn drop_initializer(file: &File, name: Span) -> Option<Vec<Edit>> {
@@ -92,8 +272,4 @@ pub fn drop_initializer(file: &File, name: Span) -> Option<Vec<Edit>> {
         }
     });
     Some(vec![file.replace(dropped, &kept.collect::<String>())])
-}
-
-fn needs(text: &str, field: &FieldDecl, other: &FieldDecl) -> bool {
-    field.initializer.is_some_and(|initializer| syntax::mentions(text, initializer.span, &[other.name.name]))
 }

@@ -1,6 +1,5 @@
 //! Moves a static into a nested class of its own, which the JVM initializes only when the field is used.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 
 use model::ir::{MemberRef, Op};
@@ -18,15 +17,21 @@ pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
     let (_, class, Declared::Field(index)) = file.declaration_at(name.start)? else { return None };
     let syntax = class_around(text, name)?;
     let field = field_named(&syntax.body, name).filter(|field| field.initializer.is_some())?;
-    if class.fields[index].constant.is_some() {
+    // A subclass in another package could not reach a protected field of the holder.
+    if class.fields[index].constant.is_some() || field.modifiers.flags.contains(Flags::PROTECTED) {
         return None;
     }
 
-    let users = file.view.mentions(field.name.name).into_iter().map(|(user, _)| user.origin.path());
-    for path in users.collect::<BTreeSet<_>>() {
-        if may_hide_a_use(&File::open(file.snapshot, Path::new(path.as_str()))?, class, index) {
-            return None;
+    // Each file is read on the class path of its own module, where the class's name may mean another class or none.
+    let mut users = Vec::new();
+    for path in file.snapshot.files_holding(field.name.name) {
+        let user = File::open(file.snapshot, Path::new(path.as_str()))?;
+        if user.view.class(class.name).is_some_and(|seen| seen.origin == class.origin) {
+            users.push(user);
         }
+    }
+    if users.iter().any(|user| may_hide_a_use(user, class, index)) {
+        return None;
     }
 
     let holder = layout::fresh_name(text, &holder_name(&field.name.name));
@@ -47,7 +52,7 @@ pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
         Some(rest) => vec![file.replace(declaration.replaced(), &format!("{rest}\n\n{indent}{code}"))],
         None => vec![file.replace(layout::with_comments(text, field.span), &code)],
     };
-    edits.extend(requalify(file, class, index, field, &holder)?);
+    edits.extend(requalify(&users, class, index, field, &holder)?);
     Some(edits)
 }
 
@@ -63,18 +68,17 @@ fn holder_name(field: &str) -> String {
 }
 
 fn visibility(flags: Flags) -> &'static str {
-    let keywords = [(Flags::PUBLIC, "public "), (Flags::PROTECTED, "protected "), (Flags::PRIVATE, "private ")];
+    let keywords = [(Flags::PUBLIC, "public "), (Flags::PRIVATE, "private ")];
     keywords.into_iter().find(|(flag, _)| flags.contains(*flag)).map_or("", |(_, keyword)| keyword)
 }
 
 /// Points each use of the field to the holder. `None` if one cannot be rewritten.
-fn requalify(file: &File, class: &Class, index: usize, field: &FieldDecl, holder: &str) -> Option<Vec<Edit>> {
-    let mut uses = sites(&file.view, &file.view.classes_mentioning(field.name.name), class, &[field.name.name]);
-    uses.retain(|site| site.used.field() == Some(index));
+fn requalify(users: &[File], class: &Class, index: usize, field: &FieldDecl, holder: &str) -> Option<Vec<Edit>> {
     let mut edits = Vec::new();
-    for sites in uses.chunk_by(|a, b| a.user.origin == b.user.origin) {
-        let user = File::open(file.snapshot, Path::new(sites[0].user.origin.path().as_str()))?;
-        let (text, is_home) = (user.text(), user.path() == file.path());
+    for user in users {
+        let mut sites = sites(&user.view, &user.view.classes_in(user.path()), class, &[field.name.name]);
+        sites.retain(|site| site.used.field() == Some(index));
+        let (text, is_home) = (user.text(), user.source.path() == class.origin.path());
         let import = static_import(text, class, field);
         edits.extend(import.map(|name| user.insert(name.start, &format!("{holder}."))));
         for span in sites.iter().map(|site| site.inst.span) {

@@ -74,6 +74,12 @@ pub fn tokens_in(text: &str, span: Span) -> impl Iterator<Item = Token<'_>> {
     tokens(slice(text, span)).map(move |token| Token { start: span.start as usize + token.start, ..token })
 }
 
+/// Whether the code has `name = ...`.
+pub fn assigns(text: &str, span: Span, name: &str) -> bool {
+    let code: Vec<_> = tokens_in(text, span).filter(|token| !token.is_comment()).collect();
+    code.windows(2).any(|pair| pair[0].text == name && pair[1].text == "=")
+}
+
 /// Where the name or the brackets of a variable end, given the range from its name to its value.
 pub fn end_before_value(text: &str, span: Span) -> Option<u32> {
     let code = tokens_in(text, span).filter(|token| !token.is_comment());

@@ -1,57 +1,105 @@
-//! Turns the repairs that rules propose into text edits. A repair that could not compile is not offered.
+//! Turns the repairs that rules propose into text edits, and tries each before it is offered.
+//!
+//! `fields`, `holder`, `restore` and `loaded_check` make edits. `safety` judges an edit by what it does to the program,
+//! whoever made it.
 
 mod declarations;
-mod effects;
+mod edit;
 mod fields;
 mod holder;
 mod layout;
 mod loaded_check;
 mod restore;
+mod safety;
 mod suppress;
 
 use std::path::Path;
 
-use analysis::{Change, Finding};
-use model::{Name, Span};
+use analysis::{Change, Finding, Fix};
+use model::Span;
 
+pub use edit::{Edit, apply};
+pub use safety::Basis;
 pub use suppress::suppressions;
 
+use self::fields::Reordering;
+use self::safety::{Judge, Verdict};
 use super::File;
-use crate::engine::Snapshot;
+use crate::engine::{self, Snapshot};
+
+/// How often a move is widened and tried again.
+const MAX_ATTEMPTS: usize = 12;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuickFix {
     pub title: String,
     /// They do not overlap.
     pub edits: Vec<Edit>,
-    /// It removes the finding's cause.
+    /// It was tried: it removes the finding, and changes nothing else.
     pub is_preferred: bool,
+    /// Why it could not be shown safe. The title says so too.
+    pub risk: Option<String>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub struct Edit {
-    pub path: Name,
-    pub span: Span,
-    pub text: String,
+/// An edit that has not been judged.
+struct Draft {
+    title: String,
+    edits: Vec<Edit>,
 }
 
-/// Best first.
-pub fn repairs(snapshot: &Snapshot, finding: &Finding) -> Vec<QuickFix> {
-    let repairs = finding.fixes.iter().enumerate().filter_map(|(rank, fix)| {
-        Some(QuickFix { title: fix.title.clone(), edits: edits(snapshot, &fix.change)?, is_preferred: rank == 0 })
-    });
-    repairs.collect()
+/// The repairs that remove the finding. The first that is safe is preferred.
+pub fn repairs(snapshot: &Snapshot, finding: &Finding, basis: Basis<'_>) -> Vec<QuickFix> {
+    let mut offered: Vec<QuickFix> = Vec::new();
+    for fix in &finding.fixes {
+        let judge = Judge::new(snapshot, finding, &fix.change, basis);
+        // It runs with the priority of a whole check, so that the check of an edit never waits for it.
+        let Some((draft, risk)) = engine::in_background(|| best_draft(snapshot, fix, &judge)) else { continue };
+        let title = match &risk {
+            Some(risk) => format!("{} ({risk})", draft.title),
+            None => draft.title,
+        };
+        let is_preferred = risk.is_none() && !offered.iter().any(|earlier| earlier.is_preferred);
+        offered.push(QuickFix { title, edits: draft.edits, is_preferred, risk });
+    }
+    offered.sort_by_key(|fix| !fix.is_preferred);
+    offered
 }
 
-fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
-    let (Change::MoveField { field: subject, .. }
-    | Change::DropInitializer { field: subject }
-    | Change::MoveToHolder { field: subject }
-    | Change::RestoreInFinally { swap: subject, .. }
-    | Change::CheckLoadedClass { method: subject }) = *change;
-    let (file, span) = (File::open(snapshot, Path::new(subject.path().as_str()))?, subject.source_span()?);
+/// A draft that removes the finding, with its risk if it has one.
+fn best_draft(snapshot: &Snapshot, fix: &Fix, judge: &Judge<'_>) -> Option<(Draft, Option<String>)> {
+    if let Change::MoveField { above, .. } = fix.change {
+        let (file, name) = subject(snapshot, &fix.change)?;
+        return best_move(Reordering::new(&file, name, above)?, &fix.title, judge);
+    }
+    let draft = Draft { title: fix.title.clone(), edits: edits(snapshot, &fix.change)? };
+    match judge.verdict(&draft.edits) {
+        Verdict::Safe => Some((draft, None)),
+        Verdict::Objection(objection) => objection.cures.then_some((draft, Some(objection.reason))),
+    }
+}
+
+/// Starts with the field alone, and takes along whatever the judge finds that it needs.
+fn best_move(mut reordering: Reordering<'_, '_>, title: &str, judge: &Judge<'_>) -> Option<(Draft, Option<String>)> {
+    let mut risky = None;
+    for _ in 0..MAX_ATTEMPTS {
+        let Some(draft) = reordering.draft(title) else { break };
+        let Verdict::Objection(objection) = judge.verdict(&draft.edits) else { return Some((draft, None)) };
+        let can_go_on = reordering.require(&objection.remedy) || !objection.cures && reordering.take_a_block();
+        if objection.cures {
+            risky = Some((draft, Some(objection.reason)));
+        }
+        if !can_go_on {
+            break;
+        }
+    }
+    risky
+}
+
+/// The edits that make a change as it stands, with no check of what they do.
+pub fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
+    let (file, span) = subject(snapshot, change)?;
     match *change {
-        Change::MoveField { above, .. } => fields::move_above(&file, span, above),
+        Change::MoveField { above, .. } => Some(Reordering::new(&file, span, above)?.draft("")?.edits),
         Change::DropInitializer { .. } => fields::drop_initializer(&file, span),
         Change::MoveToHolder { .. } => holder::move_to_holder(&file, span),
         Change::RestoreInFinally { restore, .. } => restore::in_finally(&file, span, restore),
@@ -59,22 +107,12 @@ fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
     }
 }
 
-impl File<'_> {
-    /// `text` is written with `\n`, and gets the file's own line endings.
-    fn replace(&self, span: Span, text: &str) -> Edit {
-        let text = text.replace("\r\n", "\n").replace(['\r', '\n'], layout::line_ending(self.text()));
-        Edit { path: self.source.path(), span, text }
-    }
-
-    fn insert(&self, offset: u32, text: &str) -> Edit {
-        self.replace(Span::new(offset, offset), text)
-    }
-
-    /// Puts code in front of what starts at `offset`, on lines of its own if that starts its line.
-    fn insert_before(&self, offset: u32, code: &str) -> Edit {
-        match layout::starts_line(self.text(), offset) || code.contains("//") {
-            true => self.insert(offset, &format!("{code}\n{}", layout::indent(self.text(), offset))),
-            false => self.insert(offset, &format!("{code} ")),
-        }
-    }
+/// The field, call or method that a change is about.
+fn subject<'s>(snapshot: &'s Snapshot, change: &Change) -> Option<(File<'s>, Span)> {
+    let (Change::MoveField { field: subject, .. }
+    | Change::DropInitializer { field: subject }
+    | Change::MoveToHolder { field: subject }
+    | Change::RestoreInFinally { swap: subject, .. }
+    | Change::CheckLoadedClass { method: subject }) = *change;
+    Some((File::open(snapshot, Path::new(subject.path().as_str()))?, subject.source_span()?))
 }

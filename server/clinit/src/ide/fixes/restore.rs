@@ -1,11 +1,11 @@
 //! Restores the context loader in a `finally`.
 
-use model::{Name, Span};
-use syntax::ast::{Block, Stmt, StmtKind, Type, Variable};
+use model::{Name, Span, name};
+use syntax::ast::{Block, Expr, ExprKind, Stmt, StmtKind, Type, Variable};
 
 use super::{Edit, layout};
 use crate::ide::{File, slice};
-use crate::tokens::is_word;
+use crate::tokens::{Token, is_word};
 
 /// Puts what runs between the two calls into a `try`.
 pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
@@ -25,7 +25,19 @@ pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
         let call = inner.statements.iter().find(|statement| is_only(statement, restore))?;
         (statements, call.span, layout::with_comments(text, call.span))
     };
+    // Code that follows the call must go on seeing the restored loader, so then the call stays, and the `finally`
+    // repeats it. That would undo a loader which such code sets.
+    let stays = !ends_with(last, restore);
+    let following = Span::new(restore.end, last.span.end);
+    if stays && syntax::mentions(text, following, &[name!("setContextClassLoader")]) {
+        return None;
+    }
     let start = layout::with_comments(text, guarded.first()?.span).start;
+    // What the `try` assigns may have no value yet in the `finally`.
+    let in_try = Span::new(start, guarded.last()?.span.end);
+    if layout::tokens_in(text, cleanup).any(|token| layout::assigns(text, in_try, token.text)) {
+        return None;
+    }
     let is_used = |span: Span, variable: &Variable| syntax::mentions(text, span, &[variable.name.name]);
     if locals(guarded).any(|(_, variable)| is_used(cleanup, variable)) {
         return None;
@@ -45,18 +57,34 @@ pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
         }
         _ => None,
     };
-    let mut changes = vec![(layout::removal(text, cut), String::new())];
+    let mut changes = if stays { Vec::new() } else { vec![(layout::removal(text, cut), String::new())] };
     let mut hoisted = String::new();
     let indent = layout::indent(text, start);
     for (statement, variable) in locals(guarded).filter(|(_, variable)| returned.is_none() && is_needed(variable)) {
-        let (declaration, assignment) = split(text, statement, variable)?;
-        hoisted += &format!("{declaration}\n{indent}");
-        changes.push((statement.span, assignment));
+        // Further up, its name would hide a field, or clash with the variable of an inner block.
+        if is_used(Span::new(start, statement.span.start), variable) {
+            return None;
+        }
+        if may_be_constant(text, variable) {
+            // Split in two, it would no longer be a constant. With a name in it, its value may depend on its place.
+            let value = variable.initializer.as_ref()?.span;
+            let is_name = |token: Token| token.text.starts_with(|letter: char| is_word(letter) && !letter.is_numeric());
+            if !is_alone(statement) || layout::tokens_in(text, value).any(is_name) {
+                return None;
+            }
+            let whole = layout::with_comments(text, statement.span);
+            hoisted += &format!("{}\n{indent}", slice(text, whole));
+            changes.push((layout::removal(text, whole), String::new()));
+        } else {
+            let (declaration, assignment) = split(text, statement, variable)?;
+            hoisted += &format!("{declaration}\n{indent}");
+            changes.push((statement.span, assignment));
+        }
     }
 
     let whole = Span::new(start, layout::with_comments(text, returned.unwrap_or(last).span).end);
     let unit = layout::indent_unit(text, block.span.start, start);
-    let body = layout::indented(rewritten(text, whole, changes).trim_end(), unit);
+    let body = layout::indented(rewritten(text, whole, changes).trim(), unit);
     let cleanup = layout::indented(slice(text, cut), unit);
     let code =
         format!("{hoisted}try {{\n{indent}{unit}{body}\n{indent}}} finally {{\n{indent}{unit}{cleanup}\n{indent}}}");
@@ -76,6 +104,39 @@ fn is_only(statement: &Stmt, call: Span) -> bool {
         StmtKind::If { branches, otherwise: None } => matches!(&branches[..], [(_, only)] if is_only(only, call)),
         _ => false,
     }
+}
+
+/// Whether nothing of a statement runs after this call, but for the return of a name or a literal.
+fn ends_with(statement: &Stmt, call: Span) -> bool {
+    let in_block = |block: &Block| match &block.statements[..] {
+        [.., before, Stmt { kind: StmtKind::Return(value), .. }] if before.span.contains(call) => {
+            let is_plain = |value: &Expr| matches!(value.kind, ExprKind::Name(_) | ExprKind::Literal(_));
+            ends_with(before, call) && value.as_ref().is_none_or(is_plain)
+        }
+        [.., last] => ends_with(last, call),
+        [] => false,
+    };
+    match &statement.kind {
+        StmtKind::Expr(_) => statement.span.contains(call),
+        StmtKind::Block(block) | StmtKind::Synchronized { body: block, .. } => in_block(block),
+        StmtKind::If { branches, otherwise } => {
+            branches.iter().map(|(_, branch)| branch).chain(otherwise.as_deref()).any(|branch| ends_with(branch, call))
+        }
+        StmtKind::Try(attempt) => attempt.resources.is_empty() && attempt.finally.is_none() && in_block(&attempt.body),
+        _ => false,
+    }
+}
+
+/// Whether a local may be a constant variable (JLS 4.12.4), which a `case` label or a comparison of strings can tell.
+fn may_be_constant(text: &str, variable: &Variable) -> bool {
+    let Some(value) = variable.initializer.as_ref().filter(|_| variable.is_final) else { return false };
+    let code: Vec<_> = layout::tokens_in(text, value.span).filter(|token| !token.is_comment()).collect();
+    let calls = code.windows(2).any(|pair| pair[0].text.ends_with(is_word) && pair[1].text == "(");
+    !calls && !code.iter().any(|token| matches!(token.text, "new" | "null" | "[" | "{" | "->" | "::"))
+}
+
+fn is_alone(statement: &Stmt) -> bool {
+    matches!(&statement.kind, StmtKind::Local(all) if all.len() == 1)
 }
 
 fn locals(statements: &[Stmt]) -> impl Iterator<Item = (&Stmt, &Variable)> {
@@ -103,7 +164,7 @@ fn pattern_variables(text: &str, statement: &Stmt) -> Vec<Name> {
 
 /// `T x = v;` as `T x;` and `x = v;`
 fn split(text: &str, statement: &Stmt, variable: &Variable) -> Option<(String, String)> {
-    let is_alone = matches!(&statement.kind, StmtKind::Local(all) if all.len() == 1);
+    let is_alone = is_alone(statement);
     let Some(value) = &variable.initializer else {
         return is_alone.then(|| (slice(text, statement.span).to_owned(), String::new()));
     };

@@ -10,7 +10,7 @@ use crate::ide::{File, slice};
 
 pub fn suppressions(file: &File, finding: &Finding) -> Vec<QuickFix> {
     let (Some(span), rule) = (finding.place.source_span(), finding.rule) else { return Vec::new() };
-    let fix = |title, edit| QuickFix { title, edits: vec![edit], is_preferred: false };
+    let fix = |title, edit| QuickFix { title, edits: vec![edit], is_preferred: false, risk: None };
     let comment = comment(file, span, rule).map(|edit| fix(format!("Ignore `{rule}` on this line"), edit));
     let annotation =
         annotation(file, span, rule).map(|(name, edit)| fix(format!("Suppress `{rule}` in `{name}`"), edit));

@@ -1,0 +1,222 @@
+//! What a call can touch when its code is not run: one that an intrinsic stands in for, or an opaque one.
+
+use model::ir::MemberRef;
+use model::{Flags, Name, descriptor};
+
+use super::{AccessKind, Target};
+use crate::machine::{Machine, MethodId, Native, Object, Value};
+
+/// How the methods of the JDK start that leave their receiver as it is.
+const QUERIES: &str = "get is has contains size length to equals hashCode compareTo indexOf lastIndexOf charAt sub \
+    keySet values entrySet iterator stream forEach peek first last format matcher clone name ordinal";
+/// The static methods of the JDK's computing classes that change their arguments.
+const STATIC_WRITERS: &str =
+    "addAll arraycopy copy fill parallelSort replaceAll reverse rotate set setAll shuffle sort swap";
+const IMMUTABLE: &str = "String Integer Long Short Byte Character Boolean Float Double Class Enum BigInteger BigDecimal \
+    Pattern Locale Charset Duration Instant ZoneId TimeUnit UUID URI Path File";
+
+fn is_among(names: &str, name: &str) -> bool {
+    names.split_ascii_whitespace().any(|each| each == name)
+}
+
+fn is_immutable(class: Name) -> bool {
+    class.starts_with("java/") && is_among(IMMUTABLE, class.unqualified())
+}
+
+fn is_query(method: &str) -> bool {
+    QUERIES.split_ascii_whitespace().any(|start| method.starts_with(start)) && !method.starts_with("getAnd")
+}
+
+pub(super) fn adds(method: MemberRef) -> bool {
+    method.class.starts_with("java/") && is_among("add addLast append offer push put putIfAbsent", &method.name)
+}
+
+/// What a call of a logging library amounts to. Its inner workings would make any two steps that log seem to depend on
+/// each other in many ways, of which only the order of the lines matters.
+pub(super) fn logging(m: &Machine<'_>, method: MemberRef) -> Option<(Target, AccessKind)> {
+    if !is_among("Logger LoggerFactory LogManager Log LogFactory System$Logger", method.class.unqualified()) {
+        return None;
+    }
+    let caller = &m.classes[m.current_class()];
+    let root =
+        m.world.loaders().iter().enumerate().find_map(|(loader, _)| m.world.first_root_with(loader, method.class));
+    let class = root.and_then(|root| m.world.find_class(root, method.class)?.ok());
+    if caller.in_jdk || class.is_some_and(|class| m.world.is_own(class)) {
+        return None;
+    }
+    Some(match method.name.starts_with("get") || method.name.starts_with("is") {
+        true => (Target::Setting(None), AccessKind::Read),
+        false => (Target::Outside, AccessKind::Write),
+    })
+}
+
+/// What a method of the JDK touches besides its arguments.
+fn reach_of_jdk(class: Name, method: &str, key: Option<Name>, is_modelled: bool) -> Option<(Target, AccessKind)> {
+    let simple_name = class.unqualified().split('$').next().unwrap_or_default();
+    let anything = Some((Target::Anything, AccessKind::MayWrite));
+    let reads_defaults = Some((Target::Setting(None), AccessKind::Read));
+    let outside = Some((Target::Outside, AccessKind::Write));
+    match (class.package(), simple_name, method) {
+        (_, "System", "getProperty" | "getenv") => Some((Target::Setting(key), AccessKind::Read)),
+        (_, "System", "setProperty" | "clearProperty") => Some((Target::Setting(key), AccessKind::Write)),
+        (_, "System", "setProperties" | "getProperties") | (_, _, "setDefault") => {
+            Some((Target::Setting(None), AccessKind::Write))
+        }
+        (_, "System", "nanoTime" | "currentTimeMillis") | ("java/time", _, "now") => {
+            Some((Target::Clock, AccessKind::Write))
+        }
+        (_, "System", "arraycopy" | "identityHashCode" | "lineSeparator" | "getSecurityManager")
+        | (_, "Runtime", "getRuntime" | "availableProcessors" | "maxMemory")
+        | (_, "Thread", "currentThread" | "getContextClassLoader" | "getName")
+        | (_, "ClassLoader", "getSystemClassLoader" | "getParent")
+        | (_, "File" | "Path" | "Paths", "<init>" | "of" | "get" | "resolve" | "toString" | "toPath") => None,
+        ("java/lang", "Integer" | "Long" | "Boolean", "getInteger" | "getLong" | "getBoolean") => {
+            Some((Target::Setting(key), AccessKind::Read))
+        }
+        ("java/lang", "String", "format" | "formatted" | "toUpperCase" | "toLowerCase") => reads_defaults,
+        // The machine reads and writes such a field without an instruction.
+        ("java/lang/reflect", "Field", _) => anything,
+        ("java/lang/reflect" | "java/lang/invoke", ..) | (_, "Class", "forName" | "newInstance") if is_modelled => None,
+        ("java/lang/reflect" | "java/lang/invoke", ..) | (_, "Class", "forName" | "newInstance") => anything,
+        (_, "ServiceLoader" | "Runnable" | "Callable", _) | ("java/util/function", ..) => anything,
+        ("java/lang", "System" | "Runtime" | "Thread" | "ClassLoader" | "Process" | "ProcessBuilder", _)
+        | ("java/lang", _, "printStackTrace" | "wait" | "notify" | "notifyAll" | "close")
+        | ("java/util", "Timer" | "Scanner" | "ResourceBundle", _) => outside,
+        ("java/util", "Locale" | "TimeZone" | "Calendar" | "GregorianCalendar" | "Date" | "Formatter", _) => {
+            reads_defaults
+        }
+        ("java/text" | "java/time" | "java/time/format" | "java/nio/charset", ..) => reads_defaults,
+        ("java/util/concurrent", name, _) => {
+            let only_holds = name.starts_with("Concurrent") || name.starts_with("CopyOnWrite") || name == "TimeUnit";
+            if only_holds && method != "sleep" || method == "<init>" || name == "Executors" { None } else { outside }
+        }
+        ("java/lang" | "java/lang/ref" | "java/math" | "java/util" | "java/util/regex" | "java/util/stream", ..)
+        | (
+            "java/util/concurrent/atomic" | "java/util/concurrent/locks" | "java/util/random" | "java/time/temporal",
+            ..,
+        )
+        | (_, "URI" | "AccessController", _) => None,
+        (package, ..) if package.starts_with("jdk/internal/") => None,
+        _ => outside,
+    }
+}
+
+impl<'w> Machine<'w> {
+    /// The arguments as they are before an intrinsic runs; `None` unless a journal is being written.
+    pub fn journal_arguments(&self, arguments: &[Value]) -> Option<Vec<Option<Object<'w>>>> {
+        let copy = |value: &Value| self.object(value.object().ok()?).cloned();
+        self.is_journalling().then(|| arguments.iter().map(copy).collect())
+    }
+
+    /// An intrinsic has run.
+    pub fn journal_modelled(&mut self, id: MethodId, arguments: &[Value], before: &[Option<Object<'w>>]) {
+        self.journal_reach(id, arguments, true);
+        // A builder whose content is no longer known looks the same after each change.
+        if let Some(&receiver) = arguments.first()
+            && is_among("StringBuilder StringBuffer", self.classes[id.class].name.unqualified())
+        {
+            let kind = if is_query(&self.method(id).name) { AccessKind::Read } else { AccessKind::Write };
+            self.journal_object(receiver, kind);
+        }
+        let is_console = self.classes[id.class].name == "java/io/PrintStream";
+        let ignores_content =
+            is_among("<init> getClass hashCode identityHashCode requireNonNull", &self.method(id).name);
+        for (&value, before) in arguments.iter().zip(before).skip(usize::from(is_console)) {
+            let now = value.object().ok().and_then(|id| self.object(id));
+            let (Some(before), Some(now)) = (before, now) else { continue };
+            if before.slots != now.slots || before.native != now.native {
+                self.journal_object(value, AccessKind::Write);
+            } else if !ignores_content && self.may_change(value) {
+                self.journal_object(value, AccessKind::Read);
+            }
+        }
+    }
+
+    /// A method is called and not followed.
+    pub fn journal_opaque(&mut self, id: MethodId, arguments: &[Value]) {
+        if !self.is_journalling() {
+            return;
+        }
+        let (class, method) = (&self.classes[id.class], self.method(id));
+        if class.declared().is_some_and(|class| self.world.is_own(class)) && !method.flags.contains(Flags::NATIVE) {
+            return self.journal_access(Target::Anything, AccessKind::MayWrite);
+        }
+        if !class.in_jdk {
+            return self.journal_unknown_code(arguments);
+        }
+        let receiver = (!method.is_static()).then_some(Some(class.name));
+        let touches_outside = self.journal_reach(id, arguments, false) == Some(Target::Outside);
+        let parameters = descriptor::parameters(&method.descriptor);
+        let parameters = parameters.map(|each| descriptor::is_reference(each).then(|| descriptor::class_name(each)));
+        let types = receiver.map(Some).into_iter().chain(parameters);
+        for (index, (&value, declared_as)) in arguments.iter().zip(types).enumerate() {
+            let Some(declared_as) = declared_as else { continue };
+            if declared_as.is_some_and(is_immutable) {
+                continue;
+            }
+            let may_write = match method.is_static() {
+                true => is_among(STATIC_WRITERS, &method.name),
+                false => index == 0 && !is_query(&method.name),
+            };
+            let kind = if may_write || touches_outside { AccessKind::MayWrite } else { AccessKind::Read };
+            // An unknown `Object` is a key, an element or something to print, which is most often a string or a box.
+            if value.is_known() || declared_as.is_none_or(|class| class != "java/lang/Object") {
+                self.journal_handed(value, kind);
+            }
+        }
+    }
+
+    /// Code of a library runs, or code that cannot be found.
+    pub fn journal_unknown_code(&mut self, uses: &[Value]) {
+        if !self.is_journalling() {
+            return;
+        }
+        for target in [Target::Outside, Target::Setting(None), Target::UnknownObject] {
+            self.journal_access(target, AccessKind::MayWrite);
+        }
+        for value in self.reachable(uses) {
+            let is_own = |class| self.classes[class].declared().is_some_and(|class| self.world.is_own(class));
+            let object = value.object().ok().and_then(|id| self.object(id));
+            if object.is_some_and(|object| is_own(object.class) || matches!(object.native, Native::Closure(_))) {
+                self.journal_access(Target::Anything, AccessKind::MayWrite);
+            } else if self.may_change(value) {
+                self.journal_object(value, AccessKind::MayWrite);
+            }
+        }
+    }
+
+    /// The JDK gets an object. It changes at most that one, and may read all that it leads to.
+    fn journal_handed(&mut self, value: Value, kind: AccessKind) {
+        if self.may_change(value) {
+            self.journal_object(value, kind);
+        }
+        for reached in self.reachable(&[value]) {
+            if self.may_change(reached) {
+                self.journal_object(reached, AccessKind::Read);
+            }
+        }
+    }
+
+    fn may_change(&self, value: Value) -> bool {
+        let object = value.object().ok().and_then(|id| self.object(id));
+        object.is_none_or(|object| !is_immutable(self.classes[object.class].name) && !self.is_bare_constant(object))
+    }
+
+    /// An enum constant with no fields but its name and ordinal.
+    fn is_bare_constant(&self, object: &Object<'w>) -> bool {
+        let is_fixed = |field: &model::Field| field.flags.intersects(Flags::STATIC | Flags::FINAL);
+        let class = &self.classes[object.class];
+        class.flags().contains(Flags::ENUM) && class.declared().is_some_and(|class| class.fields.iter().all(is_fixed))
+    }
+
+    fn journal_reach(&mut self, id: MethodId, arguments: &[Value], is_modelled: bool) -> Option<Target> {
+        let (class, method) = (self.classes[id.class].name, self.method(id));
+        let key = arguments.first().and_then(|&key| self.string(key).ok()).map(|key| Name::new(&key));
+        let (target, kind) = reach_of_jdk(class, &method.name, key, is_modelled)?;
+        let last_type = descriptor::parameters(&method.descriptor).last();
+        let last = arguments.last().zip(last_type).filter(|_| kind == AccessKind::Write);
+        let value = last.and_then(|(&value, descriptor)| self.journal_value(value, descriptor));
+        self.journal_effect(target, kind, Some(method.name), value);
+        Some(target)
+    }
+}

@@ -1,0 +1,95 @@
+//! A snapshot with some files edited, and the runs that can tell the two apart.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+
+use analysis::Entry;
+use analysis::views::journal::{self, AskedSteps, Journal};
+use model::{Name, Span};
+use project::{Encoding, Options};
+use rayon::prelude::*;
+
+use super::inputs::Inputs;
+use super::selection::Selection;
+use super::snapshot::Snapshot;
+use super::sources::Slot;
+use super::threads;
+
+/// An entry, on the class path of one module.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Start {
+    unit: usize,
+    pub entry: Entry,
+    /// Where the entry's class is declared.
+    pub file: Name,
+}
+
+impl Snapshot {
+    /// This snapshot with other texts in some files. Only Java sources count: a build file is not read again.
+    pub fn with_texts(&self, texts: &BTreeMap<Name, Arc<str>>) -> Snapshot {
+        let mut inputs = Inputs::clone(&self.inputs);
+        for (&path, text) in texts {
+            for tree in inputs.trees.values_mut().filter(|tree| tree.files.contains_key(&path)) {
+                let slot = Slot::new(path, Some(text.clone()), tree.encoding);
+                threads::answer(|| Arc::make_mut(tree).replace(slot));
+            }
+        }
+        let mut edited = self.next(inputs, &Options::default(), None);
+        edited.selection = self.selection;
+        edited
+    }
+
+    /// This snapshot with all its modules checked; `None` if a check of it already covers them.
+    pub fn checked_in_every_module(&self) -> Option<Snapshot> {
+        if self.selection == Selection::of(&Options::default()) {
+            return None;
+        }
+        let whole = self.next(Inputs::clone(&self.inputs), &Options::default(), None);
+        whole.check(&AtomicBool::new(false), &|_, _| ())?;
+        Some(whole)
+    }
+
+    /// The charset of a source file. Any other file is taken to be UTF-8.
+    pub fn encoding_of(&self, path: Name) -> &'static Encoding {
+        let tree = self.inputs.slot(path).and_then(|(root, _)| self.inputs.trees.get(&root.path()?));
+        tree.map_or(encoding_rs::UTF_8, |tree| tree.encoding)
+    }
+
+    pub fn source_count(&self) -> usize {
+        self.inputs.trees.values().map(|tree| tree.files.len()).sum()
+    }
+
+    /// The source files of every module that hold this word.
+    pub fn files_holding(&self, word: Name) -> BTreeSet<Name> {
+        let holds = |slot: &&Arc<Slot>| {
+            let text = slot.parse().map_or("", |file| file.text());
+            text.contains(word.as_str()) || syntax::mentions(text, Span::new(0, text.len() as u32), &[word])
+        };
+        let slots: Vec<_> = self.inputs.trees.values().flat_map(|tree| tree.files.values()).collect();
+        threads::answer(|| slots.into_par_iter().filter(holds).map(|slot| slot.path).collect())
+    }
+
+    /// The entries that came to one of these files when this snapshot was checked.
+    pub fn starts_reaching(&self, files: &[Name]) -> Vec<Start> {
+        let mut jobs = BTreeSet::new();
+        for run in self.memo.outcomes.iter() {
+            if run.value().files.iter().any(|file| files.contains(file)) {
+                jobs.insert(run.key().0);
+            }
+        }
+        let start = |job @ (unit, entry)| Some(Start { unit, entry, file: self.exact.file_of(job)? });
+        threads::answer(|| jobs.into_iter().filter_map(start).collect())
+    }
+
+    /// An entry in a class of a source file, on that file's own class path.
+    pub fn start_in(&self, file: Name, class: Name, action: analysis::Action) -> Option<Start> {
+        let (root, _) = self.inputs.slot(file)?;
+        let unit = self.inputs.unit_of(root);
+        Some(Start { unit, entry: Entry { class, loader: self.project().units[unit].loader_of(root), action }, file })
+    }
+
+    pub fn journal(&self, start: Start, steps: &AskedSteps) -> Journal {
+        threads::answer(|| journal::journal(&self.exact.world(start.unit), start.entry, steps))
+    }
+}
