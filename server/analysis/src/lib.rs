@@ -3,6 +3,8 @@
 pub mod check;
 mod entry;
 mod finding;
+#[allow(dead_code)]
+mod hosts;
 mod intrinsics;
 pub mod linking;
 mod machine;

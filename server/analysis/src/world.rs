@@ -90,6 +90,9 @@ pub trait World: Sync {
     /// The names of the files under a root.
     fn entries(&self, root: Root) -> Vec<String>;
 
+    /// Whether a root may have classes in a package or in one below it. This is much cheaper than [`World::entries`].
+    fn may_have_classes_under(&self, root: Root, package: &str) -> bool;
+
     /// A main attribute of a root's manifest.
     fn manifest_header(&self, root: Root, header: &str) -> Option<String>;
 

@@ -90,8 +90,18 @@ impl Binaries {
     }
 
     pub fn has_package(&self, project: &Project, archive: Name, package: &str) -> bool {
-        let packages = self.packages.get(archive, || Some(self.or_note(project.storage.packages(archive))));
-        packages.is_some_and(|packages| packages.contains(package))
+        self.packages_of(project, archive).is_some_and(|packages| packages.contains(package))
+    }
+
+    /// Whether an archive has a package, or one below it.
+    pub fn has_package_under(&self, project: &Project, archive: Name, outer: &str) -> bool {
+        let is_under =
+            |package: &str| package.strip_prefix(outer).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'));
+        self.packages_of(project, archive).is_some_and(|packages| packages.iter().any(|package| is_under(package)))
+    }
+
+    fn packages_of(&self, project: &Project, archive: Name) -> Option<&FxHashSet<Box<str>>> {
+        self.packages.get(archive, || Some(self.or_note(project.storage.packages(archive))))
     }
 
     pub fn read(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {

@@ -143,6 +143,13 @@ impl World for UnitWorld<'_> {
         self.program.inputs.binaries.or_note(self.project().storage.entries(root))
     }
 
+    fn may_have_classes_under(&self, root: Root, package: &str) -> bool {
+        match root {
+            Root::Archive(archive) => self.program.inputs.binaries.has_package_under(self.project(), archive, package),
+            _ => true,
+        }
+    }
+
     fn manifest_header(&self, root: Root, header: &str) -> Option<String> {
         self.project().storage.manifest(root).get(header).map(str::to_owned)
     }

@@ -1,0 +1,71 @@
+//! Logback: its built-in configurators, and the classes that its configuration file names.
+
+use model::Name;
+
+use super::uses::{Mention, Uses};
+use super::{Context, Host, How, Use, files, no_calls, spring_boot};
+use crate::Resource;
+
+pub(super) const HOST: Host = Host { name: "Logback", triggers: &[INITIALIZER], uses, calls: no_calls };
+
+const INITIALIZER: &str = "ch/qos/logback/classic/util/ContextInitializer";
+const CONFIGURATOR: &str = "ch/qos/logback/classic/spi/Configurator";
+/// What stands inside these elements counts only if their condition holds.
+const CONDITIONS: [&str; 2] = ["if", "springProfile"];
+
+fn uses(context: &Context<'_>) -> Vec<Use> {
+    let mut uses = Uses::default();
+    let Some(initializer) = context.class(Name::new(INITIALIZER)) else { return Vec::new() };
+    // Newer versions list their configurators by name, and older ones make them with `new`.
+    for class in context.classes_named_in(initializer) {
+        if !class.is_interface() && context.is_subtype(class, &[CONFIGURATOR]) {
+            uses.add(class.name, How::Construct, Mention::by_class(initializer));
+        }
+    }
+    let mut names = vec!["logback-test.xml", "logback.xml"];
+    if context.has(spring_boot::APPLICATION) {
+        names.extend(["logback-test-spring.xml", "logback-spring.xml"]);
+    }
+    if let Some(chosen) = context.system_property("logback.configurationFile") {
+        names = vec![chosen];
+    }
+    if let Some(file) = names.iter().find_map(|name| context.resource(name)) {
+        add_configuration(context, &file, false, &mut Vec::new(), &mut uses);
+    }
+    uses.into_list()
+}
+
+/// `read` holds the files that have had their turn, because files can include each other.
+fn add_configuration(
+    context: &Context<'_>,
+    file: &Resource,
+    is_conditional: bool,
+    read: &mut Vec<Name>,
+    uses: &mut Uses,
+) {
+    if read.contains(&file.path) {
+        return;
+    }
+    read.push(file.path);
+    let mut imports: Vec<String> = Vec::new();
+    files::each_element(file, |element| {
+        let is_conditional = is_conditional || element.is_inside(&CONDITIONS);
+        let named = ["class", "converterClass", "actionClass"].iter().find_map(|name| element.node.attribute(*name));
+        match (element.name(), named) {
+            ("import", Some(class)) => imports.push(class.to_owned()),
+            ("include", _) => {
+                if let Some(included) = element.node.attribute("resource").and_then(|name| context.resource(name)) {
+                    add_configuration(context, &included, is_conditional, read, uses);
+                }
+            }
+            (name, Some(class)) => {
+                let imported = imports.iter().find(|import| import.rsplit('.').next() == Some(class));
+                // A rule's class is made only where the rule is used.
+                let is_rule = name == "conversionRule" || name == "newRule";
+                let mention = element.mention().conditional_if(is_conditional || is_rule);
+                uses.add_written(imported.map_or(class, String::as_str), How::Construct, mention);
+            }
+            _ => {}
+        }
+    });
+}

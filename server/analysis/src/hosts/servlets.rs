@@ -1,0 +1,135 @@
+//! A servlet container: servlets, filters, listeners and initializers.
+
+use model::loader::Root;
+use model::{Annotated, Class, Name};
+
+use super::annotations::{Annotations, annotated_methods};
+use super::class_path::{is_concrete, methods_where};
+use super::uses::Uses;
+use super::{Context, Host, Use, files, names};
+use crate::Resource;
+
+pub(super) const HOST: Host = Host {
+    name: "the servlet container",
+    triggers: &[
+        APIS[0],
+        APIS[1],
+        "org/apache/catalina/startup/ContextConfig",
+        "org/eclipse/jetty/webapp/WebAppContext",
+        "org/eclipse/jetty/ee10/webapp/WebAppContext",
+    ],
+    uses,
+    calls,
+};
+
+/// These stand for a container that is not on the class path. They are interfaces, which no code starts.
+const APIS: [&str; 2] = ["jakarta/servlet/ServletContext", "javax/servlet/ServletContext"];
+const PACKAGES: [&str; 3] = ["jakarta/servlet/", "javax/servlet/", SPRING_INITIALIZER];
+const SPRING_INITIALIZER: &str = "org/springframework/web/WebApplicationInitializer";
+const ANNOTATIONS: [&str; 3] = [
+    "jakarta/servlet/annotation/WebServlet",
+    "jakarta/servlet/annotation/WebFilter",
+    "jakarta/servlet/annotation/WebListener",
+];
+const LIFE_CYCLE: [&str; 2] = ["jakarta/annotation/PostConstruct", "jakarta/annotation/PreDestroy"];
+
+/// Where a module's classes are, and the folder with its `WEB-INF` from the same module folder.
+const LAYOUTS: [(&str, &str); 6] = [
+    ("/WEB-INF/classes/", ""),
+    ("/src/main/java/", "/src/main/webapp"),
+    ("/src/", "/WebContent"),
+    ("/src/", "/WebRoot"),
+    ("/src/", "/web"),
+    ("/src/", "/webapp"),
+];
+
+pub(super) fn makes(context: &Context<'_>, class: &Class) -> bool {
+    if !context.has_enterprise_api("jakarta/servlet/Servlet") || !is_concrete(class) {
+        return false;
+    }
+    if context.callbacks(class, &PACKAGES).is_empty() {
+        return false;
+    }
+    let is_listed = |file: Resource| String::from_utf8_lossy(&file.bytes).contains(&class.name.binary());
+    Annotations::written(class, Annotated::Class).has_any(&ANNOTATIONS)
+        || context.is_subtype(class, &["jakarta/servlet/ServletContainerInitializer", SPRING_INITIALIZER])
+        || descriptor_of(context, class).is_some_and(is_listed)
+}
+
+fn calls(context: &Context<'_>, class: &Class) -> Vec<usize> {
+    if !context.has_enterprise_api("jakarta/servlet/Servlet") {
+        return Vec::new();
+    }
+    let mut methods = context.overridden_callbacks(class, &PACKAGES);
+    if makes(context, class) {
+        methods.extend(methods_where(class, |_, method| method.name == "<init>" && method.descriptor == "()V"));
+        methods.extend(annotated_methods(class, &LIFE_CYCLE));
+    }
+    methods
+}
+
+pub(super) fn triggers_of(context: &Context<'_>, class: &Class) -> Vec<Name> {
+    let is_deployed = makes(context, class)
+        || context.has_enterprise_api("jakarta/servlet/Servlet") && descriptor_of(context, class).is_some();
+    if is_deployed { names(&APIS) } else { Vec::new() }
+}
+
+/// The folders that may hold the `WEB-INF` of the module that a class belongs to.
+fn web_roots(class: &Class) -> Vec<Root> {
+    let path = class.origin.path().replace('\\', "/");
+    let mut roots = Vec::new();
+    for (classes, web) in LAYOUTS {
+        let Some(end) = path.rfind(classes) else { continue };
+        let folder = Name::new(&format!("{}{web}", class.origin.path()[..end].trim_end_matches('!')));
+        roots.push(if path[..end].contains('!') { Root::Archive(folder) } else { Root::Folder(folder) });
+        // The more exact layouts come first, and rule out the others.
+        if classes != "/src/" {
+            break;
+        }
+    }
+    roots
+}
+
+fn descriptor_in(context: &Context<'_>, roots: &[Root]) -> Option<Resource> {
+    roots.iter().find_map(|&root| context.world.resource(root, "WEB-INF/web.xml"))
+}
+
+fn descriptor_of(context: &Context<'_>, class: &Class) -> Option<Resource> {
+    descriptor_in(context, &web_roots(class))
+}
+
+fn uses(context: &Context<'_>) -> Vec<Use> {
+    let mut uses = Uses::of_own_classes(context, makes, calls);
+    let mut modules: Vec<_> = context.own.iter().map(|class| web_roots(class)).collect();
+    modules.sort();
+    modules.dedup();
+    for file in modules.iter().filter_map(|roots| descriptor_in(context, roots)) {
+        add_declared(context, &file, false, &mut uses);
+    }
+    // The application's own descriptor can turn fragments and initializers off, and an embedded server reads none.
+    for file in context.resources("META-INF/web-fragment.xml") {
+        add_declared(context, &file, true, &mut uses);
+    }
+    let is_embedded =
+        context.has("org/apache/catalina/startup/Tomcat") || context.has("org/eclipse/jetty/server/Server");
+    for api in ["jakarta", "javax"].into_iter().filter(|api| context.has(&format!("{api}/servlet/Servlet"))) {
+        for file in context.resources(&format!("META-INF/services/{api}.servlet.ServletContainerInitializer")) {
+            for (class, line) in file.listed_names().unwrap_or_default() {
+                let mention = files::at_line(&file, line).conditional_if(is_embedded);
+                uses.construct_with_callbacks(context, class, &PACKAGES, mention);
+            }
+        }
+    }
+    uses.into_list()
+}
+
+fn add_declared(context: &Context<'_>, file: &Resource, is_conditional: bool, uses: &mut Uses) {
+    files::each_element(file, |element| {
+        if matches!(element.name(), "servlet-class" | "filter-class" | "listener-class") {
+            let mention = element.mention().conditional_if(is_conditional);
+            if let Some(class) = files::class_name(element.text()) {
+                uses.construct_with_callbacks(context, class, &PACKAGES, mention);
+            }
+        }
+    });
+}

@@ -1,0 +1,1 @@
+//! The hosts on made-up frameworks.
