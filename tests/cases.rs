@@ -17,7 +17,7 @@ fn main() -> std::process::ExitCode {
             Trial::test(format!("pages/{}/docs", rule.name), || check_docs(rule)),
         ]
     });
-    // Several JVMs for each case take minutes in all, so these run only with `--ignored`.
+    // Several JVMs for each case take minutes in all, so these run only with `--ignored`, as in `.ci/run`.
     let proofs = Case::all().into_iter().filter(|case| !case.expected.is_empty());
     let proofs = proofs
         .map(|case| Trial::test(format!("prove/{}", case.name), move || check_proof(&case)).with_ignored_flag(true));
