@@ -2,9 +2,12 @@
 
 mod client;
 mod diagnostics;
+mod disk;
 mod features;
 mod fixes;
 mod libraries;
+#[cfg(unix)]
+mod loading;
 #[path = "../generator/random.rs"]
 #[expect(dead_code, reason = "shared with the generator of programs")]
 mod random;

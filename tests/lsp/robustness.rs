@@ -72,6 +72,24 @@ fn messages_out_of_order_get_errors() {
 }
 
 #[test]
+fn what_the_protocol_allows_a_client_is_understood() {
+    let folder = Folder::with([("Pool.java", POOL)]);
+    let capabilities = json!({ "textDocument": { "hover": { "contentFormat": ["asciidoc", "markdown"] } } });
+    let mut client = Client::start_with(&folder, json!({ "trace": "compact", "capabilities": capabilities }));
+    client.open("Pool.java");
+    let hover = client.request("textDocument/hover", client.at("Pool.java", "int ^size"));
+    assert_eq!(hover["contents"]["kind"], "markdown");
+
+    // This client has not said that it knows code action literals.
+    let actions = client.request("textDocument/codeAction", client.whole("Pool.java"));
+    assert_eq!(crate::support::column(&actions, "command"), ["clinit.prove"]);
+    assert_eq!(client.call("$/unknown", json!({}))["error"]["code"], METHOD_NOT_FOUND);
+    assert_eq!(client.request("shutdown", json!({})), Value::Null);
+    client.notify("exit", json!({}));
+    assert_eq!(client.exit_code(), Some(0));
+}
+
+#[test]
 fn documents_that_are_not_java_files_are_left_alone() {
     let (_folder, mut client) = pool();
     let twin = client.uri("Pool.java").replace("file:", "git:");

@@ -282,6 +282,24 @@ test(':checkhealth and :help work', function()
   end
 end)
 
+test('the status and :checkhealth say what could not be checked', function()
+  vim.cmd.edit('src/shop/Item.java')
+  local buffer = vim.api.nvim_get_current_buf()
+  local function await_status(expected)
+    await(expected, function()
+      return require('clinit.server').status(buffer) == expected
+    end)
+  end
+  await_status('clinit: ready')
+  vim.fn.writefile({ 'class Broken { static { if } }' }, 'src/Broken.java')
+  await_status('clinit: incomplete')
+  vim.cmd('silent checkhealth clinit')
+  await_text('WARNING not checked: src/Broken.java:1: code is not valid Java')
+  vim.cmd('bwipeout!')
+  vim.fn.delete('src/Broken.java')
+  await_status('clinit: ready')
+end)
+
 test('runBuild waits for a yes', function()
   vim.lsp.config('clinit', { settings = { clinit = { runBuild = true } } })
   for _, word in ipairs({ 'No', 'Yes' }) do

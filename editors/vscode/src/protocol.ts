@@ -63,6 +63,8 @@ export interface Loader {
 export interface Status {
   state: "indexing" | "ready" | "error";
   message?: string | null;
+  /** A sentence for each thing that could not be checked. */
+  incomplete?: string[];
 }
 
 export interface Requests {

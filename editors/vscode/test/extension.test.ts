@@ -178,6 +178,17 @@ step("with trust the workspace's server path applies, and a wrong one is reporte
   await vscode.run("Notifications: Clear All Notifications");
 });
 
+step("the status item says what could not be checked", async () => {
+  writeJson(workspaceSettings, { "clinit.classPath": "no-such.jar" });
+  await vscode.waitForStatus("incomplete");
+  await find(".statusbar-item", "clinit: incomplete").hover();
+  await find(".monaco-hover", "no-such.jar").waitFor();
+  await vscode.screenshot("incomplete");
+  writeJson(workspaceSettings, {});
+  await vscode.waitForStatus("ready");
+  await vscode.run("Notifications: Clear All Notifications");
+});
+
 step("proving runs in a terminal", async () => {
   await chooseProve();
   await find(".xterm-rows", /Reproduced\s[1-9].*clinit\sprove\sended/).waitFor();

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use model::loader::{Loader, LoaderIndex, Root};
 use model::{Class, Module, Name};
@@ -45,6 +46,11 @@ pub enum FileKind {
 pub trait World: Sync {
     /// The JDK's three loaders, then those of containers and settings.
     fn loaders(&self) -> &[Loader];
+
+    /// Once this is set, every run in this world is cut off, and its result is worthless.
+    fn cancel_flag(&self) -> Option<&AtomicBool> {
+        None
+    }
 
     /// The version of the JVM that runs the code.
     fn java(&self) -> u16;

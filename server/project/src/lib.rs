@@ -26,6 +26,7 @@ mod xml;
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 pub use encoding_rs::Encoding;
 pub use error::Error;
@@ -54,6 +55,8 @@ pub struct Options {
     pub run_build: bool,
     /// Advice then names the editor's settings, and not the command line's flags.
     pub in_editor: bool,
+    /// Setting it ends Maven or Gradle. What [`load`] then gives is worthless.
+    pub cancel: Arc<AtomicBool>,
 }
 
 pub struct Project {

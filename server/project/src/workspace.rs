@@ -36,6 +36,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         scope: options.scope,
         run_build: options.run_build,
         in_editor: options.in_editor,
+        cancel: options.cancel.clone(),
         build_files: vec![root.join(settings::FILE_NAME)],
         ..Survey::default()
     };

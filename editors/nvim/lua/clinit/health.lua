@@ -45,6 +45,9 @@ local function check_clients()
     local report = status.state == 'error' and vim.health.error or vim.health.ok
     local detail = status.message and status.message ~= '' and (' (%s)'):format(status.message) or ''
     report(('server for %s: %s%s'):format(client.root_dir or 'files outside a project', status.state, detail))
+    for _, gap in ipairs(status.incomplete or {}) do
+      vim.health.warn('not checked: ' .. gap)
+    end
   end
   local compiler = require('clinit.settings').compiler()
   if compiler then

@@ -1,7 +1,7 @@
 -- Talking to the language server.
 local M = {}
 
----@type table<integer, {state: string, message: string?}>
+---@type table<integer, {state: string, message: string?, incomplete: string[]?}>
 M.statuses = {}
 
 ---@param message string
@@ -23,6 +23,19 @@ function M.set_status(client_id, status)
     M.warn(status.message or 'the server reports an error')
   end
   M.statuses[client_id] = status
+  vim.cmd('redrawstatus!')
+end
+
+--- For a status line: `clinit: ready`, `indexing`, `incomplete` or `error`; empty without a server.
+---@param bufnr integer? the current buffer by default
+---@return string
+function M.status(bufnr)
+  local client = vim.lsp.get_clients({ name = 'clinit', bufnr = bufnr or 0 })[1]
+  local status = client and M.statuses[client.id]
+  if not status then
+    return ''
+  end
+  return 'clinit: ' .. (status.incomplete and 'incomplete' or status.state)
 end
 
 --- The configured executable, or nil where `cmd` is a function.

@@ -160,7 +160,7 @@ impl<'w> Machine<'w> {
         let mut machine = Machine {
             world,
             mode,
-            cancel: None,
+            cancel: world.cancel_flag(),
             classes: Default::default(),
             loaders: loading::Loaders::declared_in(world),
             identity: Default::default(),

@@ -1,5 +1,6 @@
-//! The class files that have been read. They outlive snapshots, until an archive or class folder changes.
+//! The class files that have been read. They outlive snapshots, until their archive or class folder changes.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use analysis::Malformed;
@@ -37,6 +38,18 @@ impl<K: Eq + std::hash::Hash, V> Arena<K, V> {
     }
 }
 
+impl<K: Eq + std::hash::Hash + Clone, V: Clone> Arena<K, V> {
+    /// A copy with the keys that pass a test.
+    fn filtered(&self, keeps: impl Fn(&K) -> bool) -> Self {
+        let copy = Self::default();
+        for entry in self.indexes.iter().filter(|entry| keeps(entry.key())) {
+            copy.get(entry.key().clone(), || self.values.get((*entry.value())?).cloned());
+        }
+        copy
+    }
+}
+
+#[derive(Clone)]
 struct ClassFile {
     bytes: Arc<[u8]>,
     class: Result<Arc<Class>, Malformed>,
@@ -50,11 +63,37 @@ pub(super) struct Binaries {
     packages: Arena<Name, FxHashSet<Box<str>>>,
     /// The class folders that something has looked in.
     pub folders: DashSet<Name>,
+    /// The other files and folders that something has asked for, whether or not they exist.
+    pub looked_at: DashSet<Name>,
     /// Why some archives or files could not be read.
     pub problems: DashSet<String>,
 }
 
 impl Binaries {
+    /// The archives and class folders that something has been read from.
+    pub fn roots(&self) -> FxHashSet<Name> {
+        let archives = self.packages.indexes.iter().map(|entry| *entry.key());
+        let listed = self.listings.indexes.iter().filter_map(|entry| entry.key().path());
+        archives.chain(listed).chain(self.folders.iter().map(|folder| *folder)).collect()
+    }
+
+    /// A copy with the JDK's class files, and with those of the archives and folders that pass a test.
+    pub fn filtered(&self, keeps: impl Fn(Name) -> bool) -> Binaries {
+        // A failure is remembered as a miss. Its cause is told again only if the read is tried again.
+        if !self.problems.is_empty() {
+            return Binaries::default();
+        }
+        let keeps_root = |root: &Root| root.path().is_none_or(&keeps);
+        Binaries {
+            files: self.files.filtered(|(root, _)| keeps_root(root)),
+            listings: self.listings.filtered(keeps_root),
+            modules: self.modules.filtered(|_| true),
+            packages: self.packages.filtered(|&archive| keeps(archive)),
+            folders: self.folders.iter().map(|folder| *folder).filter(|&folder| keeps(folder)).collect(),
+            ..Binaries::default()
+        }
+    }
+
     pub fn class(&self, project: &Project, root: Root, name: Name) -> Option<&Result<Arc<Class>, Malformed>> {
         self.file(project, root, name).map(|file| &file.class)
     }
@@ -109,6 +148,9 @@ impl Binaries {
             && !self.folders.contains(&folder)
         {
             self.folders.insert(folder);
+        }
+        if let Root::Sources(folder) = root {
+            self.looked_at.insert(project::path_name(&Path::new(folder.as_str()).join(entry)));
         }
         self.or_note(project.storage.read(root, entry))
     }

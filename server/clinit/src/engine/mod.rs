@@ -4,6 +4,8 @@
 //! classes and runs that a change leaves untouched pass from one snapshot to the next; the rest is worked out on demand.
 
 mod binaries;
+mod build_files;
+mod changes;
 mod check;
 mod edited;
 mod inputs;
@@ -21,6 +23,8 @@ mod view;
 mod workspace;
 mod world;
 
+pub use build_files::BuildFiles;
+pub use changes::Reload;
 pub use check::{Report, Summary};
 pub use edited::Start;
 pub use limits::Coverage;
@@ -28,4 +32,4 @@ pub use selection::ClassInModule;
 pub use snapshot::{Location, Snapshot};
 pub use threads::{answer, in_background, lower_background_priority, start_threads};
 pub use view::{View, methods_mentioning};
-pub use workspace::Workspace;
+pub use workspace::{LoadedProject, Workspace};

@@ -50,7 +50,7 @@ impl Program {
     }
 
     pub fn world(&self, unit: usize) -> UnitWorld<'_> {
-        UnitWorld { program: self, index: unit, unit: &self.inputs.project.units[unit] }
+        UnitWorld { program: self, index: unit, unit: &self.inputs.project.units[unit], cancel: None }
     }
 
     pub fn binder(&self, root: Root, file: &Arc<SourceFile>) -> &Arc<Binder> {

@@ -68,6 +68,12 @@ impl Snapshot {
         &self.inputs.project
     }
 
+    /// The source roots, and the files in them.
+    pub fn source_paths(&self) -> impl Iterator<Item = &Path> {
+        let paths = self.inputs.trees.iter().flat_map(|(root, tree)| tree.files.keys().chain([root]));
+        paths.map(|path| Path::new(path.as_str()))
+    }
+
     /// The source files that are no longer on disk as this snapshot has them. It walks the folders.
     pub fn stale_files(&self) -> Vec<PathBuf> {
         self.inputs.trees.iter().flat_map(|(&root, tree)| tree.stale_files(root)).collect()

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use analysis::views::{self, LoaderView, Observation, Order, Which};
 use analysis::{Action, Entry, World, check};
@@ -38,6 +39,16 @@ pub struct View<'s> {
 impl<'s> View<'s> {
     pub fn unit(&self) -> &'s project::Unit {
         self.world.unit
+    }
+
+    /// Once the flag is set, runs end early. What they give then is not kept.
+    pub fn cancelled_by(mut self, cancel: &'s AtomicBool) -> View<'s> {
+        self.world.cancel = Some(cancel);
+        self
+    }
+
+    fn is_cancelled(&self) -> bool {
+        self.world.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
     }
 
     fn is_exact(&self) -> bool {
@@ -153,7 +164,9 @@ impl<'s> View<'s> {
             return known.clone();
         }
         let order = answer(|| views::order(&self.world, self.find(class)?.1, class, run_main).map(Arc::new));
-        orders.insert(key, order.clone());
+        if !self.is_cancelled() {
+            orders.insert(key, order.clone());
+        }
         order
     }
 
@@ -200,7 +213,9 @@ impl<'s> View<'s> {
             return known.clone();
         }
         let observations = Arc::new(answer(|| self.observe(path, key.1.clone()).unwrap_or_default()));
-        cache.insert(key, Arc::clone(&observations));
+        if !self.is_cancelled() {
+            cache.insert(key, Arc::clone(&observations));
+        }
         observations
     }
 

@@ -1,26 +1,29 @@
 //! The files and settings as they are now.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use model::Name;
 use model::loader::Root;
 use project::{Error, Options, Project};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::build_files::{BuildFiles, jdk_image};
+use super::changes::{self, Reload};
 use super::inputs::Inputs;
 use super::snapshot::Snapshot;
 use super::sources::{Slot, Tree, path_name};
 use super::threads;
 
-/// The files that can change a project's layout or what its code loads, wherever they lie.
-const PROGRAM_EXTENSIONS: [&str; 10] =
-    ["java", "jar", "war", "ear", "zip", "toml", "xml", "gradle", "kts", "properties"];
-
-/// Changes are cheap; the work happens in a [`Snapshot`].
+/// Changes are cheap; the work happens in a [`Snapshot`], and in [`LoadedProject::load`].
 pub struct Workspace {
     options: Options,
     inputs: Inputs,
+    build_files: BuildFiles,
+    /// Folders with files that belong to no root. The project has been loaded again for each, which once is enough.
+    stray_folders: FxHashSet<PathBuf>,
     documents: FxHashMap<Name, Arc<str>>,
     latest: Option<Arc<Snapshot>>,
     /// The source files with a new version since `latest`.
@@ -29,14 +32,80 @@ pub struct Workspace {
     reshaped: bool,
 }
 
+/// The settings and class paths, as the build files gave them at one moment.
+pub struct LoadedProject {
+    project: Arc<Project>,
+    build_files: BuildFiles,
+}
+
+impl LoadedProject {
+    /// This can take minutes if [`Options::run_build`] is set.
+    pub fn load(options: &Options) -> Result<LoadedProject, Error> {
+        let started = SystemTime::now();
+        let project = project::load(options)?;
+        check_rule_names(&project)?;
+        Ok(LoadedProject { build_files: BuildFiles::of(&project, started), project: Arc::new(project) })
+    }
+}
+
 impl Workspace {
     /// Reads settings and build files, but no source yet.
     pub fn open(options: Options) -> Result<Workspace, Error> {
-        let inputs = Inputs { project: load(&options)?, trees: Default::default(), binaries: Default::default() };
-        let (documents, edited) = Default::default();
-        let mut workspace = Workspace { options, inputs, documents, latest: None, edited, reshaped: true };
+        let LoadedProject { project, build_files } = LoadedProject::load(&options)?;
+        let mut workspace = Workspace {
+            options,
+            inputs: Inputs { project, trees: FxHashMap::default(), binaries: Arc::default() },
+            build_files,
+            stray_folders: FxHashSet::default(),
+            documents: FxHashMap::default(),
+            latest: None,
+            edited: FxHashSet::default(),
+            reshaped: true,
+        };
         workspace.scan();
         Ok(workspace)
+    }
+
+    /// Goes on with a project that was loaded again. The sources and class files that it still has are not read again.
+    pub fn set_project(&mut self, loaded: LoadedProject) {
+        let LoadedProject { project, mut build_files } = loaded;
+        let old = std::mem::replace(&mut self.inputs.project, project.clone());
+        let has_same_jvm = jdk_image(&old) == jdk_image(&project)
+            && jdk_image(&old).is_none_or(|image| build_files.agree_on(&self.build_files, &image))
+            && old.java == project.java
+            && old.settings.jvm_options == project.settings.jvm_options;
+        self.inputs.binaries = if has_same_jvm {
+            // A root that leaves the class path is watched no longer, so what is known of it could go stale.
+            let roots: FxHashSet<_> = changes::roots_of(&project).iter().filter_map(|root| root.path()).collect();
+            Arc::new(self.inputs.binaries.filtered(|root| roots.contains(&root)))
+        } else {
+            Arc::default()
+        };
+        // A JDK that is being overwritten is no JDK for a moment, and must be found again when it is whole.
+        if let Some(image) = jdk_image(&old) {
+            build_files.keep(image);
+        }
+        self.build_files = build_files;
+        self.reshaped = true;
+        self.scan();
+        let trees = &self.inputs.trees;
+        self.stray_folders
+            .retain(|folder| folder.is_dir() && !trees.keys().any(|root| folder.starts_with(root.as_str())));
+    }
+
+    pub fn project(&self) -> &Project {
+        &self.inputs.project
+    }
+
+    pub fn build_files(&self) -> &BuildFiles {
+        &self.build_files
+    }
+
+    /// Every folder and file that the project reads, and those whose creation it waits for.
+    pub fn paths_read(&self) -> Vec<PathBuf> {
+        let roots = changes::roots_of(self.project());
+        let roots = roots.iter().filter_map(|root| root.path()).map(|root| changes::on_disk(root).to_owned());
+        roots.chain(self.build_files.paths().cloned()).collect()
     }
 
     /// Sets an open document's text, or with `None` goes back to the file on disk.
@@ -54,41 +123,38 @@ impl Workspace {
         }
     }
 
-    /// Takes note of files or folders that were created, changed or deleted. On an error, the old settings stay.
-    pub fn files_changed(&mut self, paths: &[PathBuf]) -> Result<(), Error> {
-        let (mut rescans, mut reloads) = (false, false);
-        let paths: Vec<_> = paths.iter().filter(|path| self.may_matter(path)).collect();
-        for path in paths {
-            let name = path_name(path);
-            let is_java = path.extension().is_some_and(|extension| extension == "java");
-            let changes_layout = path
-                .extension()
-                .is_none_or(|extension| ["jar", "war", "ear", "zip"].iter().any(|each| extension == *each));
-            reloads |=
-                changes_layout || path.ends_with("module-info.java") || self.inputs.project.build_files.contains(path);
-            if !is_java {
-                self.inputs.project.storage.forget(path);
-                self.inputs.binaries = Default::default();
-                self.reshaped = true;
-                // The files in a folder that was replaced get no events of their own.
-                let inside = self
-                    .inputs
-                    .trees
-                    .values()
-                    .flat_map(|tree| tree.files.keys())
-                    .filter(|file| Path::new(file.as_str()).starts_with(path));
-                inside.copied().collect::<Vec<_>>().into_iter().for_each(|file| self.renew(file));
-            } else if self.inputs.slot(name).is_none() || !path.is_file() {
-                rescans = true;
-            } else if !self.documents.contains_key(&name) {
-                self.renew(name);
+    /// Takes note of files or folders that were created, changed or deleted, and drops what they make stale.
+    /// If the project must be loaded again, that is left to the caller.
+    pub fn files_changed(&mut self, paths: &[PathBuf]) -> Reload {
+        let effects = changes::classify(&self.inputs, paths);
+        if !effects.stale_roots.is_empty() {
+            self.inputs.binaries = Arc::new(self.inputs.binaries.filtered(|root| !effects.stale_roots.contains(&root)));
+        }
+        self.reshaped |= effects.rechecks || !effects.stale_roots.is_empty();
+        for file in effects.edited_sources {
+            if !self.documents.contains_key(&file) {
+                self.renew(file);
             }
         }
-        let loaded = if reloads { load(&self.options).map(|project| self.inputs.project = project) } else { Ok(()) };
-        if rescans || reloads {
+        if effects.rescans {
             self.scan();
         }
-        loaded
+
+        let mut reload = effects.reload;
+        for folder in effects.stray_folders {
+            if self.stray_folders.insert(folder) {
+                reload = reload.max(Reload::Layout);
+            }
+        }
+        let image = jdk_image(self.project());
+        for file in paths.iter().flat_map(|path| self.build_files.take_changes(path)) {
+            if image.as_ref() == Some(&file) {
+                self.inputs.binaries = Arc::default();
+            }
+            let is_fetched = changes::is_archive(&file) || file.extension().is_some_and(|extension| extension == "pom");
+            reload = reload.max(if is_fetched { Reload::Layout } else { Reload::BuildFile });
+        }
+        reload
     }
 
     /// The same snapshot until something changes.
@@ -99,41 +165,20 @@ impl Workspace {
         {
             return latest.clone();
         }
-        let only_bodies =
-            |latest: &Snapshot| !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
         let snapshot = Arc::new(match &self.latest {
             Some(latest) => {
-                latest.next(self.inputs.clone(), &self.options, only_bodies(latest).then_some(&self.edited))
+                let only_bodies =
+                    !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
+                latest.next(self.inputs.clone(), &self.options, only_bodies.then_some(&self.edited))
             }
             None => Snapshot::new(self.inputs.clone(), &self.options),
         });
-        (self.edited, self.reshaped) = Default::default();
+        self.edited.clear();
+        self.reshaped = false;
         // Freeing a whole workspace's classes takes longer than answering an edit.
         let previous = self.latest.replace(snapshot.clone());
         threads::discard(previous);
         snapshot
-    }
-
-    /// Logs, notes and an editor's swap files change all the time, and must not cost a new check each.
-    fn may_matter(&self, path: &Path) -> bool {
-        let project = &self.inputs.project;
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let roots = project.units.iter().flat_map(|unit| &unit.loaders).flat_map(|loader| &loader.path);
-        let mut folders = roots.filter(|root| matches!(root, Root::Folder(_))).filter_map(|root| root.path());
-        let mut sources = self.inputs.trees.values().flat_map(|tree| tree.files.keys());
-        // A Java server's build writes class files that nothing here reads.
-        if name.ends_with(".class") {
-            let looked_in = self.inputs.binaries.folders.iter().map(|folder| *folder);
-            return folders.chain(looked_in).any(|folder| path.starts_with(folder.as_str()));
-        }
-        name.rsplit_once('.').is_some_and(|(_, extension)| PROGRAM_EXTENSIONS.contains(&extension))
-            || name == ".gitignore"
-            || path.is_dir()
-            || project.build_files.iter().any(|file| file.starts_with(path))
-            || folders.any(|folder| path.starts_with(folder.as_str()))
-            // It may have been a folder. Vim tries a name of digits before each save.
-            || !path.exists() && !name.contains('.') && name.parse::<u32>().is_err()
-            || !path.exists() && sources.any(|file| Path::new(file.as_str()).starts_with(path))
     }
 
     fn has_same_interface(&self, latest: &Snapshot, path: Name) -> bool {
@@ -161,39 +206,50 @@ impl Workspace {
 
     /// Finds which source files there are, and keeps those that are already parsed.
     fn scan(&mut self) {
-        let old = std::mem::take(&mut self.inputs.trees);
-        let units = &self.inputs.project.units;
-        let own = units.iter().flat_map(|unit| unit.own.iter().map(move |root| (unit, root)));
-        let used = units.iter().flat_map(|unit| unit.compile_path.iter().map(move |root| (unit, root)));
+        let old_trees = std::mem::take(&mut self.inputs.trees);
+        let project = self.inputs.project.clone();
+        // The unit that owns a root goes first, since its charset is the one that counts.
+        let own = project.units.iter().flat_map(|unit| unit.own.iter().map(move |root| (unit, root)));
+        let used = project.units.iter().flat_map(|unit| unit.compile_path.iter().map(move |root| (unit, root)));
         for (unit, &root) in own.chain(used) {
             let Root::Sources(root) = root else { continue };
-            self.inputs.trees.entry(root).or_insert_with(|| {
-                let old = old.get(&root).filter(|tree| tree.encoding == unit.encoding);
-                let on_disk = project::source_files(root).into_iter().map(|path| path_name(&path));
-                let open =
-                    self.documents.keys().copied().filter(|path| Path::new(path.as_str()).starts_with(root.as_str()));
-                let slot = |path| {
-                    let kept = old.and_then(|tree| tree.files.get(&path)).cloned();
-                    kept.unwrap_or_else(|| Slot::new(path, self.documents.get(&path).cloned(), unit.encoding))
-                };
-                Arc::new(Tree::new(on_disk.chain(open).map(slot), unit.encoding))
+            if self.inputs.trees.contains_key(&root) {
+                continue;
+            }
+            let files = self.source_files(root);
+            let old = old_trees.get(&root).filter(|tree| tree.encoding == unit.encoding);
+            if let Some(unchanged) = old.filter(|tree| tree.files.keys().eq(&files)) {
+                self.inputs.trees.insert(root, unchanged.clone());
+                continue;
+            }
+            let slots = files.into_iter().map(|path| match old.and_then(|tree| tree.files.get(&path)) {
+                Some(slot) => slot.clone(),
+                None => Slot::new(path, self.documents.get(&path).cloned(), unit.encoding),
             });
+            let tree = Arc::new(Tree::new(slots, unit.encoding));
+            self.inputs.trees.insert(root, tree);
+            self.reshaped = true;
         }
-        self.reshaped = true;
+    }
+
+    /// Those on disk, and the open documents that have not been saved yet.
+    fn source_files(&self, root: Name) -> BTreeSet<Name> {
+        let on_disk = project::source_files(root).into_iter().map(|path| path_name(&path));
+        let open = self.documents.keys().copied().filter(|path| Path::new(path.as_str()).starts_with(root.as_str()));
+        on_disk.chain(open).collect()
     }
 }
 
-fn load(options: &Options) -> Result<Arc<Project>, Error> {
-    let project = project::load(options)?;
-    let is_unknown = |name: &String| !analysis::RULES.iter().any(|rule| rule.name == name);
-    if let Some((name, line)) = project.settings.rule_lines.iter().find(|(name, _)| is_unknown(name)) {
-        let rules: Vec<_> = analysis::RULES.iter().map(|rule| rule.name).collect();
-        return Err(Error::new(format!(
-            "{}:{}: there is no rule `{name}`; the rules are {}",
-            line.path,
-            line.line,
-            rules.join(", ")
-        )));
+fn check_rule_names(project: &Project) -> Result<(), Error> {
+    let rules: Vec<_> = analysis::RULES.iter().map(|rule| rule.name).collect();
+    for (name, line) in &project.settings.rule_lines {
+        if !rules.contains(&name.as_str()) {
+            let rules = rules.join(", ");
+            return Err(Error::new(format!(
+                "{}:{}: there is no rule `{name}`; the rules are {rules}",
+                line.path, line.line
+            )));
+        }
     }
-    Ok(Arc::new(project))
+    Ok(())
 }

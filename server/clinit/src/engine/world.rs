@@ -1,6 +1,7 @@
 //! One unit of a program, as the analysis reads it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use analysis::{FileKind, Malformed, Resource, World};
 use model::loader::{Loader, LoaderIndex, Root};
@@ -15,6 +16,7 @@ pub(super) struct UnitWorld<'p> {
     pub program: &'p Program,
     pub index: usize,
     pub unit: &'p Unit,
+    pub cancel: Option<&'p AtomicBool>,
 }
 
 impl<'p> UnitWorld<'p> {
@@ -41,6 +43,7 @@ impl<'p> UnitWorld<'p> {
                 other => normal.push(other),
             }
         }
+        self.program.inputs.binaries.looked_at.insert(path_name(&normal));
         (normal.starts_with(root) || on_path()).then_some(normal)
     }
 }
@@ -48,6 +51,10 @@ impl<'p> UnitWorld<'p> {
 impl World for UnitWorld<'_> {
     fn loaders(&self) -> &[Loader] {
         &self.unit.loaders
+    }
+
+    fn cancel_flag(&self) -> Option<&AtomicBool> {
+        self.cancel
     }
 
     fn java(&self) -> u16 {

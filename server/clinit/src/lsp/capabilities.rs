@@ -1,6 +1,6 @@
 //! What the server offers, and what the client can do.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use tower_lsp_server::ls_types::*;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -9,6 +9,7 @@ pub struct Abilities {
     /// Neovim cannot follow a link in a hover, and wraps lines as if the hidden address were shown.
     pub hover_links: bool,
     pub rule_links: bool,
+    pub action_literals: bool,
     pub versioned_edits: bool,
     pub progress: bool,
     pub refreshes_hints: bool,
@@ -17,15 +18,28 @@ pub struct Abilities {
     pub gives_settings: bool,
 }
 
+/// Makes the parameters of `initialize` fit the LSP crate's types, which refuse any value that is newer than they are.
+/// The capabilities move, as plain JSON, to the one member that takes anything, where [`Abilities::of`] reads them.
+pub fn loosen(params: &mut Value) {
+    if let Some(params) = params.as_object_mut() {
+        params.remove("trace");
+        let capabilities = params.remove("capabilities");
+        params.insert("capabilities".to_owned(), json!({ "experimental": capabilities }));
+    }
+}
+
 impl Abilities {
     pub fn of(client: &ClientCapabilities, info: Option<&ClientInfo>) -> Abilities {
-        let client = serde_json::to_value(client).unwrap_or_default();
+        let client = client.experimental.as_ref().unwrap_or(&Value::Null);
         let has = |path| client.pointer(path) == Some(&Value::Bool(true));
         let formats = client.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
         Abilities {
             markdown: formats.is_some_and(|formats| formats.iter().any(|format| format == "markdown")),
             hover_links: info.is_none_or(|info| info.name != "Neovim"),
             rule_links: has("/textDocument/publishDiagnostics/codeDescriptionSupport"),
+            action_literals: client
+                .pointer("/textDocument/codeAction/codeActionLiteralSupport")
+                .is_some_and(Value::is_object),
             versioned_edits: has("/workspace/workspaceEdit/documentChanges"),
             progress: has("/window/workDoneProgress"),
             refreshes_hints: has("/workspace/inlayHint/refreshSupport"),

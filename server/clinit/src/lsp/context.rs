@@ -3,6 +3,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex};
 
 use analysis::{Finding, Place};
@@ -44,6 +45,8 @@ pub struct Context {
     pub checked: Option<Checked>,
     /// The file that a request is about.
     pub path: Option<PathBuf>,
+    /// Set when the client has cancelled the request. What is worked out after that is incomplete, and never sent.
+    pub cancel: Arc<AtomicBool>,
     closed: RefCell<FxHashMap<Name, Option<Document>>>,
 }
 
@@ -54,16 +57,17 @@ impl Context {
         checked: Option<Checked>,
         path: Option<PathBuf>,
     ) -> Context {
-        Context { snapshot, shared, checked, path, closed: RefCell::default() }
+        Context { snapshot, shared, checked, path, cancel: Arc::default(), closed: RefCell::default() }
     }
 
     pub fn view(&self) -> View<'_> {
-        self.snapshot.view(self.path.as_deref())
+        self.snapshot.view(self.path.as_deref()).cancelled_by(&self.cancel)
     }
 
     /// The request's file, if that is Java source.
     pub fn file(&self) -> Option<(File<'_>, Document)> {
-        let file = File::open(&self.snapshot, self.path.as_deref()?)?;
+        let mut file = File::open(&self.snapshot, self.path.as_deref()?)?;
+        file.view = file.view.cancelled_by(&self.cancel);
         let document = self.source(Name::new(file.path().to_str()?))?;
         Some((file, document))
     }

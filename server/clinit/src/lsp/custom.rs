@@ -8,6 +8,7 @@ use tower_lsp_server::jsonrpc::{Error, Result};
 use tower_lsp_server::ls_types::{Position, TextDocumentIdentifier, Uri};
 
 use super::context::Context;
+use crate::engine::View;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,18 +29,27 @@ impl ClassParams {
         self.text_document.as_ref().map(|document| document.uri.clone())
     }
 
-    /// A name that the class path lacks is taken as it is: another loader may have the class.
-    fn class(&self, context: &Context) -> Option<Name> {
-        if let Some(spelled) = &self.class {
-            return Some(context.view().class_named(spelled).unwrap_or_else(|_| Name::from_binary(spelled)));
+    /// The class, with the class path to ask: the document's if that has it, else that of a module that does.
+    /// A name that none has is taken as it is, since a loader that code makes may have the class.
+    fn class<'c>(&self, context: &'c Context) -> Option<(View<'c>, Name)> {
+        let view = context.view();
+        let Some(spelled) = &self.class else {
+            let (file, document) = context.file()?;
+            return Some((view, file.class_for(self.position.map(|position| document.offset(position)))?));
+        };
+        if let Ok(class) = view.class_named(spelled) {
+            return Some((view, class));
         }
-        let (file, document) = context.file()?;
-        file.class_for(self.position.map(|position| document.offset(position)))
+        Some(match context.snapshot.modules_with(spelled).into_iter().next() {
+            Some(found) => (found.view.cancelled_by(&context.cancel), found.class),
+            None => (view, Name::from_binary(spelled)),
+        })
     }
 }
 
 pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
-    let order = context.view().order(params.class(context)?, true)?;
+    let (view, class) = params.class(context)?;
+    let order = view.order(class, true)?;
     let steps = order.steps.iter().map(|step| {
         let mut fields = crate::render::json::order_step(step);
         fields["location"] = json!(context.location(step.declared_at));
@@ -62,8 +72,8 @@ pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
 }
 
 pub fn which(context: &Context, params: &ClassParams) -> Option<Result<Value>> {
-    let class = params.class(context)?;
-    let which = context.view().which(class, params.loader.as_deref()).map_err(Error::invalid_params);
+    let (view, class) = params.class(context)?;
+    let which = view.which(class, params.loader.as_deref()).map_err(Error::invalid_params);
     Some(which.map(|which| {
         let place = which.found.as_ref().and_then(|found| found.declared_at);
         json!({

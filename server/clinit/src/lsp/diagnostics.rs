@@ -68,15 +68,17 @@ pub fn convert(context: &Context, finding: &Finding) -> Option<(PathBuf, Diagnos
 /// The diagnostics of one workspace. Between an edit and the next whole check, the open files have fresh ones
 /// from the quick check, and what only a whole check finds stays, so that nothing flickers.
 #[derive(Default)]
-pub struct Board {
+pub struct FolderDiagnostics {
     quick: ByFile,
     /// What the last whole check found beyond the quick check of the same snapshot.
     lasting: ByFile,
 }
 
-impl Board {
+impl FolderDiagnostics {
     pub fn set_forward_references(&mut self, path: &Path, found: Vec<Diagnostic>) {
-        self.lasting.get_mut(path).into_iter().for_each(|lasting| lasting.retain(|old| !is_forward_reference(old)));
+        if let Some(lasting) = self.lasting.get_mut(path) {
+            lasting.retain(|old| !is_forward_reference(old));
+        }
         let quick = self.quick.entry(path.to_owned()).or_default();
         quick.retain(|old| !is_forward_reference(old));
         quick.extend(found);
@@ -84,7 +86,9 @@ impl Board {
 
     pub fn set_quick(&mut self, quick: ByFile) {
         let left: Vec<_> = self.quick.keys().filter(|path| !quick.contains_key(*path)).cloned().collect();
-        left.iter().for_each(|path| self.close(path));
+        for path in &left {
+            self.close(path);
+        }
         self.quick = quick;
     }
 

@@ -81,9 +81,10 @@ impl Shift {
     pub fn apply(&self, range: Range) -> Option<Range> {
         let moved = |at: Position| {
             let line = at.line - self.old.end.line + self.new_end.line;
-            match at.line == self.old.end.line {
-                true => Position::new(line, at.character - self.old.end.character + self.new_end.character),
-                false => Position::new(line, at.character),
+            if at.line == self.old.end.line {
+                Position::new(line, at.character - self.old.end.character + self.new_end.character)
+            } else {
+                Position::new(line, at.character)
             }
         };
         if range.end <= self.old.start {

@@ -25,9 +25,18 @@ pub enum State {
 }
 
 #[derive(Serialize, Deserialize)]
-struct Status {
-    state: State,
-    message: String,
+pub struct Status {
+    pub state: State,
+    pub message: String,
+    /// A sentence for each thing that could not be checked.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub incomplete: Vec<String>,
+}
+
+impl Status {
+    pub fn of(state: State, message: &str) -> Status {
+        Status { state, message: message.to_owned(), incomplete: Vec::new() }
+    }
 }
 
 impl Notification for Status {
@@ -55,8 +64,16 @@ pub struct Editor {
 
 impl Editor {
     pub fn new(client: Client, runtime: Handle, events: Sender<Event>) -> Editor {
-        let (published, told) = Default::default();
-        Editor { client, runtime, events, published, told, state: None, bar: None, bars: 0 }
+        Editor {
+            client,
+            runtime,
+            events,
+            published: BTreeMap::new(),
+            told: FxHashSet::default(),
+            state: None,
+            bar: None,
+            bars: 0,
+        }
     }
 
     pub fn published_files(&self) -> impl Iterator<Item = &PathBuf> {
@@ -76,10 +93,11 @@ impl Editor {
         if !anyway && self.published(path) == diagnostics {
             return;
         }
-        match diagnostics.is_empty() {
-            true => self.published.remove(path),
-            false => self.published.insert(path.to_owned(), diagnostics.clone()),
-        };
+        if diagnostics.is_empty() {
+            self.published.remove(path);
+        } else {
+            self.published.insert(path.to_owned(), diagnostics.clone());
+        }
         let open = shared.documents.get(path);
         if let Some(uri) = open.map(|document| document.uri.clone()).or_else(|| uri::from_path(path)) {
             let version = open.and_then(|document| document.version);
@@ -88,9 +106,11 @@ impl Editor {
     }
 
     /// `indexing` is said once; the others end a check, and are said each time.
-    pub fn status(&mut self, state: State, message: String) {
-        if self.state.replace(state) != Some(State::Indexing) || state != State::Indexing {
-            self.runtime.block_on(self.client.send_notification::<Status>(Status { state, message }));
+    pub fn status(&mut self, status: Status) {
+        let repeats_indexing = self.state == Some(State::Indexing) && status.state == State::Indexing;
+        self.state = Some(status.state);
+        if !repeats_indexing {
+            self.runtime.block_on(self.client.send_notification::<Status>(status));
         }
     }
 
@@ -114,7 +134,8 @@ impl Editor {
     pub fn report_progress(&mut self, percentage: u32) {
         match self.bar {
             None => {
-                (self.bar, self.bars) = (Some(Bar::Asked), self.bars + 1);
+                self.bar = Some(Bar::Asked);
+                self.bars += 1;
                 let (client, events, token, bar) = (self.client.clone(), self.events.clone(), self.token(), self.bars);
                 self.runtime.spawn(async move {
                     if client.create_work_done_progress(token).await.is_ok() {

@@ -4,9 +4,9 @@
 //! nothing has changed for a moment, the whole workspace is checked. A change cancels whichever is running.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use analysis::Finding;
@@ -15,10 +15,11 @@ use tokio::runtime::Handle;
 
 use super::contained;
 use super::context::{Checked, Context, Shared};
-use super::diagnostics::{self, Board, ByFile};
+use super::diagnostics::{self, ByFile, FolderDiagnostics};
+use super::loading::{Loaded, Loading, Ticket};
 use super::session::Event;
-use super::watcher::{self, Watcher};
-use crate::engine::{Report, Snapshot, Workspace};
+use super::watcher::{self, Plan, Watcher};
+use crate::engine::{Reload, Report, Snapshot, Workspace};
 
 /// Longer than the pause between two keys of someone who is typing.
 const QUIET_TIME: Duration = Duration::from_millis(200);
@@ -45,8 +46,12 @@ pub enum Outcome {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Phase {
+    /// Before the first load has ended.
+    Unloaded,
     Quick,
-    Quiet { until: Instant },
+    Quiet {
+        until: Instant,
+    },
     Whole,
     Done,
 }
@@ -54,62 +59,117 @@ enum Phase {
 pub struct Folder {
     pub root: PathBuf,
     pub is_lone_file: bool,
-    pub board: Board,
+    pub diagnostics: FolderDiagnostics,
     /// Why the folder could not be loaded, or why its settings are older than their file.
     pub error: Option<String>,
     /// Why the last whole check gave no result.
     pub failure: Option<String>,
+    /// What the last whole check could not cover.
+    pub incomplete: Vec<String>,
     pub file_count: usize,
+    options: project::Options,
+    workers: Workers,
     workspace: Option<Workspace>,
+    loading: Option<Loading>,
+    /// The disk has changed in a way that `loading` may have missed.
+    loads_again: bool,
+    /// What `loading` gives must be told of these, since it may have read the files before.
+    changes_while_loading: Vec<PathBuf>,
     /// The one that `round` is checking.
     snapshot: Option<Arc<Snapshot>>,
     /// The folders and files whose changes matter; none is inside another.
     reach: Vec<PathBuf>,
-    watcher: Arc<Mutex<Option<Watcher>>>,
+    watcher: Arc<Watcher>,
     checked: Option<Checked>,
     round: Round,
     phase: Phase,
 }
 
 impl Folder {
-    pub fn open(root: PathBuf, is_lone_file: bool, options: project::Options) -> Folder {
-        let mut folder = Folder {
+    /// Starts to load the folder.
+    pub fn open(root: PathBuf, is_lone_file: bool, options: project::Options, workers: &Workers) -> Folder {
+        Folder {
             reach: vec![root.clone()],
             root,
             is_lone_file,
-            board: Board::default(),
+            diagnostics: FolderDiagnostics::default(),
             error: None,
             failure: None,
+            incomplete: Vec::new(),
             file_count: 0,
+            loading: Some(Loading::of_workspace(&options, workers)),
+            options,
+            workers: workers.clone(),
             workspace: None,
+            loads_again: false,
+            changes_while_loading: Vec::new(),
             snapshot: None,
-            watcher: Arc::default(),
+            watcher: Arc::new(Watcher::new(workers.events.clone())),
             checked: None,
             round: Round::default(),
-            phase: Phase::Done,
-        };
-        folder.load(options);
-        folder
-    }
-
-    /// Starts afresh. The open documents have to be set again.
-    pub fn load(&mut self, options: project::Options) {
-        let loaded = contained(|| Workspace::open(options).map_err(|error| error.to_string())).flatten();
-        (self.error, self.snapshot, self.checked) = (loaded.as_ref().err().cloned(), None, None);
-        self.workspace = loaded.ok();
-        if let Some(workspace) = &mut self.workspace {
-            self.reach = reach(&self.root, workspace.snapshot().project());
-        } else {
-            self.board = Board::default();
+            phase: Phase::Unloaded,
         }
     }
 
-    pub fn is_loaded(&self) -> bool {
-        self.workspace.is_some()
+    pub fn set_options(&mut self, options: project::Options) {
+        self.options = options;
+        self.load();
+    }
+
+    /// Cancels the load that is under way, if any, and starts another.
+    fn load(&mut self) {
+        self.loads_again = false;
+        self.changes_while_loading.clear();
+        self.loading = Some(match self.workspace {
+            Some(_) => Loading::of_project(&self.options, &self.workers),
+            None => Loading::of_workspace(&self.options, &self.workers),
+        });
+    }
+
+    pub fn is_loading(&self) -> bool {
+        self.loading.is_some()
+    }
+
+    /// A request waits for a load that only reads files. While a build runs, the old class path answers.
+    pub fn holds_up_requests(&self) -> bool {
+        self.loading.as_ref().is_some_and(|loading| !loading.may_run_build)
+    }
+
+    pub fn is_unloaded(&self) -> bool {
+        self.phase == Phase::Unloaded
+    }
+
+    pub fn awaits(&self, ticket: &Ticket) -> bool {
+        self.loading.as_ref().is_some_and(|loading| loading.has(ticket))
+    }
+
+    /// The open documents have to be set again, and the checks restarted. After an error the old project stays.
+    pub fn finish_loading(&mut self, result: Result<Loaded, String>) {
+        self.loading = None;
+        self.error = result.as_ref().err().cloned();
+        match result {
+            Ok(Loaded::Workspace(workspace)) => {
+                self.loads_again |= self.options.run_build && workspace.project().needs_consent;
+                self.workspace = Some(*workspace);
+            }
+            Ok(Loaded::Project(project)) => {
+                self.workspace.as_mut().expect("a project is loaded only for a workspace").set_project(project);
+            }
+            Err(_) => {}
+        }
+        if let Some(workspace) = &self.workspace {
+            self.reach = outermost([workspace.paths_read(), vec![self.root.clone()]].concat());
+        }
+        let changes_while_loading = std::mem::take(&mut self.changes_while_loading);
+        self.files_changed(&changes_while_loading);
+        if self.loads_again {
+            self.load();
+        }
+        self.watch();
     }
 
     pub fn reaches(&self, path: &Path) -> bool {
-        self.reach.iter().any(|watched| watcher::concerns(watched, path))
+        self.reach.iter().any(|watched| watcher::affects(watched, path))
     }
 
     pub fn set_text(&mut self, path: &Path, text: Option<Arc<str>>) {
@@ -119,18 +179,34 @@ impl Folder {
     }
 
     pub fn files_changed(&mut self, paths: &[PathBuf]) {
-        let Some(workspace) = &mut self.workspace else { return };
-        let snapshot = workspace.snapshot();
-        // The settings may have failed over a folder or an archive that was missing, so they are read again.
-        let is_root = |path: &PathBuf| path.is_dir() || path.extension().is_some_and(|extension| extension == "jar");
-        let retries = self.error.is_some() && paths.iter().any(is_root);
-        let paths = &[paths, if retries { &snapshot.project().build_files[..] } else { &[] }].concat();
-        let is_build_file = |path: &PathBuf| snapshot.project().build_files.iter().any(|file| file.starts_with(path));
-        let outcome = contained(|| workspace.files_changed(paths).map_err(|error| error.to_string())).flatten();
-        if outcome.is_err() || paths.iter().any(is_build_file) {
-            self.error = outcome.err();
+        if paths.is_empty() {
+            return;
         }
-        self.reach = reach(&self.root, workspace.snapshot().project());
+        if self.is_loading() {
+            self.changes_while_loading.extend_from_slice(paths);
+        }
+        let Some(workspace) = &mut self.workspace else {
+            // Any change may be the cure for what made the first load fail.
+            if !self.is_loading() {
+                self.load();
+            }
+            return;
+        };
+        let mut reload = workspace.files_changed(paths);
+        // The settings may have failed over a folder that was missing.
+        if self.error.is_some() && paths.iter().any(|path| path.is_dir()) {
+            reload = reload.max(Reload::Layout);
+        }
+        match reload {
+            Reload::Needless => {}
+            Reload::Layout if self.loading.is_some() => self.loads_again = true,
+            Reload::Layout | Reload::BuildFile => self.load(),
+        }
+        let moves_targets =
+            |path: &PathBuf| path.is_symlink() || self.reach.iter().any(|watched| watched.starts_with(path));
+        if paths.iter().any(moves_targets) {
+            self.watch();
+        }
     }
 
     pub fn context(&mut self, shared: &Arc<Shared>, path: Option<PathBuf>) -> Option<Context> {
@@ -144,14 +220,13 @@ impl Folder {
     }
 
     /// Cancels the old round, and starts a new one with a quick check of `open` and the files near the edit.
-    pub fn restart(&mut self, shared: &Arc<Shared>, open: Vec<PathBuf>, workers: &Workers) {
+    pub fn restart(&mut self, shared: &Arc<Shared>, open: Vec<PathBuf>) {
         std::mem::take(&mut self.round).store(true, Ordering::Relaxed);
         self.checked = self.checked.take().map(|checked| Checked { is_current: false, ..checked });
         let context = self.context(shared, None);
-        let old = std::mem::replace(&mut self.snapshot, context.as_ref().map(|context| context.snapshot.clone()));
-        let is_first = old.is_none();
+        self.snapshot = context.as_ref().map(|context| context.snapshot.clone());
         self.phase = Phase::Quick;
-        self.spawn(workers, move |round, send| {
+        self.spawn(move |round, send| {
             let check = |context: Context| {
                 if open.is_empty() {
                     return Some(ByFile::new());
@@ -168,10 +243,6 @@ impl Folder {
             };
             contained(|| context.map_or(Some(ByFile::new()), check)).transpose().map(Outcome::Quick)
         });
-        if is_first {
-            let watch = self.watch(workers);
-            workers.runtime.spawn_blocking(watch);
-        }
     }
 
     pub fn deadline(&self) -> Option<Instant> {
@@ -179,15 +250,18 @@ impl Folder {
     }
 
     pub fn is_done(&self) -> bool {
-        self.phase == Phase::Done
+        self.phase == Phase::Done && !self.is_loading()
     }
 
-    pub fn check_whole(&mut self, shared: &Arc<Shared>, workers: &Workers) {
+    pub fn check_whole(&mut self, shared: &Arc<Shared>) {
         self.phase = Phase::Whole;
-        let (context, watch) = (self.context(shared, None), self.watch(workers));
-        self.spawn(workers, move |round, send| {
-            watch();
-            let (started, reported) = (Instant::now(), AtomicU32::new(0));
+        let context = self.context(shared, None);
+        let watcher = self.watcher.clone();
+        self.spawn(move |round, send| {
+            // Once the editor hears that the check is done, no change on disk may go unnoticed.
+            watcher.catch_up();
+            let started = Instant::now();
+            let reported = AtomicU32::new(0);
             let progress = |done: usize, total: usize| {
                 let percentage = (done * 100 / total.max(1)).clamp(1, 100) as u32;
                 if started.elapsed() > PROGRESS_DELAY && reported.fetch_max(percentage, Ordering::Relaxed) < percentage
@@ -209,64 +283,53 @@ impl Folder {
     }
 
     pub fn finish_quick(&mut self, files: ByFile) {
-        self.board.set_quick(files);
+        self.diagnostics.set_quick(files);
         self.phase = Phase::Quiet { until: Instant::now() + QUIET_TIME };
     }
 
-    /// Returns the report's notices. After a failure the quick check's diagnostics are all there is.
-    pub fn finish_whole(&mut self, result: Result<(Report, ByFile), String>) -> Vec<String> {
-        (self.phase, self.failure) = (Phase::Done, result.as_ref().err().cloned());
+    /// After a failure the quick check's diagnostics are all there is.
+    pub fn finish_whole(&mut self, result: Result<(Report, ByFile), String>) {
+        self.phase = Phase::Done;
+        self.failure = result.as_ref().err().cloned();
         let Ok((report, files)) = result else {
-            self.board.forget_whole();
-            return Vec::new();
+            self.diagnostics.forget_whole();
+            return;
         };
-        self.board.set_whole(files);
+        self.incomplete =
+            self.snapshot.as_ref().map(|snapshot| snapshot.coverage(&report).incomplete).unwrap_or_default();
+        self.diagnostics.set_whole(files);
         self.file_count = report.summary.files;
         self.checked = Some(Checked { findings: report.findings.into(), is_current: true, repairs: Arc::default() });
-        report.notices
     }
 
     pub fn awaits_quick_check(&self) -> bool {
-        self.phase == Phase::Quick
+        matches!(self.phase, Phase::Unloaded | Phase::Quick)
     }
 
     pub fn project(&self) -> Option<&Project> {
         self.snapshot.as_deref().map(Snapshot::project)
     }
 
-    fn spawn(
-        &self,
-        workers: &Workers,
-        check: impl FnOnce(&AtomicBool, &(dyn Fn(Outcome) + Sync)) -> Option<Outcome> + Send + 'static,
-    ) {
-        let (round, events) = (self.round.clone(), workers.events.clone());
-        workers.runtime.spawn_blocking(move || {
+    fn spawn(&self, check: impl FnOnce(&AtomicBool, &(dyn Fn(Outcome) + Sync)) -> Option<Outcome> + Send + 'static) {
+        let round = self.round.clone();
+        let events = self.workers.events.clone();
+        self.workers.runtime.spawn_blocking(move || {
             let send = |outcome| _ = events.send(Event::Checked(round.clone(), outcome));
-            if !round.load(Ordering::Relaxed) {
-                check(&round, &send).into_iter().for_each(send);
+            if !round.load(Ordering::Relaxed)
+                && let Some(outcome) = check(&round, &send)
+            {
+                send(outcome);
             }
         });
     }
 
-    /// Work that brings the watcher up to date. It walks the folders, so it is for a worker.
-    fn watch(&self, workers: &Workers) -> impl FnOnce() + Send + use<> {
-        let (watcher, reach, events) = (self.watcher.clone(), self.reach.clone(), workers.events.clone());
-        let snapshot = self.snapshot.clone();
-        move || {
-            let mut watcher = watcher.lock().unwrap_or_else(PoisonError::into_inner);
-            if watcher.as_ref().is_none_or(|watcher| !watcher.covers(&reach)) {
-                let started = Watcher::start(reach, events.clone());
-                if let Some(failure) = &started.failure {
-                    _ = events.send(Event::CannotWatch(failure.to_string()));
-                }
-                *watcher = Some(started);
-                // What changed before the watcher ran has no event.
-                let missed = snapshot.map(|snapshot| snapshot.stale_files()).unwrap_or_default();
-                if !missed.is_empty() {
-                    _ = events.send(Event::ChangedOnDisk(missed));
-                }
-            }
-        }
+    /// Brings the watcher up to date, on a worker.
+    fn watch(&mut self) {
+        let build_files = self.workspace.as_ref().map(|workspace| workspace.build_files().clone()).unwrap_or_default();
+        let snapshot = self.workspace.as_mut().map(Workspace::snapshot);
+        self.watcher.plan(Plan { reach: self.reach.clone(), snapshot, build_files });
+        let watcher = self.watcher.clone();
+        self.workers.runtime.spawn_blocking(move || watcher.catch_up());
     }
 }
 
@@ -276,12 +339,7 @@ impl Drop for Folder {
     }
 }
 
-/// The root, and what the project reads outside it.
-fn reach(root: &Path, project: &Project) -> Vec<PathBuf> {
-    let units = project.units.iter();
-    let roots = units.flat_map(|unit| unit.loaders.iter().flat_map(|loader| &loader.path).chain(&unit.compile_path));
-    let files = roots.filter_map(|root| root.path()?.as_str().split("!/").next()).map(PathBuf::from);
-    let mut paths: Vec<_> = files.chain(project.build_files.clone()).chain([root.to_owned()]).collect();
+fn outermost(mut paths: Vec<PathBuf>) -> Vec<PathBuf> {
     paths.sort();
     paths.dedup_by(|inner, outer| inner.starts_with(outer));
     paths

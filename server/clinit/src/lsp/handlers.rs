@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::Sender;
 
 use serde_json::Value;
@@ -14,12 +15,29 @@ use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 use super::context::Context;
 use super::custom::{self, ClassParams, RuleParams};
 use super::library::Library;
-use super::session::{self, Event};
+use super::session::{self, Event, Request};
 use super::transport::internal_error;
 use super::{capabilities, contained, requests, uri};
 
 pub struct Handlers {
     events: Sender<Event>,
+}
+
+/// When the client cancels a request, the LSP crate drops its future. This passes that on to the worker.
+#[derive(Default)]
+struct CancelOnDrop(Arc<AtomicBool>);
+
+impl Drop for CancelOnDrop {
+    fn drop(&mut self) {
+        self.0.store(true, Ordering::Relaxed);
+    }
+}
+
+/// A client may end without `shutdown`, and must leave no build running.
+impl Drop for Handlers {
+    fn drop(&mut self) {
+        self.tell(Event::Shutdown);
+    }
 }
 
 pub fn service(
@@ -55,13 +73,13 @@ impl Handlers {
             path => path.flatten(),
         };
         let (reply, replied) = oneshot::channel();
-        let job = move |context: &Context| {
-            // A cancelled request has dropped its end of the channel.
-            if !reply.is_closed() {
+        let work = move |context: &Context| {
+            if !context.cancel.load(Ordering::Relaxed) {
                 _ = reply.send(contained(|| answer(context)));
             }
         };
-        self.tell(Event::Request(path, Box::new(job)));
+        let cancel = CancelOnDrop::default();
+        self.tell(Event::Request(Request { path, cancel: cancel.0.clone(), work: Box::new(work) }));
         replied.await.unwrap_or_else(|_| Ok(T::default())).map_err(internal_error)
     }
 
@@ -86,7 +104,7 @@ impl Handlers {
 impl LanguageServer for Handlers {
     async fn initialize(&self, params: InitializeParams) -> Result<InitializeResult> {
         #[expect(deprecated, reason = "some clients send nothing newer")]
-        let root = params.root_uri.as_ref().and_then(uri::to_path).or(params.root_path.map(PathBuf::from));
+        let root = params.root_uri.as_ref().and_then(uri::to_path);
         let folders = params.workspace_folders.as_deref().filter(|folders| !folders.is_empty());
         self.tell(Event::Initialize {
             abilities: capabilities::Abilities::of(&params.capabilities, params.client_info.as_ref()),
@@ -151,7 +169,11 @@ impl LanguageServer for Handlers {
         if only.is_some_and(|kinds| !kinds.contains(&CodeActionKind::QUICKFIX)) {
             return Ok(None);
         }
-        self.ask(Some(text_document.uri), move |context| requests::code_actions(context, range)).await
+        self.ask(Some(text_document.uri), move |context| {
+            let actions = requests::code_actions(context, range)?;
+            Some(if context.shared.abilities.action_literals { actions } else { only_commands(actions) })
+        })
+        .await
     }
 
     async fn prepare_call_hierarchy(
@@ -179,6 +201,15 @@ impl LanguageServer for Handlers {
     }
 }
 
+/// A client that knows no code action literals takes commands only, and so no edits.
+fn only_commands(actions: CodeActionResponse) -> CodeActionResponse {
+    let command = |action| match action {
+        CodeActionOrCommand::CodeAction(action) => action.command,
+        CodeActionOrCommand::Command(command) => Some(command),
+    };
+    actions.into_iter().filter_map(command).map(CodeActionOrCommand::Command).collect()
+}
+
 fn paths(folders: &[WorkspaceFolder]) -> Vec<PathBuf> {
     folders.iter().filter_map(|folder| uri::to_path(&folder.uri)).collect()
 }
@@ -200,6 +231,32 @@ mod tests {
         let failed = handlers.ask(None, |_| -> bool { panic!("a broken rule") }).await;
         assert_eq!(failed.unwrap_err().message, "internal error: a broken rule");
         assert_eq!(handlers.ask(None, |_| true).await, Ok(true));
-        handlers.tell(Event::Shutdown);
+    }
+
+    #[tokio::test]
+    async fn a_cancelled_request_ends_its_run_and_leaves_no_partial_answer_behind() {
+        let folder = tempfile::tempdir().unwrap();
+        let source = "class A { static int a = B.get(); } class B { static int b = 1; static int get() { return b; } }";
+        std::fs::write(folder.path().join("A.java"), source).unwrap();
+        let (service, socket) = service(project::Options::default(), Arc::default(), Handle::current());
+        tokio::spawn(socket.for_each(|_| async {}));
+        let handlers = service.inner();
+        handlers.tell(Event::Folders { added: vec![folder.path().to_owned()], removed: Vec::new() });
+        let gives_up = |context: &Context| context.view().order(model::Name::new("A"), false).unwrap().gave_up;
+
+        let (started, has_started) = oneshot::channel();
+        let (resume, resumed) = std::sync::mpsc::channel();
+        let (outcome, has_outcome) = oneshot::channel();
+        let request = handlers.ask(None, move |context| {
+            started.send(()).unwrap();
+            resumed.recv().unwrap();
+            outcome.send(gives_up(context)).unwrap();
+        });
+        tokio::select! {
+            _ = request => panic!("the request ended before it was cancelled"),
+            _ = has_started => resume.send(()).unwrap(),
+        }
+        assert_eq!(has_outcome.await, Ok(true));
+        assert_eq!(handlers.ask(None, gives_up).await, Ok(false));
     }
 }

@@ -1,7 +1,8 @@
 //! The language server: the protocol only. What it shows comes from [`crate::ide`].
 //!
 //! `transport` reads messages and hands them to `handlers`, which queue them for the one thread of `session`.
-//! That thread owns all state. It runs checks and `requests` on workers, each against a snapshot.
+//! That thread owns all state. It runs checks and `requests` on workers, each against a snapshot, and leaves
+//! `loading` a project to them too.
 
 mod capabilities;
 mod context;
@@ -13,6 +14,7 @@ mod folder;
 mod framing;
 mod handlers;
 mod library;
+mod loading;
 mod markup;
 mod requests;
 mod session;
@@ -25,9 +27,12 @@ use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::process::ExitCode;
 use std::sync::Arc;
+use std::time::Duration;
 
 /// Requests and checks that are under way at once; more wait their turn.
 const MAX_WORKERS: usize = 16;
+/// How long the workers get to notice the end, and to stop a build tool that one of them has started.
+const TIME_TO_CANCEL: Duration = Duration::from_millis(300);
 
 /// Serves one client on standard input and output. `options` hold what the client's settings leave open.
 pub fn serve(options: project::Options) -> ExitCode {
@@ -44,8 +49,7 @@ pub fn serve(options: project::Options) -> ExitCode {
     let (service, socket) = handlers::service(options, library.clone(), runtime.handle().clone());
     let was_shut_down = runtime.block_on(transport::run(service, socket));
     library.remove();
-    // Dropping the runtime would wait for a check that nobody needs any more.
-    std::mem::forget(runtime);
+    runtime.shutdown_timeout(TIME_TO_CANCEL);
     if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE }
 }
 

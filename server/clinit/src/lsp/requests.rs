@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::PoisonError;
-use std::sync::atomic::AtomicBool;
 
 use analysis::{Finding, Severity};
 use model::{Class, Name, Span};
@@ -27,11 +26,11 @@ pub fn hover(context: &Context, position: Position) -> Option<Hover> {
     let (file, document) = context.file()?;
     let findings = context.checked.as_ref().map(|checked| &*checked.findings);
     let hover = crate::ide::hover::hover(&file, document.offset(position), findings)?;
-    let content = match context.shared.abilities.markdown {
-        true => markup::markdown(&hover.blocks, &|place| {
-            context.shared.abilities.hover_links.then(|| context.location(place))?
-        }),
-        false => markup::plain(&hover.blocks),
+    let abilities = context.shared.abilities;
+    let content = if abilities.markdown {
+        markup::markdown(&hover.blocks, &|place| abilities.hover_links.then(|| context.location(place))?)
+    } else {
+        markup::plain(&hover.blocks)
     };
     Some(Hover { contents: HoverContents::Markup(content), range: Some(document.range(hover.span)) })
 }
@@ -74,7 +73,7 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
     let (file, document) = context.file()?;
     let findings = match context.checked.as_ref().filter(|checked| checked.is_current) {
         Some(checked) => checked.findings.clone(),
-        None => context.snapshot.check_files(&[file.path().to_owned()], &AtomicBool::new(false))?.into(),
+        None => context.snapshot.check_files(&[file.path().to_owned()], &context.cancel)?.into(),
     };
     let selection = document.span(range);
     let is_selected = |span: Span| span.start <= selection.end && selection.start <= span.end;
@@ -111,7 +110,7 @@ fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
     };
     let Some(checked) = context.checked.as_ref().filter(|checked| checked.is_current) else {
         let is_small = snapshot.source_count() <= MAX_FILES_TO_WAIT_FOR;
-        return tried(is_small && snapshot.check(&AtomicBool::new(false), &|_, _| ()).is_some());
+        return tried(is_small && snapshot.check(&context.cancel, &|_, _| ()).is_some());
     };
     let known = || checked.repairs.lock().unwrap_or_else(PoisonError::into_inner);
     if let Some((_, repairs)) = known().iter().find(|(other, _)| other == finding) {

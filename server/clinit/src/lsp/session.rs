@@ -1,8 +1,9 @@
 //! The thread that owns the server's state. It takes events in order, and leaves analysis to workers.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
@@ -15,9 +16,10 @@ use super::capabilities::Abilities;
 use super::context::{Context, Shared};
 use super::diagnostics::is_forward_reference;
 use super::document::Document;
-use super::editor::{Editor, State};
+use super::editor::{Editor, State, Status};
 use super::folder::{Folder, Outcome, Round, Workers};
 use super::library::Library;
+use super::loading::{Loaded, Ticket};
 use super::settings::Settings;
 use super::{contained, uri};
 use crate::engine;
@@ -30,11 +32,7 @@ const MAX_BATCH: usize = 1000;
 const LOADING: &str = "Reading the workspace";
 
 pub enum Event {
-    Initialize {
-        abilities: Abilities,
-        options: Value,
-        folders: Vec<PathBuf>,
-    },
+    Initialize { abilities: Abilities, options: Value, folders: Vec<PathBuf> },
     Initialized,
     Shutdown,
     Opened(TextDocumentItem),
@@ -42,15 +40,20 @@ pub enum Event {
     Closed(Uri),
     ChangedOnDisk(Vec<PathBuf>),
     Configured(Value),
-    Folders {
-        added: Vec<PathBuf>,
-        removed: Vec<PathBuf>,
-    },
-    /// Work on the workspace of a file, or of the first folder. It is dropped if there is none.
-    Request(Option<PathBuf>, Box<dyn FnOnce(&Context) + Send>),
+    Folders { added: Vec<PathBuf>, removed: Vec<PathBuf> },
+    Request(Request),
+    Loaded(Ticket, Result<Loaded, String>),
     Checked(Round, Outcome),
     BarCreated(u32),
     CannotWatch(String),
+}
+
+/// Work on the workspace of a file, or of the first folder. It is dropped if there is none.
+pub struct Request {
+    pub path: Option<PathBuf>,
+    /// Set when the client no longer wants the answer.
+    pub cancel: Arc<AtomicBool>,
+    pub work: Box<dyn FnOnce(&Context) + Send>,
 }
 
 pub fn start(options: project::Options, library: Arc<Library>, client: Client, runtime: Handle) -> Sender<Event> {
@@ -63,6 +66,7 @@ pub fn start(options: project::Options, library: Arc<Library>, client: Client, r
         roots: Vec::new(),
         folders: Vec::new(),
         pending: Pending::default(),
+        backlog: VecDeque::new(),
         unpublished: BTreeSet::new(),
         client_watches: false,
     };
@@ -80,6 +84,8 @@ struct Session {
     /// One for each root, and for each open file outside them.
     folders: Vec<Folder>,
     pending: Pending,
+    /// A request that waits for its folder to load, and the edits and requests after it, which must not overtake it.
+    backlog: VecDeque<Event>,
     /// The files that were opened or edited since their diagnostics were last sent.
     unpublished: BTreeSet<PathBuf>,
     client_watches: bool,
@@ -108,7 +114,7 @@ impl Session {
                 if matches!(event, Event::Shutdown) {
                     return;
                 }
-                self.guarded(|session| session.handle(event));
+                self.guarded(|session| session.receive(event));
             }
             self.guarded(Session::advance);
         }
@@ -117,6 +123,15 @@ impl Session {
     fn guarded(&mut self, work: impl FnOnce(&mut Session)) {
         if let Err(error) = contained(|| work(self)) {
             self.editor.show_once(&error);
+        }
+    }
+
+    fn receive(&mut self, event: Event) {
+        let keeps_order = matches!(event, Event::Opened(_) | Event::Edited(_) | Event::Closed(_) | Event::Request(_));
+        if keeps_order && !self.backlog.is_empty() {
+            self.backlog.push_back(event);
+        } else {
+            self.handle(event);
         }
     }
 
@@ -146,7 +161,8 @@ impl Session {
                 self.roots.extend(added);
                 self.pending.folders = true;
             }
-            Event::Request(path, job) => self.answer(path, job),
+            Event::Request(request) => self.answer(request),
+            Event::Loaded(ticket, result) => self.take_project(&ticket, result),
             Event::Checked(round, outcome) => {
                 // Edits that are still pending make this round an old one.
                 self.update();
@@ -156,8 +172,11 @@ impl Session {
             Event::CannotWatch(error) if !self.shared.abilities.watches_files => {
                 self.editor.show_once(&format!("changes on disk may go unnoticed: {error}"));
             }
-            Event::CannotWatch(_) if !std::mem::replace(&mut self.client_watches, true) => self.editor.ask_to_watch(),
-            Event::CannotWatch(_) => {}
+            Event::CannotWatch(_) if self.client_watches => {}
+            Event::CannotWatch(_) => {
+                self.client_watches = true;
+                self.editor.ask_to_watch();
+            }
         }
     }
 
@@ -179,7 +198,9 @@ impl Session {
         document.version = Some(params.text_document.version);
         for change in params.content_changes {
             let shift = document.edit(change.range, &change.text);
-            self.folders.iter_mut().for_each(|folder| folder.board.shift(&path, &shift));
+            for folder in &mut self.folders {
+                folder.diagnostics.shift(&path, &shift);
+            }
         }
         self.pending.texts.insert(path);
     }
@@ -187,20 +208,33 @@ impl Session {
     fn close(&mut self, uri: &Uri) {
         let Some(path) = uri::to_path(uri) else { return };
         if Arc::make_mut(&mut self.shared).documents.remove(&path).is_some() {
-            self.folders.iter_mut().for_each(|folder| folder.board.close(&path));
+            for folder in &mut self.folders {
+                folder.diagnostics.close(&path);
+            }
             self.pending.folders = true;
             self.pending.texts.insert(path);
         }
     }
 
-    fn answer(&mut self, path: Option<PathBuf>, job: Box<dyn FnOnce(&Context) + Send>) {
+    fn answer(&mut self, request: Request) {
+        if request.cancel.load(Ordering::Relaxed) {
+            return;
+        }
         self.pending.disk_deadline = self.pending.disk_deadline.map(|_| Instant::now());
         self.pending.folders |= self.folders.is_empty();
         self.update();
-        let owner = path.as_deref().map_or(Some(0), |path| self.owner(path));
+        let owner = request.path.as_deref().map_or(Some(0), |path| self.owner(path));
+        let must_wait = match owner.and_then(|owner| self.folders.get(owner)) {
+            Some(folder) => folder.holds_up_requests(),
+            None => self.folders.iter().any(Folder::is_unloaded),
+        };
+        if must_wait {
+            return self.backlog.push_back(Event::Request(request));
+        }
         let folder = owner.and_then(|owner| self.folders.get_mut(owner));
-        if let Some(context) = folder.and_then(|folder| folder.context(&self.shared, path)) {
-            self.workers.runtime.spawn_blocking(|| engine::answer(move || job(&context)));
+        if let Some(mut context) = folder.and_then(|folder| folder.context(&self.shared, request.path)) {
+            context.cancel = request.cancel;
+            self.workers.runtime.spawn_blocking(|| engine::answer(move || (request.work)(&context)));
         }
     }
 
@@ -213,9 +247,13 @@ impl Session {
 
     fn advance(&mut self) {
         self.update();
+        for event in std::mem::take(&mut self.backlog) {
+            self.receive(event);
+        }
+        self.update();
         let now = Instant::now();
         for folder in self.folders.iter_mut().filter(|folder| folder.deadline().is_some_and(|until| until <= now)) {
-            folder.check_whole(&self.shared, &self.workers);
+            folder.check_whole(&self.shared);
         }
     }
 
@@ -239,79 +277,99 @@ impl Session {
             self.pending.disk = std::mem::take(&mut pending.disk);
             self.pending.disk_deadline = pending.disk_deadline;
         }
-        let before = self.folders.len();
-        let first_new = if pending.folders { self.match_folders() } else { before };
-        // The files of a folder that is gone may have another owner now.
-        pending.recheck |= first_new < before;
+        if pending.reload {
+            for folder in &mut self.folders {
+                folder.set_options(self.shared.settings.project.options(&folder.root, &self.options));
+            }
+        }
+        if pending.folders {
+            // The files of a folder that is gone may have another owner now.
+            pending.recheck |= self.match_folders();
+        }
         for index in 0..self.folders.len() {
-            self.update_folder(index, &pending, index >= first_new);
+            self.update_folder(index, &pending);
+        }
+        if self.folders.iter().any(Folder::is_loading) {
+            self.editor.status(Status::of(State::Indexing, LOADING));
         }
         self.unpublished.extend(pending.texts.into_iter().filter(|path| self.shared.documents.contains_key(path)));
     }
 
-    fn update_folder(&mut self, index: usize, pending: &Pending, is_new: bool) {
+    fn update_folder(&mut self, index: usize, pending: &Pending) {
         let folder = &mut self.folders[index];
-        let old_error = folder.error.clone().filter(|_| !is_new);
         let changed: Vec<_> = pending.disk.iter().filter(|path| folder.reaches(path)).cloned().collect();
-        let reloads = !is_new && (pending.reload || !folder.is_loaded() && !changed.is_empty());
-        if reloads {
-            self.editor.status(State::Indexing, LOADING.to_owned());
-            folder.load(self.shared.settings.project.options(&folder.root, &self.options));
-        } else if !changed.is_empty() {
-            folder.files_changed(&changed);
-        }
-        let texts =
-            if is_new || reloads { self.shared.documents.keys().collect() } else { Vec::from_iter(&pending.texts) };
-        let texts: Vec<_> = texts.into_iter().filter(|path| folder.reaches(path)).collect();
+        folder.files_changed(&changed);
+        let texts: Vec<_> = pending.texts.iter().filter(|path| folder.reaches(path)).collect();
         for path in &texts {
             folder.set_text(path, self.shared.documents.get(*path).map(|document| document.text().into()));
         }
-        if let Some(error) = folder.error.as_ref().filter(|_| folder.error != old_error && !folder.is_lone_file) {
-            self.editor.show_error(error);
-        }
-        let is_stale = is_new || reloads || pending.recheck || !texts.is_empty() || folder.error != old_error;
-        if is_stale || !changed.is_empty() && folder.has_changed() {
-            let open = self.shared.documents.keys().filter(|path| self.owner(path) == Some(index)).cloned().collect();
-            self.folders[index].restart(&self.shared, open, &self.workers);
+        let is_stale = pending.recheck || !texts.is_empty() || !changed.is_empty() && folder.has_changed();
+        if is_stale && !folder.is_unloaded() {
+            self.restart(index);
         }
     }
 
-    /// Drops the folders that are not wanted any more, and adds the missing ones. Returns the first of those.
-    fn match_folders(&mut self) -> usize {
-        let is_wanted = |folder: &Folder| match folder.is_lone_file {
-            true => {
-                self.shared.documents.contains_key(&folder.root)
-                    && !self.roots.iter().any(|root| folder.root.starts_with(root))
+    fn restart(&mut self, index: usize) {
+        let open = self.shared.documents.keys().filter(|path| self.owner(path) == Some(index)).cloned().collect();
+        self.folders[index].restart(&self.shared, open);
+    }
+
+    fn take_project(&mut self, ticket: &Ticket, result: Result<Loaded, String>) {
+        let Some(index) = self.folders.iter().position(|folder| folder.awaits(ticket)) else { return };
+        let folder = &mut self.folders[index];
+        if let Err(error) = &result
+            && folder.error.as_ref() != Some(error)
+            && !folder.is_lone_file
+        {
+            self.editor.show_error(error);
+        }
+        folder.finish_loading(result);
+        for (path, document) in &self.shared.documents {
+            if folder.reaches(path) {
+                folder.set_text(path, Some(document.text().into()));
             }
-            false => self.roots.contains(&folder.root),
-        };
+        }
+        self.restart(index);
+        // Only now is it known which open files outside the folder are its own.
+        self.pending.folders = true;
+    }
+
+    /// Drops the folders that are not wanted any more, and adds the missing ones. Returns whether it dropped any.
+    fn match_folders(&mut self) -> bool {
         let before = self.folders.len();
-        self.folders.retain(is_wanted);
-        let kept = self.folders.len();
+        self.folders.retain(|folder| {
+            if folder.is_lone_file {
+                let is_open = self.shared.documents.contains_key(&folder.root);
+                is_open && !self.roots.iter().any(|root| folder.root.starts_with(root))
+            } else {
+                self.roots.contains(&folder.root)
+            }
+        });
+        let has_dropped = self.folders.len() < before;
         for root in self.roots.clone() {
             self.add_folder(root, false);
         }
         for path in self.shared.clone().documents.keys() {
-            let holds =
-                |folder: &Folder| path.starts_with(&folder.root) || !folder.is_lone_file && folder.reaches(path);
-            if !self.folders.iter().any(holds) {
+            let may_hold = |folder: &Folder| {
+                path.starts_with(&folder.root) || !folder.is_lone_file && (folder.is_unloaded() || folder.reaches(path))
+            };
+            if !self.folders.iter().any(may_hold) {
                 self.add_folder(path.clone(), true);
             }
         }
-        if kept < before {
+        if has_dropped {
             self.publish();
         }
         if self.folders.is_empty() {
             self.report_if_done();
         }
-        kept
+        has_dropped
     }
 
     fn add_folder(&mut self, root: PathBuf, is_lone_file: bool) {
         if self.folders.iter().all(|folder| folder.root != root) {
-            self.editor.status(State::Indexing, LOADING.to_owned());
             let options = self.shared.settings.project.options(&root, &self.options);
-            self.folders.push(Folder::open(root, is_lone_file, options));
+            self.folders.push(Folder::open(root, is_lone_file, options, &self.workers));
         }
     }
 
@@ -321,11 +379,10 @@ impl Session {
             // A forward reference that comes or goes does not wait for the runs.
             Outcome::Surveyed(files) => {
                 for (path, found) in files {
-                    if self.editor.published(&path).iter().filter(|old| is_forward_reference(old)).count()
-                        != found.len()
-                    {
-                        folder.board.set_forward_references(&path, found);
-                        self.editor.publish(&self.shared, &path, folder.board.of(&path), false);
+                    let shown = self.editor.published(&path).iter().filter(|old| is_forward_reference(old)).count();
+                    if shown != found.len() {
+                        folder.diagnostics.set_forward_references(&path, found);
+                        self.editor.publish(&self.shared, &path, folder.diagnostics.of(&path), false);
                     }
                 }
             }
@@ -334,16 +391,22 @@ impl Session {
                 self.publish();
             }
             Outcome::Progress(percentage) => {
-                self.editor.status(State::Indexing, "Checking the workspace".to_owned());
+                self.editor.status(Status::of(State::Indexing, "Checking the workspace"));
                 if self.shared.abilities.progress {
                     self.editor.report_progress(percentage);
                 }
             }
             Outcome::Whole(result) => {
-                let notices = folder.finish_whole(result);
-                let general = folder.project().into_iter().flat_map(|it| it.incomplete.iter().chain(&it.notices));
-                general.for_each(|notice| self.editor.show_once(notice));
-                notices.iter().for_each(|notice| self.editor.log_once(notice));
+                folder.finish_whole(result);
+                // While a load is under way, what the project lacks may be about to come.
+                if let Some(project) = folder.project().filter(|_| !folder.is_loading()) {
+                    for notice in project.incomplete.iter().chain(&project.notices) {
+                        self.editor.show_once(notice);
+                    }
+                    for gap in &folder.incomplete {
+                        self.editor.log_once(gap);
+                    }
+                }
                 self.publish();
                 self.editor.refresh(&self.shared);
                 self.report_if_done();
@@ -353,18 +416,23 @@ impl Session {
 
     /// Sends what has changed, the edited files first.
     fn publish(&mut self) {
-        let is_checked =
-            |path: &PathBuf| self.owner(path).is_none_or(|owner| !self.folders[owner].awaits_quick_check());
+        let is_checked = |path: &PathBuf| match self.owner(path) {
+            Some(owner) => !self.folders[owner].awaits_quick_check(),
+            None => !self.folders.iter().any(Folder::is_unloaded),
+        };
         let edited: BTreeSet<_> = self.unpublished.iter().filter(|path| is_checked(path)).cloned().collect();
-        let found = self.folders.iter().flat_map(|folder| folder.board.files());
+        let found = self.folders.iter().flat_map(|folder| folder.diagnostics.files());
         let known: BTreeSet<_> =
             found.chain(self.editor.published_files()).filter(|path| is_checked(path)).cloned().collect();
         for path in edited.iter().chain(known.difference(&edited)) {
             let diagnostics = match self.owner(path) {
-                Some(owner) => self.folders[owner].board.of(path),
-                None => {
-                    self.folders.iter().map(|folder| folder.board.of(path)).max_by_key(Vec::len).unwrap_or_default()
-                }
+                Some(owner) => self.folders[owner].diagnostics.of(path),
+                None => self
+                    .folders
+                    .iter()
+                    .map(|folder| folder.diagnostics.of(path))
+                    .max_by_key(Vec::len)
+                    .unwrap_or_default(),
             };
             self.editor.publish(&self.shared, path, diagnostics, self.unpublished.remove(path));
         }
@@ -376,10 +444,19 @@ impl Session {
         }
         self.editor.end_progress();
         if let Some(error) = self.folders.iter().find_map(|folder| folder.error.as_ref().or(folder.failure.as_ref())) {
-            return self.editor.status(State::Error, error.clone());
+            return self.editor.status(Status::of(State::Error, error));
         }
         let files = self.folders.iter().map(|folder| folder.file_count).sum();
-        let findings = count(self.editor.published_count(), "finding");
-        self.editor.status(State::Ready, format!("{findings} in {}", count(files, "file")));
+        let mut message = format!("{} in {}", count(self.editor.published_count(), "finding"), count(files, "file"));
+        let mut incomplete = Vec::new();
+        for gap in self.folders.iter().flat_map(|folder| &folder.incomplete) {
+            if !incomplete.contains(gap) {
+                incomplete.push(gap.clone());
+            }
+        }
+        if !incomplete.is_empty() {
+            message += ", but the check is incomplete";
+        }
+        self.editor.status(Status { state: State::Ready, message, incomplete });
     }
 }

@@ -14,7 +14,7 @@ use tower_lsp_server::{ClientSocket, LanguageServer, LspService};
 use tower_service::Service;
 
 use super::framing::{self, Frame};
-use super::{describe_panic, uri};
+use super::{capabilities, describe_panic, uri};
 
 /// How often the client's process is looked for. The end of the input usually tells sooner.
 const CLIENT_POLL: Duration = Duration::from_secs(3);
@@ -77,9 +77,14 @@ fn call<S: LanguageServer>(
     request: Request,
 ) -> impl Future<Output = Option<Response>> + Send + use<S> {
     let id = request.id().cloned();
-    AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| match outcome {
-        Ok(response) => response.ok().flatten(),
-        Err(panic) => id.map(|id| Response::from_error(id, internal_error(describe_panic(&*panic)))),
+    AssertUnwindSafe(service.call(request)).catch_unwind().map(|outcome| {
+        let error = match outcome {
+            Ok(Ok(Some(response))) => return Some(response),
+            // The LSP crate leaves a request unanswered if its method starts with `$/`.
+            Ok(_) => Error::method_not_found(),
+            Err(panic) => internal_error(describe_panic(&*panic)),
+        };
+        id.map(|id| Response::from_error(id, error))
     })
 }
 
@@ -118,13 +123,18 @@ fn read_all(sender: &UnboundedSender<Input>) {
 
 fn classify(mut message: Value) -> Input {
     uri::repair(&mut message);
-    let id = message.get("id").and_then(|id| serde_json::from_value(id.clone()).ok()).unwrap_or(Id::Null);
-    let is_response = message.get("method").is_none();
-    let input = match is_response {
-        true => serde_json::from_value(message).map(Input::Response),
-        false => serde_json::from_value(message).map(Input::Request),
+    let Some(method) = message.get("method") else {
+        let response = serde_json::from_value(message);
+        return response.map_or(Input::Invalid(Id::Null, Error::invalid_request()), Input::Response);
     };
-    input.unwrap_or_else(|_| Input::Invalid(if is_response { Id::Null } else { id }, Error::invalid_request()))
+    match method.as_str() {
+        Some("initialize") => capabilities::loosen(&mut message["params"]),
+        // It has no parameters, which some clients spell as `{}`.
+        Some("shutdown") => message["params"] = Value::Null,
+        _ => {}
+    }
+    let id = serde_json::from_value(message["id"].clone()).unwrap_or(Id::Null);
+    serde_json::from_value(message).map_or(Input::Invalid(id, Error::invalid_request()), Input::Request)
 }
 
 /// A client that is not there at the start runs in another container, and cannot be watched.

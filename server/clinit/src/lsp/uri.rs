@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde_json::Value;
 use tower_lsp_server::ls_types::Uri;
 
@@ -21,31 +22,27 @@ pub fn from_path(path: impl AsRef<Path>) -> Option<Uri> {
     Uri::from_file_path(path)
 }
 
-/// Escapes what some clients leave bare in a URI, such as `[` or a space. Else their message would be dropped.
+/// What some clients leave bare in a URI, against RFC 3986. The LSP crate would drop their message.
+const BARE_IN_URLS: &AsciiSet = &CONTROLS.add(b' ').add(b'[').add(b']').add(b'^').add(b'|').add(b'<').add(b'>');
+
+/// Escapes those characters in every URI of a message.
 pub fn repair(message: &mut Value) {
     match message {
         Value::Object(object) => {
             for (key, value) in object {
                 match value {
-                    Value::String(uri) if (key == "uri" || key.ends_with("Uri")) && uri.parse::<Uri>().is_err() => {
-                        *uri = escaped(uri);
+                    Value::String(uri) if key == "uri" || key == "rootUri" => {
+                        *uri = utf8_percent_encode(uri, BARE_IN_URLS).to_string();
                     }
                     _ => repair(value),
                 }
             }
         }
-        Value::Array(items) => items.iter_mut().for_each(repair),
+        Value::Array(items) => {
+            for item in items {
+                repair(item);
+            }
+        }
         _ => {}
     }
-}
-
-fn escaped(uri: &str) -> String {
-    let bytes = uri.as_bytes();
-    let is_escape = |at: usize| bytes.get(at + 1..at + 3).is_some_and(|code| code.iter().all(u8::is_ascii_hexdigit));
-    let escape = |(at, &byte): (usize, &u8)| match byte {
-        b'%' if is_escape(at) => "%".to_owned(),
-        _ if byte.is_ascii_alphanumeric() || b"-._~:/".contains(&byte) => char::from(byte).to_string(),
-        _ => format!("%{byte:02X}"),
-    };
-    bytes.iter().enumerate().map(escape).collect()
 }

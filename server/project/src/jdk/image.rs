@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use flate2::read::ZlibDecoder;
-use memmap2::Mmap;
+use rawzip::{FileReader, ReaderAt};
 
 use crate::files;
 use crate::storage::MAX_ENTRY_BYTES;
@@ -17,7 +17,10 @@ const HASH_MULTIPLIER: u32 = 0x0100_0193;
 
 /// The offsets are those of the file's sections.
 pub(super) struct Image {
-    bytes: Mmap,
+    /// It is read and not mapped, because a mapped file that is overwritten kills the process with SIGBUS.
+    file: FileReader,
+    /// The start of the file, up to the resources.
+    bytes: Vec<u8>,
     slots: usize,
     locations: usize,
     strings: usize,
@@ -38,15 +41,20 @@ struct Location {
 
 impl Image {
     pub(super) fn open(path: &Path) -> Option<Image> {
-        // SAFETY: every running JVM maps this file too, so installers replace it and never write into it.
-        let bytes = unsafe { Mmap::map(&files::open(path).ok()?) }.ok()?;
-        let field = |index: usize| word(&bytes, 4 * index);
+        let file = files::open(path).ok()?;
+        let length = file.metadata().ok()?.len();
+        let file = FileReader::from(file);
+        let header = read_range(&file, 0, HEADER_BYTES)?;
+        let field = |index: usize| word(&header, 4 * index);
         let slots = field(4)?;
         let locations = HEADER_BYTES + 8 * slots;
         let strings = locations + field(5)?;
         let resources = strings + field(6)?;
-        let is_sound = field(0)? == MAGIC as usize && slots > 0 && resources <= bytes.len();
-        is_sound.then_some(Image { bytes, slots, locations, strings, resources })
+        if field(0)? != MAGIC as usize || slots == 0 || resources as u64 > length {
+            return None;
+        }
+        let bytes = read_range(&file, 0, resources)?;
+        Some(Image { file, bytes, slots, locations, strings, resources })
     }
 
     /// Reads `/java.base/java/lang/Object.class`.
@@ -56,7 +64,7 @@ impl Image {
         if location.compressed_size == 0 {
             return Ok(Some(stored.into()));
         }
-        let compressor = word(stored, 20).and_then(|name| self.string(name));
+        let compressor = word(&stored, 20).and_then(|name| self.string(name));
         let (Some("zip"), Some(deflated)) = (compressor, stored.get(COMPRESSED_HEADER_BYTES..)) else {
             return Err(io::Error::other("the JDK's image is compressed with shared strings; use a full JDK"));
         };
@@ -70,9 +78,15 @@ impl Image {
         let flags_empty = word(&self.bytes, 4) == Some(0x1_0000);
         let has_classes = move |flags: usize| if flags_empty { flags == 0 } else { flags & 4 != 0 };
         let children = self.find("/packages").and_then(|folder| self.stored(&folder)).unwrap_or_default();
-        children.chunks_exact(4).filter_map(move |child| {
-            let package = self.location(word(child, 0)?)?;
-            let module = self.stored(&package)?.chunks_exact(8).find(|pair| word(pair, 0).is_some_and(has_classes))?;
+        let packages: Vec<_> = children.chunks_exact(4).filter_map(|child| self.location(word(child, 0)?)).collect();
+        // Their lists of modules lie side by side, and one read is much faster than a thousand.
+        let start = packages.iter().map(|package| package.offset).min().unwrap_or(0);
+        let end = packages.iter().map(|package| package.offset.saturating_add(package.size)).max().unwrap_or(0);
+        let lists =
+            self.stored(&Location { offset: start, size: end - start, ..Location::default() }).unwrap_or_default();
+        packages.into_iter().filter_map(move |package| {
+            let modules = lists.get(package.offset - start..)?.get(..package.size)?;
+            let module = modules.chunks_exact(8).find(|pair| word(pair, 0).is_some_and(has_classes))?;
             Some((self.string(package.base)?, self.string(word(module, 4)?)?))
         })
     }
@@ -139,10 +153,19 @@ impl Image {
         std::ffi::CStr::from_bytes_until_nul(rest).ok()?.to_str().ok()
     }
 
-    fn stored(&self, location: &Location) -> Option<&[u8]> {
+    fn stored(&self, location: &Location) -> Option<Vec<u8>> {
         let size = if location.compressed_size == 0 { location.size } else { location.compressed_size };
-        self.bytes[self.resources..].get(location.offset..)?.get(..size)
+        read_range(&self.file, self.resources.checked_add(location.offset)?, size)
     }
+}
+
+fn read_range(file: &FileReader, offset: usize, size: usize) -> Option<Vec<u8>> {
+    if size as u64 > MAX_ENTRY_BYTES {
+        return None;
+    }
+    let mut bytes = vec![0; size];
+    file.read_exact_at(&mut bytes, offset as u64).ok()?;
+    Some(bytes)
 }
 
 fn word(bytes: &[u8], at: usize) -> Option<usize> {

@@ -10,6 +10,8 @@ mod strays;
 mod tool;
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use encoding_rs::Encoding;
 use model::Name;
@@ -80,6 +82,7 @@ pub(crate) struct Survey<'a> {
     /// The scope that was asked for, which gets a layout even if it has no sources.
     pub scope: Scope,
     pub run_build: bool,
+    pub cancel: Arc<AtomicBool>,
     /// The user has written the class path down, so none needs to be found.
     pub has_class_path: bool,
     pub needs_consent: bool,

@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, Seek};
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use crate::{Error, files};
@@ -14,7 +15,13 @@ const MAX_LOG_BYTES: u64 = 16 << 20;
 const QUOTED_LINES: usize = 4;
 
 /// Runs the build's wrapper script or, if there is none or it fails, the installed `program`.
-pub(super) fn run(folder: &Path, wrapper: &str, program: &str, arguments: &[impl AsRef<OsStr>]) -> Result<(), Error> {
+pub(super) fn run(
+    folder: &Path,
+    wrapper: &str,
+    program: &str,
+    arguments: &[impl AsRef<OsStr>],
+    cancel: &AtomicBool,
+) -> Result<(), Error> {
     let script = |name: &str| match (cfg!(windows), program) {
         (false, _) => name.to_owned(),
         (true, "mvn") => format!("{name}.cmd"),
@@ -23,17 +30,17 @@ pub(super) fn run(folder: &Path, wrapper: &str, program: &str, arguments: &[impl
     let attempt = |path: &Path| {
         let mut command = Command::new(path);
         command.args(arguments).current_dir(folder);
-        run_command(command).map_err(|problem| Error::new(format!("`{}` failed: {problem}", path.display())))
+        run_command(command, cancel).map_err(|problem| Error::new(format!("`{}` failed: {problem}", path.display())))
     };
     let installed = || attempt(Path::new(&script(program)));
     let wrapper = folder.join(script(wrapper));
     if wrapper.is_file() { attempt(&wrapper).or_else(|error| installed().map_err(|_| error)) } else { installed() }
 }
 
-fn run_command(command: Command) -> io::Result<()> {
+fn run_command(command: Command, cancel: &AtomicBool) -> io::Result<()> {
     // A file and not a pipe, which a daemon that the build starts would hold open.
     let mut log = tempfile::tempfile()?;
-    let status = wait(command, &log)?;
+    let status = wait(command, &log, cancel)?;
     if status.success() {
         return Ok(());
     }
@@ -45,10 +52,13 @@ fn run_command(command: Command) -> io::Result<()> {
     Err(io::Error::other(if lines.is_empty() { status.to_string() } else { lines.join(" ") }))
 }
 
-fn wait(mut command: Command, log: &File) -> io::Result<ExitStatus> {
+fn wait(mut command: Command, log: &File, cancel: &AtomicBool) -> io::Result<ExitStatus> {
+    if cancel.load(Ordering::Relaxed) {
+        return Err(io::ErrorKind::Interrupted.into());
+    }
     let mut child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn()?;
     let start = Instant::now();
-    while start.elapsed() < TIME_LIMIT {
+    while start.elapsed() < TIME_LIMIT && !cancel.load(Ordering::Relaxed) {
         if let Some(status) = child.try_wait()? {
             return Ok(status);
         }

@@ -2,6 +2,7 @@
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicBool;
 
 use model::Name;
 use model::loader::{Declaration, Root};
@@ -66,7 +67,7 @@ struct Lost {
 
 /// The layouts of the projects in `folder`, which is part of the build at `top`.
 pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<Vec<Layout>, Error> {
-    let mut reports = ask(top)?;
+    let mut reports = ask(top, &survey.cancel)?;
     reports.sort_by(|a, b| (a.is_included, &a.path).cmp(&(b.is_included, &b.path)));
     // Gradle reports real paths, and the rest of the workspace is known by the path that the user gave.
     let real_top = top.canonicalize().unwrap_or_else(|_| top.to_owned());
@@ -133,7 +134,7 @@ pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<
     Ok(layouts)
 }
 
-fn ask(top: &Path) -> Result<Vec<Report>, Error> {
+fn ask(top: &Path, cancel: &AtomicBool) -> Result<Vec<Report>, Error> {
     let failed = |error: std::io::Error| Error::new(format!("cannot ask Gradle: {error}"));
     let scratch = tempfile::tempdir().map_err(failed)?;
     let script = scratch.path().join("clinit.gradle");
@@ -151,7 +152,7 @@ fn ask(top: &Path) -> Result<Vec<Report>, Error> {
         "--init-script",
     ];
     let arguments: Vec<_> = options.into_iter().map(OsString::from).chain([script.into(), output]).collect();
-    tool::run(top, "gradlew", "gradle", &arguments)?;
+    tool::run(top, "gradlew", "gradle", &arguments, cancel)?;
     let read = |path: &PathBuf| Ok(serde_json::from_str(&files::read_build_file(path)?)?);
     let reports = files::children(scratch.path());
     reports.iter().filter(|path| files::has_extension(path, "json")).map(|path| read(path).map_err(failed)).collect()

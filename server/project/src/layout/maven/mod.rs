@@ -38,10 +38,12 @@ pub(super) fn layouts(folder: &Path, inventory: &Inventory, survey: &mut Survey)
             let repository = format!("-Dmaven.repo.local={}", reader.repository.environment.repository.display());
             let pom = shortfall.folder.join(BUILD_FILE).to_string_lossy().into_owned();
             let arguments = [&["--batch-mode", "--quiet", &repository, "--file", &pom][..], &FETCH].concat();
-            survey.incomplete.extend(tool::run(&top, "mvnw", "mvn", &arguments).err().map(|error| error.to_string()));
+            let run = tool::run(&top, "mvnw", "mvn", &arguments, &survey.cancel);
+            survey.incomplete.extend(run.err().map(|error| error.to_string()));
         }
         reader = Reader::read(&top, folder, inventory, survey);
     }
+    survey.build_files.extend(reader.repository.unreadable_poms());
     survey.build_files.extend(reader.repository.environment.files.iter().cloned().chain(reader.build_files));
     survey.incomplete.extend(reader.repository.errors.iter().map(ToString::to_string));
     if !survey.has_class_path {

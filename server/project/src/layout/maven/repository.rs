@@ -85,6 +85,14 @@ impl Repository {
         self.effective(file, is_module)
     }
 
+    /// The POMs that were asked for in vain. Fetching one changes the class path.
+    pub(super) fn unreadable_poms(&self) -> Vec<PathBuf> {
+        let mut paths: Vec<_> =
+            self.files.iter().filter(|(_, file)| file.is_err()).map(|(path, _)| path.clone()).collect();
+        paths.sort();
+        paths
+    }
+
     /// Where the local repository keeps an artifact, whether or not it is there.
     pub(super) fn path(&self, artifact: &Artifact, version: Name) -> PathBuf {
         let Artifact { group, name, extension, classifier } = *artifact;
