@@ -1,15 +1,28 @@
 //! Where a run of the machine starts.
 
-use model::Name;
 use model::loader::LoaderIndex;
+use model::{Method, Name};
+
+use crate::World;
+
+/// One class path of the workspace: a module's main or test scope, a plain folder or a deployment.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ModuleId(pub usize);
 
 /// A way in which a thread can first come to a class.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Entry {
+    pub module: ModuleId,
     pub class: Name,
     /// The loader that is asked for the class.
     pub loader: LoaderIndex,
     pub action: Action,
+}
+
+impl Entry {
+    pub fn new(world: &dyn World, loader: LoaderIndex, class: Name, action: Action) -> Entry {
+        Entry { module: world.module(), class, loader, action }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -20,4 +33,17 @@ pub enum Action {
     Initialize { host: Option<Name> },
     /// Call a method with unknown arguments.
     Call { name: Name, descriptor: Name },
+}
+
+impl Action {
+    pub const FIRST_USE: Action = Action::Initialize { host: None };
+
+    /// What runs a method. For a static initializer, that is the first use of its class.
+    pub fn running(method: &Method) -> Action {
+        if method.name == "<clinit>" {
+            Action::FIRST_USE
+        } else {
+            Action::Call { name: method.name, descriptor: method.descriptor }
+        }
+    }
 }

@@ -1,9 +1,10 @@
 //! What the rules report, as plain data.
 
+use model::loader::Root;
 use model::{Name, Origin, Span};
 use serde::{Deserialize, Serialize};
 
-use crate::Entry;
+use crate::{Entry, Precedence};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -53,8 +54,21 @@ pub struct Finding {
     /// In the order that the JVM runs them.
     pub related: Vec<Related>,
     pub witness: Witness,
+    /// Of the findings with one cause, only the best is reported.
+    pub cause: Option<Cause>,
     /// The first removes the cause.
     pub fixes: Vec<Fix>,
+}
+
+/// What one change would mend. It is the same in every module that meets it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Cause {
+    /// A static is set too late, by the place of its declaration.
+    Static(Place),
+    /// A library is absent, or something in one does not fit.
+    ClassPath(Name),
+    /// The first root hides classes of the second.
+    Copies([Root; 2]),
 }
 
 /// What has to run for the fault to show, and what then shows.
@@ -68,6 +82,10 @@ pub struct Witness {
     pub field: Option<Name>,
     /// The class of the exception that the JVM throws.
     pub throws: Option<Name>,
+    /// For a fault of one thread in a cycle, the class that has to be used first.
+    pub precedence: Option<Precedence>,
+    /// For each entry that is such a first use, the method of the workspace that can make it.
+    pub starting_lines: Vec<Option<Entry>>,
 }
 
 /// A repair, by intent. Turning it into text edits needs the file's syntax.
@@ -105,8 +123,16 @@ pub enum Change {
 
 impl Finding {
     pub(crate) fn new(rule: &crate::Rule, place: Place, message: String) -> Finding {
-        let (related, witness, fixes) = Default::default();
-        Finding { rule: rule.name, severity: rule.level, message, place, related, witness, fixes }
+        Finding {
+            rule: rule.name,
+            severity: rule.level,
+            message,
+            place,
+            related: Vec::new(),
+            witness: Witness::default(),
+            cause: None,
+            fixes: Vec::new(),
+        }
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {

@@ -1,20 +1,23 @@
 //! The abstract JVM, its rules and its views.
 
 pub mod check;
+mod classes;
 mod entry;
 mod finding;
-#[allow(dead_code)]
+mod flow;
 mod hosts;
 mod intrinsics;
-pub mod linking;
 mod machine;
+mod reach;
 mod rules;
+mod sharing;
 pub mod views;
 mod wording;
 mod world;
 
-pub use entry::{Action, Entry};
-pub use finding::{Change, Finding, Fix, Place, Related, Severity, Witness};
+pub use entry::{Action, Entry, ModuleId};
+pub use finding::{Cause, Change, Finding, Fix, Place, Related, Severity, Witness};
+pub use reach::{OwnClass, Precedence, Request};
 pub use rules::forward_reference::describe as describe_forward_reference;
 pub use rules::{RULES, Rule, is_about_linking};
-pub use world::{FileKind, Malformed, Resource, USUAL_OUTPUTS, World};
+pub use world::{FileKind, Malformed, Rejection, RejectionCause, Resource, USUAL_OUTPUTS, World};

@@ -3,7 +3,8 @@
 use model::loader::Root;
 use model::{Flags, Name, Nesting, Span};
 
-use crate::linking::Deployment;
+use crate::World;
+use crate::classes::Classes;
 use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, MethodId, Native, Site, Trigger, Value};
 use crate::views::{RuntimeClass, Shown};
 use crate::{Place, Related};
@@ -53,7 +54,7 @@ pub(crate) fn file_name(root: Root) -> &'static str {
 }
 
 /// The same by its coordinates, if a build tool gave it some.
-pub(crate) fn root_name(world: &dyn Deployment, root: Root) -> &str {
+pub(crate) fn root_name(world: &dyn World, root: Root) -> &str {
     world.dependency(root).and_then(|dependency| dependency.coordinates.as_deref()).unwrap_or(file_name(root))
 }
 
@@ -69,14 +70,14 @@ pub(crate) fn abridged<T>(steps: &[T], word: impl Fn(&T) -> Option<Related>) -> 
     worded
 }
 
-impl Machine<'_> {
+impl Classes<'_> {
     pub fn class_name(&self, class: ClassId) -> String {
-        short_name(self.classes[class].name)
+        short_name(self[class].name)
     }
 
     /// The jar or folder that a class was found in.
     pub fn found_in(&self, class: ClassId) -> &'static str {
-        self.classes[class].root.map_or("the workspace", file_name)
+        self[class].root.map_or("the workspace", file_name)
     }
 
     /// `Pool.size`.
@@ -85,7 +86,7 @@ impl Machine<'_> {
     }
 
     /// `Pool.size` or `Pool.twice()`.
-    pub fn member_name(&self, member: crate::machine::Member) -> String {
+    pub fn member_name(&self, member: crate::classes::Member) -> String {
         let (class, (_, name, descriptor)) = (self.class_name(member.class()), self.declaration(member));
         match name.as_str() {
             "<init>" => format!("new {class}"),
@@ -94,17 +95,43 @@ impl Machine<'_> {
     }
 
     pub fn field_place(&self, field: FieldId) -> Place {
-        let origin = self.classes[field.class].declared().expect("only declared classes have fields").origin;
+        let origin = self[field.class].declared().expect("only declared classes have fields").origin;
         Place::Code { origin, span: self.field(field).span }
     }
 
     pub fn runtime_class(&self, class: ClassId) -> RuntimeClass {
         let element = self.element_of(class);
-        let class = &self.classes[class];
+        let class = &self[class];
         let loader = self.loaders[class.loader].name.clone();
-        RuntimeClass { name: class.name, loader, declared_at: self.classes[element].declared_at() }
+        RuntimeClass { name: class.name, loader, declared_at: self[element].declared_at() }
     }
 
+    /// The code at a place in a method: "the initializer of `Pool.LIMIT`", "`Pool.twice()`".
+    pub fn code_in(&self, id: MethodId, span: Span) -> String {
+        let (class, method) = (self.class_name(id.class), self.method(id));
+        let declared = self[id.class].declared().expect("only declared classes have methods");
+        match method.name.as_str() {
+            "<clinit>"
+                if declared.flags.contains(Flags::SYNTHETIC)
+                    && matches!(declared.nesting, Nesting::Anonymous { .. }) =>
+            {
+                "javac's table for this `switch`".into()
+            }
+            "<clinit>" => {
+                match declared.initializers.iter().find(|step| step.span.contains(span)).map(|step| step.field) {
+                    Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
+                    Some(None) => format!("a static block of `{class}`"),
+                    None => format!("the static initializer of `{class}`"),
+                }
+            }
+            "<init>" => format!("the constructor of `{class}`"),
+            name if name.starts_with("lambda$") => format!("a lambda in `{class}`"),
+            name => format!("`{class}.{name}()`"),
+        }
+    }
+}
+
+impl Machine<'_> {
     /// A value of the type that `descriptor` names.
     pub fn show(&mut self, value: Value, descriptor: &str) -> Shown {
         match (value, descriptor) {
@@ -132,52 +159,28 @@ impl Machine<'_> {
         let constant =
             enumeration.and_then(|_| self.field_by_name(value, "name").and_then(|name| self.string(name)).ok());
         let text = match (value, enumeration.zip(constant)) {
-            (Value::Class(class), _) => format!("`{}.class`", self.class_name(class)),
-            (_, Some((enumeration, constant))) => format!("`{}.{constant}`", self.class_name(enumeration)),
+            (Value::Class(class), _) => format!("`{}.class`", self.classes.class_name(class)),
+            (_, Some((enumeration, constant))) => format!("`{}.{constant}`", self.classes.class_name(enumeration)),
             _ if matches!(self.native(value), Ok(Native::Closure(_))) => "a lambda".into(),
-            _ => with_article(&self.class_name(class)),
+            _ => with_article(&self.classes.class_name(class)),
         };
-        Some(Shown::Object { class: self.runtime_class(class), text })
+        Some(Shown::Object { class: self.classes.runtime_class(class), text })
     }
 
     /// The code that a site is in: "the initializer of `Pool.LIMIT`", "`Pool.twice()`".
     pub fn code_at(&self, site: Site) -> String {
         let frame = self.frame(site.frame);
-        let class = self.class_name(frame.class);
+        let class = self.classes.class_name(frame.class);
         match frame.kind {
-            FrameKind::Method(index) => self.code_in(MethodId { class: frame.class, index }, site.span),
+            FrameKind::Method(index) => self.classes.code_in(MethodId { class: frame.class, index }, site.span),
             FrameKind::Lambda => format!("a lambda in `{class}`"),
             _ => format!("`{class}`"),
         }
     }
 
-    /// The same for a place in a method.
-    pub fn code_in(&self, id: MethodId, span: Span) -> String {
-        let (class, method) = (self.class_name(id.class), self.method(id));
-        let declared = self.classes[id.class].declared().expect("only declared classes have methods");
-        match method.name.as_str() {
-            "<clinit>"
-                if declared.flags.contains(Flags::SYNTHETIC)
-                    && matches!(declared.nesting, Nesting::Anonymous { .. }) =>
-            {
-                "javac's table for this `switch`".into()
-            }
-            "<clinit>" => {
-                match declared.initializers.iter().find(|step| step.span.contains(span)).map(|step| step.field) {
-                    Some(Some(field)) => format!("the initializer of `{class}.{}`", declared.fields[field].name),
-                    Some(None) => format!("a static block of `{class}`"),
-                    None => format!("the static initializer of `{class}`"),
-                }
-            }
-            "<init>" => format!("the constructor of `{class}`"),
-            name if name.starts_with("lambda$") => format!("a lambda in `{class}`"),
-            name => format!("`{class}.{name}()`"),
-        }
-    }
-
     /// Why a class is needed, as a noun phrase: "a read of `Pool.size`".
     pub fn trigger_text(&self, class: ClassId, trigger: Trigger) -> String {
-        let name = self.class_name(class);
+        let name = self.classes.class_name(class);
         match trigger {
             Trigger::Entry => "its first use".into(),
             Trigger::New => format!("`new {name}`"),
@@ -189,9 +192,9 @@ impl Machine<'_> {
                 "a lambda that implements it".into()
             }
             Trigger::Subtype(subtype) if self.classes[class].is_interface() => {
-                format!("its implementer `{}`", self.class_name(subtype))
+                format!("its implementer `{}`", self.classes.class_name(subtype))
             }
-            Trigger::Subtype(subtype) => format!("its subclass `{}`", self.class_name(subtype)),
+            Trigger::Subtype(subtype) => format!("its subclass `{}`", self.classes.class_name(subtype)),
             Trigger::LambdaBody => "running one of its lambdas".into(),
             Trigger::Reflection(method) => format!("`{method}`"),
         }
@@ -204,7 +207,9 @@ impl Machine<'_> {
             let is_values = class.flags().contains(Flags::ENUM) && method.name == "values" && method.is_static();
             is_values || method.flags.contains(Flags::SYNTHETIC) && !method.name.starts_with("lambda$")
         });
-        generated || class.preinitialized
+        generated
+            || self.frame(frame).kind == FrameKind::Callback
+            || self.states[self.frame(frame).class].preinitialized
     }
 
     /// The innermost of these sites that is in the user's own code.
@@ -212,7 +217,7 @@ impl Machine<'_> {
         let is_own = |site: &Site| {
             let frame = self.frame(site.frame);
             let is_code = matches!(frame.kind, FrameKind::Method(_) | FrameKind::Lambda);
-            is_code && !self.is_hidden(site.frame) && self.is_own(frame.class)
+            is_code && !self.is_hidden(site.frame) && self.classes.is_own(frame.class)
         };
         sites.find(is_own).and_then(|site| Some((site, self.place(site)?)))
     }
@@ -251,7 +256,9 @@ impl Machine<'_> {
         let frame = self.frame(id);
         let caller =
             self.stack(frame.caller?).find(|site| site.frame == FrameId::ENTRY || !self.is_hidden(site.frame))?;
-        let name = self.class_name(frame.class);
+        let mut between = self.stack(frame.caller?).take_while(|&site| site != caller);
+        let is_handed_over = between.any(|site| self.frame(site.frame).kind == FrameKind::Callback);
+        let name = self.classes.class_name(frame.class);
         let callee = || self.code_at(Site { frame: id, span: Default::default() });
         let (place, message) = match frame.kind {
             FrameKind::Initialization(Trigger::Entry) => (
@@ -262,6 +269,7 @@ impl Machine<'_> {
                 (self.place(caller), format!("`{name}` is started by {}", self.trigger_text(frame.class, trigger)))
             }
             FrameKind::Thread => (self.place(caller), format!("{} hands work to another thread", self.code_at(caller))),
+            FrameKind::Callback => return None,
             _ if self.is_hidden(id) || self.is_static_initializer(id) => {
                 return None;
             }
@@ -270,6 +278,10 @@ impl Machine<'_> {
             }
             _ if self.frame(caller.frame).kind == FrameKind::Thread => {
                 (self.place(caller), format!("that thread runs {}", callee()))
+            }
+            _ if is_handed_over => {
+                let (giver, callee) = (self.code_at(caller), callee());
+                (self.place(caller), format!("{giver} hands over an object on which {callee} may be called"))
             }
             _ => (self.place(caller), format!("{} calls {}", self.code_at(caller), callee())),
         };

@@ -4,8 +4,10 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use model::loader::{Loader, LoaderIndex, Root};
-use model::{Class, Module, Name};
+use model::loader::{Dependency, Loader, LoaderIndex, Root};
+use model::{Class, Memo, Module, Name};
+
+use crate::ModuleId;
 
 /// Where a plain folder's classes usually go. One that exists may hold anything, and is read as it is.
 pub const USUAL_OUTPUTS: [&str; 4] = ["out", "bin", "build/classes", "target/classes"];
@@ -43,7 +45,29 @@ pub enum FileKind {
     Missing,
 }
 
+/// Why the JVM turns a class file down.
+#[derive(Clone, Debug)]
+pub enum Rejection {
+    Format(String),
+    /// `line` is 0 where the class file has none.
+    Code {
+        method: Name,
+        descriptor: Name,
+        line: u32,
+        cause: RejectionCause,
+    },
+}
+
+#[derive(Clone, Debug)]
+pub enum RejectionCause {
+    Invalid(String),
+    /// The verifier needs a class that does not load.
+    Needs(Name),
+}
+
 pub trait World: Sync {
+    fn module(&self) -> ModuleId;
+
     /// The JDK's three loaders, then those of containers and settings.
     fn loaders(&self) -> &[Loader];
 
@@ -73,8 +97,17 @@ pub trait World: Sync {
     /// run on this class path.
     fn counts_on(&self, sources: Root, class: Name) -> bool;
 
-    /// What the JVM throws when it derives and verifies a class file; see [`crate::linking::Verdicts`].
-    fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name>;
+    /// Where the analysis keeps what it works out for this class path. It is emptied when a declaration on it changes.
+    fn memo(&self) -> &Memo;
+
+    /// The same until any file changes.
+    fn current_memo(&self) -> &Memo;
+
+    /// The same for one root, which all class paths share. It is emptied when that root changes.
+    fn memo_of(&self, root: Root) -> &Memo;
+
+    /// Whether work on a library may use what another class path has worked out. That never changes a result.
+    fn shares_results(&self) -> bool;
 
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>>;
 
@@ -116,6 +149,57 @@ pub trait World: Sync {
 
     /// What a `URLClassLoader` makes of a file or folder; `None` if its content is unknown.
     fn roots_at(&self, path: &Path) -> Option<Vec<Root>>;
+
+    /// Whether a root holds the module's own code.
+    fn is_own_root(&self, root: Root) -> bool;
+
+    /// The roots of the module's own code and resources.
+    fn own_roots(&self) -> Vec<Root>;
+
+    /// Whether the module is run as it is, rather than used by code that the workspace may not show.
+    fn is_application(&self) -> bool;
+
+    /// The module's classes whose code or declaration may hold a simple name; with `package`, only those in it.
+    fn own_classes_mentioning(&self, word: Name, package: Option<&str>) -> Vec<&Class>;
+
+    fn jdk_module_named(&self, name: Name) -> Option<&Module>;
+
+    /// The roots that `--module-path` names.
+    fn module_path(&self) -> &[Root];
+
+    /// What the build says of a root.
+    fn dependency(&self, root: Root) -> Option<&Dependency>;
+
+    /// The roots on a loader's own path that have this class.
+    fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root>;
+
+    /// Whether an archive has classes in a package.
+    fn has_package(&self, root: Root, package: &str) -> bool;
+
+    /// The names of the files in one folder of a root.
+    fn files_in(&self, root: Root, folder: &str) -> Vec<String>;
+
+    /// Makes the format checks on a class file and verifies it. `load` gives the root that a class comes from.
+    fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection>;
+}
+
+impl dyn World + '_ {
+    /// Whether the JVM's options turn some assertions on.
+    pub(crate) fn has_assertions(&self) -> bool {
+        self.jvm_options().iter().any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"))
+    }
+
+    /// The classes under a root that have a file of their own.
+    pub(crate) fn classes_in(&self, root: Root) -> impl Iterator<Item = &Class> {
+        self.entries(root).into_iter().filter_map(move |entry| {
+            let name = entry.strip_suffix(".class").or(entry.strip_suffix(".java"))?;
+            self.find_class(root, Name::new(name))?.ok()
+        })
+    }
+
+    pub(crate) fn any_class_mentions(&self, root: Root, names: &[Name]) -> bool {
+        self.classes_in(root).any(|class| class.bodies.may_mention(class, None, names))
+    }
 }
 
 /// Each `source=target` of one of the JVM's options, such as `--add-opens`, which may have several targets.

@@ -48,6 +48,7 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
         span,
         extent: span,
         bodies: Box::new(file),
+        memo: Default::default(),
     })
 }
 

@@ -3,6 +3,7 @@
 pub mod cli;
 pub mod engine;
 pub mod ide;
+mod logging;
 pub mod lsp;
 pub mod prove;
 pub mod render;

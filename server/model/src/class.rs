@@ -1,9 +1,10 @@
 //! What a class declares, in the same form whether it came from source or from a class file.
 
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use crate::ir::Body;
-use crate::{Annotated, Annotation, MemberIndex, Name};
+use crate::{Annotated, Annotation, MemberIndex, Memo, Name};
 
 /// In a source file, a range of UTF-8 byte offsets. In a class file, both ends hold the source line, or 0.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -222,11 +223,27 @@ pub struct Class {
     /// The whole declaration.
     pub extent: Span,
     pub bodies: Box<dyn Bodies>,
+    /// What the analysis has worked out from this class.
+    pub memo: Memo,
 }
 
+/// Tells one reading of a class from every other. A result that lists the ones it read knows when it is stale.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct ClassIdentity(u64);
+
 impl Class {
+    pub fn identity(&self) -> ClassIdentity {
+        static NEXT: AtomicU64 = AtomicU64::new(0);
+        *self.memo.get_or_make(|| ClassIdentity(NEXT.fetch_add(1, Ordering::Relaxed)))
+    }
+
     pub fn is_interface(&self) -> bool {
         self.flags.contains(Flags::INTERFACE)
+    }
+
+    /// The superclass, then the interfaces.
+    pub fn supertypes(&self) -> impl Iterator<Item = Name> + Clone {
+        self.superclass.iter().chain(&self.interfaces).copied()
     }
 
     pub fn field_index(&self, name: Name, descriptor: Name) -> Option<usize> {

@@ -337,6 +337,12 @@ impl Op {
         }
     }
 
+    /// The body of the source lambda that this operation makes.
+    pub fn lambda_body(&self) -> Option<&Body> {
+        let Op::Closure { closure, .. } = self else { return None };
+        if let ClosureTarget::Lambda { body, .. } = &closure.target { Some(body) } else { None }
+    }
+
     /// Where the operation at `pc` can lead, exceptions aside.
     pub fn successors(&self, pc: Pc) -> SmallVec<[Pc; 2]> {
         match *self {
@@ -412,9 +418,7 @@ impl Body {
     pub fn walk<'a>(&'a self, visit: &mut impl FnMut(&'a Inst)) {
         for inst in &self.code {
             visit(inst);
-            if let Op::Closure { closure, .. } = &inst.op
-                && let ClosureTarget::Lambda { body, .. } = &closure.target
-            {
+            if let Some(body) = inst.op.lambda_body() {
                 body.walk(visit);
             }
         }

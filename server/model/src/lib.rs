@@ -8,12 +8,14 @@ mod forward;
 pub mod ir;
 pub mod loader;
 mod member_index;
+mod memo;
 mod module;
 mod name;
 
 pub use annotation::{Annotated, Annotation, ElementValue};
-pub use class::{Bodies, Class, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
+pub use class::{Bodies, Class, ClassIdentity, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
 pub use forward::{ForwardKind, ForwardReference};
 pub use member_index::MemberIndex;
+pub use memo::Memo;
 pub use module::{Export, Module};
 pub use name::Name;

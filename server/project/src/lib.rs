@@ -81,4 +81,18 @@ pub struct Project {
     pub storage: Arc<Storage>,
     /// A change to one of these files, or its creation, calls for a new [`load`].
     pub build_files: Vec<PathBuf>,
+    /// What others have worked out from this layout.
+    pub memo: model::Memo,
+}
+
+impl Project {
+    /// The unit whose own code a root is: the selected one, if several have it.
+    pub fn owner(&self, root: model::loader::Root) -> Option<usize> {
+        struct Owners(rustc_hash::FxHashMap<model::loader::Root, usize>);
+        let find = || {
+            let later_wins = (0..self.units.len()).rev().chain([self.selected]);
+            Owners(later_wins.flat_map(|unit| self.units[unit].own.iter().map(move |&root| (root, unit))).collect())
+        };
+        self.memo.get_or_make(find).0.get(&root).copied()
+    }
 }

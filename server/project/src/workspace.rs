@@ -83,6 +83,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         needs_consent,
         storage,
         build_files,
+        memo: model::Memo::default(),
     })
 }
 

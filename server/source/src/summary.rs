@@ -175,6 +175,7 @@ impl Binder {
             span: source.declaration.syntax.name.span,
             extent: source.declaration.syntax.span,
             bodies: Box::new(SourceBodies { binder: self.this.clone(), file, class, is_helper, logger, recipes }),
+            memo: Default::default(),
         }
     }
 

@@ -2,13 +2,18 @@
 
 use std::sync::LazyLock;
 
-use model::ir::{Body, ClosureTarget, InvokeKind, Op};
+use model::ir::{ClosureTarget, InvokeKind, Op};
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Flags, Name, Nesting};
 
 use super::container_entries::Deployed;
-use crate::machine::{main_method, starts_with_the_jvm};
+use crate::classes::main_method;
+use crate::machine::starts_with_the_jvm;
+use crate::rules::init_deadlock::WantedMonitor;
 use crate::{Action, Entry, World};
+
+/// How many methods are run to find a thread that holds one monitor.
+const MAX_HOLDERS: usize = 200;
 
 /// A method that mentions one of these makes or uses a loader.
 static LOADER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
@@ -26,7 +31,7 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
         entries = starts_of(world, root, loader, class);
     }
     let main = main_method(class, world.java());
-    entries.extend(main.map(|_| Entry { class: class.name, loader, action: Action::Main }));
+    entries.extend(main.map(|_| Entry::new(world, loader, class.name, Action::Main)));
     let (names_loaders, deployed) =
         (class.bodies.may_mention(class, None, &LOADER_NAMES), Deployed { world, loader, class });
     let deals_with_loaders = |&index: &usize| {
@@ -39,7 +44,7 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
             && class.bodies.may_mention(class, Some(index), &[model::name!("setContextClassLoader")])
     };
     let lambdas = (0..class.methods.len()).filter(|_| names_loaders).filter(swaps_in_lambda);
-    entries.extend(methods.chain(lambdas).map(|index| call(loader, class, index)));
+    entries.extend(methods.chain(lambdas).map(|index| call(world, loader, class, index)));
     entries
 }
 
@@ -53,14 +58,13 @@ fn callable(class: &Class) -> impl Iterator<Item = usize> {
     })
 }
 
-fn call(loader: LoaderIndex, class: &Class, method: usize) -> Entry {
-    let method = &class.methods[method];
-    Entry { class: class.name, loader, action: Action::Call { name: method.name, descriptor: method.descriptor } }
+fn call(world: &dyn World, loader: LoaderIndex, class: &Class, method: usize) -> Entry {
+    Entry::new(world, loader, class.name, Action::running(&class.methods[method]))
 }
 
 /// The ways in which a thread can be the first to need a class.
 pub(crate) fn starts_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
-    let entry = |host| Entry { class: class.name, loader, action: Action::Initialize { host } };
+    let entry = |host| Entry::new(world, loader, class.name, Action::Initialize { host });
     if is_open(world, root, class) {
         return vec![entry(None)];
     }
@@ -136,8 +140,11 @@ fn triggering_methods<'c>(user: &'c Class, class: &'c Class) -> impl Iterator<It
 }
 
 fn takes_lock(class: &Class, method: usize) -> bool {
-    let enters = |body: &Body| body.code.iter().any(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
-    class.methods[method].flags.contains(Flags::SYNCHRONIZED) || class.body(method).is_some_and(enters)
+    let mut enters = false;
+    if let Some(body) = class.body(method) {
+        body.walk(&mut |inst| enters |= matches!(inst.op, Op::MonitorEnter { .. }));
+    }
+    enters || class.methods[method].flags.contains(Flags::SYNCHRONIZED)
 }
 
 /// Whether only its nest can start a class, and each method of `host` that does so takes a lock.
@@ -147,15 +154,34 @@ pub(crate) fn starts_under_lock(world: &dyn World, root: Root, host: Name, class
     methods.peek().is_some() && methods.all(|method| takes_lock(host, method))
 }
 
-/// The methods of a nest that other code can call and that take some monitor.
-pub(crate) fn lock_takers(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+/// The methods that may hold a monitor which an initializer takes: those that lock and can name the monitor's owner.
+pub(super) fn holders_of(world: &dyn World, wanted: WantedMonitor) -> Vec<Entry> {
+    let WantedMonitor { loader, owner, .. } = wanted;
+    let Some(root) = world.first_root_with(loader, owner) else { return Vec::new() };
+    let Some(Ok(owner)) = world.find_class(root, owner) else { return Vec::new() };
+    let simple_name = Name::new(owner.name.unqualified().rsplit('$').next().unwrap_or_default());
+    let nest = world.nest(root, owner);
     let mut entries = Vec::new();
-    for class in world.nest(root, class).into_iter().filter(|class| is_open(world, root, class)) {
-        for index in callable(class).filter(|&index| !class.methods[index].flags.contains(Flags::PRIVATE)) {
-            if takes_lock(class, index) {
-                entries.push(call(loader, class, index));
-            }
-        }
+    for &class in nest.iter().filter(|class| is_open(world, root, class)) {
+        let methods = callable(class).filter(|&index| !class.methods[index].flags.contains(Flags::PRIVATE));
+        // An object's own methods lock it, so whatever calls them on the static holds it too.
+        let may_hold = |&index: &usize| {
+            takes_lock(class, index) || wanted.is_locked_by_methods && class.methods[index].is_static()
+        };
+        entries.extend(methods.filter(may_hold).map(|index| call(world, loader, class, index)));
     }
+    let names = Vec::from_iter(std::iter::once(simple_name).chain(wanted.field));
+    for class in world.own_classes_mentioning(simple_name, None) {
+        if nest.iter().any(|member| member.name == class.name) {
+            continue;
+        }
+        let may_hold = |&index: &usize| {
+            class.bodies.may_mention(class, Some(index), &names)
+                && (takes_lock(class, index) || wanted.is_locked_by_methods && world.is_own(owner))
+        };
+        let loader = (loader..world.loaders().len()).find(|&each| world.first_root_with(each, class.name).is_some());
+        entries.extend(callable(class).filter(may_hold).filter_map(|index| Some(call(world, loader?, class, index))));
+    }
+    entries.truncate(MAX_HOLDERS);
     entries
 }

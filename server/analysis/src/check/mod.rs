@@ -5,18 +5,21 @@
 
 mod container_entries;
 mod entries;
+pub mod linking;
 pub mod schedule;
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use model::{Name, Origin};
+use model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::entries::entries_of;
-pub(crate) use self::entries::{is_open, lock_takers, starts_of, starts_under_lock};
+pub(crate) use self::entries::{is_open, starts_of, starts_under_lock};
+use crate::classes::{ClassId, LoaderId};
 use crate::machine::{Machine, Mode};
+use crate::rules::first_use::FirstUses;
 use crate::rules::{self, init_deadlock};
-use crate::{Action, Entry, Finding, World};
+use crate::{Action, Entry, Finding, ModuleId, World};
 
 /// What one run leaves once its machine is gone.
 #[derive(Debug)]
@@ -28,7 +31,6 @@ pub struct Outcome {
     pub files: Vec<Name>,
     pub gave_up: bool,
     pub steps: u64,
-    effort: Effort,
     met_long_chain: bool,
     /// The classes that a deep run loaded.
     covered: Vec<Name>,
@@ -41,6 +43,14 @@ pub struct Outcome {
 pub(crate) struct Run<'w> {
     pub entry: Entry,
     pub machine: Machine<'w>,
+    /// Some path comes to the end of the entry.
+    pub returns: bool,
+}
+
+impl Run<'_> {
+    pub fn entry_class(&self) -> Option<ClassId> {
+        self.machine.classes.loaders.already_loaded(LoaderId::declared(self.entry.loader), self.entry.class)
+    }
 }
 
 /// How much a run may spend.
@@ -49,35 +59,39 @@ pub enum Effort {
     Usual,
     /// For the time between two keys: little is spent in dependencies, and on what a method goes on to do.
     Brief,
-    /// Enough for most entries that the least did not finish.
-    Short,
-    /// Little beyond the entry's own code.
-    Least,
     /// A long chain of initializers is followed to its end.
     Deep,
 }
 
+/// What a brief run may spend in dependencies.
+const BRIEF_STEPS: u64 = 10_000;
+
 impl Effort {
     fn mode(self, entry: Entry) -> Mode {
-        let (usual, Mode { depth, nested_initializers, steps, .. }) = (Mode::checking(entry.action), Mode::EXACT);
-        let library_steps = schedule::BRIEF_STEPS;
+        let usual = Mode::checking(entry.action);
+        let Mode { depth, nested_initializers, steps, .. } = Mode::EXACT;
         match self {
-            Effort::Usual => usual,
-            Effort::Brief if matches!(entry.action, Action::Initialize { .. }) => Mode { library_steps, ..usual },
-            Effort::Brief => Mode { library_steps, steps: 5 * library_steps, ..usual },
-            Effort::Short => Mode { steps: schedule::SHORT_STEPS, ..usual },
-            Effort::Least => Mode { steps: schedule::LEAST_STEPS, ..usual },
+            Effort::Usual => usual.with_summaries(),
+            Effort::Brief if matches!(entry.action, Action::Initialize { .. }) => {
+                Mode { library_steps: BRIEF_STEPS, ..usual }
+            }
+            Effort::Brief => Mode { library_steps: BRIEF_STEPS, steps: 5 * BRIEF_STEPS, ..usual },
             Effort::Deep => Mode { depth, nested_initializers, steps, ..usual },
         }
     }
+}
+
+/// The class paths of a workspace.
+pub trait Worlds: Sync {
+    fn with(&self, module: ModuleId, work: &mut dyn FnMut(&dyn World));
 }
 
 /// `None` if cancelled.
 pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool) -> Option<Outcome> {
     let mut machine = Machine::new(world, effort.mode(entry));
     machine.cancel = Some(cancel);
-    machine.run(entry);
-    let (steps, gave_up, run) = (machine.steps(), machine.gave_up(), &mut Run { entry, machine });
+    let returns = machine.run(entry);
+    let (steps, gave_up, run) = (machine.steps(), machine.gave_up(), &mut Run { entry, machine, returns });
     let mut findings = Vec::new();
     for check in rules::TRACE_CHECKS {
         check(run, &mut findings);
@@ -86,14 +100,12 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
         finding.witness.entries.push(entry);
     }
     let (holds, follow_ups) = init_deadlock::Holds::of(run);
-    let origins = run.machine.classes.iter().filter_map(|(_, class)| Some(class.declared()?.origin));
-    let files: FxHashSet<_> = origins.filter(|origin| origin.is_source()).map(Origin::path).collect();
+    tracing::trace!(class = entry.class.as_str(), action = ?entry.action, steps, gave_up, "ran an entry");
     (!cancel.load(Ordering::Relaxed)).then(|| Outcome {
         entry,
         follow_ups,
-        files: files.into_iter().collect(),
+        files: run.machine.source_files(),
         gave_up,
-        effort,
         steps,
         met_long_chain: run.machine.met_long_chain,
         covered: run.machine.classes.iter().filter(|_| effort == Effort::Deep).map(|(_, class)| class.name).collect(),
@@ -107,39 +119,41 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
 pub fn conclude(
     mut outcomes: Vec<&Outcome>,
     others: Vec<Finding>,
+    worlds: &dyn Worlds,
     is_suppressed: &dyn Fn(&Finding) -> bool,
 ) -> Vec<Finding> {
     outcomes.sort_by_key(|outcome| outcome.entry);
     let mut findings = others;
     findings.extend(outcomes.iter().flat_map(|outcome| outcome.findings.iter().cloned()));
-    init_deadlock::conclude(&outcomes, &mut findings);
-    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), precedence(finding), finding.related.len()));
+    let mut first_uses = FirstUses::new(worlds);
+    findings.retain_mut(|finding| first_uses.judge(finding));
+    // Two modules may each have a class of one name.
+    for of_module in outcomes.chunk_by(|left, right| left.entry.module == right.entry.module) {
+        init_deadlock::conclude(of_module, &mut first_uses, &mut findings);
+    }
+    findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), rank_of_rule(finding), finding.related.len()));
     let mut places = FxHashSet::default();
     // For each cause, the rule that may still report it.
     let mut causes = FxHashMap::default();
     findings.retain(|finding| {
-        let cause = finding
-            .witness
-            .classes
-            .first()
-            .copied()
-            .zip(finding.witness.field)
-            .filter(|_| precedence(finding).is_some());
+        if !places.insert((finding.rule, finding.place)) {
+            return false;
+        }
+        let Some(cause) = finding.cause else { return true };
+        let open_to = causes.entry(cause).or_insert(Some(finding.rule));
+        let is_open = *open_to == Some(finding.rule);
+        if is_open && !is_suppressed(finding) {
+            *open_to = None;
+        }
         // javac reports each forward reference, so those all stay.
-        let is_new = |cause| {
-            let open_to = causes.entry(cause).or_insert(Some(finding.rule));
-            let is_open = *open_to == Some(finding.rule);
-            open_to.take_if(|_| is_open && !is_suppressed(finding));
-            is_open || finding.rule == rules::forward_reference::RULE.name
-        };
-        places.insert((finding.rule, finding.place)) && cause.is_none_or(is_new)
+        is_open || finding.rule == rules::forward_reference::RULE.name
     });
     findings.sort_by(|left, right| (left.place, left.rule).cmp(&(right.place, right.rule)));
     findings
 }
 
 /// Where several of these rules fit one static, the first wins.
-fn precedence(finding: &Finding) -> Option<usize> {
+fn rank_of_rule(finding: &Finding) -> Option<usize> {
     use rules::{forward_reference, init_failure, overwritten_by_initializer, read_before_init};
     let order =
         [&forward_reference::RULE, &init_failure::RULE, &overwritten_by_initializer::RULE, &read_before_init::RULE];

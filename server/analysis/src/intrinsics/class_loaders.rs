@@ -46,7 +46,8 @@ pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Fl
             if m.path_is_open(loader) {
                 return Ok(Value::NonNull);
             }
-            let urls: Vec<_> = m.path_of(loader).iter().filter_map(|&root| Url::of_root(root)).collect();
+            let urls: Vec<_> =
+                m.classes.loaders.path_of(loader).iter().filter_map(|&root| Url::of_root(root)).collect();
             let urls = urls.into_iter().map(|url| url.object(m)).collect::<Flow<_>>()?;
             m.jdk_array(call.result_class()?, urls)
         }
@@ -61,7 +62,7 @@ pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Fl
 
 fn add_url(m: &mut Machine<'_>, loader: LoaderId, url: Value) {
     let roots = urls::roots_of(m, url);
-    let state = &mut m.loaders[loader];
+    let state = &mut m.classes.loaders[loader];
     match roots.filter(|_| !state.path_is_open && state.declared.is_none()) {
         Some(roots) => {
             roots.into_iter().for_each(|root| state.path.extend((!state.path.contains(&root)).then_some(root)))
@@ -72,11 +73,13 @@ fn add_url(m: &mut Machine<'_>, loader: LoaderId, url: Value) {
 
 /// `URLClassLoader.findClass`, which does not ask whether it has defined the class before.
 fn find_on_path(m: &mut Machine<'_>, loader: LoaderId, name: Name) -> Flow<Value> {
-    if let Some(first) = m.loaders.already_loaded(loader, name).filter(|&class| m.classes[class].loader == loader) {
+    if let Some(first) =
+        m.classes.loaders.already_loaded(loader, name).filter(|&class| m.classes[class].loader == loader)
+    {
         return definitions::again(m, loader, first);
     }
     let world = m.world;
-    match m.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root))) {
+    match m.classes.loaders.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root))) {
         Some((Ok(class), root)) => definitions::define(m, loader, name, Some((class, root))),
         None if !m.path_is_open(loader) => Err(not_found(m)),
         _ => found_or_throw(m, Lookup::Unknown),
@@ -125,7 +128,7 @@ fn is_unresolved(m: &Machine<'_>, class: ClassId) -> bool {
     let Some((module, _)) = m.world.jdk_module(class.name.package()) else { return false };
     let is_added =
         m.world.jvm_options().iter().any(|it| it.contains(module.name.as_str()) || it.contains("ALL-SYSTEM"));
-    let mut modules = m.path_of(LoaderId::APP).iter().filter_map(|&root| m.world.module_in(root));
+    let mut modules = m.classes.loaders.path_of(LoaderId::APP).iter().filter_map(|&root| m.world.module_in(root));
     !is_added && !modules.any(|each| each.requires.contains(&module.name))
 }
 
@@ -144,7 +147,9 @@ pub(super) fn found_or_throw(m: &mut Machine<'_>, lookup: Lookup) -> Flow<Value>
 fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, arguments: &[Value]) -> Flow<Value> {
     let this = call.arguments[0];
     match (call.name, arguments) {
-        ("getParent", []) => m.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent)),
+        ("getParent", []) => {
+            m.classes.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent))
+        }
         ("getClassLoadingLock" | "definePackage", _) => Ok(Value::NonNull),
         ("getPackage" | "getDefinedPackage", _) => Ok(Value::Unknown),
         ("getName", []) if loader == LoaderId::APP => Ok(m.literal("app")),
@@ -156,10 +161,10 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
         }
         ("findLoadedClass", &[name]) => {
             let name = class_name(m, name)?;
-            let class = m.loaders.already_loaded(loader, name).inspect(|&class| m.note_found_loaded(class));
+            let class = m.classes.loaders.already_loaded(loader, name).inspect(|&class| m.note_found_loaded(class));
             Ok(class.map_or(Value::NULL, Value::Class))
         }
-        ("loadClass", &[name, ..]) if m.loaders[loader].declared.is_some() => {
+        ("loadClass", &[name, ..]) if m.classes.loaders[loader].declared.is_some() => {
             let name = class_name(m, name)?;
             // Only `Class.forName` makes array classes.
             let lookup = if name.starts_with('[') { Lookup::Missing } else { m.ask(loader, name, false)? };
@@ -181,10 +186,10 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
 /// `ClassLoader.loadClass`: what is loaded, then the parent, then `findClass`.
 fn delegate(m: &mut Machine<'_>, loader: LoaderId, binary_name: Value) -> Flow<Value> {
     let name = class_name(m, binary_name)?;
-    if let Some(class) = m.loaders.already_loaded(loader, name) {
+    if let Some(class) = m.classes.loaders.already_loaded(loader, name) {
         return Ok(Value::Class(class));
     }
-    match m.loaders[loader].parent.map_or(Ok(Lookup::Unknown), |parent| m.ask(parent, name, true))? {
+    match m.classes.loaders[loader].parent.map_or(Ok(Lookup::Unknown), |parent| m.ask(parent, name, true))? {
         Lookup::Missing => {
             let this = m.loader_value(loader)?;
             let descriptor = name!("(Ljava/lang/String;)Ljava/lang/Class;");

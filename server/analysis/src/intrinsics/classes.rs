@@ -18,7 +18,7 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
             Ok(Value::Class(m.primitive(primitive.0)))
         }
         ("desiredAssertionStatus", _) => {
-            Ok((!m.has_assertions() || m.classes[m.current_class()].in_jdk).then_some(false).into())
+            Ok((!m.world.has_assertions() || m.classes[m.current_class()].in_jdk).then_some(false).into())
         }
         (_, &[Value::Class(this), ref arguments @ ..]) => on_class(m, call, this, arguments),
         ("cast", &[_, value]) => Ok(value),

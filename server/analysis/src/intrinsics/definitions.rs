@@ -51,7 +51,7 @@ pub(super) fn define<'w>(
         let may_have_none = known.is_none() && m.identity.is_looking_up();
         return if may_have_none { Ok(Value::NonNull) } else { Err(m.refuse(Refusal::Prohibited { loader, name })) };
     }
-    if let Some(first) = m.loaders.already_loaded(loader, name) {
+    if let Some(first) = m.classes.loaders.already_loaded(loader, name) {
         return again(m, loader, first);
     }
     Ok(m.define_from_code(loader, name, known)?.map_or(Value::NonNull, Value::Class))

@@ -15,7 +15,7 @@ pub(super) fn format(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     let Ok((pattern, arguments)) = known else { return Err(Stop::Unmodelled) };
     let parts = parse(&pattern).ok_or(Stop::Unmodelled)?;
     for &argument in &arguments {
-        if m.class_of(argument).is_some_and(|class| m.extends(class, name!("java/util/Formattable"))) {
+        if m.class_of(argument).is_some_and(|class| m.classes.extends(class, name!("java/util/Formattable"))) {
             return Err(Stop::Unmodelled);
         }
     }

@@ -140,7 +140,7 @@ fn define(m: &mut Machine<'_>, modules: &[Found], parent: Option<LoaderId>, shar
                 )?
             }
         };
-        m.loaders[loader].path.push(module.root);
+        m.classes.loaders[loader].path.push(module.root);
         layer.push((module.clone(), loader));
     }
     let layer = Layer::from(layer);
@@ -163,7 +163,7 @@ pub(super) fn loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         }
     }
     if lookup == Lookup::Missing {
-        lookup = m.loaders[loader].parent.map_or(Ok(Lookup::Unknown), |parent| m.ask(parent, name, false))?;
+        lookup = m.classes.loaders[loader].parent.map_or(Ok(Lookup::Unknown), |parent| m.ask(parent, name, false))?;
     }
     // The modules of the boot layer are reached whatever the parent is, and the application may be among them.
     if lookup == Lookup::Missing && m.load(LoaderId::APP, name)? != Lookup::Missing {

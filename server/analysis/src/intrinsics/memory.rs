@@ -18,13 +18,13 @@ pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
     match (call.name, call.arguments) {
         ("getUnsafe", []) => singleton(m, name!("jdk/internal/misc/Unsafe"), None),
         ("objectFieldOffset", &[_, Value::Class(class), name]) => {
-            Ok(number(m.field_named(class, &m.string(name)?).ok_or(Stop::Unmodelled)?.slot))
+            Ok(number(m.classes.field_named(class, &m.string(name)?).ok_or(Stop::Unmodelled)?.slot))
         }
         ("arrayBaseOffset", _) => Ok(number(0)),
         ("arrayIndexScale", _) => Ok(number(1)),
         (name, _) if name.ends_with("Fence") => Ok(Value::VOID),
         (name, &[_, object @ Value::Object(_), Value::Long(slot), ref operands @ ..])
-            if m.classes[m.current_class()].only_computes =>
+            if m.states[m.current_class()].only_computes =>
         {
             access(m, name, Cell::Slot(object, slot as usize), operands)
         }
@@ -61,12 +61,12 @@ pub(super) fn var_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Val
     let (cell, held, operands) = match (m.model(handle)?.clone(), arguments) {
         (Model::Field(field), _) if field.is_final && !is_read(call.name) => return UNMODELLED,
         (Model::Field(field), operands) if field.is_static => {
-            (Cell::Static(field), m.field(field).descriptor, operands)
+            (Cell::Static(field), m.classes.field(field).descriptor, operands)
         }
         (Model::Field(field), &[object @ Value::Object(_), ref operands @ ..])
             if m.is_instance(object, field.class) == Some(true) =>
         {
-            (Cell::Slot(object, field.slot as usize), m.field(field).descriptor, operands)
+            (Cell::Slot(object, field.slot as usize), m.classes.field(field).descriptor, operands)
         }
         (Model::ArrayHandle(held), &[array, index, ref operands @ ..])
             if index.size()? < m.elements(array)?.len() && holds_exactly(m, array, held) =>

@@ -132,7 +132,7 @@ pub(crate) fn for_library_class(class: Name) -> Option<Intrinsic> {
 
 /// A static of a JDK class whose initializer is not run.
 pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
-    let (class, name) = (m.classes[field.class].name.as_str(), m.field(field).name.as_str());
+    let (class, name) = (m.classes[field.class].name.as_str(), m.classes.field(field).name.as_str());
     match (class, name) {
         ("java/lang/System", "out" | "err") => system::constant(m, field, Model::Console),
         ("java/io/File", "separator") => Ok(m.text(std::path::MAIN_SEPARATOR_STR)),
@@ -275,7 +275,7 @@ fn stand_in(m: &mut Machine<'_>, interface: Name, intrinsic: Intrinsic) -> Class
     let loader = crate::machine::LoaderId::BOOTSTRAP;
     let class = m.add_class(model::name!("$$StandIn"), loader, crate::machine::Shape::Generated, &supers);
     m.classes[class].in_jdk = true;
-    m.classes[class].intrinsic = Some(intrinsic);
+    m.states[class].intrinsic = Some(intrinsic);
     class
 }
 

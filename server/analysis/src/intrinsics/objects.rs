@@ -23,7 +23,7 @@ pub(super) fn object(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
                 .map_or(Value::NonNull, |hash| m.text(&format!("{}@{hash:x}", m.classes[class].name.binary()))))
         }
         ("clone", &[this]) => match m.class_of(this) {
-            Some(class) if m.extends(class, name!("java/lang/Cloneable")) => m.shallow_copy(this),
+            Some(class) if m.classes.extends(class, name!("java/lang/Cloneable")) => m.shallow_copy(this),
             Some(class) if !m.classes[class].incomplete && !m.classes[class].in_jdk => {
                 Err(m.throw_new(name!("java/lang/CloneNotSupportedException")))
             }
@@ -136,7 +136,7 @@ pub(super) fn enum_constants(
         return Ok(Value::NULL);
     }
     let returns = model::Name::new(&format!("()[{}", descriptor::of_class(&declared.name)));
-    let Some(values) = m.declared_method(class, name!("values"), returns) else { return UNMODELLED };
+    let Some(values) = m.classes.declared_method(class, name!("values"), returns) else { return UNMODELLED };
     m.initialize(class, Trigger::Reflection(through))?;
     let constants = m.attempt(name!("java/lang/RuntimeException"), |m| m.invoke(values, &[]))?;
     Ok(constants.unwrap_or_else(|exception| Value::Null(m.blame_for(exception))))

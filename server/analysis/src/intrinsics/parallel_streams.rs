@@ -29,7 +29,7 @@ pub(super) fn source(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
 /// The functions of the stages before `parallel()`, which run in parallel too.
 fn earlier_functions(m: &mut Machine<'_>, mut stage: Value) -> Vec<Value> {
     let mut functions = Vec::new();
-    let previous = m.class_of(stage).and_then(|class| m.field_named(class, "previousStage"));
+    let previous = m.class_of(stage).and_then(|class| m.classes.field_named(class, "previousStage"));
     while let Some((previous, object)) = previous.zip(stage.object().ok().and_then(|id| m.object(id))) {
         functions.extend(object.slots.iter().filter(|&&slot| matches!(m.native(slot), Ok(Native::Closure(_)))));
         stage = m.get_field(stage, previous);
@@ -58,7 +58,7 @@ fn stream_class(m: &mut Machine<'_>) -> ClassId {
     let supers = supers.map(|name| m.jdk_class(name).ok());
     let class = m.add_class(name!("java/util/stream/Stream"), LoaderId::BOOTSTRAP, Shape::Generated, &supers);
     m.classes[class].in_jdk = true;
-    m.classes[class].intrinsic = Some(stage);
+    m.states[class].intrinsic = Some(stage);
     *m.library.parallel_stream.insert(class)
 }
 

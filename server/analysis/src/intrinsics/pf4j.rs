@@ -9,13 +9,13 @@ use crate::machine::{ClassId, Flow, Invocation, LoaderId, Machine, Stop, Test, V
 pub(super) fn plugin_manager(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let is_plugin = |loader: &model::loader::Loader| loader.class == Some(name!("org/pf4j/PluginClassLoader"));
     let mut plugins: Vec<_> =
-        m.loaders.iter().filter(|(_, state)| state.declared.is_some_and(is_plugin)).map(|(id, _)| id).collect();
+        m.classes.loaders.iter().filter(|(_, state)| state.declared.is_some_and(is_plugin)).map(|(id, _)| id).collect();
     if plugins.is_empty() {
         return UNMODELLED;
     }
     if let Some(id) = call.argument_of_type("Ljava/lang/String;") {
         let id = m.string(id)?;
-        plugins.retain(|&plugin| m.loaders[plugin].name == id);
+        plugins.retain(|&plugin| m.classes.loaders[plugin].name == id);
     }
     match (call.name, call.arguments) {
         ("<init>", &[this, ..]) => m.forget_fields(this, call.class),
@@ -30,7 +30,12 @@ pub(super) fn plugin_manager(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
 }
 
 fn match_extensions(m: &mut Machine<'_>, plugin: LoaderId, point: ClassId) -> Flow<()> {
-    let indexes = m.path_of(plugin).iter().filter_map(|&root| File::under(m.world, root, "META-INF/extensions.idx"));
+    let indexes = m
+        .classes
+        .loaders
+        .path_of(plugin)
+        .iter()
+        .filter_map(|&root| File::under(m.world, root, "META-INF/extensions.idx"));
     for name in indexes.filter_map(|index| index.listed_classes(m.world)).flatten().collect::<Vec<_>>() {
         if let Some(extension) = m.load(plugin, name)?.found() {
             m.test_subtype(extension, point, Test::Comparison("getExtensions"));

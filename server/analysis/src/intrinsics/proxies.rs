@@ -33,7 +33,7 @@ pub(super) fn proxy(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         let supers: Vec<_> = std::iter::once(call.class).chain(interfaces.iter().copied()).map(Some).collect();
         m.add_class(name!("$$Proxy"), loader, Shape::Generated, &supers)
     });
-    m.classes[class].intrinsic = Some(call_handler);
+    m.states[class].intrinsic = Some(call_handler);
     m.library.proxies.insert(key, class);
     start_interfaces(m, class, Trigger::Reflection("Proxy.newProxyInstance"))?;
     let object = Value::Object(m.allocate(class, m.unknown_slots(class), Native::None));
@@ -44,7 +44,7 @@ pub(super) fn proxy(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
 /// Starts what the initializer of a proxy's class starts. It finds the class and the parameter types of each method
 /// by `Class.forName`, which started them until Java 21.
 pub(super) fn start_interfaces(m: &mut Machine<'_>, class: ClassId, trigger: Trigger) -> Flow<()> {
-    let mut needed = m.started_before(class);
+    let mut needed = m.classes.started_before(class);
     if m.world.java() < 21 {
         for interface in m.classes[class].supertypes.clone().iter().copied() {
             let Some(declared) = m.classes[interface].declared().filter(|it| it.is_interface()) else { continue };
@@ -75,7 +75,7 @@ fn call_handler(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         return UNMODELLED;
     }
     let (&this, given) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
-    let method = m.declared_method(call.class, Name::new(call.name), Name::new(call.descriptor));
+    let method = m.classes.declared_method(call.class, Name::new(call.name), Name::new(call.descriptor));
     let method = m.modelled(name!("java/lang/reflect/Method"), Model::Method(method.ok_or(Stop::Unmodelled)?))?;
     let boxed =
         given.iter().zip(descriptor::parameters(call.descriptor)).map(|(&value, kind)| m.convert(value, kind, "L"));
@@ -98,6 +98,7 @@ fn call_handler(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
 /// A checked exception is wrapped unless the interface declares it, which the model does not tell.
 fn hide_if_checked(m: &mut Machine<'_>, exception: Value) -> Value {
     let unchecked = [name!("java/lang/RuntimeException"), name!("java/lang/Error")];
-    let passes = m.class_of(exception).is_some_and(|class| unchecked.iter().any(|&name| m.extends(class, name)));
+    let passes =
+        m.class_of(exception).is_some_and(|class| unchecked.iter().any(|&name| m.classes.extends(class, name)));
     if passes { exception } else { Value::NonNull }
 }

@@ -41,8 +41,8 @@ impl Search {
             return Ok(());
         }
         self.asked.push(loader);
-        let Some(declared) = m.loaders[loader].declared else {
-            match m.loaders[loader].parent {
+        let Some(declared) = m.classes.loaders[loader].declared else {
+            match m.classes.loaders[loader].parent {
                 Some(parent) => self.ask(m, parent)?,
                 None => self.is_open = true,
             }
@@ -63,7 +63,7 @@ impl Search {
     }
 
     fn look_on_path(&mut self, m: &mut Machine<'_>, loader: LoaderId) -> Flow<()> {
-        for root in m.path_of(loader).to_vec() {
+        for root in m.classes.loaders.path_of(loader).to_vec() {
             let found = match root {
                 _ if self.is_over() => return Ok(()),
                 Root::Sources(_) | Root::Folder(_) if self.name.is_empty() => Some(File { root, entry: name!("") }),
@@ -83,7 +83,7 @@ impl Search {
         let method = Name::new(&format!("{verb}Resource{plural}"));
         let descriptor = Name::new(&format!("(Ljava/lang/String;)L{result};"));
         let this = m.loader_value(loader)?;
-        let selected = m.class_of(this).and_then(|class| m.find_method(class, method, descriptor));
+        let selected = m.class_of(this).and_then(|class| m.classes.find_method(class, method, descriptor));
         if self.is_over() || selected.is_none_or(|selected| m.classes[selected.class].in_jdk) {
             return Ok(false);
         }
@@ -162,6 +162,7 @@ pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassI
 /// `Class.getProtectionDomain`, for a class that its loader found on its path.
 pub(super) fn protection_domain(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
     let class = &m.classes[class];
-    let location = class.root.filter(|root| m.path_of(class.loader).contains(root)).and_then(Url::of_root);
+    let location =
+        class.root.filter(|root| m.classes.loaders.path_of(class.loader).contains(root)).and_then(Url::of_root);
     m.modelled(call.result_class()?, Model::Io(Io::Url(location.ok_or(Stop::Unmodelled)?)))
 }

@@ -67,7 +67,7 @@ fn services_of(m: &Machine<'_>, value: Value) -> Flow<Services> {
 fn load(m: &mut Machine<'_>, call: &Invocation<'_>, service: ClassId, loader: Value) -> Flow<Value> {
     let loader = if loader.is_null() { LoaderId::APP } else { m.loader_of(loader)? };
     let mut providers: Vec<_> =
-        m.loaders.ancestry(loader).flat_map(|each| layers::providers(m, each, service)).collect();
+        m.classes.loaders.ancestry(loader).flat_map(|each| layers::providers(m, each, service)).collect();
     let mut search = Search::new(format!("META-INF/services/{}", m.classes[service].name.binary()), true);
     search.ask(m, loader)?;
     let mut is_open = search.is_open || m.classes[service].in_jdk || !m.world.is_complete();
@@ -105,7 +105,7 @@ fn construct(m: &mut Machine<'_>, class: ClassId) -> Flow<Value> {
     // A module's provider may come from a static method instead.
     let has_factory =
         m.classes[class].declared().is_none_or(|class| class.methods.iter().any(|each| each.name == "provider"));
-    match m.declared_method(class, name!("<init>"), name!("()V")).filter(|_| !has_factory) {
+    match m.classes.declared_method(class, name!("<init>"), name!("()V")).filter(|_| !has_factory) {
         Some(constructor) => {
             m.wrapping_exceptions(|m| reflection::run_member(m, constructor, &[], THROUGH), configuration_error)
         }

@@ -61,7 +61,7 @@ pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
 
 /// A blocked thread that would have signalled: it holds the object, or can get it from a static of the class.
 fn signaller(m: &Machine<'_>, signal: Value) -> Option<EventId> {
-    let statics = m.innermost_initializer().and_then(|class| m.object(m.classes[class].statics));
+    let statics = m.innermost_initializer().and_then(|class| m.object(m.states[class].statics));
     let is_static = statics.is_some_and(|statics| statics.slots.contains(&signal));
     m.library.signals.blocked.iter().rfind(|(_, held)| is_static || held.contains(&signal)).map(|(blocked, _)| *blocked)
 }

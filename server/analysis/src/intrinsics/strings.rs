@@ -133,7 +133,7 @@ pub(super) fn sequence(m: &Machine<'_>, value: Value) -> Flow<Arc<[u16]>> {
 }
 
 fn join(m: &mut Machine<'_>, separator: Value, mut parts: Value) -> Flow<Vec<u16>> {
-    if m.class_of(parts).is_some_and(|class| m.extends(class, name!("java/util/Collection"))) {
+    if m.class_of(parts).is_some_and(|class| m.classes.extends(class, name!("java/util/Collection"))) {
         parts = m.call_virtual(name!("toArray"), name!("()[Ljava/lang/Object;"), &[parts])?;
     } else if !m.class_of(parts).is_some_and(|class| m.classes[class].name.starts_with('[')) {
         return Err(Stop::Unmodelled);

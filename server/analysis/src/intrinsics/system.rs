@@ -4,7 +4,7 @@ use model::{descriptor, name};
 
 use super::{Model, UNMODELLED, arrays, objects, singleton, strings};
 use crate::World;
-use crate::linking::VERSION_OFFSET;
+use crate::classes::VERSION_OFFSET;
 use crate::machine::{Fact, FieldId, Flow, Invocation, Machine, Native, Stop, Value};
 
 /// The properties that the run has set.
@@ -46,7 +46,7 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
 }
 
 fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
-    if m.initializing.last().is_some_and(|each| m.classes[each.class].preinitialized) {
+    if m.initializing.last().is_some_and(|each| m.states[each.class].preinitialized) {
         // The JDK's classes have their usual settings.
         return default.unwrap_or(Value::NULL);
     }
@@ -81,7 +81,7 @@ fn usual_value(world: &dyn World, key: &str) -> Option<String> {
 }
 
 pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let for_jdk = m.classes[m.current_class()].only_computes;
+    let for_jdk = m.states[m.current_class()].only_computes;
     match call.name {
         "getRuntime" => singleton(m, name!("java/lang/Runtime"), None),
         "exit" | "halt" => Err(Stop::NoReturn),
@@ -97,7 +97,7 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
 /// The object in a static final field of the JDK.
 pub(super) fn constant(m: &mut Machine<'_>, field: FieldId, model: Model) -> Flow<Value> {
     if !m.library.constants.contains_key(&field) {
-        let class = m.jdk_class(descriptor::class_name(&m.field(field).descriptor).ok_or(Stop::Unmodelled)?)?;
+        let class = m.jdk_class(descriptor::class_name(&m.classes.field(field).descriptor).ok_or(Stop::Unmodelled)?)?;
         let object = m.allocate_permanent(class, m.unknown_slots(class), Native::Model(model));
         m.library.constants.insert(field, object);
     }
@@ -129,7 +129,7 @@ pub(super) fn access_controller(m: &mut Machine<'_>, call: &Invocation<'_>) -> F
             m.wrapping_exceptions(run, |m, exception| {
                 let unchecked = [name!("java/lang/RuntimeException"), name!("java/lang/Error")];
                 match m.class_of(exception) {
-                    Some(class) if wraps && !unchecked.iter().any(|&name| m.extends(class, name)) => {
+                    Some(class) if wraps && !unchecked.iter().any(|&name| m.classes.extends(class, name)) => {
                         m.new_exception(name!("java/security/PrivilegedActionException"), exception, None)
                     }
                     _ => exception,
@@ -157,5 +157,18 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
             Ok(m.text_of(&[&m.units(prefix)?[..], &middle, &m.units(suffix)?].concat()))
         }
         _ => UNMODELLED,
+    }
+}
+
+impl Machine<'_> {
+    /// Whether the run has set a property or written a file.
+    pub fn has_changed_world(&self) -> bool {
+        let Properties { keys, any_key } = &self.library.properties;
+        *any_key || !keys.is_empty() || self.may_have_written_files()
+    }
+
+    /// Code that is not run here may have set any property.
+    pub fn forget_properties(&mut self) {
+        self.library.properties.any_key = true;
     }
 }

@@ -63,7 +63,7 @@ pub(super) fn apply(m: &mut Machine<'_>, function: Value) -> Flow<Value> {
         Some(MethodId { class, index: interface.methods.iter().position(is_function)? })
     });
     let method = method.ok_or(Stop::Unmodelled)?;
-    let parameters = model::descriptor::parameters(&m.method(method).descriptor).map(|_| Value::Unknown);
+    let parameters = model::descriptor::parameters(&m.classes.method(method).descriptor).map(|_| Value::Unknown);
     m.dispatch(method, &std::iter::once(function).chain(parameters).collect::<Vec<_>>())
 }
 

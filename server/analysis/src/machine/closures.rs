@@ -17,7 +17,7 @@ impl<'w> Machine<'w> {
 
     fn closure_class(&mut self, host: ClassId, code: &'w Closure) -> Flow<ClassId> {
         let key = (host, std::ptr::from_ref(code).addr());
-        if let Some(&class) = self.classes.closures.get(&key) {
+        if let Some(&class) = self.resolved.closures.get(&key) {
             return Ok(class);
         }
         let mut supers = vec![self.jdk_class(name!("java/lang/Object")).ok()];
@@ -26,7 +26,7 @@ impl<'w> Machine<'w> {
         }
         let class = self.add_class(name!("$$Lambda"), self.classes[host].loader, Shape::Generated, &supers);
         self.classes[class].in_jdk = self.classes[host].in_jdk;
-        self.classes.closures.insert(key, class);
+        self.resolved.closures.insert(key, class);
         Ok(class)
     }
 
@@ -53,7 +53,7 @@ impl<'w> Machine<'w> {
                     self.initialize(host, Trigger::LambdaBody)?;
                 }
 
-                if !self.follows_calls() && !self.classes[host].only_computes {
+                if !self.follows_calls() && !self.states[host].only_computes {
                     self.escape(arguments[0]);
                     return Ok(self.run_unknown_code(&values));
                 }

@@ -1,10 +1,9 @@
 //! Throwing and catching.
 
-use model::ir::{Body, Handler, Op, Pc};
 use model::{Name, name};
 
 use super::heap::Heap;
-use super::{EventId, Flow, Machine, Native, Stop, Value};
+use super::{EventId, Fact, Flow, Machine, Native, Stop, Value};
 
 /// A path that is looking for a handler.
 pub(super) struct Thrown<'w> {
@@ -72,7 +71,7 @@ impl<'w> Machine<'w> {
         let mut caught = None;
         for thrown in self.thrown.split_off(first) {
             let class = thrown.exception.object().ok().and_then(|id| Some(thrown.heap.shared(id)?.class));
-            match class.is_some_and(|class| self.extends(class, catches)) {
+            match class.is_some_and(|class| self.classes.extends(class, catches)) {
                 true => caught = caught.or(Some(thrown)),
                 false => self.thrown.push(thrown),
             }
@@ -114,31 +113,12 @@ impl<'w> Machine<'w> {
     /// Step 11 of JVMS 5.5.
     pub(super) fn wrap_unless_error(&mut self, exception: Value) -> Value {
         match self.class_of(exception) {
-            Some(class) if !self.extends(class, name!("java/lang/Error")) => {
-                self.new_exception(name!("java/lang/ExceptionInInitializerError"), exception, None)
+            Some(class) if !self.classes.extends(class, name!("java/lang/Error")) => {
+                let failure =
+                    self.trace().rfind(|(_, event)| matches!(event.fact, Fact::Failed { .. })).map(|(id, _)| id);
+                self.new_exception(name!("java/lang/ExceptionInInitializerError"), exception, failure)
             }
             _ => exception,
         }
     }
-}
-
-pub(crate) fn covers(handler: &Handler, pc: Pc) -> bool {
-    (handler.start..handler.end).contains(&pc)
-}
-
-/// Whether a handler can lead anywhere but to another `throw`.
-pub(crate) fn recovers(body: &Body, handler: &Handler) -> bool {
-    if handler.catches.is_none() {
-        return false;
-    }
-    let mut furthest = handler.target;
-    for (inst, pc) in body.code.iter().zip(0..).skip(handler.target as usize) {
-        match inst.op {
-            Op::Throw { .. } if furthest <= pc => return false,
-            Op::Goto { target } | Op::If { target, .. } if target > pc => furthest = furthest.max(target),
-            Op::Goto { .. } | Op::If { .. } | Op::Switch { .. } | Op::Return { .. } => return true,
-            _ => {}
-        }
-    }
-    true
 }

@@ -160,9 +160,10 @@ impl<'w> Machine<'w> {
     fn linked_field(&mut self, from: ClassId, member: MemberRef, is_static: bool) -> Flow<Option<FieldId>> {
         let field = self.resolve_field(from, member)?.filter(|field| field.is_static == is_static);
         if field.is_none() {
-            self.explain_unresolved(from, member.class, |m, class| {
-                m.check_field(from, class, member, is_static, false)
+            self.explain_unresolved(from, member.class, |classes, class| {
+                classes.check_field(from, class, member, is_static, false)
             })?;
+            self.note_gap(super::Gap::Unresolved(member));
             self.may_throw();
         }
         Ok(field)
@@ -184,8 +185,9 @@ impl<'w> Machine<'w> {
                 Ok(Value::Object(self.instantiate(class)))
             }
             _ => {
-                let is_abstract =
-                    |_: &mut Self, class| Err::<(), _>(LinkError::Incompatible(class, Incompatibility::Abstract));
+                let is_abstract = |_: &crate::classes::Classes<'_>, class| {
+                    Err::<(), _>(LinkError::Incompatible(class, Incompatibility::Abstract))
+                };
                 self.explain_unresolved(from, class, is_abstract).map(|()| Value::NonNull)
             }
         }

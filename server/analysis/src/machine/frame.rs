@@ -3,10 +3,11 @@
 use model::ir::{Body, Handler, Pc};
 use model::name;
 
-use super::exceptions::{Thrown, covers, recovers};
+use super::exceptions::Thrown;
 use super::heap::Heap;
 use super::loops::Loop;
 use super::{ClassId, Flow, Machine, Stop, Test, Value};
+use crate::flow::{covers, recovers};
 
 /// More exceptions than this leave a frame as one unknown exception.
 const MAX_THROWN: usize = 4;
@@ -192,7 +193,7 @@ impl<'w> Machine<'w> {
 
     /// Sends a copy of the running path to `target`, for a test whose outcome is unknown.
     pub(super) fn branch(&mut self, frame: &mut Activation<'w>, target: Pc, registers: Vec<Value>) {
-        frame.loaders_at_test = self.loaders.count();
+        frame.loaders_at_test = self.classes.loaders.count();
         self.send_copy(frame, target, registers, frame.loaders_at_test);
     }
 

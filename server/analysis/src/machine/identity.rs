@@ -5,7 +5,7 @@ use model::{Class, Flags, Name, descriptor, loader::Root, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    ClassId, EventId, Fact, FieldId, Flow, LinkError, LoaderId, Machine, MethodId, Monitor, Native, Shape, Site, Stop,
+    ClassId, EventId, Fact, Flow, LinkFailure, LoaderId, Machine, Member, MethodId, Monitor, Native, Shape, Site, Stop,
     Value,
 };
 
@@ -25,16 +25,10 @@ pub(crate) enum Refusal {
     NotForProxy { loader: LoaderId, interface: ClassId },
     /// `setAccessible` on a member of a package that its module does not open.
     Closed { member: Member },
-    /// `error` is an index into [`Identity::link_errors`].
+    /// `error` is an index into [`Identity::link_failures`].
     Unlinked { error: usize, thrown: Name },
     /// A class file fails to link as a whole.
     Unlinkable { thrown: Name },
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) enum Member {
-    Field(FieldId),
-    Method(MethodId),
 }
 
 /// The loaders of `user` and of the member's class must agree on a name in the member's descriptor.
@@ -65,8 +59,7 @@ pub(crate) struct Identity {
     tentative: FxHashMap<(LoaderId, Name), ClassId>,
     /// The names that a look-up has failed for.
     missed: FxHashSet<Name>,
-    /// Each with the loader of the class that fails to link.
-    pub link_errors: Vec<(LoaderId, LinkError)>,
+    pub link_failures: Vec<LinkFailure>,
     /// What `getName` gives for the loaders that code has made, where that is known.
     pub loader_names: FxHashMap<LoaderId, Value>,
     /// How many look-ups are under way, and how many of them hold the JDK's own lock for the name.
@@ -79,15 +72,6 @@ pub(crate) struct Identity {
 impl Identity {
     pub fn is_looking_up(&self) -> bool {
         self.requests > 0
-    }
-}
-
-impl Member {
-    pub fn class(self) -> ClassId {
-        match self {
-            Member::Field(field) => field.class,
-            Member::Method(method) => method.class,
-        }
     }
 }
 
@@ -117,7 +101,7 @@ impl<'w> Machine<'w> {
                 self.add_class(name, loader, Shape::Generated, &[object, None])
             }
         };
-        self.loaders.remember(loader, name, class);
+        self.classes.loaders.remember(loader, name, class);
         self.note_definition(class);
         Ok(Some(class))
     }
@@ -163,14 +147,15 @@ impl<'w> Machine<'w> {
 
     /// Runs a call that asks a loader for a class by name.
     pub fn request(&mut self, loader: LoaderId, name: Name, run: impl FnOnce(&mut Self) -> Flow<Value>) -> Flow<Value> {
-        let (was_loaded, first_thrown) = (self.loaders.already_loaded(loader, name).is_some(), self.thrown.len());
+        let (was_loaded, first_thrown) =
+            (self.classes.loaders.already_loaded(loader, name).is_some(), self.thrown.len());
         self.identity.requests += 1;
         let result = run(self);
         self.identity.requests -= 1;
         if result.is_ok() && !self.identity.is_looking_up() && self.identity.missed.contains(&name) {
             self.record(Fact::FoundAfterAll { name });
         }
-        match (result, self.loaders.already_loaded(loader, name)) {
+        match (result, self.classes.loaders.already_loaded(loader, name)) {
             (Ok(value), Some(class)) if !was_loaded && self.classes[class].loader == loader => {
                 let is_sure =
                     self.alternatives(&value).iter().all(|each| each.is_null() || *each == Value::Class(class));
@@ -188,7 +173,9 @@ impl<'w> Machine<'w> {
 
     /// Makes a loader look for a name again. If it defines the class again, that is the same class.
     pub fn take_back(&mut self, loader: LoaderId, name: Name) {
-        if let Some(class) = self.loaders.forget(loader, name).filter(|&class| self.classes[class].loader == loader) {
+        if let Some(class) =
+            self.classes.loaders.forget(loader, name).filter(|&class| self.classes[class].loader == loader)
+        {
             self.identity.tentative.insert((loader, name), class);
         }
     }
@@ -197,7 +184,7 @@ impl<'w> Machine<'w> {
         let refusal = Refusal::NotFound { loader, name };
         let is_miss = |thrown: &super::exceptions::Thrown<'_>| {
             let exception = thrown.exception.object().ok().and_then(|id| thrown.heap.shared(id));
-            exception.is_some_and(|exception| self.extends(exception.class, refusal.exception()))
+            exception.is_some_and(|exception| self.classes.extends(exception.class, refusal.exception()))
         };
         if self.thrown.len() > first_thrown && self.thrown[first_thrown..].iter().all(is_miss) {
             self.identity.missed.insert(name);
@@ -217,21 +204,16 @@ impl<'w> Machine<'w> {
             Fact::Mismatch { .. } => name!("java/lang/ClassCastException"),
             _ => return,
         };
-        let is_wrapped = self.class_of(exception).is_none_or(|class| !self.extends(class, original));
+        let is_wrapped = self.class_of(exception).is_none_or(|class| !self.classes.extends(class, original));
         self.record(Fact::Handled { refusal: cause, is_wrapped });
     }
 
     pub(super) fn check_class_access(&mut self, from: ClassId, class: ClassId) -> Flow<()> {
-        let element = self.element_of(class);
+        let element = self.classes.element_of(class);
         match self.is_split_package(from, element) && !self.classes[element].flags().contains(Flags::PUBLIC) {
             true => Err(self.refuse(Refusal::PackageAccess { from, class: element, member: None })),
             false => Ok(()),
         }
-    }
-
-    /// An array's innermost component, or else the class itself.
-    pub fn element_of(&self, class: ClassId) -> ClassId {
-        if let Shape::Array(component) = self.classes[class].shape { self.element_of(component) } else { class }
     }
 
     fn is_split_package(&self, one: ClassId, other: ClassId) -> bool {
@@ -248,20 +230,12 @@ impl<'w> Machine<'w> {
         if self.classes[from].loader == self.classes[class].loader {
             return Ok(());
         }
-        let flags = self.declaration(member).0;
+        let flags = self.classes.declaration(member).0;
         let is_inherited = flags.contains(Flags::PROTECTED) && self.classes.is_subtype(from, class) != Some(false);
         if !flags.contains(Flags::PUBLIC) && !is_inherited && self.is_split_package(from, class) {
             return Err(self.refuse(Refusal::PackageAccess { from, class, member: Some(member) }));
         }
         self.constrain(from, member, None)
-    }
-
-    /// A member's flags, name and descriptor.
-    pub fn declaration(&self, member: Member) -> (Flags, Name, Name) {
-        match member {
-            Member::Field(id) => (self.field(id).flags, self.field(id).name, self.field(id).descriptor),
-            Member::Method(id) => (self.method(id).flags, self.method(id).name, self.method(id).descriptor),
-        }
     }
 
     /// Preparation (JVMS 5.4.2) constrains each method that overrides one of another loader.
@@ -275,9 +249,9 @@ impl<'w> Machine<'w> {
         };
         for supertype in foreign {
             for (index, method) in declared.methods.iter().enumerate().filter(|(_, method)| is_virtual(method)) {
-                if let Some(overridden) = self.declared_method(supertype, method.name, method.descriptor)
-                    && is_virtual(self.method(overridden))
-                    && self.method(overridden).flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
+                if let Some(overridden) = self.classes.declared_method(supertype, method.name, method.descriptor)
+                    && is_virtual(self.classes.method(overridden))
+                    && self.classes.method(overridden).flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
                 {
                     self.constrain(class, Member::Method(overridden), Some(MethodId { class, index }))?;
                 }
@@ -289,7 +263,9 @@ impl<'w> Machine<'w> {
     fn constrain(&mut self, user: ClassId, member: Member, overrider: Option<MethodId>) -> Flow<()> {
         let loaders = [user, member.class()].map(|class| self.classes[class].loader);
         // Only the JDK can define a `java.*` class, so all loaders agree on those.
-        for name in descriptor::classes(self.declaration(member).2.as_str()).filter(|name| !name.starts_with("java/")) {
+        for name in
+            descriptor::classes(self.classes.declaration(member).2.as_str()).filter(|name| !name.starts_with("java/"))
+        {
             let constraints = self.identity.constraints.entry(name).or_default();
             if constraints.iter().any(|known| known.loaders == loaders) {
                 continue;
@@ -311,7 +287,7 @@ impl<'w> Machine<'w> {
     /// Follows the constraints from `loader` to one that knows another class by this name.
     fn broken_constraint(&self, loader: LoaderId, name: Name, class: Option<ClassId>) -> Option<Refusal> {
         let constraints = self.identity.constraints.get(&name)?;
-        let class = class.or_else(|| self.loaders.already_loaded(loader, name))?;
+        let class = class.or_else(|| self.classes.loaders.already_loaded(loader, name))?;
         let (mut tied, mut next) = (vec![loader], 0);
         while let Some(&here) = tied.get(next) {
             next += 1;
@@ -321,7 +297,7 @@ impl<'w> Machine<'w> {
                 if tied.contains(&there) {
                     continue;
                 }
-                if let Some(other) = self.loaders.already_loaded(there, name).filter(|&other| other != class) {
+                if let Some(other) = self.classes.loaders.already_loaded(there, name).filter(|&other| other != class) {
                     let classes = if side == 0 { [class, other] } else { [other, class] };
                     return Some(Refusal::Constraint { constraint, classes });
                 }

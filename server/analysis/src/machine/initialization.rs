@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use model::{Class, Flags, name};
+use model::{Class, name};
 
 use super::{
-    ClassId, Fact, Flow, FrameKind, InitState, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
+    ClassId, Fact, Flow, FrameKind, Gap, InitState, Machine, MethodId, Monitor, Native, Object, Stop, Trigger, Value,
 };
 
 /// Of the monitors that are held when a class starts, the innermost are noted. A chain under locks holds thousands.
@@ -22,30 +22,31 @@ pub(crate) struct InProgress {
 impl<'w> Machine<'w> {
     #[inline]
     pub fn init_state(&self, class: ClassId) -> Option<InitState> {
-        match self.object(self.classes[class].statics)?.native {
+        match self.object(self.states[class].statics)?.native {
             Native::Statics(state) => Some(state),
             _ => None,
         }
     }
 
     fn set_init_state(&mut self, class: ClassId, state: InitState) {
-        if let Some(statics) = self.object_mut(self.classes[class].statics) {
+        if let Some(statics) = self.object_mut(self.states[class].statics) {
             statics.native = Native::Statics(state);
         }
     }
 
     /// The innermost class that the user can see being initialized.
     pub fn innermost_initializer(&self) -> Option<ClassId> {
-        self.initializing.iter().rev().map(|each| each.class).find(|&class| !self.classes[class].preinitialized)
+        self.initializing.iter().rev().map(|each| each.class).find(|&class| !self.states[class].preinitialized)
     }
 
     /// Makes sure that a class is initialized, or is being initialized by this thread.
     pub fn initialize(&mut self, class: ClassId, trigger: Trigger) -> Flow<()> {
-        if self.classes[class].preinitialized {
+        if self.states[class].preinitialized {
             return Ok(());
         }
         match self.init_state(class) {
             Some(InitState::Done) => Ok(()),
+            None if trigger != Trigger::Entry && self.import_start(class) => Ok(()),
             None => self.start(class, trigger),
             Some(InitState::Maybe) => {
                 self.confirm(class, trigger);
@@ -72,7 +73,7 @@ impl<'w> Machine<'w> {
     fn confirm(&mut self, class: ClassId, trigger: Trigger) {
         self.set_init_state(class, InitState::Done);
         // Outside `main`, what the initializer can change is unknown anyway.
-        if self.certain || !self.mode.past_is_unknown {
+        if (self.certain || !self.mode.past_is_unknown) && !self.is_imported(class) {
             let (initialized, thrown) = (self.heap.clone(), self.thrown.len());
             match self.start(class, trigger) {
                 Ok(()) => drop(self.join(&mut [], &[], &initialized, false)),
@@ -90,7 +91,7 @@ impl<'w> Machine<'w> {
             .map(|field| field.constant.as_ref().map_or(Value::Unset, |value| self.constant(value)));
         let slots = slots.collect();
         let native = Native::Statics(InitState::Running { thread: self.thread });
-        *self.heap.slot(self.classes[class].statics) = Some(Rc::new(Object { class, slots, escaped: false, native }));
+        *self.heap.slot(self.states[class].statics) = Some(Rc::new(Object { class, slots, escaped: false, native }));
     }
 
     fn start(&mut self, class: ClassId, trigger: Trigger) -> Flow<()> {
@@ -134,33 +135,9 @@ impl<'w> Machine<'w> {
     }
 
     pub(super) fn initialize_supertypes(&mut self, class: ClassId) -> Flow<()> {
-        let needed = self.started_before(class);
+        let needed = self.classes.started_before(class);
         self.charge(needed.len() * (8 + needed.len() / 8));
         needed.into_iter().try_for_each(|supertype| self.initialize(supertype, Trigger::Subtype(class)))
-    }
-
-    /// Step 7: the superclass, then each interface that has an instance method with a body.
-    pub fn started_before(&self, class: ClassId) -> Vec<ClassId> {
-        if self.classes[class].is_interface() {
-            return Vec::new();
-        }
-        let mut needed = Vec::from_iter(self.classes[class].superclass);
-        self.collect_interfaces(class, &mut Vec::new(), &mut needed);
-        needed
-    }
-
-    fn collect_interfaces(&self, class: ClassId, seen: &mut Vec<ClassId>, needed: &mut Vec<ClassId>) {
-        for &interface in &self.classes[class].interfaces {
-            let Some(declared) = self.classes[interface].declared() else { continue };
-            if seen.contains(&interface) || self.classes[interface].preinitialized {
-                continue;
-            }
-            seen.push(interface);
-            self.collect_interfaces(interface, seen, needed);
-            if declared.methods.iter().any(|method| !method.flags.intersects(Flags::ABSTRACT | Flags::STATIC)) {
-                needed.push(interface);
-            }
-        }
     }
 
     fn run_initializer(&mut self, class: ClassId, declared: &'w Class) -> Flow<()> {
@@ -203,7 +180,10 @@ impl<'w> Machine<'w> {
 
     /// Ends an initialization that could not be followed.
     fn finish_unknown(&mut self, class: ClassId) {
-        if let Some(statics) = self.object_mut(self.classes[class].statics) {
+        if !self.states[class].preinitialized {
+            self.note_gap(Gap::UnknownCode);
+        }
+        if let Some(statics) = self.object_mut(self.states[class].statics) {
             statics.slots.iter_mut().filter(|slot| **slot == Value::Unset).for_each(|slot| *slot = Value::Unknown);
             statics.native = Native::Statics(InitState::Done);
             // The rest of the initializer may still have filled these.

@@ -7,6 +7,7 @@ use model::{Flags, Name, name};
 
 use super::frame::Activation;
 use super::{ClassId, Fact, Flow, FrameKind, Machine, MethodId, Monitor, Native, Stop, Trigger, Value};
+use crate::intrinsics::Intrinsic;
 
 /// A call as an intrinsic sees it.
 pub(crate) struct Invocation<'a> {
@@ -25,11 +26,11 @@ impl<'w> Machine<'w> {
         if !is_static && let Some(receiver) = arguments.first_mut() {
             *receiver = self.dereference(*receiver)?;
         }
-        let Some(method) = resolved.filter(|&method| self.method(method).is_static() == is_static) else {
-            self.explain_unresolved(from, call.method.class, |machine, class| machine.check_call(from, class, call))?;
+        let Some(method) = resolved.filter(|&method| self.classes.method(method).is_static() == is_static) else {
+            self.explain_unresolved(from, call.method.class, |classes, class| classes.check_call(from, class, call))?;
             return Ok(self.call_unresolved(call.method, arguments));
         };
-        if self.method(method).descriptor != call.method.descriptor {
+        if self.classes.method(method).descriptor != call.method.descriptor {
             return self.call_polymorphic(method, call.method.descriptor, arguments);
         }
         match call.kind {
@@ -55,7 +56,7 @@ impl<'w> Machine<'w> {
     pub fn call_virtual(&mut self, name: Name, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
         let mut arguments = arguments.to_vec();
         arguments[0] = self.dereference(arguments[0])?;
-        match self.class_of(arguments[0]).and_then(|class| self.find_method(class, name, descriptor)) {
+        match self.class_of(arguments[0]).and_then(|class| self.classes.find_method(class, name, descriptor)) {
             Some(method) => self.dispatch(method, &arguments),
             None if name == "toString" => Ok(Value::Unknown),
             None => Ok(self.run_unknown_code(&arguments)),
@@ -65,7 +66,7 @@ impl<'w> Machine<'w> {
     /// Calls a static method of the JDK.
     pub fn call_jdk(&mut self, class: Name, name: Name, descriptor: Name, arguments: &[Value]) -> Flow<Value> {
         let class = self.jdk_class(class)?;
-        let method = self.declared_method(class, name, descriptor).ok_or(Stop::Unmodelled)?;
+        let method = self.classes.declared_method(class, name, descriptor).ok_or(Stop::Unmodelled)?;
         self.invoke(method, arguments)
     }
 
@@ -82,7 +83,7 @@ impl<'w> Machine<'w> {
 
     /// Runs what a virtual call of `resolved` selects on its receiver, which is not null.
     pub fn dispatch(&mut self, resolved: MethodId, arguments: &[Value]) -> Flow<Value> {
-        let method = self.method(resolved);
+        let method = self.classes.method(resolved);
         let receiver = arguments.first().copied().unwrap_or_default();
         let Some(class) = self.class_of(receiver) else {
             let alternatives = self.alternatives(&receiver);
@@ -95,11 +96,11 @@ impl<'w> Machine<'w> {
                 || self.classes[resolved.class].flags().contains(Flags::FINAL);
             return if exact { self.invoke(resolved, arguments) } else { self.dispatch_unknown(resolved, arguments) };
         };
-        let selected = self.select(class, resolved);
+        let selected = self.classes.select(class, resolved);
         if let Ok(&Native::Closure(lambda)) = self.native(receiver)
             && lambda.code.method == method.name
             && (lambda.code.descriptor == method.descriptor
-                || selected.is_none_or(|selected| self.method(selected).flags.contains(Flags::ABSTRACT)))
+                || selected.is_none_or(|selected| self.classes.method(selected).flags.contains(Flags::ABSTRACT)))
         {
             return self.run_closure(lambda, arguments);
         }
@@ -137,7 +138,7 @@ impl<'w> Machine<'w> {
 
     /// Offers a call to the intrinsics of `owner`.
     fn try_intrinsic(&mut self, owner: ClassId, id: MethodId, arguments: &[Value]) -> Option<Flow<Value>> {
-        self.try_intrinsic_as(owner, id, self.method(id).descriptor, arguments)
+        self.try_intrinsic_as(owner, id, self.classes.method(id).descriptor, arguments)
     }
 
     fn try_intrinsic_as(
@@ -147,19 +148,35 @@ impl<'w> Machine<'w> {
         descriptor: Name,
         arguments: &[Value],
     ) -> Option<Flow<Value>> {
-        let intrinsic = self.classes[owner].intrinsic?;
+        let intrinsic = self.states[owner].intrinsic?;
         let call = Invocation {
             class: id.class,
-            name: self.method(id).name.as_str(),
+            name: self.classes.method(id).name.as_str(),
             descriptor: descriptor.as_str(),
             arguments,
         };
         let before = self.journal_arguments(arguments);
-        let result = Some(intrinsic(self, &call)).filter(|result| *result != Err(Stop::Unmodelled))?;
+        let result =
+            if self.mode.trusts_surroundings { intrinsic(self, &call) } else { self.distrust(intrinsic, id, &call) };
+        if result == Err(Stop::Unmodelled) {
+            return None;
+        }
         if let Some(before) = before {
             self.journal_modelled(id, arguments, &before);
         }
         Some(result)
+    }
+
+    /// Runs an intrinsic. An answer that comes from the workspace's files is taken back, and the call is then unknown.
+    fn distrust(&mut self, intrinsic: Intrinsic, id: MethodId, call: &Invocation<'_>) -> Flow<Value> {
+        let (heap, thrown, first) = (self.heap.clone(), self.thrown.len(), self.next_event());
+        let result = intrinsic(self, call);
+        if !self.events_from(first).any(|(_, event)| event.at == self.site && event.fact.is_about_surroundings()) {
+            return result;
+        }
+        self.heap = heap;
+        self.thrown.truncate(thrown);
+        Ok(self.call_opaque(id, call.arguments))
     }
 
     /// Whether the budgets allow one more call of the user's code.
@@ -181,13 +198,13 @@ impl<'w> Machine<'w> {
         if let Some(result) = self.try_intrinsic(id.class, id, arguments) {
             return result;
         }
-        let class = &self.classes[id.class];
-        let (speculative, declared) = (class.only_computes, class.declared());
-        let is_preinitialized = class.preinitialized;
+        let declared = self.classes[id.class].declared();
+        let speculative = self.states[id.class].only_computes;
+        let is_preinitialized = self.states[id.class].preinitialized;
         let followed = match speculative {
             true => self.depth < self.mode.depth && !self.gave_up(),
             false => {
-                let is_affordable = self.steps < self.mode.library_steps || self.is_own(id.class);
+                let is_affordable = self.steps < self.mode.library_steps || self.classes.is_own(id.class);
                 !is_preinitialized && self.follows_calls() && is_affordable && !self.is_repeated_elsewhere(id)
             }
         };
@@ -207,7 +224,7 @@ impl<'w> Machine<'w> {
         if self.in_speculation() {
             return self.run_method(id, body, arguments, true);
         }
-        let is_elsewhere = self.initializing.len() > 1 && !self.classes[self.current_class()].preinitialized;
+        let is_elsewhere = self.initializing.len() > 1 && !self.states[self.current_class()].preinitialized;
         if is_elsewhere && self.jdk_steps_elsewhere > self.mode.jdk_steps_elsewhere {
             return Ok(self.call_opaque(id, arguments));
         }
@@ -235,7 +252,7 @@ impl<'w> Machine<'w> {
     /// Whether the call comes straight from JDK code that will be taken back as a whole. An initializer is not: it
     /// keeps the statics that it could work out.
     fn in_speculation(&self) -> bool {
-        self.classes[self.current_class()].only_computes
+        self.states[self.current_class()].only_computes
             && self.method_at(self.site.frame).is_some_and(|method| method.name != "<clinit>")
     }
 
@@ -251,7 +268,7 @@ impl<'w> Machine<'w> {
         arguments: &[Value],
         speculative: bool,
     ) -> Flow<Value> {
-        let method = self.method(id);
+        let method = self.classes.method(id);
         let activation = Activation::new(id.class, body, arguments, !method.is_static(), speculative);
         if speculative || !method.flags.contains(Flags::SYNCHRONIZED) {
             return self.run_frame(FrameKind::Method(id.index), activation);
@@ -279,7 +296,7 @@ impl<'w> Machine<'w> {
 
     pub fn enter_monitor(&mut self, object: Value) {
         let monitor = match object {
-            _ if self.classes[self.current_class()].only_computes => Monitor::Unknown,
+            _ if self.states[self.current_class()].only_computes => Monitor::Unknown,
             Value::Class(class) => Monitor::Class(class),
             Value::Object(object) => Monitor::Object(object),
             _ => Monitor::Unknown,

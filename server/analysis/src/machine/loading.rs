@@ -1,201 +1,101 @@
-//! Loaders and delegation (JVMS 5.3). A declared loader follows its steps; one made in code is executed.
+//! Loading during a run (JVMS 5.3). The class table follows a declared loader's steps; a loader made in code is executed.
 
-use std::ops::{Index, IndexMut};
-
-use model::loader::{self, APP, BOOTSTRAP, LoaderIndex, Root};
-use model::{Name, name};
+use model::loader::Root;
+use model::{Class, Name, descriptor, name};
 use rustc_hash::FxHashMap;
 
-use super::{ClassId, Fact, Flow, Machine, Native, Site, Stop, Value};
-use crate::World;
+use super::{ClassId, Fact, Flow, LoaderId, Lookup, Machine, Native, Shape, Site, Stop, Value};
 
 /// Asking a loader made in code takes about as long as this many instructions, even if it has no code of its own.
 const STEPS_OF_A_REQUEST: u64 = 40;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct LoaderId(u32);
-
-impl LoaderId {
-    pub const BOOTSTRAP: LoaderId = LoaderId::declared(BOOTSTRAP);
-    pub const APP: LoaderId = LoaderId::declared(APP);
-
-    pub const fn declared(index: LoaderIndex) -> LoaderId {
-        LoaderId(index as u32)
-    }
-
-    /// The place of a declared loader among the world's.
-    pub fn index(self) -> LoaderIndex {
-        self.0 as LoaderIndex
-    }
-
-    pub fn is(self, index: LoaderIndex) -> bool {
-        self == LoaderId::declared(index)
-    }
+/// The `ClassLoader` object of a loader.
+#[derive(Clone, Copy)]
+struct LoaderObject {
+    object: Value,
+    /// For a loader made in code: its class, and the place that makes it.
+    made: Option<(ClassId, Site)>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Lookup {
-    Found(ClassId),
-    Missing,
-    Unknown,
-}
-
-impl Lookup {
-    pub fn found(self) -> Option<ClassId> {
-        if let Lookup::Found(class) = self { Some(class) } else { None }
-    }
-}
-
-pub(crate) struct LoaderState<'w> {
-    pub name: String,
-    /// `None` for the bootstrap loader, and where the parent is unknown.
-    pub parent: Option<LoaderId>,
-    /// The description of a loader that no code in the workspace makes.
-    pub declared: Option<&'w loader::Loader>,
-    pub made_at: Option<Site>,
-    /// The URLs of a `URLClassLoader` made in code, up to the first that is unknown.
-    pub path: Vec<Root>,
-    pub path_is_open: bool,
-    object: Option<Value>,
-    /// The class of a loader made in code.
-    object_class: Option<ClassId>,
-}
-
-pub(crate) struct Loaders<'w> {
-    all: Vec<LoaderState<'w>>,
-    /// The classes that each loader has defined or initiated.
-    loaded: FxHashMap<(LoaderId, Name), ClassId>,
-    /// The classes whose supertypes are being loaded.
-    pub(super) deriving: Vec<(LoaderId, Name)>,
-    /// The look-ups under way in declared loaders, which may name each other in a circle.
-    searching: Vec<(LoaderId, Name)>,
-}
-
-impl<'w> Loaders<'w> {
-    pub(super) fn declared_in(world: &'w dyn World) -> Loaders<'w> {
-        let state = |declared: &'w loader::Loader| LoaderState {
-            name: declared.name.clone(),
-            parent: declared.parent.map(LoaderId::declared),
-            declared: Some(declared),
-            made_at: None,
-            path: Vec::new(),
-            path_is_open: false,
-            object: None,
-            object_class: None,
-        };
-        let all = world.loaders().iter().map(state).collect();
-        Loaders { all, loaded: Default::default(), deriving: Vec::new(), searching: Vec::new() }
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (LoaderId, &LoaderState<'w>)> {
-        self.all.iter().enumerate().map(|(index, loader)| (LoaderId(index as u32), loader))
-    }
-
-    /// A loader, then its parents.
-    pub fn ancestry(&self, loader: LoaderId) -> impl Iterator<Item = LoaderId> {
-        std::iter::successors(Some(loader), |&each| self[each].parent)
-    }
-
-    pub fn count(&self) -> usize {
-        self.all.len()
-    }
-
-    /// Whether a loader was there when there were `count` of them.
-    pub fn is_among_first(&self, loader: LoaderId, count: usize) -> bool {
-        (loader.0 as usize) < count
-    }
-
-    pub fn already_loaded(&self, loader: LoaderId, name: Name) -> Option<ClassId> {
-        self.loaded.get(&(loader, name)).copied()
-    }
-
-    pub fn remember(&mut self, loader: LoaderId, name: Name, class: ClassId) {
-        self.loaded.entry((loader, name)).or_insert(class);
-    }
-
-    pub(super) fn forget(&mut self, loader: LoaderId, name: Name) -> Option<ClassId> {
-        self.loaded.remove(&(loader, name))
-    }
-}
-
-impl<'w> Index<LoaderId> for Loaders<'w> {
-    type Output = LoaderState<'w>;
-
-    fn index(&self, id: LoaderId) -> &LoaderState<'w> {
-        &self.all[id.0 as usize]
-    }
-}
-
-impl IndexMut<LoaderId> for Loaders<'_> {
-    fn index_mut(&mut self, id: LoaderId) -> &mut Self::Output {
-        &mut self.all[id.0 as usize]
-    }
-}
+#[derive(Default)]
+pub(super) struct LoaderObjects(FxHashMap<LoaderId, LoaderObject>);
 
 impl<'w> Machine<'w> {
     /// Turns an object under construction into a loader.
     pub fn add_loader(&mut self, object: Value, name: String, parent: Option<LoaderId>) -> Flow<LoaderId> {
-        let id = LoaderId(self.loaders.all.len() as u32);
-        self.set_native(object, Native::Loader(id))?;
-        self.charge(8 * self.loaders.count());
-        let namesakes = self.loaders.all.iter().filter(|other| other.name.split(" #").next() == Some(&name)).count();
-        let name = if namesakes == 0 { name } else { format!("{name} #{}", namesakes + 1) };
-        let object_class = self.class_of(object);
-        self.loaders.all.push(LoaderState {
-            name,
-            parent,
-            declared: None,
-            made_at: Some(self.site),
-            path: Vec::new(),
-            path_is_open: false,
-            object: Some(object),
-            object_class,
-        });
-        Ok(id)
+        let class = self.class_of(object).ok_or(Stop::Unmodelled)?;
+        self.charge(8 * self.classes.loaders.count());
+        let loader = self.classes.loaders.add(name, parent);
+        self.set_native(object, Native::Loader(loader))?;
+        self.loader_objects.0.insert(loader, LoaderObject { object, made: Some((class, self.site)) });
+        Ok(loader)
     }
 
     /// The `ClassLoader` object of a loader: null for the bootstrap loader.
     pub fn loader_value(&mut self, loader: LoaderId) -> Flow<Value> {
-        if let Some(object) = self.loaders[loader].object {
-            return Ok(object);
+        if let Some(known) = self.loader_objects.0.get(&loader) {
+            return Ok(known.object);
         }
-        let Some(class) = self.loaders[loader].declared.and_then(|declared| declared.class) else {
+        let Some(class) = self.classes.loaders[loader].declared.and_then(|declared| declared.class) else {
             return Ok(Value::NULL);
         };
-        let class = match self.jdk_class(class) {
-            Ok(class) if self.classes[class].in_jdk => class,
+        let in_jdk = self.world.jdk_module(class.package()).is_some();
+        let class = match in_jdk.then(|| self.jdk_class(class)) {
+            Some(Ok(class)) => class,
             // A container's loader is known by its steps, so its own code must not run.
             _ => {
                 let base = self.jdk_class(name!("java/lang/ClassLoader"))?;
-                self.add_class(class, LoaderId::APP, super::Shape::Generated, &[Some(base), None])
+                self.add_class(class, LoaderId::APP, Shape::Generated, &[Some(base), None])
             }
         };
         let object = self.allocate_permanent(class, self.unknown_slots(class), Native::Loader(loader));
-        self.loaders[loader].object = Some(object);
+        self.loader_objects.0.insert(loader, LoaderObject { object, made: None });
         Ok(object)
     }
 
-    /// Whether a loader is an instance of `class`.
+    /// The place in the run that makes a loader.
+    pub fn loader_made_at(&self, loader: LoaderId) -> Option<Site> {
+        Some(self.loader_objects.0.get(&loader)?.made?.1)
+    }
+
+    /// Whether a loader made in code is an instance of `class`.
     pub fn is_code_of(&self, loader: LoaderId, class: ClassId) -> bool {
-        let object = self.loaders[loader].object_class;
-        object.is_some_and(|own| self.classes[own].supertypes.contains(&class))
+        let made = self.loader_objects.0.get(&loader).and_then(|object| object.made);
+        made.is_some_and(|(own, _)| self.classes[own].supertypes.contains(&class))
     }
 
     /// The loader that a `ClassLoader` value is.
     pub fn loader_of(&self, value: Value) -> Flow<LoaderId> {
-        match value {
-            Value::Null(_) => Ok(LoaderId::BOOTSTRAP),
-            _ => match self.native(value)? {
-                Native::Loader(loader) => Ok(*loader),
-                _ => Err(Stop::Unmodelled),
-            },
+        if value.is_null() {
+            return Ok(LoaderId::BOOTSTRAP);
+        }
+        match self.native(value)? {
+            Native::Loader(loader) => Ok(*loader),
+            _ => Err(Stop::Unmodelled),
+        }
+    }
+
+    /// A class of the JDK. Without a JDK, whatever needs one is unmodelled.
+    pub fn jdk_class(&mut self, name: Name) -> Flow<ClassId> {
+        self.load(LoaderId::APP, name)?.found().ok_or(Stop::Unmodelled)
+    }
+
+    /// The class that a type descriptor means to a loader.
+    pub fn load_type(&mut self, loader: LoaderId, type_descriptor: &str) -> Flow<Lookup> {
+        match (descriptor::class_name(type_descriptor), type_descriptor.bytes().next()) {
+            (Some(name), _) => self.load(loader, name),
+            (None, Some(letter)) => Ok(Lookup::Found(self.primitive(letter))),
+            (None, None) => Ok(Lookup::Missing),
         }
     }
 
     /// The class that a name means to code defined by `loader`.
     pub fn load(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
-        if let Some(class) = self.loaders.already_loaded(loader, name) {
-            return Ok(Lookup::Found(class));
+        if let Some(class) = self.classes.loaders.already_loaded(loader, name) {
+            return self.throw_defect(class).map(|()| Lookup::Found(class));
+        }
+        if !self.classes.loaders.is_made_in_code(loader) {
+            return self.through_table(|machine| machine.classes.find(loader, name));
         }
         let lookup =
             if name.starts_with('[') { self.load_array(loader, name)? } else { self.ask(loader, name, false)? };
@@ -204,45 +104,76 @@ impl<'w> Machine<'w> {
                 return Ok(Lookup::Unknown);
             }
             self.check_constraints(loader, name, class)?;
-            self.loaders.remember(loader, name, class);
+            self.classes.loaders.remember(loader, name, class);
         }
         Ok(lookup)
     }
 
-    /// Gives a class that has just been derived to its loader, unless the JVM refuses it.
-    pub(super) fn admit(&mut self, class: ClassId) -> Flow<()> {
-        let loaded = &self.classes[class];
-        let (loader, name) = (loaded.loader, loaded.name);
-        for supertype in loaded.interfaces.clone().into_iter().chain(loaded.superclass) {
-            self.check_class_access(class, supertype)?;
+    fn load_array(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
+        let component = match descriptor::class_name(&name[1..]) {
+            Some(component) => self.load(loader, component)?,
+            None => self.classes.primitive_component(name),
+        };
+        self.through_table(|machine| machine.classes.array_lookup(component))
+    }
+
+    /// Lets the class table load a class, and then makes the checks that need the state of the run.
+    fn through_table(&mut self, find: impl FnOnce(&mut Self) -> Lookup) -> Flow<Lookup> {
+        let first = self.classes.loaders.bindings.len();
+        let lookup = find(self);
+        self.add_class_states();
+        for index in first..self.classes.loaders.bindings.len() {
+            let binding = self.classes.loaders.bindings[index];
+            if let Err(stop) = self.check_binding(binding.loader, binding.name, binding.class) {
+                for refused in self.classes.loaders.bindings.split_off(index) {
+                    self.classes.loaders.forget(refused.loader, refused.name);
+                }
+                return Err(stop);
+            }
         }
-        self.check_constraints(loader, name, class)?;
-        self.loaders.remember(loader, name, class);
-        Ok(())
+        if let Lookup::Found(class) = lookup {
+            self.throw_defect(class)?;
+        }
+        Ok(lookup)
+    }
+
+    /// Checks that a name may come to mean `class` to a loader.
+    fn check_binding(&mut self, loader: LoaderId, name: Name, class: ClassId) -> Flow<()> {
+        let loaded = &self.classes[class];
+        if loaded.loader == loader && !loaded.in_jdk {
+            for supertype in loaded.interfaces.clone().into_iter().chain(loaded.superclass) {
+                self.check_class_access(class, supertype)?;
+            }
+        }
+        self.check_constraints(loader, name, class)
+    }
+
+    /// Derives a class for a loader made in code (JVMS 5.3.5). `None` if it is its own supertype.
+    pub fn define(&mut self, loader: LoaderId, class: &'w Class, root: Option<Root>) -> Flow<Option<ClassId>> {
+        if !self.classes.begin_deriving(loader, class.name) {
+            return Ok(None);
+        }
+        let supertypes: Flow<Vec<_>> = class.supertypes().map(|name| self.load(loader, name)).collect();
+        self.classes.end_deriving();
+        let id = self.classes.derive(loader, class, root, &supertypes?);
+        self.add_class_states();
+        self.throw_defect(id)?;
+        self.check_binding(loader, class.name, id)?;
+        self.classes.loaders.remember(loader, class.name, id);
+        Ok(Some(id))
     }
 
     /// `load` for reflection. For a hover, the walk is shown even if the class is already loaded.
     pub fn load_by_name(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
-        if self.watched.is_some() && self.loaders[loader].declared.is_some() {
+        if self.watched.is_some() && !self.classes.loaders.is_made_in_code(loader) {
             self.follow_steps(loader, name)?;
         }
         self.load(loader, name)
     }
 
-    /// The class that a name means to the code of `from`.
-    #[inline]
-    pub fn resolve_class(&mut self, from: ClassId, name: Name) -> Flow<Option<ClassId>> {
-        if self.classes[from].name == name {
-            return Ok(Some(from));
-        }
-        let class = self.load(self.classes[from].loader, name)?.found();
-        class.map_or(Ok(()), |class| self.check_class_access(from, class))?;
-        Ok(class)
-    }
-
     /// Calls a loader's `loadClass`: the form with two parameters when a child asks its parent.
     pub fn ask(&mut self, loader: LoaderId, name: Name, as_parent: bool) -> Flow<Lookup> {
-        if self.loaders[loader].declared.is_some() {
+        if !self.classes.loaders.is_made_in_code(loader) {
             return self.follow_steps(loader, name);
         }
         self.steps += STEPS_OF_A_REQUEST;
@@ -250,13 +181,14 @@ impl<'w> Machine<'w> {
             return Ok(Lookup::Unknown);
         }
         let arguments = [self.loader_value(loader)?, self.text(&name.binary()), false.into()];
-        let (descriptor, arguments) = match as_parent {
-            true => (name!("(Ljava/lang/String;Z)Ljava/lang/Class;"), &arguments[..]),
-            false => (name!("(Ljava/lang/String;)Ljava/lang/Class;"), &arguments[..2]),
+        let (descriptor, arguments) = if as_parent {
+            (name!("(Ljava/lang/String;Z)Ljava/lang/Class;"), &arguments[..])
+        } else {
+            (name!("(Ljava/lang/String;)Ljava/lang/Class;"), &arguments[..2])
         };
         // A class is the same on whichever path first needs it, so its loader's code is followed in full.
         let uncertain_depth = std::mem::take(&mut self.uncertain_depth);
-        let was_loaded = self.loaders.already_loaded(loader, name).is_some();
+        let was_loaded = self.classes.loaders.already_loaded(loader, name).is_some();
         let result = self.attempt(name!("java/lang/ClassNotFoundException"), |machine| {
             machine.with_loading_lock(|machine| machine.call_virtual(name!("loadClass"), descriptor, arguments))
         });
@@ -285,51 +217,25 @@ impl<'w> Machine<'w> {
     }
 
     fn follow_steps(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
-        if self.watched.is_none()
-            && let Some(class) = self.loaders.already_loaded(loader, name)
-        {
-            return Ok(Lookup::Found(class));
-        }
-        let Some(declared) = self.loaders[loader].declared else { return Ok(Lookup::Unknown) };
-        if self.loaders.searching.contains(&(loader, name)) {
-            return Ok(Lookup::Missing);
-        }
-        self.note_asked(loader, name);
-        self.loaders.searching.push((loader, name));
-        let lookup = self.try_steps(loader, &declared.steps, name);
-        self.loaders.searching.pop();
-        lookup
-    }
-
-    fn try_steps(&mut self, loader: LoaderId, steps: &[loader::Step], name: Name) -> Flow<Lookup> {
-        for step in steps.iter().filter(|step| step.filter.accepts(name)) {
-            let lookup = match step.place {
-                loader::Place::Own => self.find_on_path(loader, name)?,
-                loader::Place::PathOf(other) => self.find_on_path(LoaderId::declared(other), name)?,
-                loader::Place::Ask(other) => self.follow_steps(LoaderId::declared(other), name)?,
-            };
-            if lookup != Lookup::Missing || step.miss_is_final {
-                return Ok(lookup);
+        self.through_table(|machine| {
+            let mut asked = Vec::new();
+            let lookup = machine.classes.ask(loader, name, machine.watched.is_some().then_some(&mut asked));
+            for loader in asked {
+                machine.note_asked(loader, name);
             }
-        }
-        Ok(Lookup::Missing)
-    }
-
-    /// The entries of a loader's own path.
-    pub fn path_of(&self, loader: LoaderId) -> &[Root] {
-        let state = &self.loaders[loader];
-        state.declared.map_or(&state.path, |declared| &declared.path)
+            lookup
+        })
     }
 
     /// Whether a loader's path may go on past what is known of it.
     pub fn path_is_open(&self, loader: LoaderId) -> bool {
-        let state = &self.loaders[loader];
+        let state = &self.classes.loaders[loader];
         let adds_urls = |class: ClassId| {
             let declared = self.classes[class].declared().filter(|_| !self.classes[class].in_jdk);
             declared.is_some_and(|class| class.bodies.may_mention(class, None, &[name!("addURL")]))
         };
         // Code that is not followed may have added some.
-        let object = state.object.and_then(|object| self.object(object.object().ok()?));
+        let object = self.loader_objects.0.get(&loader).and_then(|known| self.object(known.object.object().ok()?));
         state.path_is_open
             || self.may_have_written_files() && state.path.iter().any(|root| matches!(root, Root::Folder(_)))
             || object.is_some_and(|object| object.escaped && self.classes.lineage(object.class).any(adds_urls))
@@ -337,19 +243,17 @@ impl<'w> Machine<'w> {
 
     /// Defines the first class of this name on a loader's own path.
     pub fn find_on_path(&mut self, loader: LoaderId, name: Name) -> Flow<Lookup> {
-        if let Some(class) = self.loaders.already_loaded(loader, name)
-            && self.classes[class].loader == loader
-        {
+        if !self.classes.loaders.is_made_in_code(loader) {
+            return self.through_table(|machine| machine.classes.find_on_path(loader, name));
+        }
+        if let Some(class) = self.classes.defined_by(loader, name) {
             return Ok(Lookup::Found(class));
         }
         let world = self.world;
-        let root = match self.loaders[loader].declared {
-            Some(_) => world.first_root_with(loader.0 as LoaderIndex, name),
-            None => self.path_of(loader).iter().copied().find(|&root| world.find_class(root, name).is_some()),
-        };
-        Ok(match root.and_then(|root| world.find_class(root, name)) {
-            Some(Ok(class)) => self.define(loader, class, root)?.map_or(Lookup::Unknown, Lookup::Found),
-            Some(Err(_)) => Lookup::Unknown,
+        let mut path = self.classes.loaders.path_of(loader).iter();
+        Ok(match path.find_map(|&root| Some((root, world.find_class(root, name)?))) {
+            Some((root, Ok(class))) => self.define(loader, class, Some(root))?.map_or(Lookup::Unknown, Lookup::Found),
+            Some((_, Err(_))) => Lookup::Unknown,
             None if self.path_is_open(loader) => Lookup::Unknown,
             None => Lookup::Missing,
         })

@@ -81,7 +81,7 @@ impl<'w> Machine<'w> {
             returns |= matches!(op, Op::Return { .. });
             if let Op::PutStatic { field, .. } = *op
                 && let Ok(Some(field)) = self.resolve_field(frame.class, field)
-                && let Some(statics) = self.object_mut(self.classes[field.class].statics).filter(|_| field.is_static)
+                && let Some(statics) = self.object_mut(self.states[field.class].statics).filter(|_| field.is_static)
             {
                 statics.slots[field.slot as usize] = Value::Unknown;
             }

@@ -2,28 +2,29 @@
 //!
 //! One [`Machine`] runs one entry. A known branch is followed; an unknown one runs both ways and joins.
 
-mod access;
-mod classes;
+mod class_states;
 mod closures;
 mod exceptions;
 mod execute;
 mod frame;
+mod gaps;
 mod heap;
 mod identity;
+mod imports;
 mod initialization;
 mod invoke;
 mod jdk;
 mod join;
-mod link_failures;
 mod loading;
 mod loops;
-mod members;
 mod objects;
 mod opaque;
+mod resolution;
 mod run;
 mod shuffle;
 mod static_copies;
 mod statics;
+mod summary;
 mod text;
 mod trace;
 mod trial;
@@ -34,24 +35,24 @@ use std::rc::Rc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use model::{Name, Span};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashSet;
 
-pub(crate) use self::access::{Denial, Incompatibility, LinkError};
-pub(crate) use self::classes::{ClassId, LoadedClass, Shape};
-pub(crate) use self::exceptions::{covers, recovers};
+pub(crate) use self::gaps::Gap;
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
-pub(crate) use self::identity::{Member, Refusal};
+pub(crate) use self::identity::Refusal;
 pub(crate) use self::invoke::Invocation;
 pub(crate) use self::jdk::starts_with_the_jvm;
-pub(crate) use self::loading::{LoaderId, Lookup};
-pub(crate) use self::members::{FieldId, MethodId};
-pub(crate) use self::run::main_method;
+pub(crate) use self::resolution::LinkFailure;
 pub(crate) use self::shuffle::Shuffle;
 pub(crate) use self::text::MAX_TEXT;
 pub(crate) use self::trace::{Event, EventId, Fact, Frame, FrameId, FrameKind, Monitor, Site, Test, Trigger};
 pub(crate) use self::trial::Trial;
 pub(crate) use self::value::Value;
 use crate::World;
+use crate::classes::Classes;
+pub(crate) use crate::classes::{
+    ClassId, FieldId, Incompatibility, LinkError, LoaderId, Lookup, Member, MethodId, Shape,
+};
 use crate::intrinsics;
 
 /// What the entry's own code may take once all else is abandoned, so that a fault after a hard part is still found.
@@ -73,6 +74,11 @@ pub(crate) type Flow<T> = Result<T, Stop>;
 pub(crate) struct Mode {
     /// Properties and environment variables that the JVM does not set are unset, rather than unknown.
     pub assumes_unset: bool,
+    /// The files, resources and classes are those of the workspace, rather than whatever a deployment has.
+    pub trusts_surroundings: bool,
+    /// Other classes are initialized from summaries where those hold. It needs `past_is_unknown`.
+    pub uses_summaries: bool,
+    pub notes_gaps: bool,
     /// Other code may have run before, and changed whatever it can reach.
     pub past_is_unknown: bool,
     /// Which of the made-up orders hash tables and `Set.of` get.
@@ -105,11 +111,13 @@ pub(crate) struct Machine<'w> {
     /// Once this is set, the run is cut off at its next call.
     pub cancel: Option<&'w AtomicBool>,
 
-    pub classes: classes::Classes<'w>,
-    pub loaders: loading::Loaders<'w>,
+    pub classes: Classes<'w>,
+    pub states: class_states::ClassStates,
+    loader_objects: loading::LoaderObjects,
     pub identity: identity::Identity,
     static_copies: static_copies::StaticCopies,
-    members: members::Caches,
+    resolved: resolution::Resolved,
+    imports: imports::Imports,
     texts: text::Texts,
     sets: Vec<Rc<[Value]>>,
     objects: objects::Allocator<'w>,
@@ -151,8 +159,7 @@ pub(crate) struct Machine<'w> {
     pub watched: Option<Name>,
     /// Writes the journal by which a fix is checked.
     pub recorder: Option<Box<crate::views::journal::Recorder>>,
-    pub trial: Option<Trial<'w>>,
-    array_names: FxHashMap<Name, Option<Name>>,
+    pub trial: Option<Trial>,
 }
 
 impl<'w> Machine<'w> {
@@ -161,11 +168,13 @@ impl<'w> Machine<'w> {
             world,
             mode,
             cancel: world.cancel_flag(),
-            classes: Default::default(),
-            loaders: loading::Loaders::declared_in(world),
+            classes: Classes::new(world),
+            states: Default::default(),
+            loader_objects: Default::default(),
             identity: Default::default(),
             static_copies: Default::default(),
-            members: Default::default(),
+            resolved: Default::default(),
+            imports: Default::default(),
             texts: Default::default(),
             sets: Vec::new(),
             objects: Default::default(),
@@ -193,7 +202,6 @@ impl<'w> Machine<'w> {
             watched: None,
             recorder: None,
             trial: None,
-            array_names: Default::default(),
         };
         let class = machine.primitive(b'V');
         machine.frames.push(Frame { caller: None, class, kind: FrameKind::Entry });
@@ -228,14 +236,6 @@ impl<'w> Machine<'w> {
     /// Counts work that an intrinsic does in bulk, which also bounds the memory that a run can take.
     pub fn charge(&mut self, elements: usize) {
         self.steps += elements as u64 / 8;
-    }
-
-    /// Whether the JVM's options turn some assertions on.
-    pub fn has_assertions(&self) -> bool {
-        self.world
-            .jvm_options()
-            .iter()
-            .any(|option| option.starts_with("-ea") || option.starts_with("-enableassertions"))
     }
 
     /// The class whose code is running.

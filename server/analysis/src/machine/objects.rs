@@ -59,7 +59,7 @@ impl<'w> Machine<'w> {
     /// An initializer makes the same ids on each path that runs it, so that its objects are one again after a join.
     fn next_id(&mut self, class: ClassId) -> ObjectId {
         let Some(progress) = self.initializing.last_mut() else { return self.objects.fresh_id() };
-        let earlier = &mut self.classes[progress.class].allocations;
+        let earlier = &mut self.states[progress.class].allocations;
         progress.allocated += 1;
         match earlier.get(progress.allocated - 1) {
             Some(&(made, id)) if made == class => id,
@@ -80,16 +80,16 @@ impl<'w> Machine<'w> {
 
     /// What `new` makes, before any constructor runs.
     pub fn instantiate(&mut self, class: ClassId) -> ObjectId {
-        self.allocate(class, self.classes[class].zeroed.to_vec(), Native::None)
+        self.allocate(class, self.states[class].zeroed.to_vec(), Native::None)
     }
 
     pub fn unknown_slots(&self, class: ClassId) -> Vec<Value> {
-        vec![Value::Unknown; self.classes[class].zeroed.len()]
+        vec![Value::Unknown; self.states[class].zeroed.len()]
     }
 
     /// Makes unknown the fields that `class` has, for a constructor that is not run.
     pub fn forget_fields(&mut self, object: Value, class: ClassId) {
-        let count = self.classes[class].zeroed.len();
+        let count = self.states[class].zeroed.len();
         if let Some(object) = object.object().ok().and_then(|id| self.object_mut(id)) {
             object.slots.iter_mut().take(count).for_each(|slot| *slot = Value::Unknown);
         }
@@ -169,7 +169,7 @@ impl<'w> Machine<'w> {
         let mut in_jdk = self.classes.lineage(class).filter(|&class| self.classes[class].in_jdk);
         let base =
             in_jdk.clone().find(|&class| self.classes[class].name == "java/lang/Enum").or_else(|| in_jdk.next())?;
-        self.field_named(base, name).filter(|field| !field.is_static)
+        self.classes.field_named(base, name).filter(|field| !field.is_static)
     }
 
     /// Reads a field of a JDK object by its name.

@@ -3,11 +3,16 @@
 use model::ir::MemberRef;
 use model::{Flags, descriptor};
 
-use super::{Machine, MethodId, Native, Value};
+use super::{FrameKind, Gap, Machine, MethodId, Native, Value};
 
 impl Machine<'_> {
     /// Code of the user's, or code that may call it.
     pub fn run_unknown_code(&mut self, uses: &[Value]) -> Value {
+        self.skip_code(Gap::UnknownCode, uses)
+    }
+
+    fn skip_code(&mut self, gap: Gap, uses: &[Value]) -> Value {
+        self.note_gap(gap);
         self.journal_unknown_code(uses);
         self.hand_over(uses);
         self.forget_all_writable_statics();
@@ -28,14 +33,15 @@ impl Machine<'_> {
         {
             object.slots.fill(Value::Unknown);
         }
-        self.run_unknown_code(arguments)
+        self.skip_code(Gap::Unresolved(method), arguments)
     }
 
     pub(super) fn call_opaque(&mut self, id: MethodId, arguments: &[Value]) -> Value {
         self.journal_opaque(id, arguments);
-        let (method, class) = (self.method(id), &self.classes[id.class]);
+        self.note_gap_in_call(id, arguments);
+        let (method, class) = (self.classes.method(id), &self.classes[id.class]);
         let (in_jdk, is_interface) = (class.in_jdk, class.is_interface());
-        let reaches_any_code = !(class.preinitialized || class.only_computes)
+        let reaches_any_code = !(self.states[id.class].preinitialized || self.states[id.class].only_computes)
             || matches!(class.name.package(), "java/lang/reflect" | "java/lang/invoke" | "sun/misc")
             || class.name == "java/util/ServiceLoader";
         self.static_copies.has_unknown_write |=
@@ -73,7 +79,7 @@ impl Machine<'_> {
 
     /// The JDK may call each argument through the interface that it takes it as.
     fn call_back(&mut self, id: MethodId, arguments: &[Value]) {
-        let method = self.method(id);
+        let method = self.classes.method(id);
         let arguments = arguments.iter().skip(usize::from(!method.is_static()));
         for (&argument, parameter) in arguments.zip(descriptor::parameters(&method.descriptor)) {
             let Some(class) = argument.object().ok().and_then(|id| Some(self.object(id)?.class)) else { continue };
@@ -91,7 +97,8 @@ impl Machine<'_> {
                 if callback.flags.contains(Flags::ABSTRACT) {
                     let mut values = vec![Value::Unknown; 1 + descriptor::parameters(&callback.descriptor).count()];
                     values[0] = argument;
-                    self.may_run(|machine| machine.dispatch(MethodId { class: interface, index }, &values));
+                    let call = |machine: &mut Self| machine.dispatch(MethodId { class: interface, index }, &values);
+                    self.may_run(|machine| machine.in_frame(interface, FrameKind::Callback, Default::default(), call));
                 }
             }
         }

@@ -1,14 +1,17 @@
 //! Starting a run from an entry.
 
-use model::{Class, Flags, Name, descriptor, name};
+use model::{Flags, Name, descriptor, name};
 
-use super::{ClassId, Flow, LoaderId, Lookup, Machine, MethodId, Mode, Shuffle, Stop, Trigger, Value};
+use super::{ClassId, Flow, LoaderId, Lookup, Machine, Mode, Shuffle, Stop, Trigger, Value};
 use crate::{Action, Entry};
 
 impl Mode {
     /// For `order` and hovers: a fresh JVM, with nothing assumed.
     pub const EXACT: Mode = Mode {
         assumes_unset: false,
+        trusts_surroundings: true,
+        uses_summaries: false,
+        notes_gaps: false,
         past_is_unknown: false,
         shuffle: Shuffle::First,
         steps: 3_000_000,
@@ -23,19 +26,24 @@ impl Mode {
         iterations: 100_000,
     };
 
+    /// For finding faults in the first use of a class.
+    pub const FIRST_USE: Mode = Mode {
+        assumes_unset: true,
+        past_is_unknown: true,
+        steps: 300_000,
+        uncertain_steps: 3_000,
+        uncertain_depth: 3,
+        iterations: 1_100,
+        jdk_steps: 30_000,
+        jdk_steps_elsewhere: 20_000,
+        repeating_steps: 20_000,
+        depth: 600,
+        nested_initializers: 32,
+        ..Mode::EXACT
+    };
+
     /// For finding faults.
     pub fn checking(action: Action) -> Mode {
-        let mode = Mode {
-            assumes_unset: true,
-            past_is_unknown: true,
-            iterations: 1_100,
-            jdk_steps: 30_000,
-            jdk_steps_elsewhere: 20_000,
-            repeating_steps: 20_000,
-            depth: 600,
-            nested_initializers: 32,
-            ..Mode::EXACT
-        };
         match action {
             Action::Main => Mode {
                 past_is_unknown: false,
@@ -44,27 +52,23 @@ impl Mode {
                 repeating_steps: u64::MAX,
                 uncertain_steps: 50_000,
                 uncertain_depth: 8,
-                ..mode
+                ..Mode::FIRST_USE
             },
-            Action::Call { .. } => Mode { steps: 300_000, uncertain_steps: 10_000, uncertain_depth: 5, ..mode },
-            Action::Initialize { .. } => Mode { steps: 300_000, uncertain_steps: 3_000, uncertain_depth: 3, ..mode },
+            Action::Call { .. } => Mode { uncertain_steps: 10_000, uncertain_depth: 5, ..Mode::FIRST_USE },
+            Action::Initialize { .. } => Mode::FIRST_USE,
         }
     }
-}
 
-/// The method that the launcher of this Java version calls (JLS 12.1.4).
-pub(crate) fn main_method(class: &Class, java: u16) -> Option<usize> {
-    let usable = |index: &usize| match class.methods[*index].flags {
-        flags if java >= 25 => !flags.intersects(Flags::PRIVATE | Flags::ABSTRACT),
-        flags => flags.contains(Flags::PUBLIC | Flags::STATIC),
-    };
-    let with_arguments = class.method_index(name!("main"), name!("([Ljava/lang/String;)V")).filter(usable);
-    with_arguments.or_else(|| class.method_index(name!("main"), name!("()V")).filter(usable).filter(|_| java >= 25))
+    pub fn with_summaries(self) -> Mode {
+        Mode { uses_summaries: self.past_is_unknown, ..self }
+    }
 }
 
 impl Machine<'_> {
     /// Runs an entry, and says whether it can return. Afterwards the heap is the state in which the entry ended.
     pub fn run(&mut self, entry: Entry) -> bool {
+        // The caller may have looked into the table.
+        self.add_class_states();
         let loader = LoaderId::declared(entry.loader);
         let Ok(Lookup::Found(class)) = self.load(loader, entry.class) else { return false };
         if entry.action == Action::Main {
@@ -110,22 +114,21 @@ impl Machine<'_> {
     }
 
     fn launch(&mut self, class: ClassId) -> Flow<Value> {
-        let declared = self.classes[class].declared().ok_or(Stop::Unmodelled)?;
-        let main = MethodId { class, index: main_method(declared, self.world.java()).ok_or(Stop::Unmodelled)? };
+        let main = self.classes.launched_method(class).ok_or(Stop::Unmodelled)?;
         let mut arguments = Vec::new();
-        if !self.method(main).is_static() {
+        if !self.classes.method(main).is_static() {
             arguments.push(self.call_with_unknowns(class, name!("<init>"), name!("()V"))?);
         }
-        arguments.extend(descriptor::parameters(&self.method(main).descriptor).map(|_| Value::NonNull));
+        arguments.extend(descriptor::parameters(&self.classes.method(main).descriptor).map(|_| Value::NonNull));
         self.invoke(main, &arguments)
     }
 
     /// Gives the receiver.
     fn call_with_unknowns(&mut self, class: ClassId, name: Name, signature: Name) -> Flow<Value> {
-        let method = self.declared_method(class, name, signature).ok_or(Stop::Unmodelled)?;
+        let method = self.classes.declared_method(class, name, signature).ok_or(Stop::Unmodelled)?;
         let mut arguments: Vec<_> = descriptor::parameters(&signature).map(|_| Value::Unknown).collect();
         let mut receiver = Value::NonNull;
-        if !self.method(method).is_static() {
+        if !self.classes.method(method).is_static() {
             // An object of the class itself, so that its calls of its own methods are followed.
             if name == "<init>" {
                 receiver = Value::Object(self.instantiate(class));

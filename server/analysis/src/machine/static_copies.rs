@@ -25,11 +25,14 @@ pub(super) struct StaticCopies {
 
 impl Machine<'_> {
     fn copies_of(&self, field: FieldId) -> &[StaticCopy] {
-        self.static_copies.all.get(&(self.classes[field.class].name, self.field(field).name)).map_or(&[], Vec::as_slice)
+        self.static_copies
+            .all
+            .get(&(self.classes[field.class].name, self.classes.field(field).name))
+            .map_or(&[], Vec::as_slice)
     }
 
     fn copy_mut(&mut self, field: FieldId) -> &mut StaticCopy {
-        let key = (self.classes[field.class].name, self.field(field).name);
+        let key = (self.classes[field.class].name, self.classes.field(field).name);
         let copies = self.static_copies.all.entry(key).or_default();
         let index = copies.iter().position(|copy| copy.field == field).unwrap_or_else(|| {
             copies.push(StaticCopy { field, first_write: None, is_split: false, collection: None });
@@ -48,7 +51,7 @@ impl Machine<'_> {
     /// Notes the first read of a copy that only its initializer has written, while another copy has been written.
     pub(super) fn note_static_read(&mut self, field: FieldId) {
         let is_known = match field.is_final {
-            true => self.field(field).descriptor.starts_with("Ljava/util/") && self.note_collection_read(field),
+            true => self.classes.field(field).descriptor.starts_with("Ljava/util/") && self.note_collection_read(field),
             false => self.stored_static(field) != Value::Unknown,
         };
         let write = is_known.then(|| self.copies_of(field).iter().find_map(|copy| copy.first_write)).flatten();

@@ -9,7 +9,7 @@ use super::{ClassId, Fact, FieldId, Flow, InitState, Machine, Trigger, Value};
 
 impl Machine<'_> {
     pub fn get_static(&mut self, field: FieldId) -> Flow<Value> {
-        let (class, declaration) = (&self.classes[field.class], self.field(field));
+        let (class, declaration) = (&self.states[field.class], self.classes.field(field));
         if class.preinitialized {
             if let Some(constant) = &declaration.constant {
                 return Ok(self.constant(constant));
@@ -52,27 +52,26 @@ impl Machine<'_> {
 
     /// What a static holds, without initializing its class.
     pub fn stored_static(&self, field: FieldId) -> Value {
-        self.object(self.classes[field.class].statics)
-            .map_or(Value::Unset, |statics| statics.slots[field.slot as usize])
+        self.object(self.states[field.class].statics).map_or(Value::Unset, |statics| statics.slots[field.slot as usize])
     }
 
     pub fn put_static(&mut self, field: FieldId, value: Value) -> Flow<()> {
-        self.initialize(field.class, Trigger::Write(self.field(field).name))?;
+        self.initialize(field.class, Trigger::Write(self.classes.field(field).name))?;
         let running = self.is_running(field.class);
-        if !self.classes[field.class].preinitialized {
+        if !self.states[field.class].preinitialized {
             self.note_fresh_statics(field.class);
             if running {
                 self.record(Fact::InitWrite { field, value, previous: self.stored_static(field) });
             } else {
                 self.note_static_write(field, self.site);
             }
-        } else if self.classes[field.class].only_computes {
+        } else if self.states[field.class].only_computes {
             self.compute_jdk_statics(field.class);
         } else {
             self.escape(value);
             return Ok(());
         }
-        if let Some(statics) = self.object_mut(self.classes[field.class].statics) {
+        if let Some(statics) = self.object_mut(self.states[field.class].statics) {
             statics.slots[field.slot as usize] = value;
         }
         Ok(())
@@ -120,14 +119,14 @@ impl Machine<'_> {
             }
             awaited.into()
         };
-        self.classes[class].awaited.get_or_insert_with(find).clone()
+        self.states[class].awaited.get_or_insert_with(find).clone()
     }
 
     /// Forgets the statics of a class that other code can write, and the objects that it can change.
     pub(super) fn forget_writable_statics(&mut self, class: ClassId) {
         let Some(declared) = self.classes[class].declared() else { return };
         let awaited = self.is_running(class).then(|| self.awaited_statics(class, declared));
-        let statics = self.classes[class].statics;
+        let statics = self.states[class].statics;
         self.charge(declared.fields.len());
         for (index, field) in declared.fields.iter().enumerate() {
             if !field.flags.contains(Flags::STATIC) || field.flags.contains(Flags::SYNTHETIC) {

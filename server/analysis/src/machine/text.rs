@@ -62,6 +62,10 @@ impl Machine<'_> {
         (is_shared(left) || is_shared(right)) && self.units(left) == self.units(right)
     }
 
+    pub(super) fn is_interned(&self, text: Value) -> bool {
+        self.units(text).is_ok_and(|units| self.texts.interned.get(&units) == Some(&text))
+    }
+
     fn add_text(&mut self, units: Arc<[u16]>) -> Value {
         self.texts.all.push(units);
         Value::Text(TextId(self.texts.all.len() as u32 - 1))

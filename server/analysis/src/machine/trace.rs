@@ -45,6 +45,8 @@ pub(crate) enum FrameKind {
     Initialization(Trigger),
     /// The bottom of another thread's stack; its caller is the code that handed the work over.
     Thread,
+    /// The JDK has been handed an object, and may call it at any time, or never.
+    Callback,
 }
 
 /// Why a class is needed.
@@ -137,10 +139,19 @@ pub(crate) enum Fact {
     StaticWrite { field: FieldId },
     /// A static is read that has had no such write, while its copy under another loader has.
     SplitRead { field: FieldId, write: EventId },
+    /// Code that might start classes is not followed.
+    Gap(super::Gap),
     /// An instruction of the watched file ran.
     Watched(crate::views::Seen),
     /// A loader was asked for a class.
     Asked { loader: LoaderId, name: Name },
+}
+
+impl Fact {
+    /// Whether the run has relied on something that may differ where the program is deployed.
+    pub fn is_about_surroundings(&self) -> bool {
+        matches!(self, Fact::Absent | Fact::AskedOrigin)
+    }
 }
 
 impl Machine<'_> {

@@ -1,32 +1,46 @@
-//! A run that tries out one fault of the call graph: an instruction throws, and the trace tells what becomes of that.
+//! A run that tries out failures of the call graph: their instructions throw, and the trace tells what becomes of that.
 
 use model::Name;
 use model::ir::Inst;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{ClassId, EventId, Flow, Machine, Native, Refusal};
 
-pub(crate) struct Trial<'w> {
-    pub faulty: &'w Inst,
-    pub thrown: Name,
-    /// Each time that it ran.
-    pub hits: Vec<EventId>,
+pub(crate) struct Trial {
+    /// By the address of each instruction: what it throws, and each time that it did.
+    failing: FxHashMap<*const Inst, (Name, Vec<EventId>)>,
     /// The names of the methods that were called and not followed.
     pub skipped: FxHashSet<Name>,
+    /// The classes that the failing paths lead through.
+    pub classes: Vec<Name>,
+}
+
+impl Trial {
+    pub fn of<'w>(failing: impl Iterator<Item = (&'w Inst, Name)>, classes: Vec<Name>) -> Trial {
+        let failing = failing.map(|(inst, thrown)| (std::ptr::from_ref(inst), (thrown, Vec::new())));
+        Trial { failing: failing.collect(), skipped: FxHashSet::default(), classes }
+    }
+
+    pub fn hits(&self, inst: &Inst) -> impl Iterator<Item = EventId> {
+        self.failing.get(&std::ptr::from_ref(inst)).into_iter().flat_map(|(_, hits)| hits).copied()
+    }
 }
 
 impl<'w> Machine<'w> {
     #[inline]
     pub(super) fn try_out(&mut self, inst: &'w Inst) -> Flow<()> {
         let hit = self.next_event();
-        let Some(trial) = self.trial.as_mut().filter(|trial| std::ptr::eq(trial.faulty, inst)) else { return Ok(()) };
-        trial.hits.push(hit);
-        let thrown = trial.thrown;
+        let failing = self.trial.as_mut().and_then(|trial| trial.failing.get_mut(&std::ptr::from_ref(inst)));
+        let Some((thrown, hits)) = failing else { return Ok(()) };
+        hits.push(hit);
+        let thrown = *thrown;
         Err(self.refuse(Refusal::Unlinkable { thrown }))
     }
 
     pub(super) fn note_skipped(&mut self, method: Name) {
-        self.trial.iter_mut().for_each(|trial| _ = trial.skipped.insert(method));
+        if let Some(trial) = &mut self.trial {
+            trial.skipped.insert(method);
+        }
     }
 
     /// Whether code that is not followed holds an object or a lambda of one of these classes.

@@ -96,7 +96,8 @@ impl Machine<'_> {
 
     /// An instruction has thrown under an unknown test, which was made when there were so many loaders.
     pub(super) fn note_guarded_casts(&mut self, first: EventId, loaders_at_guard: usize) {
-        let was_there = |class: ClassId| self.loaders.is_among_first(self.classes[class].loader, loaders_at_guard);
+        let was_there =
+            |class: ClassId| self.classes.loaders.is_among_first(self.classes[class].loader, loaders_at_guard);
         let guarded: Vec<_> = self.failed_casts(first).filter(|&(_, class)| was_there(class)).collect();
         for (cast, _) in guarded {
             self.record(Fact::Guarded { cast });

@@ -89,21 +89,21 @@ fn falls_back(m: &Machine<'_>, id: EventId, refusal: Refusal) -> bool {
 /// A private method's callers are all in the workspace, and their own runs show what they do.
 fn callers_may_fall_back(run: &Run<'_>) -> bool {
     let (m, Action::Call { name, descriptor }) = (&run.machine, run.entry.action) else { return false };
-    let class = m.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class);
-    let method = class.and_then(|class| m.declared_method(class, name, descriptor));
-    method.is_none_or(|method| m.method(method).flags.contains(Flags::PRIVATE))
+    let class = m.classes.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class);
+    let method = class.and_then(|class| m.classes.declared_method(class, name, descriptor));
+    method.is_none_or(|method| m.classes.method(method).flags.contains(Flags::PRIVATE))
 }
 
 fn seen_elsewhere(m: &mut Machine<'_>, asked: LoaderId, name: Name) -> Option<ClassId> {
-    let others: Vec<_> = m.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
+    let others: Vec<_> = m.classes.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
     let found = others.into_iter().find_map(|other| m.load(other, name).ok()?.found());
-    found.map(|class| m.element_of(class)).filter(|&class| m.classes[class].declared().is_some())
+    found.map(|class| m.classes.element_of(class)).filter(|&class| m.classes[class].declared().is_some())
 }
 
 fn not_found(m: &Machine<'_>, event: &Event, asked: LoaderId, class: ClassId) -> Option<Finding> {
     let message = format!(
         "loader `{}` is asked for `{}` and cannot see it; loader `{}` has it",
-        m.loaders[asked].name,
+        m.classes.loaders[asked].name,
         m.classes[class].name.binary(),
         loader_name(m, class)
     );
@@ -113,8 +113,9 @@ fn not_found(m: &Machine<'_>, event: &Event, asked: LoaderId, class: ClassId) ->
 }
 
 fn not_for_proxy(m: &Machine<'_>, event: &Event, loader: LoaderId, interface: ClassId) -> Option<Finding> {
-    let message = format!("loader `{}` cannot make a proxy of {}", m.loaders[loader].name, with_loader(m, interface));
-    match m.loaders.already_loaded(loader, m.classes[interface].name) {
+    let message =
+        format!("loader `{}` cannot make a proxy of {}", m.classes.loaders[loader].name, with_loader(m, interface));
+    match m.classes.loaders.already_loaded(loader, m.classes[interface].name) {
         Some(seen) => {
             describe(m, &RULE, event, [seen, interface], format!("{message}: it sees {}", with_loader(m, seen)))
         }

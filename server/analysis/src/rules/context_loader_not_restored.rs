@@ -51,11 +51,13 @@ rule! {
 /// Exceptions from code that the machine does not follow leave no trace, so this reads the entry's own code.
 pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
-    let Some(id) = m.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class) else { return };
+    let Some(id) = m.classes.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class) else {
+        return;
+    };
     let (Some(class), Some(root)) = (m.classes[id].declared(), m.classes[id].root) else { return };
     let entry = match run.entry.action {
         Action::Call { name, descriptor } => class.method_index(name, descriptor),
-        Action::Main => crate::machine::main_method(class, m.world.java()),
+        Action::Main => crate::classes::main_method(class, m.world.java()),
         Action::Initialize { .. } => return,
     };
     let Some(entry) = entry.filter(|&entry| sets_loader(class, entry)) else { return };

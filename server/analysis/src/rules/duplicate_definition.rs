@@ -91,8 +91,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
 }
 
 fn in_sequence(m: &Machine<'_>, class: ClassId, second: &Event) -> Option<Finding> {
-    let name = m.class_name(class);
-    let first = m.definition_of(class).map_or(m.classes[class].defined_at, |event| m.event(event).at);
+    let name = m.classes.class_name(class);
+    let first = m.definition_of(class).map_or(m.states[class].defined_at, |event| m.event(event).at);
     let message = format!("loader `{}` defines `{name}` again when it is asked a second time", loader_name(m, class));
     let mut finding = at_event(m, &RULE, second, m.classes[class].name, message)?;
     let earlier = m.steps_to(first).into_iter().chain(m.step(first, format!("`{name}` is defined")));
@@ -118,7 +118,7 @@ fn from_two_threads(m: &Machine<'_>, definition: &Event, check: &Event) -> Optio
     if !definition.certain || !is_in_loader(m, definition.at) || on_thread.any(|site| may_be_guarded(m, site)) {
         return None;
     }
-    let name = m.class_name(class);
+    let name = m.classes.class_name(class);
     let message = format!(
         "two threads can both make loader `{}` define `{name}`: they hold no common lock",
         loader_name(m, class)

@@ -1,7 +1,7 @@
 use model::{ForwardKind, ForwardReference, Name, Origin};
 
 use crate::wording::short_name;
-use crate::{Change, Finding, Fix, Place, Related};
+use crate::{Cause, Change, Finding, Fix, Place, Related};
 
 rule! {
     /// Finds a field that an initializer names before its declaration, which javac rejects.
@@ -58,6 +58,7 @@ pub fn describe(file: Name, found: ForwardReference) -> Finding {
     let mut finding = Finding::new(&RULE, place(found.read), message);
     finding.related.push(Related { place: field, message: note });
     finding.fixes.extend(fix);
+    finding.cause = Some(Cause::Static(field));
     (finding.witness.classes, finding.witness.field) = (vec![found.class], Some(name));
     finding
 }

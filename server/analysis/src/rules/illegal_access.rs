@@ -3,7 +3,8 @@ use model::ir::MemberRef;
 
 use super::mismatch::{at_event, handlers_of, refusals};
 use crate::check::Run;
-use crate::machine::{ClassId, Denial, Machine, Refusal};
+use crate::classes::{ClassId, Classes, Denial};
+use crate::machine::Refusal;
 use crate::wording::member_name;
 use crate::{Action, Finding};
 
@@ -69,7 +70,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         if has_unknown_callers || handlers_of(m, id).next().is_some() {
             continue;
         }
-        let (class, (_, name, descriptor)) = (m.classes[member.class()].name, m.declaration(member));
+        let (class, (_, name, descriptor)) = (m.classes[member.class()].name, m.classes.declaration(member));
         let Some((module, _)) = m.world.jdk_module(class.package()) else { continue };
         let (module, package) = (module.name, class.package().replace('/', "."));
         let message = format!(
@@ -86,8 +87,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     }
 }
 
-pub(super) fn describe(m: &Machine<'_>, class: ClassId, denial: Denial) -> String {
-    let (name, root) = (m.classes[class].name, m.found_in(class));
+pub(super) fn describe(classes: &Classes<'_>, class: ClassId, denial: Denial) -> String {
+    let (name, root) = (classes[class].name, classes.found_in(class));
     let named = |member: MemberRef| member_name(name, member.name, member.descriptor);
     match denial {
         Denial::Class => format!("`{}` of {root} is not public", name.binary()),

@@ -1,4 +1,4 @@
-use crate::machine::{ClassId, Incompatibility, Machine, MethodId};
+use crate::classes::{ClassId, Classes, Incompatibility, MethodId};
 use crate::wording::member_name;
 
 rule! {
@@ -33,32 +33,35 @@ rule! {
     "incompatible-class-change", Error
 }
 
-pub(super) fn describe(m: &Machine<'_>, class: ClassId, how: Incompatibility) -> String {
-    let method = |id: MethodId| member_name(m.classes[id.class].name, m.method(id).name, m.method(id).descriptor);
-    let (mut subject, is_interface) = (m.class_name(class), m.classes[class].is_interface());
+pub(super) fn describe(classes: &Classes<'_>, class: ClassId, how: Incompatibility) -> String {
+    let method =
+        |id: MethodId| member_name(classes[id.class].name, classes.method(id).name, classes.method(id).descriptor);
+    let (mut subject, is_interface) = (classes.class_name(class), classes[class].is_interface());
     if let Incompatibility::FinalMethod(member) | Incompatibility::Static { member, .. } = how {
-        subject = member_name(m.classes[class].name, member.name, member.descriptor);
+        subject = member_name(classes[class].name, member.name, member.descriptor);
     }
     let change = match how {
         Incompatibility::Kind if is_interface => "is an interface, but is used as a class".into(),
         Incompatibility::Kind => "is a class, but is used as an interface".into(),
         Incompatibility::Final => "is final, but is extended".into(),
-        Incompatibility::Sealed { subtype } => format!("is sealed, and does not permit `{}`", m.class_name(subtype)),
+        Incompatibility::Sealed { subtype } => {
+            format!("is sealed, and does not permit `{}`", classes.class_name(subtype))
+        }
         Incompatibility::Circular => "is its own supertype".into(),
         Incompatibility::Abstract => "is abstract, but is instantiated".into(),
         Incompatibility::FinalMethod(_) => "is final, but is overridden".into(),
         Incompatibility::Static { is_static: true, .. } => "is static, but is used on an instance".into(),
         Incompatibility::Static { .. } => "belongs to an instance, but is used as a static".into(),
         Incompatibility::LacksInterface(id) => {
-            format!("does not implement `{}`, but is called through it", m.class_name(id))
+            format!("does not implement `{}`, but is called through it", classes.class_name(id))
         }
         Incompatibility::NoLambdaType { is_sealed: true } => "is sealed, but a lambda implements it".into(),
         Incompatibility::NoLambdaType { .. } => "is a class, but a lambda implements it".into(),
         Incompatibility::LambdaLacks { host, method: id } => {
-            format!("has `{}`, which a lambda in `{}` does not implement", method(id), m.class_name(host))
+            format!("has `{}`, which a lambda in `{}` does not implement", method(id), classes.class_name(host))
         }
         Incompatibility::Unimplemented(id) => format!("does not implement `{}`", method(id)),
         Incompatibility::ConflictingDefaults(id) => format!("inherits several defaults for `{}`", method(id)),
     };
-    format!("`{subject}` of {} {change}", m.found_in(class))
+    format!("`{subject}` of {} {change}", classes.found_in(class))
 }

@@ -1,10 +1,11 @@
 use model::{Flags, name};
 
+use super::first_use;
 use super::read_before_init::{early_field, first_class, fix};
 use crate::check::Run;
-use crate::machine::{ClassId, EventId, Fact, Machine, Mode, Site, Test};
+use crate::machine::{ClassId, Event, EventId, Fact, Machine, Mode, Site};
 use crate::wording::with_article;
-use crate::{Finding, Severity};
+use crate::{Cause, Finding, Precedence, Severity};
 
 rule! {
     /// Finds a static initializer that always throws.
@@ -31,8 +32,9 @@ rule! {
     /// }
     /// ```
     ///
-    /// A failure that follows from an unset property or environment variable is a hint. The rule is silent when a
-    /// missing file or class may be the cause, because those can differ where the program runs.
+    /// Only what the exception depends on can excuse it. If it would not be thrown with some property or environment
+    /// variable set, or with a file, resource or class that the workspace lacks, the finding is a hint. An exception that
+    /// another initializer or a link error causes has that one's finding.
     "init-failure", Warning
 }
 
@@ -40,42 +42,69 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event) in m.trace() {
         let Fact::Failed { class, exception: Some(exception), thrown_at, blame } = event.fact else { continue };
-        let earlier = m.events[..id.index()].iter().map(|event| &event.fact);
-        let mut during =
-            earlier.rev().take_while(|fact| !matches!(fact, Fact::Started { class: started } if *started == class));
-        let has_other_cause = |fact: &Fact| {
-            matches!(
-                fact,
-                Fact::Absent
-                    | Fact::AskedOrigin
-                    | Fact::Refused(_)
-                    | Fact::Failed { .. }
-                    | Fact::Mismatch { test: Test::Cast(_), .. }
-            )
-        };
-        let is_repeat = m.classes[exception].name == "java/lang/NoClassDefFoundError";
-        if is_repeat || during.any(has_other_cause) {
+        if has_other_finding(m, id, exception, thrown_at, blame) {
             continue;
         }
         let Some(mut finding) = describe(m, class, exception, thrown_at, blame) else { continue };
-        if finding.witness.field.is_none() && follows_from_assumption(run, class, id) {
-            finding.severity = Severity::Hint;
-            finding.message += ", unless a property or environment variable is set";
+        let read = blame.map(|blame| m.event(blame)).and_then(|event| Some((early_field(event)?, event.at)));
+        if let Some((field, at)) = read {
+            finding.witness.precedence = first_use::precedence(m, run.entry, at, field.class);
+        } else {
+            finding.witness.precedence = enclosing_cycle(run, id, class);
+            if let Some(excuse) = excuse(run, class, id) {
+                finding.severity = Severity::Hint;
+                finding.message += excuse;
+            }
         }
         out.push(finding.unless_uncertain(event.certain));
     }
 }
 
-/// Whether the class fails only if some property or environment variable is unset.
-fn follows_from_assumption(run: &Run<'_>, class: ClassId, failure: EventId) -> bool {
+/// Whether the exception is one that a loader, the linker or an inner initializer has thrown, or wraps one.
+fn has_other_finding(
+    m: &Machine<'_>,
+    failure: EventId,
+    exception: ClassId,
+    thrown_at: Site,
+    blame: Option<EventId>,
+) -> bool {
+    let is_caused = blame.is_some_and(|blame| {
+        matches!(m.event(blame).fact, Fact::Refused(_) | Fact::Mismatch { .. } | Fact::Failed { .. })
+    });
+    let is_passed_on =
+        |event: &Event| matches!(event.fact, Fact::Failed { thrown_at: inner, .. } if inner == thrown_at);
+    is_caused
+        || m.classes[exception].name == "java/lang/NoClassDefFoundError"
+        || m.events[..failure.index()].iter().any(is_passed_on)
+}
+
+/// A class may fail only because it has seen another one half built.
+fn enclosing_cycle(run: &Run<'_>, failure: EventId, class: ClassId) -> Option<Precedence> {
     let m = &run.machine;
-    if !m.events[..failure.index()].iter().any(|event| matches!(event.fact, Fact::AssumedUnset)) {
-        return false;
+    let is_within = |event: &Event| m.initializing_at(m.stack(event.at)).any(|each| each == class);
+    m.events[..failure.index()].iter().find_map(|event| {
+        let field = early_field(event).filter(|_| is_within(event))?;
+        first_use::precedence(m, run.entry, event.at, field.class)
+    })
+}
+
+/// What the failure depends on that may differ where the program runs. A second run without that assumption tells.
+fn excuse(run: &Run<'_>, class: ClassId, failure: EventId) -> Option<&'static str> {
+    let m = &run.machine;
+    let has = |is_it: fn(&Fact) -> bool| m.events[..failure.index()].iter().any(|event| is_it(&event.fact));
+    let fails_in = |mode: Mode| {
+        let mut other = Machine::new(m.world, mode);
+        other.run(run.entry);
+        let fails = |event: &&Event| matches!(event.fact, Fact::Failed { class: failed, .. } if other.classes[failed].name == m.classes[class].name);
+        other.events.iter().find(fails).is_some_and(|event| event.certain || !m.event(failure).certain)
+    };
+    let any_setting = Mode { assumes_unset: false, ..m.mode };
+    if has(|fact| matches!(fact, Fact::AssumedUnset)) && !fails_in(any_setting) {
+        return Some(", unless a property or environment variable is set");
     }
-    let mut open = Machine::new(m.world, Mode { assumes_unset: false, ..m.mode });
-    open.run(run.entry);
-    let fails = |fact: &Fact| matches!(*fact, Fact::Failed { class: failed, .. } if open.classes[failed].name == m.classes[class].name);
-    !open.events.iter().any(|event| event.certain && fails(&event.fact))
+    let any_surroundings = Mode { trusts_surroundings: false, ..any_setting };
+    let has_looked_around = has(|fact| fact.is_about_surroundings() || matches!(fact, Fact::Refused(_)));
+    (has_looked_around && !fails_in(any_surroundings)).then_some(", unless it is deployed with other files or classes")
 }
 
 fn describe(
@@ -88,32 +117,42 @@ fn describe(
     let read = blame.map(|blame| m.event(blame)).and_then(|event| Some((early_field(event)?, event.at)));
     // A dependency's initializer is the user's concern only when a cycle through their code breaks it.
     let (_, place) = m.own_site(m.stack_within(thrown_at, read.map_or(class, |(field, _)| field.class)))?;
-    let mut message =
-        format!("initializing `{}` throws {}", m.class_name(class), with_article(&m.class_name(exception)));
+    let mut message = format!(
+        "initializing `{}` throws {}",
+        m.classes.class_name(class),
+        with_article(&m.classes.class_name(exception))
+    );
     let mut related = m.steps_to(thrown_at);
     let mut finding = Finding::new(&RULE, place, String::new());
     finding.witness.classes.push(m.classes[class].name);
     if let Some((field, at)) = read {
-        let is_values =
-            m.field(field).flags.contains(Flags::SYNTHETIC) && m.classes[field.class].flags().contains(Flags::ENUM);
+        let is_values = m.classes.field(field).flags.contains(Flags::SYNTHETIC)
+            && m.classes[field.class].flags().contains(Flags::ENUM);
         let cause = match is_values {
-            true => format!("`{}.values()` is called before the constants are built", m.class_name(field.class)),
-            false => format!("`{}` is still null", m.field_name(field)),
+            true => {
+                format!("`{}.values()` is called before the constants are built", m.classes.class_name(field.class))
+            }
+            false => format!("`{}` is still null", m.classes.field_name(field)),
         };
         message += &format!(": {cause}");
         if let Some(first) = first_class(m, at).filter(|_| field.class != class) {
-            message += &format!(", if `{}` is used first", m.class_name(first));
+            message += &format!(", if `{}` is used first", m.classes.class_name(first));
         }
         related.extend(m.step(at, cause));
         finding.fixes.extend(fix(m, field, at));
+        finding.cause = Some(Cause::Static(m.classes.field_place(field)));
         finding.witness.classes.insert(0, m.classes[field.class].name);
-        finding.witness.field = Some(m.field(field).name);
+        finding.witness.field = Some(m.classes.field(field).name);
     }
     related.extend(m.step(
         thrown_at,
-        format!("{} is thrown, and `{}` stays unusable", with_article(&m.class_name(exception)), m.class_name(class)),
+        format!(
+            "{} is thrown, and `{}` stays unusable",
+            with_article(&m.classes.class_name(exception)),
+            m.classes.class_name(class)
+        ),
     ));
-    let is_error = m.extends(exception, name!("java/lang/Error"));
+    let is_error = m.classes.extends(exception, name!("java/lang/Error"));
     finding.witness.throws =
         Some(if is_error { m.classes[exception].name } else { name!("java/lang/ExceptionInInitializerError") });
     Some(Finding { message, related, ..finding })

@@ -96,24 +96,24 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (_, event, refusal) in refusals(m) {
         let Refusal::Constraint { constraint, classes } = refusal else { continue };
-        let member = m.member_name(constraint.member);
+        let member = m.classes.member_name(constraint.member);
         let verb = if constraint.overrider.is_some() { "overrides" } else { "uses" };
         let message = format!(
             "`{}` {verb} `{member}`, whose signature means {} to the first and {} to the second",
-            m.class_name(constraint.user),
+            m.classes.class_name(constraint.user),
             with_loader(m, classes[0]),
             with_loader(m, classes[1]),
         );
         let Some(mut finding) = describe(m, &RULE, event, classes, message) else { continue };
         let overrider = constraint.overrider.and_then(|method| {
             let origin = m.classes[method.class].declared()?.origin;
-            Some(crate::Place::Code { origin, span: m.method(method).span })
+            Some(crate::Place::Code { origin, span: m.classes.method(method).span })
         });
         let Some(tie) = overrider.or_else(|| m.visible_place(constraint.at)) else { continue };
         let failure = m.step(event.at, "both classes are now loaded, and the JVM throws `LinkageError`".into());
-        let message = format!("this ties the two loaders to one `{}`", m.class_name(classes[0]));
+        let message = format!("this ties the two loaders to one `{}`", m.classes.class_name(classes[0]));
         finding.related.extend(std::iter::once(Related { place: tie, message }).chain(failure));
-        if m.is_own(constraint.user) {
+        if m.classes.is_own(constraint.user) {
             finding.place = tie;
         } else if let Some((_, call)) = m.own_site(m.stack(constraint.at)) {
             finding.place = call;

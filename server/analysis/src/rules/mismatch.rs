@@ -40,7 +40,7 @@ pub(super) fn recovers_in_loader(m: &Machine<'_>, cause: EventId) -> bool {
 }
 
 pub(super) fn is_loader_code(m: &Machine<'_>, site: Site) -> bool {
-    m.extends(m.frame(site.frame).class, name!("java/lang/ClassLoader"))
+    m.classes.extends(m.frame(site.frame).class, name!("java/lang/ClassLoader"))
 }
 
 /// Whether a site is in a loader's method, or in what one calls.
@@ -49,12 +49,12 @@ pub(super) fn is_in_loader(m: &Machine<'_>, site: Site) -> bool {
 }
 
 pub(super) fn loader_name<'m>(m: &'m Machine<'_>, class: ClassId) -> &'m str {
-    &m.loaders[m.classes[class].loader].name
+    &m.classes.loaders[m.classes[class].loader].name
 }
 
 /// "`Codec` of loader `app`".
 pub(super) fn with_loader(m: &Machine<'_>, class: ClassId) -> String {
-    format!("`{}` of loader `{}`", m.class_name(class), loader_name(m, class))
+    format!("`{}` of loader `{}`", m.classes.class_name(class), loader_name(m, class))
 }
 
 /// A finding about a class at the user's line, with the way there.
@@ -122,19 +122,19 @@ fn rejects_success(m: &Machine<'_>, site: Site) -> Option<bool> {
 
 /// The line or setting that makes a loader.
 pub(super) fn loader_origin(m: &Machine<'_>, id: LoaderId) -> Option<Related> {
-    let loader = &m.loaders[id];
+    let loader = &m.classes.loaders[id];
     let verb = if loader.declared.is_some() { "gets its order of look-up from" } else { "is made" };
-    let parent = loader.parent.map(|parent| format!(", with parent `{}`", m.loaders[parent].name));
+    let parent = loader.parent.map(|parent| format!(", with parent `{}`", m.classes.loaders[parent].name));
     let message = format!("loader `{}` {verb} here{}", loader.name, parent.unwrap_or_default());
     Some(Related { place: m.loader_place(id)?, message })
 }
 
 /// A class's loader, the lines in which that loader took it on, and its file.
 pub(super) fn provenance(m: &Machine<'_>, id: ClassId) -> Vec<Related> {
-    let (class, loader, name) = (&m.classes[id], loader_name(m, id), m.class_name(id));
+    let (class, loader, name) = (&m.classes[id], loader_name(m, id), m.classes.class_name(id));
     let mut steps = Vec::from_iter(loader_origin(m, class.loader));
-    if m.loaders[class.loader].declared.is_none() {
-        let definition = class.defined_at;
+    if m.classes.loaders[class.loader].declared.is_none() {
+        let definition = m.states[id].defined_at;
         let own_code = m.stack(definition).take_while(|&site| m.is_code_of(class.loader, m.frame(site.frame).class));
         let decision =
             own_code.clone().find(|site| m.method_at(site.frame).is_some_and(|each| each.name == "loadClass"));
@@ -145,11 +145,14 @@ pub(super) fn provenance(m: &Machine<'_>, id: ClassId) -> Vec<Related> {
             own_code.take(1).filter_map(|site| m.step(site, format!("`{loader}` defines its own `{name}` here"))),
         );
     }
-    let has_it = |other: LoaderId| m.path_of(other).iter().any(|&root| m.world.find_class(root, class.name).is_some());
-    let passed_over = m.loaders.ancestry(class.loader).skip(1).find(|&other| has_it(other));
-    let despite = passed_over.map(|other| format!(", although its ancestor `{}` has one", m.loaders[other].name));
+    let has_it = |other: LoaderId| {
+        m.classes.loaders.path_of(other).iter().any(|&root| m.world.find_class(root, class.name).is_some())
+    };
+    let passed_over = m.classes.loaders.ancestry(class.loader).skip(1).find(|&other| has_it(other));
+    let despite =
+        passed_over.map(|other| format!(", although its ancestor `{}` has one", m.classes.loaders[other].name));
     let message = format!("{} comes from this file{}", with_loader(m, id), despite.unwrap_or_default());
-    let from_file = m.runtime_class(id).declared_at.filter(|_| !class.in_jdk);
+    let from_file = m.classes.runtime_class(id).declared_at.filter(|_| !class.in_jdk);
     steps.extend(from_file.map(|place| Related { place, message }));
     steps
 }

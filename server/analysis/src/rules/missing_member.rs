@@ -1,7 +1,7 @@
 use model::descriptor;
 use model::ir::MemberRef;
 
-use crate::machine::{ClassId, Machine};
+use crate::classes::{ClassId, Classes};
 use crate::wording::member_name;
 
 rule! {
@@ -24,7 +24,7 @@ rule! {
     "missing-member", Error
 }
 
-pub(super) fn describe(m: &Machine<'_>, class: ClassId, member: MemberRef) -> String {
+pub(super) fn describe(classes: &Classes<'_>, class: ClassId, member: MemberRef) -> String {
     let name = member_name(member.class, member.name, member.descriptor);
     let typed = match member.name.as_str() {
         "<init>" => name,
@@ -33,5 +33,5 @@ pub(super) fn describe(m: &Machine<'_>, class: ClassId, member: MemberRef) -> St
         }
         _ => format!("{} {name}", descriptor::display(&member.descriptor)),
     };
-    format!("{} has no `{typed}`", m.found_in(class))
+    format!("{} has no `{typed}`", classes.found_in(class))
 }

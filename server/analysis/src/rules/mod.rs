@@ -14,6 +14,7 @@ mod class_comparison_always_false;
 mod class_not_visible;
 mod context_loader_not_restored;
 mod duplicate_definition;
+pub(crate) mod first_use;
 pub(crate) mod forward_reference;
 mod illegal_access;
 mod incompatible_class_change;
@@ -21,7 +22,7 @@ pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
-mod link_failures;
+pub(crate) mod linking;
 mod loader_constraint;
 mod malformed_class;
 mod mismatch;
@@ -37,7 +38,6 @@ mod unsupported_class_version;
 mod verify_error;
 
 use crate::check::Run;
-use crate::machine::{LinkError, Machine};
 use crate::{Finding, Severity};
 
 pub struct Rule {
@@ -105,7 +105,7 @@ pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
     split_package_access::check,
     duplicate_definition::check,
     prohibited_package::check,
-    link_failures::check,
+    linking::in_runs::check,
     illegal_access::check,
     context_loader_not_restored::check,
     // It asks loaders for classes, and so adds to the trace.
@@ -120,24 +120,5 @@ impl Finding {
             self.message.insert_str(0, "on some paths, ");
         }
         self
-    }
-}
-
-/// The rule that a link error goes under, and what is wrong.
-pub(crate) fn describe_link_error(m: &Machine<'_>, error: &LinkError) -> (&'static Rule, String) {
-    match *error {
-        LinkError::MissingClass(name) => (&missing_class::RULE, missing_class::describe(name)),
-        LinkError::MissingMember(class, member) => (&missing_member::RULE, missing_member::describe(m, class, member)),
-        LinkError::Incompatible(class, how) => {
-            (&incompatible_class_change::RULE, incompatible_class_change::describe(m, class, how))
-        }
-        LinkError::Denied(class, denial) => (&illegal_access::RULE, illegal_access::describe(m, class, denial)),
-        LinkError::TooNew(class) => (&unsupported_class_version::RULE, unsupported_class_version::describe(m, class)),
-        LinkError::Malformed { name, ref reason, .. } => {
-            (&malformed_class::RULE, malformed_class::describe(name, reason))
-        }
-        LinkError::Unverifiable { class, method, ref reason } => {
-            (&verify_error::RULE, verify_error::describe(m, class, method, reason))
-        }
     }
 }

@@ -1,7 +1,7 @@
 use crate::check::Run;
 use crate::machine::{Event, Fact, FieldId, Machine, Value};
 use crate::views::Shown;
-use crate::{Change, Finding, Fix};
+use crate::{Cause, Change, Finding, Fix};
 
 rule! {
     /// Finds a write to a static that the field's own initializer then discards.
@@ -51,7 +51,9 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     }
     for (field, write, initializer, value) in lost {
         let certain = write.certain && initializer.certain;
-        out.extend(describe(m, field, &write, &initializer, value).map(|finding| finding.unless_uncertain(certain)));
+        let Some(mut finding) = describe(m, field, &write, &initializer, value) else { continue };
+        finding.witness.precedence = super::first_use::precedence(m, run.entry, write.at, field.class);
+        out.push(finding.unless_uncertain(certain));
     }
 }
 
@@ -60,7 +62,7 @@ fn writes(event: &Event, field: FieldId) -> bool {
 }
 
 fn is_own_initializer(m: &Machine<'_>, field: FieldId, write: &Event) -> bool {
-    m.place(write.at) == Some(m.field_place(field)) && m.field_place(field).source_span().is_some()
+    m.place(write.at) == Some(m.classes.field_place(field)) && m.classes.field_place(field).source_span().is_some()
 }
 
 fn is_same(m: &Machine<'_>, left: Value, right: Value) -> bool {
@@ -77,7 +79,7 @@ fn is_part_of_initializer(m: &Machine<'_>, field: FieldId, write: &Event) -> boo
 
 fn describe(m: &mut Machine<'_>, field: FieldId, write: &Event, initializer: &Event, value: Value) -> Option<Finding> {
     let (_, place) = m.own_site(m.stack_within(write.at, field.class))?;
-    let (declaration, name) = (m.field(field), m.field_name(field));
+    let (declaration, name) = (m.classes.field(field), m.classes.field_name(field));
     let stores = match m.show(value, &declaration.descriptor) {
         Shown::Unknown => "replaces it".into(),
         shown => format!("sets it to {shown}"),
@@ -85,10 +87,11 @@ fn describe(m: &mut Machine<'_>, field: FieldId, write: &Event, initializer: &Ev
     let mut finding =
         Finding::new(&RULE, place, format!("this write to `{name}` is lost: its initializer runs later and {stores}"));
     finding.related = m.steps_to(write.at);
+    finding.cause = Some(Cause::Static(m.classes.field_place(field)));
     finding.related.extend(m.step(initializer.at, format!("the initializer of `{}` {stores}", declaration.name)));
     let drop = Fix {
         title: format!("Drop the initializer of `{}`", declaration.name),
-        change: Change::DropInitializer { field: m.field_place(field) },
+        change: Change::DropInitializer { field: m.classes.field_place(field) },
     };
     finding.fixes.extend(super::read_before_init::fix(m, field, write.at));
     let stores_zero = value.is_zero(&declaration.descriptor);

@@ -74,7 +74,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         let Refusal::Prohibited { loader, name } = refusal else { continue };
         let message = format!(
             "loader `{}` would define `{}`, which it must leave to loader `bootstrap` or `platform`",
-            m.loaders[loader].name,
+            m.classes.loaders[loader].name,
             name.binary()
         );
         if let Some(mut finding) = at_event(m, &RULE, event, name, message).filter(|_| !recovers_in_loader(m, id)) {

@@ -5,7 +5,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use crate::check::Run;
 use crate::machine::{ClassId, Event, EventId, Fact, FieldId, Frame, FrameKind, Machine, Site, Value};
 use crate::views::Shown;
-use crate::{Change, Finding, Fix};
+use crate::{Cause, Change, Finding, Fix};
 
 rule! {
     /// Finds a static field that is read while it still holds 0, false or null.
@@ -34,6 +34,9 @@ rule! {
     ///     static int twice() { return size * 2; }
     /// }
     /// ```
+    ///
+    /// Where the fault needs one class of a cycle to be used first, something must be able to do that, as for
+    /// [`init-deadlock`](init-deadlock.md).
     ///
     /// The rule is silent for a read that the code tests for null or does not use, for a field whose initializer
     /// stores the zero value itself, and for a counter or flag that has no initializer.
@@ -69,7 +72,8 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         }
         // The reads that one cycle makes early have one cause.
         if other_initializer(m, at, field.class).is_none_or(|other| cycles.insert((other, field.class))) {
-            let Some(finding) = describe(m, field, at, write, value) else { continue };
+            let Some(mut finding) = describe(m, field, at, write, value) else { continue };
+            finding.witness.precedence = super::first_use::precedence(m, run.entry, at, field.class);
             out.push(finding.unless_uncertain(certain));
             *for_field.entry(field).or_default() += 1;
             elsewhere += usize::from(is_elsewhere);
@@ -102,7 +106,7 @@ fn other_initializer(m: &Machine<'_>, site: Site, class: ClassId) -> Option<Clas
 
 /// The write that the read came too early for, unless the code means to see the zero.
 fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, Value)> {
-    let declaration = m.field(field);
+    let declaration = m.classes.field(field);
     let (id, event, value) = m.events_from(read).find_map(|(id, event)| match event.fact {
         Fact::InitWrite { field: written, value, .. } if written == field => Some((id, event, value)),
         _ => None,
@@ -133,17 +137,23 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
 
 fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value: Value) -> Option<Finding> {
     let (site, place) = m.own_site(m.stack_within(read, field.class))?;
-    let declaration = m.field(field);
-    let (name, zero, value) =
-        (m.field_name(field), m.show(Value::Unset, &declaration.descriptor), m.show(value, &declaration.descriptor));
+    let declaration = m.classes.field(field);
+    let (name, zero, value) = (
+        m.classes.field_name(field),
+        m.show(Value::Unset, &declaration.descriptor),
+        m.show(value, &declaration.descriptor),
+    );
     let initializer = m.stack(read).find(|site| m.is_static_initializer(site.frame))?;
     let mut message = format!("`{name}` is still {zero} when {} reads it", m.code_at(initializer));
     if declaration.flags.contains(Flags::SYNTHETIC) {
-        message =
-            format!("{} uses a table of `{}` that is not built yet", m.code_at(initializer), m.class_name(field.class));
+        message = format!(
+            "{} uses a table of `{}` that is not built yet",
+            m.code_at(initializer),
+            m.classes.class_name(field.class)
+        );
     }
     if other_initializer(m, read, field.class).is_some() {
-        message += &format!(", if `{}` is used first", m.class_name(first_class(m, read)?));
+        message += &format!(", if `{}` is used first", m.classes.class_name(first_class(m, read)?));
     }
     let mut finding = Finding::new(&RULE, place, message);
     finding.related = m.steps_to(read);
@@ -153,6 +163,7 @@ fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value:
     let stored = if value == Shown::Unknown { String::new() } else { format!(" to {value}") };
     finding.related.extend(m.step(write, format!("`{}` is set{stored} only after that", declaration.name)));
     finding.fixes.extend(fix(m, field, read));
+    finding.cause = Some(Cause::Static(m.classes.field_place(field)));
     (finding.witness.classes, finding.witness.field) = (vec![m.classes[field.class].name], Some(declaration.name));
     Some(finding)
 }
@@ -168,7 +179,7 @@ pub(super) fn fix(m: &Machine<'_>, field: FieldId, need: Site) -> Option<Fix> {
     let initializer = class.initializers.iter().position(|step| step.field == Some(field.index as usize));
     let own_step = initializer.or_else(|| class.initializers.iter().rposition(|step| step.field.is_none()))?;
     let is_constant = |index: usize| class.fields[index].flags.contains(Flags::ENUM);
-    let (name, place) = (m.field(field).name, m.field_place(field));
+    let (name, place) = (m.classes.field(field).name, m.classes.field_place(field));
     let outermost = m.site_in_initializer(need, field.class);
     let step = outermost.and_then(|site| class.initializers.iter().position(|step| step.span.contains(site.span)));
     match step.map(|index| (index, class.initializers[index])) {

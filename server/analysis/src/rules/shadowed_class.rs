@@ -1,5 +1,5 @@
-use crate::linking::{Deployment, Shadowing};
-use crate::machine::Machine;
+use crate::classes::Classes;
+use crate::reach::Shadowing;
 use crate::wording::root_name;
 use crate::{Place, Related};
 
@@ -25,9 +25,9 @@ rule! {
     "shadowed-class", Warning
 }
 
-pub(crate) fn describe(world: &dyn Deployment, m: &Machine<'_>, found: &Shadowing<'_>) -> (String, Vec<Related>) {
-    let class = &m.classes[found.class];
-    let (winner, hidden) = (root_name(world, found.winner), root_name(world, found.hidden_root));
+pub(crate) fn describe(classes: &Classes<'_>, found: &Shadowing<'_>) -> (String, Vec<Related>) {
+    let class = &classes[found.class];
+    let (winner, hidden) = (root_name(classes.world, found.winner), root_name(classes.world, found.hidden_root));
     let mut message =
         format!("`{}` is loaded from {winner}, which hides a differing copy in {hidden}", class.name.binary());
     match found.others {
@@ -35,9 +35,11 @@ pub(crate) fn describe(world: &dyn Deployment, m: &Machine<'_>, found: &Shadowin
         1 => message += ", as it does for one more class in use",
         others => message += &format!(", as it does for {others} more classes in use"),
     }
-    let loader = &m.loaders[found.loader];
+    let loader = &classes.loaders[found.loader];
     let why = match loader.declared {
-        _ if class.loader != found.loader => format!("`{}` asks `{}` first", loader.name, m.loaders[class.loader].name),
+        _ if class.loader != found.loader => {
+            format!("`{}` asks `{}` first", loader.name, classes.loaders[class.loader].name)
+        }
         Some(declared) if declared.unsorted => "it comes first, in an order that depends on the file system".into(),
         _ => "it comes first on the path".into(),
     };

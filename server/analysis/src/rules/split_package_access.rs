@@ -89,7 +89,7 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (_, event, refusal) in refusals(m) {
         let Refusal::PackageAccess { from, class, member } = refusal else { continue };
-        let used = member.map_or_else(|| m.class_name(class), |member| m.member_name(member));
+        let used = member.map_or_else(|| m.classes.class_name(class), |member| m.classes.member_name(member));
         let message = format!(
             "{} cannot use `{used}`: it is not public, and loader `{}` makes it part of another package",
             with_loader(m, from),

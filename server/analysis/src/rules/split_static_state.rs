@@ -77,20 +77,20 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             continue;
         }
         let [there, here] = [written, field].map(|copy| loader_name(m, copy.class));
-        let name = m.field_name(field);
+        let name = m.classes.field_name(field);
         let message = format!("`{name}` is written under loader `{there}`, but this reads the copy of loader `{here}`");
         let Some(mut finding) = describe(m, &RULE, read, [written.class, field.class], message) else { continue };
         finding.related.splice(..0, m.step(write.at, format!("the `{name}` of loader `{there}` is written here")));
-        finding.witness.field = Some(m.field(field).name);
+        finding.witness.field = Some(m.classes.field(field).name);
         out.push(finding);
     }
 }
 
 /// Whether both copies are the user's code, and one's loader could have had the other's by delegation.
 fn is_own_and_inherited(m: &Machine<'_>, one: ClassId, other: ClassId) -> bool {
-    let is_own = |class| m.is_own(class);
+    let is_own = |class| m.classes.is_own(class);
     let descends = |child: ClassId, ancestor: ClassId| {
-        m.loaders.ancestry(m.classes[child].loader).any(|each| each == m.classes[ancestor].loader)
+        m.classes.loaders.ancestry(m.classes[child].loader).any(|each| each == m.classes[ancestor].loader)
     };
     is_own(one) && is_own(other) && (descends(one, other) || descends(other, one))
 }

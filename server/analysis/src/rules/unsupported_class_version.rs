@@ -1,5 +1,4 @@
-use crate::linking::VERSION_OFFSET;
-use crate::machine::{ClassId, Machine};
+use crate::classes::{ClassId, Classes, VERSION_OFFSET};
 
 rule! {
     /// Finds an UnsupportedClassVersionError: reachable code needs a class that was built for a newer Java.
@@ -25,13 +24,10 @@ rule! {
     "unsupported-class-version", Error
 }
 
-pub(super) fn describe(m: &Machine<'_>, class: ClassId) -> String {
-    let version = m.classes[class].declared().and_then(|class| class.version).unwrap_or(VERSION_OFFSET);
-    let (name, root, java) = (m.class_name(class), m.found_in(class), m.world.java());
-    let exactly = if m.classes[class].declared().is_some_and(|class| class.uses_preview) {
-        "the preview features of "
-    } else {
-        ""
-    };
+pub(super) fn describe(classes: &Classes<'_>, class: ClassId) -> String {
+    let version = classes[class].declared().and_then(|class| class.version).unwrap_or(VERSION_OFFSET);
+    let (name, root, java) = (classes.class_name(class), classes.found_in(class), classes.world.java());
+    let exactly =
+        if classes[class].declared().is_some_and(|class| class.uses_preview) { "the preview features of " } else { "" };
     format!("`{name}` of {root} needs {exactly}Java {}, but the project runs on Java {java}", version - VERSION_OFFSET)
 }

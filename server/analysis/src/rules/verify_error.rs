@@ -1,6 +1,6 @@
 use model::Name;
 
-use crate::machine::{ClassId, Machine};
+use crate::classes::{ClassId, Classes};
 
 rule! {
     /// Finds a VerifyError: a class that gets linked has code that the JVM's verifier rejects.
@@ -26,6 +26,6 @@ rule! {
     "verify-error", Error
 }
 
-pub(super) fn describe(m: &Machine<'_>, class: ClassId, method: Name, reason: &str) -> String {
-    format!("`{}.{method}()` of {} fails verification ({reason})", m.class_name(class), m.found_in(class))
+pub(super) fn describe(classes: &Classes<'_>, class: ClassId, method: Name, reason: &str) -> String {
+    format!("`{}.{method}()` of {} fails verification ({reason})", classes.class_name(class), classes.found_in(class))
 }

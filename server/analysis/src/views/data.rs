@@ -15,14 +15,25 @@ pub struct Order {
     pub cycles: Vec<BackEdge>,
     /// The statics of the classes in `steps` at the end, without synthetic ones.
     pub statics: Vec<StaticValue>,
+    /// Where the run stopped following code that might start more classes.
+    pub gaps: Vec<OrderGap>,
     /// A budget was spent, so classes may be missing and values unknown.
     pub gave_up: bool,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct OrderGap {
+    pub place: Place,
+    pub reason: String,
+    /// The step whose initializer it lies in; `None` for `main`.
+    pub within: Option<usize>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct OrderStep {
     pub class: Name,
     pub loader: String,
+    /// It starts on every run, and in this place among the other certain steps.
     pub certain: bool,
     /// What started it, in Java's terms: "a read of `Pool.size`", "its subclass `Square`".
     pub trigger: String,

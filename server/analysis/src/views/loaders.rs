@@ -5,18 +5,24 @@ use model::loader::{LoaderIndex, Root};
 use model::{Name, descriptor};
 
 use super::{LoaderView, Which};
-use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode};
+use crate::classes::Classes;
+use crate::machine::{ClassId, EventId, Fact, LoaderId, Lookup, Machine, Mode};
 use crate::{Entry, Place, World};
 
 /// The declared loaders, then those that these entries make.
 pub fn loaders(world: &dyn World, mains: &[Entry]) -> Vec<LoaderView> {
     let m = Machine::new(world, Mode::EXACT);
-    let mut views: Vec<_> = m.loaders.iter().map(|(loader, _)| m.loader_view(loader)).collect();
+    let mut views: Vec<_> = m.classes.loaders.iter().map(|(loader, _)| m.loader_view(loader)).collect();
     for &entry in mains {
         let mut m = Machine::new(world, Mode::checking(entry.action));
         m.run(entry);
-        let made: Vec<_> =
-            m.loaders.iter().map(|(loader, _)| m.loader_view(loader)).filter(|view| !views.contains(view)).collect();
+        let made: Vec<_> = m
+            .classes
+            .loaders
+            .iter()
+            .map(|(loader, _)| m.loader_view(loader))
+            .filter(|view| !views.contains(view))
+            .collect();
         views.extend(made);
     }
     views
@@ -27,14 +33,16 @@ pub fn which(world: &dyn World, mains: &[Entry], loader: &str, class: Name) -> O
     std::iter::once(None).chain(mains.iter().map(Some)).find_map(|entry| {
         let mut m = Machine::new(world, entry.map_or(Mode::EXACT, |entry| Mode::checking(entry.action)));
         entry.map(|&entry| m.run(entry));
-        let (loader, _) = m.loaders.iter().find(|(_, state)| state.name == loader)?;
+        let (loader, _) = m.classes.loaders.iter().find(|(_, state)| state.name == loader)?;
         // The walk is that of a first request.
-        let made: Vec<_> = m.loaders.iter().filter(|(_, state)| state.declared.is_none()).map(|(id, _)| id).collect();
+        let made: Vec<_> =
+            m.classes.loaders.iter().filter(|(_, state)| state.declared.is_none()).map(|(id, _)| id).collect();
         let element = descriptor::element_class(&descriptor::of_class(&class)).unwrap_or(class);
         made.into_iter().for_each(|each| [class, element].into_iter().for_each(|name| m.take_back(each, name)));
         m.watched = Some(class);
         let first = m.next_event();
-        let found = m.load_by_name(loader, class).ok().and_then(|lookup| lookup.found());
+        // A class that fails to link is found all the same.
+        let found = m.load_by_name(loader, class).map_or_else(|_| m.classes.find(loader, class).found(), Lookup::found);
         m.note_asked(loader, element);
         Some(m.walk(first, class, found))
     })
@@ -42,36 +50,37 @@ pub fn which(world: &dyn World, mains: &[Entry], loader: &str, class: Name) -> O
 
 /// The root and name of the class that declares a member, and the member's index there.
 pub fn resolve(world: &dyn World, loader: LoaderIndex, from: Name, member: MemberRef) -> Option<(Root, Name, usize)> {
-    let mut m = Machine::new(world, Mode::EXACT);
-    let from = m.load(LoaderId::declared(loader), from).ok()?.found()?;
-    let (class, index) = match member.descriptor.starts_with('(') {
-        true => m.resolve_method(from, member).ok()?.map(|method| (method.class, method.index))?,
-        false => m.resolve_field(from, member).ok()?.map(|field| (field.class, field.index as usize))?,
+    let mut classes = Classes::new(world);
+    let from = classes.find(LoaderId::declared(loader), from).found()?;
+    let (class, index) = if member.descriptor.starts_with('(') {
+        classes.method_named_by(from, member).map(|method| (method.class, method.index))?
+    } else {
+        classes.field_named_by(from, member).map(|field| (field.class, field.index as usize))?
     };
-    Some((m.classes[class].root?, m.classes[class].name, index))
+    Some((classes[class].root?, classes[class].name, index))
 }
 
 impl Machine<'_> {
     /// The line or setting that makes a loader.
     pub fn loader_place(&self, loader: LoaderId) -> Option<Place> {
-        let state = &self.loaders[loader];
-        let Some(site) = state.made_at else {
+        let state = &self.classes.loaders[loader];
+        let Some(site) = self.loader_made_at(loader) else {
             return state.declared?.declared_at.map(|line| Place::Line { path: line.path, line: line.line });
         };
         let in_constructor = |site: &crate::machine::Site| {
             self.method_at(site.frame).is_some_and(|method| method.name == "<init>")
-                && self.extends(self.frame(site.frame).class, model::name!("java/lang/ClassLoader"))
+                && self.classes.extends(self.frame(site.frame).class, model::name!("java/lang/ClassLoader"))
         };
         self.visible_place(self.stack(site).find(|site| !in_constructor(site))?)
     }
 
     pub(super) fn loader_view(&self, loader: LoaderId) -> LoaderView {
-        let state = &self.loaders[loader];
-        let parent = state.parent.map(|parent| self.loaders[parent].name.clone());
+        let state = &self.classes.loaders[loader];
+        let parent = state.parent.map(|parent| self.classes.loaders[parent].name.clone());
         LoaderView {
             name: state.name.clone(),
             parent,
-            path: self.path_of(loader).to_vec(),
+            path: self.classes.loaders.path_of(loader).to_vec(),
             declared_at: self.loader_place(loader),
         }
     }
@@ -88,15 +97,19 @@ impl Machine<'_> {
                 asked.push(loader);
             }
         }
-        let found = found.map(|class| self.runtime_class(class));
+        let found = found.map(|class| self.classes.runtime_class(class));
         let winner = found.as_ref().and_then(|class| class.declared_at).map(Place::path);
-        let ancestors = asked.iter().flat_map(|&loader| self.loaders.ancestry(loader));
+        let ancestors = asked.iter().flat_map(|&loader| self.classes.loaders.ancestry(loader));
         let mut hidden = Vec::new();
-        for &root in ancestors.flat_map(|loader| self.path_of(loader)) {
+        for &root in ancestors.flat_map(|loader| self.classes.loaders.path_of(loader)) {
             let copy = element.and_then(|element| self.world.find_class(root, element));
             let path = copy.map(|copy| copy.map_or_else(|malformed| malformed.path, |class| class.origin.path()));
             hidden.extend(path.filter(|&path| Some(path) != winner && !hidden.contains(&path)));
         }
-        Which { asked: asked.into_iter().map(|loader| self.loaders[loader].name.clone()).collect(), found, hidden }
+        Which {
+            asked: asked.into_iter().map(|loader| self.classes.loaders[loader].name.clone()).collect(),
+            found,
+            hidden,
+        }
     }
 }

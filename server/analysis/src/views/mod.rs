@@ -1,6 +1,7 @@
 //! Answers to questions about a workspace that are not findings.
 
 mod data;
+mod gaps;
 pub mod journal;
 mod loaders;
 mod order;

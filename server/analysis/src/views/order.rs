@@ -4,14 +4,14 @@ use model::loader::LoaderIndex;
 use model::{Flags, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{BackEdge, Order, OrderStep, Shown, StaticValue};
-use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle, Site, main_method};
+use super::{BackEdge, Order, OrderStep, Shown, StaticValue, gaps};
+use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle, Site};
 use crate::{Action, Entry, World};
 
 /// `None` if `loader` does not find the class.
 pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
     let run = |shuffle| {
-        let mut m = Machine::new(world, Mode { shuffle, ..Mode::EXACT });
+        let mut m = Machine::new(world, Mode { shuffle, notes_gaps: true, ..Mode::EXACT });
         Some((order_on(&mut m, loader, class, run_main)?, m.met_chance))
     };
     let (mut order, met_chance) = run(Shuffle::First)?;
@@ -37,13 +37,10 @@ fn agree(order: &mut Order, other: &Order) {
 }
 
 fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
-    let declared = m
-        .load(crate::machine::LoaderId::declared(loader), class)
-        .ok()?
-        .found()
-        .and_then(|id| m.classes[id].declared())?;
-    let launches = run_main && main_method(declared, m.world.java()).is_some();
-    m.run(Entry { class, loader, action: if launches { Action::Main } else { Action::Initialize { host: None } } });
+    let id = m.classes.find(crate::classes::LoaderId::declared(loader), class).found()?;
+    m.classes[id].declared()?;
+    let launches = run_main && m.classes.launched_method(id).is_some();
+    m.run(Entry::new(m.world, loader, class, if launches { Action::Main } else { Action::FIRST_USE }));
 
     // A class that may start early and then surely does stands where it surely does.
     let started = |event: &Event| if let Fact::Started { class } = event.fact { Some(class) } else { None };
@@ -76,12 +73,19 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         }
     }
     let classes: Vec<_> = starts.into_iter().map(|(class, _)| class).collect();
-    for (step, &class) in steps.iter_mut().zip(&classes) {
-        // Started on every path, though on none for certain.
-        step.certain |= m.init_state(class) == Some(InitState::Done);
+    let earlier = gaps::started_earlier(m);
+    let mut values = Vec::new();
+    for (index, &class) in classes.iter().enumerate() {
+        // A class that starts on every path, though on none for certain, has a place only among its neighbours.
+        let is_on_every_path = m.init_state(class) == Some(InitState::Done);
+        let has_unsure_neighbour = |other: Option<&ClassId>| other.is_some_and(|other| !sure.contains(other));
+        let stands_alone =
+            !has_unsure_neighbour(classes.get(index + 1)) && !has_unsure_neighbour(classes.get(index.wrapping_sub(1)));
+        let step = &mut steps[index];
+        step.certain = (step.certain || is_on_every_path && stands_alone) && !earlier.contains(&class);
+        values.extend(statics(m, class, step.certain));
     }
-    let statics = classes.into_iter().flat_map(|class| statics(m, class)).collect();
-    Some(Order { entry: class, steps, cycles, statics, gave_up: m.gave_up() })
+    Some(Order { entry: class, steps, cycles, statics: values, gaps: gaps::gaps(m, &indexes), gave_up: m.gave_up() })
 }
 
 fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<ClassId, usize>) -> Option<OrderStep> {
@@ -94,7 +98,7 @@ fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<Clas
     };
     Some(OrderStep {
         class: m.classes[class].name,
-        loader: m.loaders[m.classes[class].loader].name.clone(),
+        loader: m.classes.loaders[m.classes[class].loader].name.clone(),
         certain: start.certain,
         trigger: m.trigger_text(class, trigger),
         triggered_at: m.visible_place(frame.caller?).unwrap_or(declared_at),
@@ -104,15 +108,18 @@ fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<Clas
     })
 }
 
-fn statics(m: &mut Machine<'_>, class: ClassId) -> Vec<StaticValue> {
+fn statics(m: &mut Machine<'_>, class: ClassId, is_certain: bool) -> Vec<StaticValue> {
     let Some(declared) = m.classes[class].declared() else { return Vec::new() };
-    let ended = matches!(m.init_state(class), Some(InitState::Done | InitState::Maybe)) && !m.was_cut_off();
+    let ended = is_certain && m.init_state(class) == Some(InitState::Done) && !m.was_cut_off();
     let fields = declared.fields.iter().enumerate();
     let statics =
         fields.filter(|(_, field)| field.flags.contains(Flags::STATIC) && !field.flags.contains(Flags::SYNTHETIC));
     let value = |(index, field): (usize, &model::Field)| {
-        let value =
-            if ended { m.show(m.stored_static(m.field_id(class, index)), &field.descriptor) } else { Shown::Unknown };
+        let value = if ended {
+            m.show(m.stored_static(m.classes.field_id(class, index)), &field.descriptor)
+        } else {
+            Shown::Unknown
+        };
         StaticValue { class: declared.name, field: field.name, value }
     };
     statics.map(value).collect()

@@ -23,7 +23,7 @@ pub fn observations(world: &dyn World, entry: Entry, file: Name) -> Vec<(Span, O
         let mut seen = seen.clone();
         // A loader's path and keepers are known only at the end.
         if let Seen::Loader { loader, kept_by } = &mut seen
-            && let Some((id, _)) = m.loaders.iter().find(|(_, state)| state.name == loader.name)
+            && let Some((id, _)) = m.classes.loaders.iter().find(|(_, state)| state.name == loader.name)
         {
             (*loader, *kept_by) = (m.loader_view(id), m.keepers(id));
         }
@@ -77,15 +77,15 @@ impl Machine<'_> {
     fn seen_test(&mut self, value: Value, target: Name) -> Option<Seen> {
         let loader = self.classes[self.current_class()].loader;
         // Watching must not run a loader's code.
-        let target = match self.loaders[loader].declared {
+        let target = match self.classes.loaders[loader].declared {
             Some(_) => self.load(loader, target).ok()?.found()?,
-            None => self.loaders.already_loaded(loader, target)?,
+            None => self.classes.loaders.already_loaded(loader, target)?,
         };
         let class = self.class_of(value);
         let passes = class.and_then(|class| self.classes.is_subtype(class, target));
         Some(Seen::TypeTest {
-            value: class.map(|class| self.runtime_class(class)),
-            target: self.runtime_class(target),
+            value: class.map(|class| self.classes.runtime_class(class)),
+            target: self.classes.runtime_class(target),
             passes,
         })
     }
@@ -123,7 +123,7 @@ impl Machine<'_> {
 
     /// What still refers to a loader made in code when the run ends, and so keeps its classes from being unloaded.
     fn keepers(&self, loader: LoaderId) -> Vec<String> {
-        if self.loaders[loader].declared.is_some() {
+        if self.classes.loaders[loader].declared.is_some() {
             return Vec::new();
         }
         let mut keepers = Vec::new();
@@ -134,13 +134,14 @@ impl Machine<'_> {
             keepers.push("the context loader of a thread whose pool is never shut down".into());
         }
         // The statics of its own classes, and those of its children's, go when it does.
-        let outlives = |class: ClassId| self.loaders.ancestry(self.classes[class].loader).all(|each| each != loader);
-        for (id, class) in self.classes.iter().filter(|&(id, _)| outlives(id)) {
-            let slots = self.object(class.statics).map_or(&[][..], |statics| &statics.slots);
+        let outlives =
+            |class: ClassId| self.classes.loaders.ancestry(self.classes[class].loader).all(|each| each != loader);
+        for (id, _) in self.classes.iter().filter(|&(id, _)| outlives(id)) {
+            let slots = self.object(self.states[id].statics).map_or(&[][..], |statics| &statics.slots);
             let holding = slots.iter().enumerate().filter(|&(_, &value)| self.reaches(value, loader));
-            keepers.extend(
-                holding.map(|(index, _)| format!("the static `{}`", self.field_name(self.field_id(id, index)))),
-            );
+            keepers.extend(holding.map(|(index, _)| {
+                format!("the static `{}`", self.classes.field_name(self.classes.field_id(id, index)))
+            }));
         }
         keepers
     }
@@ -149,7 +150,7 @@ impl Machine<'_> {
         self.reachable(&[value]).into_iter().any(|value| {
             let class = value.class().ok().or_else(|| Some(self.object(value.object().ok()?)?.class));
             let held = class.map(|class| self.classes[class].loader).into_iter().chain(self.loader_of(value));
-            held.flat_map(|each| self.loaders.ancestry(each)).any(|each| each == loader)
+            held.flat_map(|each| self.classes.loaders.ancestry(each)).any(|each| each == loader)
         })
     }
 }

@@ -40,6 +40,7 @@ pub fn main() -> ExitCode {
 }
 
 fn run(Cli { command, workspace }: Cli) -> Result {
+    crate::logging::start()?;
     engine::start_threads();
     match command {
         Command::Check(args) => check::run(workspace.options(args.paths.clone()), &args),

@@ -11,6 +11,8 @@ use crate::engine::Snapshot;
 use crate::render::graph::Graph;
 use crate::render::{json, path_and_line};
 
+const MAX_GAPS: usize = 10;
+
 pub fn run(snapshot: &Snapshot, args: &args::Order) -> Result {
     let view = super::modules::view_with(snapshot, &args.class);
     let entry = view.class_named(&args.class)?;
@@ -52,7 +54,7 @@ fn chains_to(class: Name, order: Order) -> Order {
         let step = order.steps[index].clone();
         OrderStep { parent: step.parent.and_then(|parent| kept.binary_search(&parent).ok()), ..step }
     };
-    Order { steps: kept.iter().map(step).collect(), cycles: Vec::new(), statics: Vec::new(), ..order }
+    Order { steps: kept.iter().map(step).collect(), cycles: Vec::new(), statics: Vec::new(), gaps: Vec::new(), ..order }
 }
 
 fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
@@ -72,6 +74,14 @@ fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
         lines
     };
     let mut lines = tree::draw(&order.steps.iter().map(|step| step.parent).collect::<Vec<_>>(), step_lines);
+    if !order.gaps.is_empty() {
+        lines.extend([String::new(), "More classes may start here:".into()]);
+        let shown = order.gaps.iter().take(MAX_GAPS);
+        lines.extend(shown.map(|gap| format!("  {}: {}", path_and_line(snapshot, gap.place), gap.reason)));
+        if order.gaps.len() > MAX_GAPS {
+            lines.push(format!("  and in {} more places, which `--format json` lists", order.gaps.len() - MAX_GAPS));
+        }
+    }
     if !order.statics.is_empty() {
         lines.extend([String::new(), "Statics at the end:".into()]);
         lines.extend(

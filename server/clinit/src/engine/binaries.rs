@@ -61,6 +61,8 @@ pub(super) struct Binaries {
     listings: Arena<Root, Vec<Name>>,
     modules: Arena<Name, Module>,
     packages: Arena<Name, FxHashSet<Box<str>>>,
+    /// What the analysis keeps for each root.
+    pub memos: Arena<Root, model::Memo>,
     /// The class folders that something has looked in.
     pub folders: DashSet<Name>,
     /// The other files and folders that something has asked for, whether or not they exist.

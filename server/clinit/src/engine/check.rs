@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
 use std::sync::{Arc, Mutex};
 
-use analysis::check::schedule::{self, Finished, Job, Runner};
+use analysis::check::schedule::{self, Runner, Runs};
 use analysis::check::{self, Effort, Outcome};
-use analysis::{Finding, Severity};
+use analysis::{Entry, Finding, Severity};
 use model::loader::Root;
 use model::{Class, Name};
 use project::Level;
@@ -41,15 +41,6 @@ pub struct Summary {
     pub entries: usize,
     pub gave_up: usize,
     pub unresolved: usize,
-}
-
-#[derive(Default)]
-struct Runs {
-    finished: Vec<Finished>,
-    /// How many jobs there were. A deep run repeats one of them.
-    entries: usize,
-    /// The jobs that spent a budget.
-    unfinished: Vec<Job>,
 }
 
 /// One pass over some files.
@@ -86,7 +77,7 @@ impl Snapshot {
         let pass = self.quick_pass(cancel);
         threads::answer(|| {
             let files: Vec<_> = paths.iter().filter_map(|path| self.inputs.slot(path_name(path))).collect();
-            Some(pass.conclude(&pass.survey_all(&files, &|| ())?, &Runs::default(), Vec::new()))
+            Some(pass.conclude(&pass.survey_all(&files, &|| ())?, &[], Vec::new()))
         })
     }
 
@@ -104,13 +95,13 @@ impl Snapshot {
             let files: Vec<_> = paths.iter().filter_map(|&path| self.inputs.slot(path)).collect();
             let surveys = pass.survey_all(&files, &|| ())?;
             let concerned =
-                self.memo.concerns.iter().filter(|concern| paths.contains(&concern.0)).map(|concern| concern.1);
-            let still_there = |job: &Job| {
-                job.0 < self.project().units.len() && job.1.loader < self.project().units[job.0].loaders.len()
+                self.memo.witnesses.iter().filter(|concern| paths.contains(&concern.0)).map(|concern| concern.1);
+            let still_there = |job: &Entry| {
+                self.project().units.get(job.module.0).is_some_and(|unit| job.loader < unit.loaders.len())
             };
             let concerned: BTreeSet<_> = concerned.filter(still_there).collect();
             // A logger or a `main` may start a whole framework. That waits for the whole check, unless it has shown something.
-            let run = |job: Job, effort| {
+            let run = |job: Entry, effort| {
                 let is_due = effort != Effort::Usual
                     || concerned.contains(&job)
                     || pass.memo.outcomes.contains_key(&(job, effort));
@@ -121,8 +112,8 @@ impl Snapshot {
                 || pass.link(|linker| linker.files(&files)),
             );
             let (runs, linked) = (runs?, linked?);
-            let mut findings = pass.conclude(&surveys, &runs, linked);
-            self.memo.note_concerns(&findings, &runs.finished);
+            let mut findings = pass.conclude(&surveys, &runs.outcomes, linked);
+            self.memo.note_witnesses(&findings, &runs);
             findings.retain(|finding| paths.contains(&finding.place.path()));
             Some(findings)
         })
@@ -178,15 +169,20 @@ impl Pass<'_> {
         surveys.extend(
             roots.iter().filter(|root| !matches!(root, Root::Sources(_))).map(|&root| self.survey_binaries(root)),
         );
-        total.store(files.len() + surveys.iter().map(|survey| survey.jobs.len()).sum::<usize>(), Relaxed);
+        total.store(files.len() + surveys.iter().map(|survey| survey.entries.len()).sum::<usize>(), Relaxed);
         let (runs, linked) = rayon::join(
-            || self.run_all(&surveys, Vec::new(), &|job, effort| (tick(), self.run(job, effort)).1),
+            || {
+                self.run_all(&surveys, Vec::new(), &|entry, effort| {
+                    tick();
+                    self.run(entry, effort)
+                })
+            },
             || self.link(|linker| linker.everything(&files, &roots)),
         );
         let (runs, (linked, unfinished_walks)) = (runs?, linked?);
-        let findings = self.conclude(&surveys, &runs, linked);
-        let concerns = self.memo.note_concerns(&findings, &runs.finished);
-        self.memo.concerns.retain(|concern| concerns.contains(concern));
+        let findings = self.conclude(&surveys, &runs.outcomes, linked);
+        let witnesses = self.memo.note_witnesses(&findings, &runs);
+        self.memo.witnesses.retain(|concern| witnesses.contains(concern));
 
         let mut notices: Vec<_> = surveys.iter().flat_map(|survey| survey.notices.clone()).collect();
         notices.extend(inputs.binaries.problems.iter().map(|problem| problem.clone()));
@@ -273,51 +269,39 @@ impl Pass<'_> {
         let world = self.program.world(self.program.inputs.unit_of(root));
         let entries =
             classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
-        Survey {
-            classes: classes.len(),
-            methods: classes.iter().map(|class| class.methods.len()).sum(),
-            jobs: entries.map(|entry| (world.index, entry)).collect(),
-            ..Survey::default()
-        }
+        Survey { classes: classes.len(), unit: world.index, entries: entries.collect(), ..Survey::default() }
     }
 
     /// Runs the surveys' entries and `more`.
-    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Job>, run: Runner<'_>) -> Option<Runs> {
-        let jobs = surveys.iter().flat_map(|survey| &survey.jobs).copied().chain(more).collect();
-        let methods = surveys.iter().map(|survey| survey.methods).sum();
-        let mut finished = schedule::run_all(jobs, methods, run);
-        let (entries, (deep, mut unfinished)) = (finished.len(), schedule::follow_long_chains(&finished, run));
-        unfinished.extend(finished.iter().filter(|(_, outcome)| outcome.gave_up).map(|(job, _)| *job));
-        unfinished.sort();
-        unfinished.dedup();
-        finished.extend(deep);
-        (!self.cancel.load(Relaxed)).then_some(Runs { finished, entries, unfinished })
+    fn run_all(&self, surveys: &[Arc<Survey>], more: Vec<Entry>, run: Runner<'_>) -> Option<Runs> {
+        let entries = surveys.iter().flat_map(|survey| &survey.entries).copied().chain(more).collect();
+        let runs = schedule::run_all(entries, self.program, run);
+        (!self.cancel.load(Relaxed)).then_some(runs)
     }
 
-    fn run(&self, job @ (unit, entry): Job, effort: Effort) -> Option<Arc<Outcome>> {
+    fn run(&self, entry: Entry, effort: Effort) -> Option<Arc<Outcome>> {
         if self.cancel.load(Relaxed) {
             return None;
         }
-        if let Some(known) = self.memo.outcomes.get(&(job, effort)) {
+        if let Some(known) = self.memo.outcomes.get(&(entry, effort)) {
             return Some(known.clone());
         }
         let subject = || format!("`{}`", entry.class.binary());
         let run = || {
             // For the test that a panic costs only its entry.
             debug_assert!(std::env::var_os("CLINIT_PANIC_IN").is_none_or(|class| class != entry.class.as_str()));
-            check::run(&self.program.world(unit), entry, effort, self.cancel)
+            check::run(&self.program.world(entry.module.0), entry, effort, self.cancel)
         };
         let outcome = Arc::new(self.guarded(subject, run)??);
-        self.memo.outcomes.insert((job, effort), outcome.clone());
+        self.memo.outcomes.insert((entry, effort), outcome.clone());
         Some(outcome)
     }
 
-    fn conclude(&self, surveys: &[Arc<Survey>], runs: &Runs, linked: Vec<Finding>) -> Vec<Finding> {
+    fn conclude(&self, surveys: &[Arc<Survey>], outcomes: &[Arc<Outcome>], linked: Vec<Finding>) -> Vec<Finding> {
         let without_run = surveys.iter().flat_map(|survey| survey.findings.clone()).chain(linked).collect();
+        let is_suppressed = |finding: &Finding| self.snapshot.is_suppressed(finding);
         let findings =
-            check::conclude(runs.finished.iter().map(|(_, outcome)| &**outcome).collect(), without_run, &|finding| {
-                self.snapshot.is_suppressed(finding)
-            });
+            check::conclude(outcomes.iter().map(Arc::as_ref).collect(), without_run, self.program, &is_suppressed);
         findings
             .into_iter()
             .filter_map(|finding| Some(Finding { severity: self.snapshot.severity_of(&finding)?, ..finding }))

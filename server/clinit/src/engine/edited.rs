@@ -16,10 +16,9 @@ use super::snapshot::Snapshot;
 use super::sources::Slot;
 use super::threads;
 
-/// An entry, on the class path of one module.
+/// An entry, with its file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Start {
-    unit: usize,
     pub entry: Entry,
     /// Where the entry's class is declared.
     pub file: Name,
@@ -35,9 +34,7 @@ impl Snapshot {
                 threads::answer(|| Arc::make_mut(tree).replace(slot));
             }
         }
-        let mut edited = self.next(inputs, &Options::default(), None);
-        edited.selection = self.selection;
-        edited
+        self.next(inputs, None)
     }
 
     /// This snapshot with all its modules checked; `None` if a check of it already covers them.
@@ -45,7 +42,7 @@ impl Snapshot {
         if self.selection == Selection::of(&Options::default()) {
             return None;
         }
-        let whole = self.next(Inputs::clone(&self.inputs), &Options::default(), None);
+        let whole = Snapshot::new(Inputs::clone(&self.inputs), Selection::of(&Options::default()));
         whole.check(&AtomicBool::new(false), &|_, _| ())?;
         Some(whole)
     }
@@ -72,24 +69,24 @@ impl Snapshot {
 
     /// The entries that came to one of these files when this snapshot was checked.
     pub fn starts_reaching(&self, files: &[Name]) -> Vec<Start> {
-        let mut jobs = BTreeSet::new();
+        let mut entries = BTreeSet::new();
         for run in self.memo.outcomes.iter() {
             if run.value().files.iter().any(|file| files.contains(file)) {
-                jobs.insert(run.key().0);
+                entries.insert(run.key().0);
             }
         }
-        let start = |job @ (unit, entry)| Some(Start { unit, entry, file: self.exact.file_of(job)? });
-        threads::answer(|| jobs.into_iter().filter_map(start).collect())
+        let start = |entry| Some(Start { entry, file: self.exact.file_of(entry)? });
+        threads::answer(|| entries.into_iter().filter_map(start).collect())
     }
 
     /// An entry in a class of a source file, on that file's own class path.
     pub fn start_in(&self, file: Name, class: Name, action: analysis::Action) -> Option<Start> {
         let (root, _) = self.inputs.slot(file)?;
-        let unit = self.inputs.unit_of(root);
-        Some(Start { unit, entry: Entry { class, loader: self.project().units[unit].loader_of(root), action }, file })
+        let world = self.exact.world(self.inputs.unit_of(root));
+        Some(Start { entry: Entry::new(&world, world.unit.loader_of(root), class, action), file })
     }
 
     pub fn journal(&self, start: Start, steps: &AskedSteps) -> Journal {
-        threads::answer(|| journal::journal(&self.exact.world(start.unit), start.entry, steps))
+        threads::answer(|| journal::journal(&self.exact.world(start.entry.module.0), start.entry, steps))
     }
 }

@@ -1,5 +1,6 @@
 //! Everything that a snapshot reads: settings, source files and class files.
 
+use std::path::Path;
 use std::sync::Arc;
 
 use model::Name;
@@ -8,8 +9,8 @@ use project::Project;
 use rustc_hash::FxHashMap;
 use source::{Found, SourceFile};
 
-use super::binaries::Binaries;
-use super::sources::{Slot, Tree};
+use super::binaries::{Arena, Binaries};
+use super::sources::{Slot, Tree, path_name};
 
 #[derive(Clone)]
 pub(super) struct Inputs {
@@ -31,15 +32,38 @@ pub(super) enum Search {
 impl Inputs {
     /// The source root that holds a file: the innermost, if several do.
     pub fn slot(&self, path: Name) -> Option<(Root, &Arc<Slot>)> {
-        let holders = self.trees.iter().filter_map(|(&root, tree)| Some((root, tree.files.get(&path)?)));
-        holders.max_by_key(|(root, _)| root.len()).map(|(root, slot)| (Root::Sources(root), slot))
+        self.slots(path).next()
+    }
+
+    pub fn roots_holding(&self, path: Name) -> impl Iterator<Item = Root> {
+        self.slots(path).map(|(root, _)| root)
+    }
+
+    fn slots(&self, path: Name) -> impl Iterator<Item = (Root, &Arc<Slot>)> {
+        let folders = Path::new(path.as_str()).ancestors().map(path_name);
+        folders.filter_map(move |root| Some((Root::Sources(root), self.trees.get(&root)?.files.get(&path)?)))
     }
 
     /// The unit that compiles a root.
     pub fn unit_of(&self, root: Root) -> usize {
-        let units = &self.project.units;
-        let mut candidates = std::iter::once(self.project.selected).chain(0..units.len());
-        candidates.find(|&index| units[index].own.contains(&root)).unwrap_or(self.project.selected)
+        self.project.owner(root).unwrap_or(self.project.selected)
+    }
+
+    /// Leaves out the roots that are known to have no class in a package.
+    pub fn roots_that_may_have<'r>(
+        &self,
+        roots: impl IntoIterator<Item = &'r Root>,
+        package: &str,
+        search: Search,
+    ) -> Vec<Root> {
+        let may_have_it = |root: &Root| match *root {
+            Root::Archive(path) => self.binaries.has_package(&self.project, path, package),
+            Root::Sources(path) if search == Search::Exact => {
+                self.trees.get(&path).is_some_and(|it| it.has_package(package))
+            }
+            _ => true,
+        };
+        roots.into_iter().copied().filter(may_have_it).collect()
     }
 
     pub fn declaring(&self, root: Name, class: Name, search: Search) -> Option<&Arc<SourceFile>> {
@@ -50,21 +74,36 @@ impl Inputs {
 
 /// What the sources of one unit bind against.
 pub(super) struct CompilePath {
-    pub inputs: Arc<Inputs>,
-    pub unit: usize,
-    pub search: Search,
+    inputs: Arc<Inputs>,
+    unit: usize,
+    search: Search,
+    package_roots: Arena<&'static str, Vec<Root>>,
+}
+
+impl CompilePath {
+    pub fn new(inputs: Arc<Inputs>, unit: usize, search: Search) -> CompilePath {
+        CompilePath { inputs, unit, search, package_roots: Arena::default() }
+    }
+
+    /// Where the compiler looks for the classes of a package, in order.
+    fn roots_for(&self, package: &'static str) -> Vec<Root> {
+        let project = &self.inputs.project;
+        let unit = &project.units[self.unit];
+        let jdk =
+            unit.loaders[..=APP].iter().flat_map(|loader| &loader.path).filter(|root| matches!(root, Root::Jdk(_)));
+        // No jar can add to a package of the JDK.
+        let in_jdk = project.jdk.as_ref().is_some_and(|jdk| jdk.module_of(package).is_some());
+        let own = unit.compile_path.iter().filter(|root| !in_jdk || matches!(root, Root::Sources(_)));
+        let boot = unit.loaders[..APP].iter().flat_map(|loader| &loader.path);
+        self.inputs.roots_that_may_have(own.chain(jdk).chain(boot), package, self.search)
+    }
 }
 
 impl source::Environment for CompilePath {
     fn find(&self, class: Name) -> Option<Found> {
         let Inputs { project, binaries, .. } = &*self.inputs;
-        let unit = &project.units[self.unit];
-        let jdk =
-            unit.loaders[..=APP].iter().flat_map(|loader| &loader.path).filter(|root| matches!(root, Root::Jdk(_)));
-        // No jar can add to a package of the JDK.
-        let in_jdk = project.jdk.as_ref().is_some_and(|jdk| jdk.module_of(class.package()).is_some());
-        let own = unit.compile_path.iter().filter(|root| !in_jdk || matches!(root, Root::Sources(_)));
-        own.chain(jdk).chain(unit.loaders[..APP].iter().flat_map(|loader| &loader.path)).find_map(|&root| match root {
+        let roots = self.package_roots.get(class.package(), || Some(self.roots_for(class.package())))?;
+        roots.iter().find_map(|&root| match root {
             Root::Sources(root) => self.inputs.declaring(root, class, self.search).cloned().map(Found::Source),
             _ => binaries.class(project, root, class)?.clone().ok().map(Found::Binary),
         })

@@ -2,8 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use analysis::Place;
-use analysis::check::schedule::Job;
+use analysis::{Entry, Place};
 use model::loader::Root;
 use model::{Origin, Span};
 
@@ -73,7 +72,7 @@ impl Snapshot {
         notices.into_iter()
     }
 
-    pub(super) fn budget_notice(&self, unfinished: &[Job]) -> Option<String> {
+    pub(super) fn budget_notice(&self, unfinished: &[Entry]) -> Option<String> {
         let files = unfinished.iter().filter_map(|&job| Some(self.display_path(&self.exact.file_of(job)?)));
         let files = Vec::from_iter(files.collect::<BTreeSet<_>>());
         let names = project::abridged(&files);

@@ -1,36 +1,59 @@
-//! Gives the analysis of linking its class files, its verifier and the build's dependencies.
+//! Links each class path, from the code that it is responsible for.
+//!
+//! A library module's own runtime path is not a program: it lacks what the module leaves to its users. Its code is
+//! judged on the path of its tests, and on those of the modules that use it. Only its `main` methods run on its own.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
-use analysis::linking::{self, Cause, Deployment, Outcome, OwnClass, Rejection, Request};
-use analysis::{Finding, World};
-use classfile::VerifyError;
-use model::loader::{Dependency, LoaderIndex, Root};
-use model::{Class, Module, Name};
+use analysis::check::linking::{self, Outcome};
+use analysis::{Finding, OwnClass, Request, World};
+use dashmap::DashMap;
+use model::Class;
+use model::loader::Root;
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 
 use super::program::Program;
 use super::sources::Slot;
+use super::stale::Stale;
 use super::world::UnitWorld;
 
 /// How many methods are followed beyond the roots, for one class path.
-const BUDGET: usize = 100_000;
+const BUDGET: usize = 200_000;
 /// The same for the first answer on open files.
 const QUICK_BUDGET: usize = 500;
 
 /// What passes from one snapshot to the next.
 #[derive(Default)]
 pub(super) struct Memo {
-    /// The findings of this snapshot's whole check.
-    current: OnceLock<Arc<[Finding]>>,
-    /// An earlier snapshot has had one.
-    was_checked: bool,
+    /// The whole check's outcome on each unit's path.
+    outcomes: DashMap<usize, Arc<Outcome>>,
+    /// This snapshot or an earlier one has had a whole check.
+    was_checked: std::sync::atomic::AtomicBool,
 }
 
 impl Memo {
-    pub fn after(&self) -> Memo {
-        Memo { current: OnceLock::new(), was_checked: self.was_checked || self.current.get().is_some() }
+    /// Without a change, everything is stale.
+    pub fn after(&self, stale: Option<&Stale>) -> Memo {
+        let outcomes = self.outcomes.clone();
+        outcomes.retain(|unit, _| stale.is_some_and(|stale| !stale.touched.contains(unit)));
+        Memo { outcomes, was_checked: self.was_checked().into() }
     }
+
+    fn was_checked(&self) -> bool {
+        self.was_checked.load(std::sync::atomic::Ordering::Relaxed)
+    }
+}
+
+type File<'f> = (Root, &'f Arc<Slot>);
+
+/// The code that the walk on one class path starts from.
+#[derive(Default)]
+struct Roots<'f> {
+    files: Vec<File<'f>>,
+    /// The files of which only a `main` counts.
+    launchers: Vec<File<'f>>,
+    roots: Vec<Root>,
 }
 
 pub(super) struct Linker<'s> {
@@ -41,122 +64,128 @@ pub(super) struct Linker<'s> {
 
 impl<'s> Linker<'s> {
     /// Links from these source files and roots of class files. It also gives how many walks spent their budget.
-    pub fn everything(&self, files: &[(Root, &Arc<Slot>)], roots: &[Root]) -> (Vec<Finding>, usize) {
-        let outcomes = self.link(files, roots, BUDGET);
+    pub fn everything(&self, files: &[File<'_>], roots: &[Root]) -> (Vec<Finding>, usize) {
+        let link = |(unit, roots): (usize, Roots<'_>)| {
+            if let Some(known) = self.memo.outcomes.get(&unit) {
+                return known.clone();
+            }
+            let outcome = Arc::new(self.link(unit, &roots, BUDGET));
+            if !(self.is_cancelled)() {
+                self.memo.outcomes.insert(unit, outcome.clone());
+            }
+            outcome
+        };
+        let outcomes: Vec<_> = self.assign(files, roots).into_par_iter().with_max_len(1).map(link).collect();
+        self.memo.was_checked.fetch_or(!(self.is_cancelled)(), std::sync::atomic::Ordering::Relaxed);
         let gave_up = outcomes.iter().filter(|outcome| outcome.gave_up).count();
-        let findings: Vec<_> = outcomes.into_iter().flat_map(|outcome| outcome.findings).collect();
-        if !(self.is_cancelled)() {
-            self.memo.current.get_or_init(|| findings.clone().into());
-        }
-        (findings, gave_up)
+        (outcomes.iter().flat_map(|outcome| outcome.findings.clone()).collect(), gave_up)
     }
 
     /// Only the whole check knows which of a cause's lines gets the finding. Once there has been one, an edit leaves
     /// linking to the next.
-    pub fn files(&self, files: &[(Root, &Arc<Slot>)]) -> Vec<Finding> {
-        match self.memo.current.get() {
-            Some(current) => current.to_vec(),
-            None if self.memo.was_checked => Vec::new(),
-            None => self.link(files, &[], QUICK_BUDGET).into_iter().flat_map(|outcome| outcome.findings).collect(),
+    pub fn files(&self, files: &[File<'_>]) -> Vec<Finding> {
+        if self.memo.was_checked() {
+            let units = 0..self.program.inputs.project.units.len();
+            return units.filter_map(|unit| self.memo.outcomes.get(&unit)).flat_map(|it| it.findings.clone()).collect();
         }
+        let link = |(unit, roots): (usize, Roots<'_>)| self.link(unit, &roots, QUICK_BUDGET).findings;
+        self.assign(files, &[]).into_par_iter().flat_map_iter(link).collect()
     }
 
-    fn link(&self, files: &[(Root, &Arc<Slot>)], roots: &[Root], budget: usize) -> Vec<Outcome> {
-        let link_unit = |unit: usize| {
-            let world = self.program.world(unit);
-            let is_here = |root: Root| self.program.inputs.unit_of(root) == unit;
-            let files: Vec<_> = files.iter().copied().filter(|&(root, _)| is_here(root)).collect();
-            let mut own_roots: Vec<_> = roots.iter().copied().filter(|&root| is_here(root)).collect();
-            if files.is_empty() && own_roots.is_empty() || !self.is_needed(world) {
-                return None;
+    /// Sorts code by the unit on whose path it is linked.
+    fn assign<'f>(&self, files: &[File<'f>], roots: &[Root]) -> Vec<(usize, Roots<'f>)> {
+        let inputs = &self.program.inputs;
+        let mut by_unit: FxHashMap<usize, Roots<'f>> = FxHashMap::default();
+        for &(root, slot) in files {
+            let unit = inputs.unit_of(root);
+            let judge = self.program.world(unit).judge();
+            if let Some(judge) = judge {
+                by_unit.entry(judge).or_default().files.push((root, slot));
             }
-            let classes = self.own_classes(world, &files, &own_roots);
-            own_roots.extend(&world.unit.resources);
-            let verdicts = self.program.verdicts(unit);
-            let request = Request { classes, own_roots, budget, verdicts, is_cancelled: self.is_cancelled };
-            Some(linking::check(&world, &request))
-        };
-        (0..self.program.inputs.project.units.len()).into_par_iter().filter_map(link_unit).collect()
+            if judge != Some(unit) && slot.may_declare_main() {
+                by_unit.entry(unit).or_default().launchers.push((root, slot));
+            }
+        }
+        for &root in roots {
+            let unit = inputs.unit_of(root);
+            by_unit.entry(self.program.world(unit).judge().unwrap_or(unit)).or_default().roots.push(root);
+        }
+        let mut assigned = Vec::from_iter(by_unit);
+        assigned.retain(|(_, roots)| !roots.is_empty());
+        assigned.sort_by_key(|&(unit, _)| unit);
+        assigned
+    }
+
+    fn link(&self, unit: usize, roots: &Roots<'_>, budget: usize) -> Outcome {
+        let world = self.program.world(unit);
+        if (self.is_cancelled)() || !self.is_needed(world) {
+            return Outcome::default();
+        }
+        let inputs = &self.program.inputs;
+        let mut own_roots = roots.roots.clone();
+        for &root in &roots.roots {
+            own_roots.extend(&inputs.project.units[inputs.unit_of(root)].resources);
+        }
+        let request =
+            Request { classes: self.own_classes(world, roots), own_roots, budget, is_cancelled: self.is_cancelled };
+        linking::check(&world, &request)
     }
 
     /// Another module on the path may have been compiled against jars that this path lacks.
     fn is_needed(&self, world: UnitWorld<'s>) -> bool {
         let sources = world.unit.compile_path.iter().filter(|root| matches!(root, Root::Sources(_)));
         let mut units = sources.map(|&root| self.program.inputs.unit_of(root)).filter(|&unit| unit != world.index);
-        linking::is_needed(&world) || units.any(|unit| linking::is_needed(&self.program.world(unit)))
+        world.has_class_files() || units.any(|unit| self.program.world(unit).has_class_files())
     }
 
-    /// The walk has one thread, so the bodies that it starts from are lowered here, on all.
-    fn own_classes(&self, world: UnitWorld<'s>, files: &[(Root, &Arc<Slot>)], roots: &[Root]) -> Vec<OwnClass<'s>> {
+    /// The walk has one thread, so the sources that it starts from are lowered here, on all.
+    fn own_classes(&self, world: UnitWorld<'s>, roots: &Roots<'_>) -> Vec<OwnClass<'s>> {
         let program = self.program;
-        let sources = files.par_iter().filter(|_| !(self.is_cancelled)()).flat_map_iter(|&(root, slot)| {
+        let own = |root, class: &'s Class, only_main| OwnClass { class, loader: world.unit.loader_of(root), only_main };
+        let sources = roots.files.par_iter().filter(|_| !(self.is_cancelled)()).flat_map_iter(|&(root, slot)| {
             let classes = slot.parse().map(|file| program.all_classes_of(root, file)).unwrap_or_default();
-            classes.into_iter().map(move |class| (root, class))
+            for class in &classes {
+                for method in 0..class.methods.len() {
+                    class.body(method);
+                }
+            }
+            classes.into_iter().map(move |class| own(root, class, false))
         });
-        let binaries = roots.par_iter().filter(|root| !matches!(root, Root::Sources(_))).flat_map(|&root| {
+        let launchers = roots.launchers.par_iter().flat_map_iter(|&(root, slot)| {
+            let classes = slot.parse().map(|file| program.declared_classes_of(root, file)).unwrap_or_default();
+            classes.into_iter().map(move |class| own(root, class, true))
+        });
+        let binaries = roots.roots.par_iter().filter(|root| !matches!(root, Root::Sources(_))).flat_map(|&root| {
             let names = program.binary_classes(root).par_iter().copied();
-            names.filter_map(move |name| Some((root, program.class(root, name)?.ok()?)))
+            names.filter_map(move |name| Some(own(root, program.class(root, name)?.ok()?, false)))
         });
-        let prepare = |(root, class): (Root, &'s Class)| {
-            (0..class.methods.len()).for_each(|method| _ = class.body(method));
-            OwnClass { class, loader: world.unit.loader_of(root) }
-        };
-        sources.chain(binaries).map(prepare).collect()
+        sources.chain(launchers).chain(binaries).collect()
     }
 }
 
-impl Deployment for UnitWorld<'_> {
-    fn is_own_root(&self, root: Root) -> bool {
-        self.unit.own.contains(&root)
-    }
-
-    fn jdk_module_named(&self, name: Name) -> Option<&Module> {
-        self.program.inputs.binaries.jdk_module(self.project(), name)
-    }
-
-    fn module_path(&self) -> &[Root] {
-        &self.unit.module_path
-    }
-
-    fn dependency(&self, root: Root) -> Option<&Dependency> {
-        self.unit.dependencies.get(&root)
-    }
-
-    fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root> {
-        let roots = self.program.roots_for_package(self.index, loader, class.package()).iter().copied();
-        roots.filter(|&root| self.find_class(root, class).is_some()).collect()
-    }
-
-    fn has_package(&self, root: Root, package: &str) -> bool {
-        matches!(root, Root::Archive(path) if self.program.inputs.binaries.has_package(self.project(), path, package))
-    }
-
-    fn files_in(&self, root: Root, folder: &str) -> Vec<String> {
-        self.program.inputs.binaries.or_note(self.project().storage.files_in(root, folder))
-    }
-
-    fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection> {
-        let Some(bytes) = self.program.inputs.binaries.bytes(self.project(), root, class) else { return Ok(()) };
-        classfile::check_format(bytes).map_err(|error| Rejection::Format(error.to_string()))?;
-        classfile::verify(bytes, &mut Loaded { program: self.program, load }).map_err(|error| match error {
-            VerifyError::Rejected { method, descriptor, line, message } => {
-                Rejection::Code { method, descriptor, line, cause: Cause::Invalid(message) }
-            }
-            VerifyError::MissingClass { class, method, descriptor, line } => {
-                Rejection::Code { method, descriptor, line, cause: Cause::Needs(class) }
-            }
-        })
+impl Roots<'_> {
+    fn is_empty(&self) -> bool {
+        self.files.is_empty()
+            && self.launchers.is_empty()
+            && self.roots.iter().all(|root| matches!(root, Root::Sources(_)))
     }
 }
 
-/// The classes that a loader finds, as the verifier wants them.
-struct Loaded<'a> {
-    program: &'a Program,
-    load: &'a mut dyn FnMut(Name) -> Option<Root>,
-}
+impl UnitWorld<'_> {
+    /// The unit on whose path all of this one's code is linked. A library without tests has none: only what its users
+    /// reach is.
+    fn judge(&self) -> Option<usize> {
+        let users = self.users();
+        match users.tests {
+            _ if self.is_application() => Some(self.index),
+            Some(tests) if self.program.inputs.project.units[tests].complete || !self.unit.complete => Some(tests),
+            _ if users.has_dependents && users.tests.is_none() => None,
+            _ => Some(self.index),
+        }
+    }
 
-impl classfile::Hierarchy for Loaded<'_> {
-    fn load(&mut self, name: Name) -> Option<Arc<Class>> {
-        self.program.shared_class((self.load)(name)?, name)?.ok().cloned()
+    fn has_class_files(&self) -> bool {
+        struct HasClassFiles(bool);
+        self.program.memo(self.index).get_or_make(|| HasClassFiles(linking::is_needed(self))).0
     }
 }

@@ -2,19 +2,21 @@
 
 use std::sync::Arc;
 
-use analysis::Finding;
-use analysis::check::schedule::{Finished, Job};
+use analysis::check::schedule::Runs;
 use analysis::check::{Effort, Outcome};
+use analysis::{Entry, Finding};
 use dashmap::{DashMap, DashSet};
 use model::Name;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashSet};
+
+use super::stale::Stale;
 
 /// What one source file holds, before anything runs.
 #[derive(Default)]
 pub(super) struct Survey {
+    pub unit: usize,
     pub classes: usize,
-    pub methods: usize,
-    pub jobs: Vec<Job>,
+    pub entries: Vec<Entry>,
     pub findings: Vec<Finding>,
     pub notices: Vec<String>,
 }
@@ -22,42 +24,45 @@ pub(super) struct Survey {
 #[derive(Default)]
 pub(super) struct Memo {
     pub surveys: DashMap<Name, Arc<Survey>, FxBuildHasher>,
-    pub outcomes: DashMap<(Job, Effort), Arc<Outcome>, FxBuildHasher>,
-    /// The runs behind the findings that touch each file. They go first, so that findings do not flicker.
-    pub concerns: DashSet<(Name, Job), FxBuildHasher>,
+    pub outcomes: DashMap<(Entry, Effort), Arc<Outcome>, FxBuildHasher>,
+    /// The entries behind the findings that have a place in each file. They run first, so that findings do not flicker.
+    pub witnesses: DashSet<(Name, Entry), FxBuildHasher>,
     /// The runs that the last edit made stale, with their steps.
-    pub dropped: Vec<(Job, u64)>,
+    pub dropped: Vec<(Entry, u64)>,
     pub linking: super::linking::Memo,
 }
 
 impl Memo {
-    /// Remembers which runs gave these findings.
-    pub fn note_concerns(&self, findings: &[Finding], outcomes: &[Finished]) -> FxHashSet<(Name, Job)> {
-        let jobs: FxHashMap<_, _> = outcomes.iter().map(|&(job, _)| (job.1, job)).collect();
-        let mut concerns = FxHashSet::default();
+    /// Remembers which of the entries that ran gave these findings.
+    pub fn note_witnesses(&self, findings: &[Finding], runs: &Runs) -> FxHashSet<(Name, Entry)> {
+        let ran: FxHashSet<_> = runs.outcomes.iter().map(|outcome| outcome.entry).collect();
+        let mut witnesses = FxHashSet::default();
         for finding in findings {
-            for &job in finding.witness.entries.iter().filter_map(|entry| jobs.get(entry)) {
-                concerns.extend(finding.places().map(|place| (place.path(), job)));
+            for &entry in finding.witness.entries.iter().filter(|entry| ran.contains(entry)) {
+                witnesses.extend(finding.places().map(|place| (place.path(), entry)));
             }
         }
-        concerns.iter().for_each(|&concern| _ = self.concerns.insert(concern));
-        concerns
+        for &witness in &witnesses {
+            self.witnesses.insert(witness);
+        }
+        witnesses
     }
 
-    /// What still holds after a change. `bodies` are the changed files if only their bodies changed, else `None`.
-    pub fn after(&self, bodies: Option<&FxHashSet<Name>>) -> Memo {
-        let linking = self.linking.after();
-        let mut memo = Memo { concerns: self.concerns.clone(), linking, ..Memo::default() };
-        if let Some(changed) = bodies {
-            memo.surveys = self.surveys.clone();
-            memo.surveys.retain(|path, _| !changed.contains(path));
-            memo.outcomes = self.outcomes.clone();
-            memo.outcomes.retain(|&(job, _), outcome| {
-                let is_stale = outcome.files.iter().any(|file| changed.contains(file));
-                memo.dropped.extend(is_stale.then_some((job, outcome.steps)));
-                !is_stale
-            });
-        }
+    /// What still holds after an edit. Without one, anything may have changed.
+    pub fn after(&self, stale: Option<&Stale>) -> Memo {
+        let mut memo =
+            Memo { witnesses: self.witnesses.clone(), linking: self.linking.after(stale), ..Memo::default() };
+        let Some(stale) = stale else { return memo };
+        memo.surveys = self.surveys.clone();
+        memo.surveys.retain(|path, survey| !stale.files.contains(path) && !stale.redeclared.contains(&survey.unit));
+        memo.outcomes = self.outcomes.clone();
+        memo.outcomes.retain(|&(entry, _), outcome| {
+            let has_read_edit = outcome.files.iter().any(|file| stale.files.contains(file));
+            if has_read_edit {
+                memo.dropped.push((entry, outcome.steps));
+            }
+            !has_read_edit && !stale.redeclared.contains(&entry.module.0)
+        });
         memo
     }
 }

@@ -2,84 +2,136 @@
 
 use std::sync::{Arc, OnceLock};
 
-use analysis::check::schedule::Job;
-use analysis::linking::Verdicts;
-use analysis::{Malformed, World};
+use analysis::{Entry, Malformed};
 use dashmap::DashMap;
 use model::loader::{LoaderIndex, Root};
-use model::{Class, Name};
+use model::{Class, Memo, Name, Span};
+use rayon::prelude::*;
 use rustc_hash::FxBuildHasher;
 use source::{Binder, SourceFile};
 
 use super::binaries::Arena;
 use super::inputs::{CompilePath, Inputs, Search};
+use super::stale::Stale;
 use super::world::UnitWorld;
 
 pub(super) struct Program {
     pub inputs: Arc<Inputs>,
     search: Search,
-    /// An earlier program with the same declarations. It serves the files that have not changed since.
-    settled: Option<Arc<Program>>,
     /// These two have one for each unit.
-    binders: Vec<OnceLock<Arc<Binder>>>,
-    verdicts: Vec<OnceLock<Verdicts>>,
+    settled: Vec<Arc<Settled>>,
+    current: Vec<OnceLock<Box<Current>>>,
     classes: Arena<(Name, Name), Arc<Class>>,
-    /// Where each loader of each unit finds a class on its own path.
-    pub first_roots: DashMap<(usize, LoaderIndex, Name), Option<Root>, FxBuildHasher>,
-    package_roots: Arena<(usize, LoaderIndex, &'static str), Vec<Root>>,
+    /// What the analysis keeps for each root of sources.
+    source_memos: Arena<Root, Memo>,
+}
+
+/// What holds for a unit until a declaration on its path changes. It passes from one program to the next.
+struct Settled {
+    /// The inputs as they were then. Their binder serves the files that have not changed since.
+    inputs: Arc<Inputs>,
+    binder: OnceLock<Arc<Binder>>,
+    package_roots: Arena<(LoaderIndex, &'static str), Vec<Root>>,
+    memo: Memo,
+}
+
+/// What holds for a unit only as long as its bodies do, since those declare local classes.
+#[derive(Default)]
+struct Current {
+    /// For the files whose bodies have changed.
+    binder: OnceLock<Arc<Binder>>,
+    /// Where each loader finds a class on its own path.
+    first_roots: DashMap<(LoaderIndex, Name), Option<Root>, FxBuildHasher>,
+    memo: Memo,
+}
+
+impl Settled {
+    fn new(inputs: &Arc<Inputs>) -> Arc<Settled> {
+        Arc::new(Settled {
+            inputs: inputs.clone(),
+            binder: OnceLock::new(),
+            package_roots: Arena::default(),
+            memo: Memo::default(),
+        })
+    }
+
+    fn has_file(&self, root: Root, file: &Arc<SourceFile>) -> bool {
+        let slot = root.path().and_then(|root| self.inputs.trees.get(&root)?.files.get(&file.path()));
+        slot.and_then(|slot| slot.if_parsed()).is_some_and(|same| Arc::ptr_eq(same, file))
+    }
 }
 
 impl Program {
     pub fn new(inputs: Arc<Inputs>, search: Search) -> Program {
-        let binders = inputs.project.units.iter().map(|_| OnceLock::new()).collect();
-        Program {
-            verdicts: inputs.project.units.iter().map(|_| OnceLock::new()).collect(),
-            inputs,
-            search,
-            settled: None,
-            binders,
-            classes: Arena::default(),
-            first_roots: DashMap::default(),
-            package_roots: Arena::default(),
-        }
+        let settled = inputs.project.units.iter().map(|_| Settled::new(&inputs)).collect();
+        Program::with(inputs, search, settled)
     }
 
-    /// The program of inputs that differ from this one's only in bodies.
-    pub fn with_other_bodies(self: &Arc<Program>, inputs: Arc<Inputs>) -> Program {
-        Program { settled: Some(self.settled.as_ref().unwrap_or(self).clone()), ..Program::new(inputs, self.search) }
+    /// The program of inputs that differ from this one's by an edit.
+    pub fn after(&self, inputs: Arc<Inputs>, stale: &Stale) -> Program {
+        let keep = |(unit, settled): (usize, &Arc<Settled>)| {
+            if stale.redeclared.contains(&unit) { Settled::new(&inputs) } else { settled.clone() }
+        };
+        let settled = self.settled.iter().enumerate().map(keep).collect();
+        Program::with(inputs, self.search, settled)
+    }
+
+    fn with(inputs: Arc<Inputs>, search: Search, settled: Vec<Arc<Settled>>) -> Program {
+        let current = settled.iter().map(|_| OnceLock::new()).collect();
+        Program { inputs, search, settled, current, classes: Arena::default(), source_memos: Arena::default() }
     }
 
     pub fn world(&self, unit: usize) -> UnitWorld<'_> {
         UnitWorld { program: self, index: unit, unit: &self.inputs.project.units[unit], cancel: None }
     }
 
+    fn current(&self, unit: usize) -> &Current {
+        self.current[unit].get_or_init(Box::default)
+    }
+
     pub fn binder(&self, root: Root, file: &Arc<SourceFile>) -> &Arc<Binder> {
-        let has_file = |settled: &&Program| {
-            let slot = root.path().and_then(|root| settled.inputs.trees.get(&root)?.files.get(&file.path()));
-            slot.and_then(|slot| slot.if_parsed()).is_some_and(|same| Arc::ptr_eq(same, file))
+        let unit = self.inputs.unit_of(root);
+        let settled = &self.settled[unit];
+        let (binder, inputs) = if settled.has_file(root, file) {
+            (&settled.binder, &settled.inputs)
+        } else {
+            (&self.current(unit).binder, &self.inputs)
         };
-        let Program { inputs, search, binders, .. } = self.settled.as_deref().filter(has_file).unwrap_or(self);
-        let unit = inputs.unit_of(root);
-        binders[unit].get_or_init(|| {
-            let path = CompilePath { inputs: inputs.clone(), unit, search: *search };
+        binder.get_or_init(|| {
+            let path = CompilePath::new(inputs.clone(), unit, self.search);
             Binder::new(Arc::new(path), source::Options { java: inputs.project.units[unit].javac })
         })
     }
 
-    pub fn verdicts(&self, unit: usize) -> &Verdicts {
-        self.settled.as_deref().unwrap_or(self).verdicts[unit].get_or_init(Verdicts::default)
+    pub fn memo(&self, unit: usize) -> &Memo {
+        &self.settled[unit].memo
     }
 
-    /// A loader's own path, without the archives that lack a package.
+    pub fn current_memo(&self, unit: usize) -> &Memo {
+        &self.current(unit).memo
+    }
+
+    pub fn memo_of(&self, root: Root) -> &Memo {
+        let memos = if matches!(root, Root::Sources(_)) { &self.source_memos } else { &self.inputs.binaries.memos };
+        memos.get(root, || Some(Memo::default())).expect("it was just made")
+    }
+
+    /// A loader's own path, without the roots that lack a package.
     pub fn roots_for_package(&self, unit: usize, loader: LoaderIndex, package: &'static str) -> &[Root] {
-        let Program { inputs, package_roots, .. } = self.settled.as_deref().unwrap_or(self);
-        let may_have_it = |root: &Root| match *root {
-            Root::Archive(path) => inputs.binaries.has_package(&inputs.project, path, package),
-            _ => true,
-        };
-        let path = &inputs.project.units[unit].loaders[loader].path;
-        let make = || Some(path.iter().copied().filter(may_have_it).collect());
-        package_roots.get((unit, loader, package), make).map_or(&[], Vec::as_slice)
+        let path = &self.inputs.project.units[unit].loaders[loader].path;
+        let make = || Some(self.inputs.roots_that_may_have(path, package, self.search));
+        self.settled[unit].package_roots.get((loader, package), make).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn first_root_with(&self, unit: usize, loader: LoaderIndex, name: Name) -> Option<Root> {
+        let first_roots = &self.current(unit).first_roots;
+        if let Some(root) = first_roots.get(&(loader, name)) {
+            return *root;
+        }
+        let roots = self.roots_for_package(unit, loader, name.package());
+        let root = roots.iter().copied().find(|&root| self.class(root, name).is_some());
+        first_roots.insert((loader, name), root);
+        root
     }
 
     pub fn class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
@@ -115,9 +167,36 @@ impl Program {
         self.classes_of(root, file, self.binder(root, file).all_classes(file))
     }
 
-    /// The file of the class that a job starts from.
-    pub fn file_of(&self, (unit, entry): Job) -> Option<Name> {
-        let root = self.world(unit).first_root_with(entry.loader, entry.class)?;
+    /// The classes that a file declares outside bodies.
+    pub fn declared_classes_of(&self, root: Root, file: &Arc<SourceFile>) -> Vec<&Class> {
+        self.classes_of(root, file, self.binder(root, file).declared_classes(file))
+    }
+
+    /// The classes under a root whose file may hold a simple name; with `package`, only those in it.
+    pub fn classes_mentioning(&self, root: Root, word: Name, package: Option<&str>) -> Vec<&Class> {
+        let is_in_package = |other: &str| package.is_none_or(|package| package == other);
+        let Root::Sources(path) = root else {
+            let names = self.binary_classes(root).par_iter().filter(|name| is_in_package(name.package()));
+            let classes = names.filter_map(|&name| self.class(root, name)?.ok());
+            return classes.filter(|class| class.bodies.may_mention(class, None, &[word])).collect();
+        };
+        let Some(tree) = self.inputs.trees.get(&path) else { return Vec::new() };
+        // Before a large workspace is indexed, only the files that something has needed count.
+        let parsed = tree
+            .files
+            .values()
+            .filter_map(|slot| if self.search == Search::Exact { slot.parse().ok() } else { slot.if_parsed() });
+        let files: Vec<_> = parsed.filter(|file| is_in_package(&file.package())).collect();
+        let mentioning = files.into_par_iter().filter(|file| {
+            file.text().contains(word.as_str())
+                && syntax::mentions(file.text(), Span::new(0, file.text().len() as u32), &[word])
+        });
+        mentioning.flat_map_iter(|file| self.all_classes_of(root, file)).collect()
+    }
+
+    /// The file of the class that an entry starts from.
+    pub fn file_of(&self, entry: Entry) -> Option<Name> {
+        let root = self.first_root_with(entry.module.0, entry.loader, entry.class)?;
         Some(self.class(root, entry.class)?.ok()?.origin.path())
     }
 
@@ -129,11 +208,12 @@ impl Program {
     /// The limits that binding the present files has met.
     pub fn passed_limits(&self) -> source::PassedLimits {
         let mut passed = source::PassedLimits::new();
-        for program in std::iter::once(self).chain(self.settled.as_deref()) {
-            let slot = |program: &Program, path| program.inputs.slot(path).map(|(_, slot)| Arc::as_ptr(slot));
-            for (limit, mut files) in program.binders.iter().filter_map(OnceLock::get).flat_map(|it| it.passed_limits())
-            {
-                files.retain(|&path, _| slot(program, path) == slot(self, path));
+        let settled = self.settled.iter().filter_map(|settled| Some((settled.binder.get()?, &settled.inputs)));
+        let current = self.current.iter().filter_map(|current| Some((current.get()?.binder.get()?, &self.inputs)));
+        let version = |inputs: &Inputs, path| inputs.slot(path).map(|(_, slot)| Arc::as_ptr(slot));
+        for (binder, inputs) in settled.chain(current) {
+            for (limit, mut files) in binder.passed_limits() {
+                files.retain(|&path, _| version(inputs, path) == version(&self.inputs, path));
                 passed.entry(limit).or_default().append(&mut files);
             }
         }

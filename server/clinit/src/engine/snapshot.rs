@@ -1,11 +1,11 @@
 //! The workspace at one moment.
 
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use analysis::Place;
 use model::{Name, Origin};
-use project::{Options, Project};
+use project::Project;
 use rustc_hash::FxHashSet;
 use source::SourceFile;
 
@@ -14,6 +14,7 @@ use super::memo::Memo;
 use super::program::Program;
 use super::selection::Selection;
 use super::sources::path_name;
+use super::stale::Stale;
 use super::threads;
 use super::view::{Answers, View};
 
@@ -23,7 +24,7 @@ const INDEXED_AT_ONCE: usize = 200;
 pub struct Snapshot {
     pub(super) inputs: Arc<Inputs>,
     pub(super) exact: Arc<Program>,
-    quick: Arc<Program>,
+    quick: OnceLock<Program>,
     /// For `exact`, and for `quick`.
     pub(super) memo: Memo,
     pub(super) quick_memo: Memo,
@@ -43,25 +44,44 @@ pub struct Location {
 }
 
 impl Snapshot {
-    pub(super) fn new(inputs: Inputs, options: &Options) -> Snapshot {
-        let selection = Selection::of(options);
+    pub(super) fn new(inputs: Inputs, selection: Selection) -> Snapshot {
         let inputs = Arc::new(inputs);
-        let [exact, quick] =
-            [Search::Exact, Search::Quick].map(|search| Arc::new(Program::new(inputs.clone(), search)));
-        let (memo, quick_memo, answers) = Default::default();
-        Snapshot { inputs, exact, quick, memo, quick_memo, answers, selection }
+        Snapshot {
+            exact: Arc::new(Program::new(inputs.clone(), Search::Exact)),
+            quick: OnceLock::new(),
+            inputs,
+            memo: Memo::default(),
+            quick_memo: Memo::default(),
+            answers: Answers::default(),
+            selection,
+        }
     }
 
-    /// The snapshot that follows this one. `bodies` are the changed files if only their bodies changed, else `None`.
-    pub(super) fn next(&self, inputs: Inputs, options: &Options, bodies: Option<&FxHashSet<Name>>) -> Snapshot {
-        let mut next = Snapshot { memo: self.memo.after(bodies), ..Snapshot::new(inputs, options) };
-        if bodies.is_some() {
-            next.exact = Arc::new(self.exact.with_other_bodies(next.inputs.clone()));
-            if self.is_indexing() {
-                next.quick = Arc::new(self.quick.with_other_bodies(next.inputs.clone()));
-            }
+    /// The snapshot that follows this one. `edited` are the source files with new text, if nothing else has changed.
+    pub(super) fn next(&self, inputs: Inputs, edited: Option<&FxHashSet<Name>>) -> Snapshot {
+        let Some(edited) = edited else {
+            return Snapshot { memo: self.memo.after(None), ..Snapshot::new(inputs, self.selection) };
+        };
+        let stale = Stale::of(&inputs, edited, |path| self.has_same_interface(&inputs, path));
+        let inputs = Arc::new(inputs);
+        let quick = self.quick.get().filter(|_| self.is_indexing()).map(|quick| quick.after(inputs.clone(), &stale));
+        Snapshot {
+            exact: Arc::new(self.exact.after(inputs.clone(), &stale)),
+            quick: quick.map_or_else(OnceLock::new, OnceLock::from),
+            inputs,
+            memo: self.memo.after(Some(&stale)),
+            quick_memo: Memo::default(),
+            answers: Answers::default(),
+            selection: self.selection,
         }
-        next
+    }
+
+    fn has_same_interface(&self, inputs: &Inputs, path: Name) -> bool {
+        let Some(old) = self.inputs.slot(path).and_then(|(_, slot)| slot.if_parsed()) else { return false };
+        threads::answer(|| {
+            let new = inputs.slot(path).and_then(|(_, slot)| slot.parse().ok());
+            new.is_some_and(|new| new.interface_hash() == old.interface_hash())
+        })
     }
 
     pub fn project(&self) -> &Project {
@@ -86,7 +106,11 @@ impl Snapshot {
 
     /// The program that can answer without waiting for a large workspace to be indexed.
     pub(super) fn ready_program(&self) -> &Program {
-        if self.is_indexing() { &self.quick } else { &self.exact }
+        if self.is_indexing() {
+            self.quick.get_or_init(|| Program::new(self.inputs.clone(), Search::Quick))
+        } else {
+            &self.exact
+        }
     }
 
     /// The class path that a file belongs to, or without one the selected class path. Only a question about a file

@@ -8,7 +8,7 @@ use model::{Module, Name};
 use project::Encoding;
 pub(super) use project::path_name;
 use rayon::prelude::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use source::SourceFile;
 
 use super::lines::Lines;
@@ -40,6 +40,11 @@ impl Slot {
             .map_err(|error| error.to_string())
     }
 
+    /// It may say `true` wrongly.
+    pub fn may_declare_main(&self) -> bool {
+        self.parse().is_ok_and(|file| file.text().contains("void main"))
+    }
+
     pub fn if_parsed(&self) -> Option<&Arc<SourceFile>> {
         self.parsed.get()?.as_ref().ok()
     }
@@ -51,8 +56,12 @@ impl Slot {
     }
 }
 
-/// The file of each top-level class.
-type Index = FxHashMap<Name, Name>;
+#[derive(Default)]
+struct Index {
+    /// The file of each top-level class.
+    files: FxHashMap<Name, Name>,
+    packages: FxHashSet<&'static str>,
+}
 
 #[derive(Clone)]
 pub(super) struct Tree {
@@ -110,11 +119,24 @@ impl Tree {
             let mut index = Index::default();
             for (&path, slot) in &self.files {
                 for class in slot.parse().iter().flat_map(|file| file.top_level_classes()) {
-                    index.entry(class).or_insert_with(|| self.named_after(class).map_or(path, |file| file.path()));
+                    index.packages.insert(class.package());
+                    index
+                        .files
+                        .entry(class)
+                        .or_insert_with(|| self.named_after(class).map_or(path, |file| file.path()));
                 }
             }
             Arc::new(index)
         })
+    }
+
+    /// Only the files that have been parsed count.
+    pub fn may_declare_main(&self) -> bool {
+        self.files.values().any(|slot| slot.if_parsed().is_some() && slot.may_declare_main())
+    }
+
+    pub fn has_package(&self, package: &str) -> bool {
+        self.index().packages.contains(package)
     }
 
     /// What the root's one `module-info.java` declares, in whichever folder it lies.
@@ -125,7 +147,7 @@ impl Tree {
 
     /// The file that declares a top-level class, whatever its name and folder.
     pub fn declaring(&self, class: Name) -> Option<&Arc<SourceFile>> {
-        self.files.get(self.index().get(&class)?)?.parse().ok()
+        self.files.get(self.index().files.get(&class)?)?.parse().ok()
     }
 
     /// The same for a class in a file of its own name, which needs no index.

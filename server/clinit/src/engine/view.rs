@@ -47,6 +47,10 @@ impl<'s> View<'s> {
         self
     }
 
+    pub fn module(&self) -> analysis::ModuleId {
+        self.world.module()
+    }
+
     fn is_cancelled(&self) -> bool {
         self.world.cancel.is_some_and(|cancel| cancel.load(Ordering::Relaxed))
     }
@@ -189,8 +193,7 @@ impl<'s> View<'s> {
     }
 
     fn entries_in(&self, root: Root, file: &Arc<SourceFile>) -> Vec<Entry> {
-        let program = self.world.program;
-        let classes = program.classes_of(root, file, program.binder(root, file).declared_classes(file));
+        let classes = self.world.program.declared_classes_of(root, file);
         classes
             .into_iter()
             .flat_map(|class| check::entries_of(&self.world, root, self.unit().loader_of(root), class))
@@ -221,9 +224,9 @@ impl<'s> View<'s> {
 
     /// Some of the entries whose findings have a place in this file.
     fn entries_concerning(&self, file: Name) -> Vec<Entry> {
-        let concerns = self.snapshot.memo.concerns.iter();
-        let here = concerns.filter(|each| each.0 == file && each.1.0 == self.world.index);
-        let mut entries: Vec<_> = here.map(|each| each.1.1).collect();
+        let witnesses = self.snapshot.memo.witnesses.iter();
+        let here = witnesses.filter(|each| each.0 == file && each.1.module.0 == self.world.index);
+        let mut entries: Vec<_> = here.map(|each| each.1).collect();
         entries.sort();
         entries.retain(|entry| entry.loader < self.unit().loaders.len());
         entries.truncate(MAX_OUTSIDE_RUNS);

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::build_files::{BuildFiles, jdk_image};
 use super::changes::{self, Reload};
 use super::inputs::Inputs;
+use super::selection::Selection;
 use super::snapshot::Snapshot;
 use super::sources::{Slot, Tree, path_name};
 use super::threads;
@@ -166,12 +167,8 @@ impl Workspace {
             return latest.clone();
         }
         let snapshot = Arc::new(match &self.latest {
-            Some(latest) => {
-                let only_bodies =
-                    !self.reshaped && self.edited.iter().all(|&path| self.has_same_interface(latest, path));
-                latest.next(self.inputs.clone(), &self.options, only_bodies.then_some(&self.edited))
-            }
-            None => Snapshot::new(self.inputs.clone(), &self.options),
+            Some(latest) => latest.next(self.inputs.clone(), (!self.reshaped).then_some(&self.edited)),
+            None => Snapshot::new(self.inputs.clone(), Selection::of(&self.options)),
         });
         self.edited.clear();
         self.reshaped = false;
@@ -179,14 +176,6 @@ impl Workspace {
         let previous = self.latest.replace(snapshot.clone());
         threads::discard(previous);
         snapshot
-    }
-
-    fn has_same_interface(&self, latest: &Snapshot, path: Name) -> bool {
-        let old = latest.inputs.slot(path).and_then(|(_, slot)| slot.if_parsed());
-        let hash = |slot: &Slot| slot.parse().ok().map(|file| file.interface_hash());
-        old.is_some_and(|old| {
-            threads::answer(|| self.inputs.slot(path).and_then(|(_, slot)| hash(slot)) == Some(old.interface_hash()))
-        })
     }
 
     /// Gives a file that the trees have its present text.

@@ -1,15 +1,19 @@
 //! One unit of a program, as the analysis reads it.
 
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 use std::sync::atomic::AtomicBool;
 
-use analysis::{FileKind, Malformed, Resource, World};
-use model::loader::{Loader, LoaderIndex, Root};
-use model::{Class, Module, Name, Origin};
-use project::{Project, Unit};
+use analysis::check::Worlds;
+use analysis::{FileKind, Malformed, ModuleId, Rejection, Resource, World};
+use model::loader::{APP, Dependency, Loader, LoaderIndex, Root};
+use model::{Class, Memo, Module, Name, Origin};
+use project::{Project, Scope, Unit};
 
 use super::program::Program;
+use super::roles::{self, Users};
 use super::sources::path_name;
+use super::verifier;
 
 #[derive(Clone, Copy)]
 pub(super) struct UnitWorld<'p> {
@@ -22,6 +26,11 @@ pub(super) struct UnitWorld<'p> {
 impl<'p> UnitWorld<'p> {
     pub fn project(&self) -> &'p Project {
         &self.program.inputs.project
+    }
+
+    pub fn users(&self) -> Users {
+        let project = self.project();
+        project.memo.get_or_make(|| roles::users(project))[self.index]
     }
 
     /// The copy of a class that this unit's sources bind to, unless that is the JDK's.
@@ -48,7 +57,17 @@ impl<'p> UnitWorld<'p> {
     }
 }
 
+impl Worlds for Program {
+    fn with(&self, module: ModuleId, work: &mut dyn FnMut(&dyn World)) {
+        work(&self.world(module.0));
+    }
+}
+
 impl World for UnitWorld<'_> {
+    fn module(&self) -> ModuleId {
+        ModuleId(self.index)
+    }
+
     fn loaders(&self) -> &[Loader] {
         &self.unit.loaders
     }
@@ -94,8 +113,22 @@ impl World for UnitWorld<'_> {
             || builder.compiled_copy(class).is_some_and(|(root, _)| builder.index == self.index || is_passed_on(root))
     }
 
-    fn link_error(&self, loader: LoaderIndex, class: Name) -> Option<Name> {
-        self.program.verdicts(self.index).error_of(self, loader, class)
+    fn memo(&self) -> &Memo {
+        self.program.memo(self.index)
+    }
+
+    fn current_memo(&self) -> &Memo {
+        self.program.current_memo(self.index)
+    }
+
+    fn memo_of(&self, root: Root) -> &Memo {
+        self.program.memo_of(root)
+    }
+
+    fn shares_results(&self) -> bool {
+        // For the test that sharing changes no result.
+        static IS_OFF: LazyLock<bool> = LazyLock::new(|| std::env::var_os("CLINIT_NO_SHARING").is_some());
+        !*IS_OFF
     }
 
     fn find_class(&self, root: Root, name: Name) -> Option<Result<&Class, &Malformed>> {
@@ -103,14 +136,7 @@ impl World for UnitWorld<'_> {
     }
 
     fn first_root_with(&self, loader: LoaderIndex, name: Name) -> Option<Root> {
-        let key = (self.index, loader, name);
-        if let Some(root) = self.program.first_roots.get(&key) {
-            return *root;
-        }
-        let roots = self.program.roots_for_package(self.index, loader, name.package());
-        let root = roots.iter().copied().find(|&root| self.find_class(root, name).is_some());
-        self.program.first_roots.insert(key, root);
-        root
+        self.program.first_root_with(self.index, loader, name)
     }
 
     fn is_own(&self, class: &Class) -> bool {
@@ -194,6 +220,62 @@ impl World for UnitWorld<'_> {
         } else {
             self.project().storage.roots_at(&path)
         })
+    }
+
+    fn is_own_root(&self, root: Root) -> bool {
+        self.unit.own.contains(&root)
+    }
+
+    fn own_roots(&self) -> Vec<Root> {
+        [&self.unit.own[..], &self.unit.resources].concat()
+    }
+
+    /// It has a `main`, is deployed or consists of tests, and no other module depends on it.
+    fn is_application(&self) -> bool {
+        struct IsApplication(bool);
+        let is_launched = |&root: &Root| match root {
+            Root::Sources(path) => self.program.inputs.trees.get(&path).is_some_and(|tree| tree.may_declare_main()),
+            _ => self.manifest_header(root, "Main-Class").is_some(),
+        };
+        let find = || {
+            let is_run =
+                self.unit.scope == Scope::Test || self.unit.home > APP || self.unit.own.iter().any(is_launched);
+            IsApplication(is_run && !self.users().has_dependents)
+        };
+        self.memo().get_or_make(find).0
+    }
+
+    fn own_classes_mentioning(&self, word: Name, package: Option<&str>) -> Vec<&Class> {
+        self.unit.own.iter().flat_map(|&root| self.program.classes_mentioning(root, word, package)).collect()
+    }
+
+    fn jdk_module_named(&self, name: Name) -> Option<&Module> {
+        self.program.inputs.binaries.jdk_module(self.project(), name)
+    }
+
+    fn module_path(&self) -> &[Root] {
+        &self.unit.module_path
+    }
+
+    fn dependency(&self, root: Root) -> Option<&Dependency> {
+        self.unit.dependencies.get(&root)
+    }
+
+    fn roots_with(&self, loader: LoaderIndex, class: Name) -> Vec<Root> {
+        let roots = self.program.roots_for_package(self.index, loader, class.package()).iter().copied();
+        roots.filter(|&root| self.find_class(root, class).is_some()).collect()
+    }
+
+    fn has_package(&self, root: Root, package: &str) -> bool {
+        matches!(root, Root::Archive(path) if self.program.inputs.binaries.has_package(self.project(), path, package))
+    }
+
+    fn files_in(&self, root: Root, folder: &str) -> Vec<String> {
+        self.program.inputs.binaries.or_note(self.project().storage.files_in(root, folder))
+    }
+
+    fn verify(&self, root: Root, class: Name, load: &mut dyn FnMut(Name) -> Option<Root>) -> Result<(), Rejection> {
+        verifier::verify(self.program, root, class, load)
     }
 }
 

@@ -59,11 +59,16 @@ pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
     let cycles = order.cycles.iter().map(|edge| {
         json!({ "from": edge.from, "to": edge.to, "trigger": edge.trigger, "location": context.location(edge.place) })
     });
+    let gaps = order
+        .gaps
+        .iter()
+        .map(|gap| json!({ "reason": gap.reason, "step": gap.within, "location": context.location(gap.place) }));
     let statics = order.statics.iter().map(|found| {
         json!({ "class": found.class.binary(), "field": found.field.as_str(), "value": found.value.to_string() })
     });
     Some(json!({
         "entry": order.entry.binary(),
+        "gaps": gaps.collect::<Vec<_>>(),
         "gaveUp": order.gave_up,
         "steps": steps.collect::<Value>(),
         "cycles": cycles.collect::<Value>(),

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use analysis::{Action, Entry, Finding, Place, Severity};
+use analysis::{Action, Entry, Finding, Place, Severity, Witness};
 use model::loader::Root;
 use model::{Class, Flags, Method, Name};
 
@@ -66,9 +66,10 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     }
     // Whoever uses a class gets the same copy.
     if let ([entry], [class], "shadowed-class") = (&own[..], &finding.witness.classes[..], finding.rule) {
-        substitutes.push(Entry { class: *class, loader: entry.loader, action: action_of(None) });
+        substitutes.push(Entry { class: *class, action: Action::FIRST_USE, ..*entry });
     }
-    let mut runs = vec![own];
+    let mut runs = Vec::from_iter(through_starting_lines(finding));
+    runs.push(own);
     for entry in substitutes {
         if !runs.contains(&vec![entry]) {
             runs.push(vec![entry]);
@@ -83,12 +84,25 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     plain.chain(filled).chain(modular).map(|(entries, variant)| Start { entries: entries.clone(), variant }).collect()
 }
 
+/// The witness's entries, each replaced by the workspace's method that makes that first use.
+fn through_starting_lines(finding: &Finding) -> Option<Vec<Entry>> {
+    let Witness { entries, starting_lines, .. } = &finding.witness;
+    let replaced: Vec<_> = entries.iter().zip(starting_lines).map(|(&entry, line)| line.unwrap_or(entry)).collect();
+    // Both lines may lie in one method, which then starts its own threads.
+    let is_distinct = replaced.len() < 2 || replaced[0] != replaced[1];
+    (replaced.len() == entries.len() && replaced != *entries && is_distinct).then_some(replaced)
+}
+
 /// The method that holds a place, or else its class's initializer. A class file's line may be in several.
 fn entries_at(view: &View, place: Place) -> Vec<Entry> {
     let Place::Code { origin, span } = place else { return Vec::new() };
     let path = origin.path().as_str();
-    let entry =
-        |class: &Class, method| Entry { class: class.name, loader: view.unit().home, action: action_of(method) };
+    let entry = |class: &Class, method| Entry {
+        module: view.module(),
+        class: class.name,
+        loader: view.unit().home,
+        action: action_of(method),
+    };
     if origin.is_source() {
         let classes = view.classes_in(Path::new(path)).into_iter().filter(|class| class.extent.contains(span));
         let holds = |method: &&Method| !method.name.starts_with('<') && method.extent.contains(span);
@@ -128,10 +142,7 @@ fn ways_into(view: &View, entry: Entry) -> Vec<Entry> {
 
 /// What runs a method, or without one the class's initializer.
 fn action_of(method: Option<&Method>) -> Action {
-    match method.filter(|method| method.name != "<clinit>") {
-        Some(method) => Action::Call { name: method.name, descriptor: method.descriptor },
-        None => Action::Initialize { host: None },
-    }
+    method.map_or(Action::FIRST_USE, Action::running)
 }
 
 /// The nearest classes with a `main` among those that name the entry's class, those that name them, and so on.
@@ -149,7 +160,7 @@ fn mains_using(view: &View, entry: Entry) -> Vec<Entry> {
         next += 1;
     }
     let mains = users.into_iter().filter(|class| has_main(class)).take(MAX_SUBSTITUTES);
-    mains.map(|class| Entry { class: class.name, loader: entry.loader, action: Action::Main }).collect()
+    mains.map(|class| Entry { class: class.name, action: Action::Main, ..entry }).collect()
 }
 
 fn has_main(class: &Class) -> bool {

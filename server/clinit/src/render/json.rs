@@ -1,6 +1,6 @@
 //! The documents of `--format json`.
 
-use analysis::views::{LoaderView, Order, OrderStep, Shown, StaticValue, Which};
+use analysis::views::{LoaderView, Order, OrderGap, OrderStep, Shown, StaticValue, Which};
 use analysis::{Finding, Place, Related};
 use model::{Constant, Name};
 use serde_json::{Value, json};
@@ -40,6 +40,7 @@ pub fn order_step(step: &OrderStep) -> Value {
 
 pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
     let step = |step: &OrderStep| located(snapshot, step.triggered_at, order_step(step));
+    let gap = |gap: &OrderGap| located(snapshot, gap.place, json!({ "reason": gap.reason }));
     let field = |field: &StaticValue| {
         let mut fields = json!({ "class": field.class.binary(), "field": field.field.as_str() });
         if let Some(value) = value(&field.value) {
@@ -51,6 +52,7 @@ pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
         "entry": order.entry.binary(),
         "order": order.steps.iter().map(step).collect::<Vec<_>>(),
         "statics": order.statics.iter().map(field).collect::<Vec<_>>(),
+        "gaps": order.gaps.iter().map(gap).collect::<Vec<_>>(),
         "gave_up": order.gave_up,
     })
 }

@@ -71,7 +71,7 @@ pub(super) fn is_granted(m: &Machine<'_>, grant: Grant, class: ClassId, caller: 
 
 /// What `setAccessible(true)` checks.
 pub(super) fn can_suppress_checks(m: &Machine<'_>, member: Member, caller: ClassId) -> Option<bool> {
-    let (class, flags) = (member.class(), m.declaration(member).0);
+    let (class, flags) = (member.class(), m.classes.declaration(member).0);
     let is_inherited =
         flags.contains(Flags::PROTECTED | Flags::STATIC) && m.classes.is_subtype(caller, class) != Some(false);
     let is_visible =
@@ -81,11 +81,11 @@ pub(super) fn can_suppress_checks(m: &Machine<'_>, member: Member, caller: Class
 
 /// `Reflection.verifyMemberAccess`. `target` is the class of the receiver, where there is one and it is known.
 pub(super) fn can_access(m: &Machine<'_>, member: Member, caller: ClassId, target: Option<ClassId>) -> Option<bool> {
-    let (class, flags) = (member.class(), m.declaration(member).0);
+    let (class, flags) = (member.class(), m.classes.declaration(member).0);
     if caller == class || m.classes[caller].in_jdk {
         return Some(true);
     }
-    let is_near = m.same_runtime_package(caller, class);
+    let is_near = m.classes.same_runtime_package(caller, class);
     if !is_near && !m.classes[class].flags().contains(Flags::PUBLIC) {
         return Some(false);
     }

@@ -34,11 +34,11 @@ pub(in crate::intrinsics) fn method_type(m: &mut Machine<'_>, call: &Invocation<
             if m.classes[class.class()?].name == "void" {
                 return UNMODELLED;
             }
-            text += &m.descriptor_of(class.class()?);
+            text += &m.classes.descriptor_of(class.class()?);
         }
     }
     // The JDK keeps one object for each type, so that `==` compares them.
-    let signature = Name::new(&format!("{text}){}", m.descriptor_of(result)));
+    let signature = Name::new(&format!("{text}){}", m.classes.descriptor_of(result)));
     crate::intrinsics::canonical(m, call.result_class()?, Model::MethodType(signature))
 }
 
@@ -55,7 +55,7 @@ pub(in crate::intrinsics) fn lookup(m: &mut Machine<'_>, call: &Invocation<'_>) 
         ("lookupClass", &[this]) => return lookup_class(m, this).map(Value::Class),
         ("ensureInitialized", &[this, Value::Class(class)]) => {
             m.classes[class].declared().ok_or(Stop::Unmodelled)?;
-            let is_near = lookup_class(m, this).ok().map(|caller| m.same_runtime_package(caller, class));
+            let is_near = lookup_class(m, this).ok().map(|caller| m.classes.same_runtime_package(caller, class));
             require(m, if m.classes[class].flags().contains(Flags::PUBLIC) { Some(true) } else { is_near })?;
             return m.initialize(class, Trigger::Reflection("Lookup.ensureInitialized")).map(|()| Value::Class(class));
         }
@@ -102,7 +102,8 @@ fn require(m: &mut Machine<'_>, is_allowed: Option<bool>) -> Flow<()> {
 
 /// `named` is the class through which the member is asked for. A look-up checks that class, not the member's own.
 fn check_access(m: &mut Machine<'_>, lookup: Value, named: ClassId, member: Member) -> Flow<()> {
-    let is_public = m.declaration(member).0.contains(Flags::PUBLIC) && m.classes[named].flags().contains(Flags::PUBLIC);
+    let is_public =
+        m.classes.declaration(member).0.contains(Flags::PUBLIC) && m.classes[named].flags().contains(Flags::PUBLIC);
     let is_allowed = match m.model(lookup) {
         _ if is_public => is_granted(m, Grant::Exports, named, m.current_class()),
         Ok(&Model::Lookup(Some(caller))) => {
@@ -122,10 +123,10 @@ fn find_method(
     signature: Value,
 ) -> Flow<Model> {
     let &Model::MethodType(signature) = m.model(signature)? else { return Err(Stop::Unmodelled) };
-    let Some(id) = m.find_method(class, name, signature) else {
+    let Some(id) = m.classes.find_method(class, name, signature) else {
         return Err(absent(m, class, &name, name!("java/lang/NoSuchMethodException")));
     };
-    if m.method(id).is_static() != (call.name == "findStatic") {
+    if m.classes.method(id).is_static() != (call.name == "findStatic") {
         return Err(illegal_access(m));
     }
     check_access(m, call.arguments[0], class, Member::Method(id))?;
@@ -133,12 +134,13 @@ fn find_method(
 }
 
 fn find_field(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, name: &str, held: ClassId) -> Flow<Model> {
-    let Some(field) = m.field_named(class, name) else {
+    let Some(field) = m.classes.field_named(class, name) else {
         return Err(absent(m, class, name, name!("java/lang/NoSuchFieldException")));
     };
-    if m.field(field).descriptor != m.descriptor_of(held).as_str() {
+    if m.classes.field(field).descriptor != m.classes.descriptor_of(held).as_str() {
         // A superclass may have another field of this name.
-        let is_last = m.classes[field.class].superclass.is_none_or(|above| m.field_named(above, name).is_none());
+        let is_last =
+            m.classes[field.class].superclass.is_none_or(|above| m.classes.field_named(above, name).is_none());
         return Err(if is_last { m.throw_new(name!("java/lang/NoSuchFieldException")) } else { Stop::Unmodelled });
     }
     let writes = call.name.ends_with("Setter");
@@ -179,11 +181,11 @@ fn unreflect(m: &mut Machine<'_>, call: &Invocation<'_>, lookup: Value, reflecte
 }
 
 fn handle(m: &Machine<'_>, target: Target, named: ClassId) -> Flow<Model> {
-    let (flags, name, declared) = m.declaration(match target {
+    let (flags, name, declared) = m.classes.declaration(match target {
         Target::Method(id) => Member::Method(id),
         Target::Getter(id) | Target::Setter(id) => Member::Field(id),
     });
-    let class = m.descriptor_of(named);
+    let class = m.classes.descriptor_of(named);
     let has_receiver = !flags.contains(Flags::STATIC) && name != "<init>";
     let receiver = if has_receiver { class.as_str() } else { "" };
     // A handle collects variable arguments, and may narrow the receiver of a protected member.

@@ -16,7 +16,7 @@ pub(in crate::intrinsics) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) 
         (Model::UnknownConstructor(_), "setAccessible") => return Ok(Value::VOID),
         _ => return UNMODELLED,
     };
-    let (flags, name, signature) = m.declaration(member);
+    let (flags, name, signature) = m.classes.declaration(member);
     let loader = m.classes[member.class()].loader;
     match (member, call.name, arguments) {
         (_, "setAccessible", &[flag]) => set_accessible(m, this, member, flag),
@@ -96,7 +96,7 @@ fn set_accessible(m: &mut Machine<'_>, this: Value, member: Member, flag: Value)
 /// Whether `setAccessible` has turned the checks off for a reflective object. Code that is not followed is taken
 /// not to turn them on again.
 pub(super) fn is_unchecked(m: &mut Machine<'_>, object: Value) -> Option<bool> {
-    let flag = m.class_of(object).and_then(|class| m.field_named(class, "override"))?;
+    let flag = m.class_of(object).and_then(|class| m.classes.field_named(class, "override"))?;
     match m.read_slot(object, flag.slot as usize, true) {
         Value::Int(1) => Some(true),
         _ => (m.get_field(object, flag) == Value::Int(0)).then_some(false),
@@ -117,7 +117,7 @@ fn check_access(m: &mut Machine<'_>, this: Value, member: Member, target: Option
 }
 
 fn check_use(m: &mut Machine<'_>, this: Value, member: Member, receiver: Value) -> Flow<()> {
-    if !m.declaration(member).0.contains(Flags::STATIC) {
+    if !m.classes.declaration(member).0.contains(Flags::STATIC) {
         m.dereference(receiver)?;
     }
     let target = m.class_of(receiver);
@@ -134,7 +134,7 @@ fn set(m: &mut Machine<'_>, call: &Invocation<'_>, field: FieldId, receiver: Val
         receiver = admit_receiver(m, receiver, field.class, THROUGH)?;
     }
     let (given, wanted) =
-        (descriptor::parameters(call.descriptor).last().unwrap_or_default(), m.field(field).descriptor);
+        (descriptor::parameters(call.descriptor).last().unwrap_or_default(), m.classes.field(field).descriptor);
     if call.name != "set" && !is_convertible(given, &wanted) {
         return Err(illegal_argument(m));
     }
@@ -158,12 +158,12 @@ fn set(m: &mut Machine<'_>, call: &Invocation<'_>, field: FieldId, receiver: Val
 
 /// A final field that not even `setAccessible` makes writable.
 pub(super) fn is_trusted(m: &Machine<'_>, field: FieldId) -> bool {
-    field.is_final && (field.is_static || m.extends(field.class, name!("java/lang/Record")))
+    field.is_final && (field.is_static || m.classes.extends(field.class, name!("java/lang/Record")))
 }
 
 /// `Class.newInstance`, which passes on what the constructor throws.
 pub(in crate::intrinsics) fn new_instance(m: &mut Machine<'_>, class: ClassId) -> Flow<Value> {
-    let Some(constructor) = m.declared_method(class, name!("<init>"), name!("()V")) else {
+    let Some(constructor) = m.classes.declared_method(class, name!("<init>"), name!("()V")) else {
         return match search::absent(m, class, "<init>", name!("java/lang/InstantiationException")) {
             Stop::Unmodelled => Ok(m.run_unknown_code(&[])),
             thrown => Err(thrown),
@@ -184,7 +184,7 @@ pub(in crate::intrinsics) fn run_member(
     arguments: &[Value],
     through: &'static str,
 ) -> Flow<Value> {
-    let method = m.method(id);
+    let method = m.classes.method(id);
     if method.name == "<init>" {
         if m.classes[id.class].flags().contains(Flags::ABSTRACT) {
             return Err(m.throw_new(name!("java/lang/InstantiationException")));
@@ -239,11 +239,11 @@ fn admit(m: &mut Machine<'_>, value: Value, owner: ClassId, wanted: &str, throug
 
 fn admit_receiver(m: &mut Machine<'_>, receiver: Value, owner: ClassId, through: &'static str) -> Flow<Value> {
     let receiver = m.dereference(receiver)?;
-    admit(m, receiver, owner, &m.descriptor_of(owner), through)
+    admit(m, receiver, owner, &m.classes.descriptor_of(owner), through)
 }
 
 fn call_member(m: &mut Machine<'_>, id: MethodId, receiver: Value, array: Value, through: &'static str) -> Flow<Value> {
-    let (method, mut arguments) = (m.method(id), Vec::new());
+    let (method, mut arguments) = (m.classes.method(id), Vec::new());
     if method.is_static() || method.name == "<init>" {
         m.initialize(id.class, Trigger::Reflection(through))?;
     } else {

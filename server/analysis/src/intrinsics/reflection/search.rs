@@ -15,7 +15,7 @@ pub(in crate::intrinsics) fn find_method(
     types: Value,
 ) -> Flow<Value> {
     let types = spread(m, types)?.into_iter().map(Value::class).collect::<Flow<Vec<_>>>()?;
-    let parameters = format!("({})", types.iter().map(|&class| m.descriptor_of(class)).collect::<String>());
+    let parameters = format!("({})", types.iter().map(|&class| m.classes.descriptor_of(class)).collect::<String>());
     let declared_only = call.name.contains("Declared");
     let searched = if declared_only || name == "<init>" { 1 } else { usize::MAX };
     let is_interface = m.classes[class].is_interface();
@@ -37,7 +37,7 @@ pub(in crate::intrinsics) fn find_method(
         return Err(absent(m, class, &name, name!("java/lang/NoSuchMethodException")));
     };
     // A bridge loses to the method beside it, whose result is more specific.
-    let is_real = |id: &MethodId| id.class == nearest.class && !m.method(*id).flags.contains(Flags::BRIDGE);
+    let is_real = |id: &MethodId| id.class == nearest.class && !m.classes.method(*id).flags.contains(Flags::BRIDGE);
     let method = candidates.into_iter().find(is_real).unwrap_or(nearest);
     for (given, parameter) in types.into_iter().zip(descriptor::parameters(&parameters)) {
         if let Some(wanted) = m.load_type(m.classes[method.class].loader, parameter)?.found()
@@ -63,7 +63,7 @@ pub(in crate::intrinsics) fn find_field(
     let name = m.dereference(name).and_then(|name| m.string(name))?;
     let field = match call.name {
         "getField" => public_field(m, class, &name),
-        _ => m.field_named(class, &name).filter(|field| field.class == class),
+        _ => m.classes.field_named(class, &name).filter(|field| field.class == class),
     };
     match field {
         Some(field) if is_hidden(m, field) => Err(m.throw_new(name!("java/lang/NoSuchFieldException"))),
@@ -74,14 +74,17 @@ pub(in crate::intrinsics) fn find_field(
 
 /// A field that is not public does not hide one that is.
 fn public_field(m: &Machine<'_>, class: ClassId, name: &str) -> Option<FieldId> {
-    let own = m.field_named(class, name).filter(|&it| it.class == class && m.field(it).flags.contains(Flags::PUBLIC));
+    let own = m
+        .classes
+        .field_named(class, name)
+        .filter(|&it| it.class == class && m.classes.field(it).flags.contains(Flags::PUBLIC));
     let mut parents = m.classes[class].interfaces.iter().copied().chain(m.classes[class].superclass);
     own.or_else(|| parents.find_map(|parent| public_field(m, parent, name)))
 }
 
 /// The fields that `jdk.internal.reflect.Reflection` filters out.
 fn is_hidden(m: &Machine<'_>, field: FieldId) -> bool {
-    let name = m.field(field).name.as_str();
+    let name = m.classes.field(field).name.as_str();
     match m.classes[field.class].name.as_str() {
         "java/lang/Class" => {
             matches!(name, "classLoader" | "classData" | "modifiers" | "protectionDomain" | "primitive")

@@ -1,12 +1,16 @@
 //! Two threads that each start one class of a cycle.
 
+use std::collections::BTreeMap;
+
 use model::{Flags, Name, Nesting};
 use petgraph::unionfind::UnionFind;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{RULE, entries_for, starts_with, two_threads};
+use super::{RULE, starts_with, two_threads};
 use crate::check::{Run, starts_of, starts_under_lock};
 use crate::machine::{ClassId, Fact, Machine, Site, Trigger};
+use crate::reach::{FirstUse, Precedence};
+use crate::rules::first_use::{self, FirstUses};
 use crate::rules::init_cycle;
 use crate::wording::short_name;
 use crate::{Action, Change, Entry, Finding, Fix, Place, Related, Severity};
@@ -42,12 +46,12 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
             continue;
         }
         let members = members(m, class, event.at);
-        if !members.iter().any(|&member| m.is_own(member)) {
+        if !members.iter().any(|&member| m.classes.is_own(member)) {
             continue;
         }
         for &member in &members {
             if tried.len() < MAX_CYCLES && tried.insert(member) {
-                others.extend(entries_for(m, member, starts_of));
+                others.extend(first_uses_of(m, member));
             }
         }
         if is_kept {
@@ -55,6 +59,17 @@ pub(super) fn collect(run: &Run<'_>, others: &mut Vec<Entry>) -> Vec<Cycle> {
         }
     }
     cycles
+}
+
+/// A class of another module has its entries there.
+fn first_uses_of(m: &Machine<'_>, class: ClassId) -> Vec<Entry> {
+    let loaded = &m.classes[class];
+    let (Some(root), Some(declared)) = (loaded.root, loaded.declared()) else { return Vec::new() };
+    let is_elsewhere = declared.origin.is_source() && !m.world.is_own_root(root);
+    if is_elsewhere || m.states[class].preinitialized || m.classes.loaders.is_made_in_code(loaded.loader) {
+        return Vec::new();
+    }
+    starts_of(m.world, root, loaded.loader.index(), declared)
 }
 
 /// `class`, then the classes that it has started on the way to `site`.
@@ -68,9 +83,10 @@ fn members(m: &Machine<'_>, class: ClassId, site: Site) -> Vec<ClassId> {
 fn describe(run: &Run<'_>, members: &[ClassId], trigger: Trigger, site: Site, certain: bool) -> Cycle {
     let (m, class) = (&run.machine, members[0]);
     let mut steps = m.steps_to(site);
-    steps.extend(
-        m.step(site, format!("`{}` is needed again, for {}", m.class_name(class), m.trigger_text(class, trigger))),
-    );
+    steps.extend(m.step(
+        site,
+        format!("`{}` is needed again, for {}", m.classes.class_name(class), m.trigger_text(class, trigger)),
+    ));
     let is_named = |member: &&ClassId| {
         m.classes[**member].declared().is_some_and(|class| !matches!(class.nesting, Nesting::Anonymous { .. }))
     };
@@ -97,32 +113,40 @@ fn holder_fix(m: &Machine<'_>, class: ClassId, site: Site) -> Option<Fix> {
     let declared = m.classes[class].declared().filter(|class| m.world.is_own(class))?;
     let index = declared.initializers.iter().find(|step| step.span.contains(outermost.span))?.field?;
     let field = Some(&declared.fields[index]).filter(|field| !field.flags.contains(Flags::ENUM))?;
-    let change = Change::MoveToHolder { field: m.field_place(m.field_id(class, index)) };
+    let change = Change::MoveToHolder { field: m.classes.field_place(m.classes.field_id(class, index)) };
     Some(Fix { title: format!("Move `{}` to a holder class", field.name), change })
 }
 
 /// One finding for each group of cycles that share classes.
-pub(super) fn conclude(mut cycles: Vec<&Cycle>, findings: &mut Vec<Finding>) {
+pub(super) fn conclude(mut cycles: Vec<&Cycle>, first_uses: &mut FirstUses<'_>, findings: &mut Vec<Finding>) {
     cycles.sort_by_key(|cycle| (!cycle.certain, cycle.members.len(), cycle.steps.len()));
     let mut by_head: FxHashMap<Name, Vec<&Cycle>> = FxHashMap::default();
     for &cycle in cycles.iter().filter(|cycle| cycle.certain) {
         by_head.entry(cycle.members[0]).or_default().push(cycle);
     }
     let (certain, all) = (groups(cycles.iter().filter(|cycle| cycle.certain)), groups(cycles.iter()));
-    let mut reported = FxHashSet::default();
+    // For each group, the surest deadlock.
+    let mut deadlocks = BTreeMap::<usize, Finding>::new();
     for &first in cycles.iter().filter(|cycle| cycle.certain) {
+        let group = certain[&first.members[0]];
         let others = first.members[1..].iter().filter_map(|member| by_head.get(member)).flatten();
-        let mut deadlocks = others
-            .filter(|second| second.members.contains(&first.members[0]))
-            .filter_map(|second| deadlock(first, second));
-        if !reported.contains(&certain[&first.members[0]])
-            && let Some(finding) = deadlocks.next()
-        {
-            reported.insert(certain[&first.members[0]]);
-            findings.push(finding);
+        for second in others.filter(|second| second.members.contains(&first.members[0])) {
+            let level = deadlocks.get(&group).map(|finding| finding.severity);
+            if level == Some(RULE.level) {
+                break;
+            }
+            if let Some(finding) = deadlock(first, second, first_uses).filter(|finding| Some(finding.severity) > level)
+            {
+                deadlocks.insert(group, finding);
+            }
         }
     }
-    let faults = findings.iter().filter(|finding| finding.severity > Severity::Hint);
+    findings.extend(deadlocks.into_values());
+    let Some(module) = cycles.first().map(|cycle| cycle.entry.module) else { return };
+    let is_here = |finding: &Finding| finding.witness.entries.iter().all(|entry| entry.module == module);
+    let faults = findings
+        .iter()
+        .filter(|finding| (finding.severity > Severity::Hint || finding.rule == RULE.name) && is_here(finding));
     let mut explained: FxHashSet<_> =
         faults.flat_map(|finding| &finding.witness.classes).filter_map(|class| all.get(class).copied()).collect();
     for cycle in cycles {
@@ -148,10 +172,16 @@ fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, us
     nodes
 }
 
-fn deadlock(first: &Cycle, second: &Cycle) -> Option<Finding> {
+fn deadlock(first: &Cycle, second: &Cycle, first_uses: &mut FirstUses<'_>) -> Option<Finding> {
     if first.is_under_lock && second.is_under_lock && first.entry.action == second.entry.action {
         return None;
     }
+    let mut first_use = |cycle: &Cycle| {
+        let first = Entry { action: Action::FIRST_USE, ..cycle.entry };
+        Some(first_uses.of(&Precedence { first, before: cycle.members[1..].to_vec() }))
+            .filter(|it| *it != FirstUse::Impossible)
+    };
+    let starts = [first_use(first)?, first_use(second)?];
     let (one, other) = (first.members[0], second.members[0]);
     let message = format!(
         "two threads deadlock if one first uses `{}` while the other first uses `{}`",
@@ -159,7 +189,13 @@ fn deadlock(first: &Cycle, second: &Cycle) -> Option<Finding> {
         short_name(other)
     );
     let mut finding = Finding::new(&RULE, first.closes_at.or(second.closes_at)?, message);
-    finding.related = two_threads(&first.steps, &second.steps);
+    let steps =
+        |start: &FirstUse, cycle: &Cycle| Vec::from_iter(first_use::step(start).into_iter().chain(cycle.steps.clone()));
+    finding.related = two_threads(&steps(&starts[0], first), &steps(&starts[1], second));
+    finding.witness.starting_lines = starts.iter().map(first_use::line_entry).collect();
+    if let Some(thread) = starts.iter().position(|start| *start == FirstUse::Unlikely) {
+        first_use::make_unlikely(&mut finding, [first, second][thread].entry);
+    }
     finding.fixes = [first, second].iter().filter_map(|cycle| cycle.fix.clone()).collect();
     (finding.witness.entries, finding.witness.classes) = (vec![first.entry, second.entry], vec![one, other]);
     Some(finding)

@@ -4,8 +4,10 @@ mod monitors;
 use model::Name;
 
 pub(crate) use self::cycles::Cycle;
+pub(crate) use self::monitors::WantedMonitor;
+use super::first_use::FirstUses;
 use crate::check::{Outcome, Run};
-use crate::machine::{ClassId, Fact, Machine};
+use crate::machine::Fact;
 use crate::{Entry, Finding, Related};
 
 rule! {
@@ -39,8 +41,12 @@ rule! {
     /// }
     /// ```
     ///
-    /// The rule is silent when no second thread can start the other class first, as with a private or anonymous
-    /// subclass that only the outer class's code names.
+    /// Each of the two classes must be able to start first. The witness shows a line of the workspace that can start it
+    /// before the other classes of the cycle. Without such a line, a public class of a library still counts, since its
+    /// users can start it; a public class of an application makes the finding a hint; and any other gives no finding.
+    ///
+    /// A monitor counts if it is a class, or an object that a final static reaches through final fields. Its holder
+    /// may be anywhere in the module.
     "init-deadlock", Warning
 }
 
@@ -55,16 +61,21 @@ impl Holds {
     /// Also gives the entries that could be the other thread.
     pub fn of(run: &Run<'_>) -> (Holds, Vec<Entry>) {
         let mut others = Vec::new();
-        let holds = Holds { cycles: cycles::collect(run, &mut others), locks: monitors::collect(run, &mut others) };
+        let holds = Holds { cycles: cycles::collect(run, &mut others), locks: monitors::collect(run) };
         others.sort();
         others.dedup();
         (holds, others)
     }
+
+    /// The monitors that the run's initializer takes. Whatever holds one could be the other thread.
+    pub fn wanted_monitors(&self) -> impl Iterator<Item = WantedMonitor> {
+        self.locks.iter().filter_map(|lock| lock.wanted)
+    }
 }
 
 /// Pairs the runs. Cycles that no finding is about become hints.
-pub(crate) fn conclude(outcomes: &[&Outcome], findings: &mut Vec<Finding>) {
-    cycles::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.cycles).collect(), findings);
+pub(crate) fn conclude(outcomes: &[&Outcome], first_uses: &mut FirstUses<'_>, findings: &mut Vec<Finding>) {
+    cycles::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.cycles).collect(), first_uses, findings);
     monitors::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.locks).collect(), findings);
 }
 
@@ -76,7 +87,7 @@ pub(super) fn check_waits(run: &mut Run<'_>, out: &mut Vec<Finding>) {
         let blocked = m.event(blocked);
         let Fact::Blocked { class, trigger } = blocked.fact else { continue };
         let Some((_, place)) = m.own_site(m.stack_within(event.at, class)) else { continue };
-        let name = m.class_name(class);
+        let name = m.classes.class_name(class);
         let message = format!("initializing `{name}` never ends: `{method}` waits for a thread that needs `{name}`");
         let mut finding = Finding::new(&RULE, place, message);
         finding.related = m.steps_to(blocked.at);
@@ -95,18 +106,6 @@ fn two_threads(first: &[Related], second: &[Related]) -> Vec<Related> {
         message: format!("thread {number}: {}", step.message),
     };
     first.iter().map(|step| label(1, step)).chain(second.iter().map(|step| label(2, step))).collect()
-}
-
-type EntryFinder = fn(&dyn crate::World, model::loader::Root, model::loader::LoaderIndex, &model::Class) -> Vec<Entry>;
-
-/// The entries that `find` gives for a class of a declared loader.
-fn entries_for(m: &Machine<'_>, class: ClassId, find: EntryFinder) -> Vec<Entry> {
-    let class = &m.classes[class];
-    let loader = (0..m.world.loaders().len()).find(|&index| class.loader.is(index));
-    match (class.root, loader, class.declared()) {
-        (Some(root), Some(loader), Some(declared)) if !class.preinitialized => find(m.world, root, loader, declared),
-        _ => Vec::new(),
-    }
 }
 
 /// Whether the run is the first use of `class`.

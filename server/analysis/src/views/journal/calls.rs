@@ -115,12 +115,12 @@ impl<'w> Machine<'w> {
         if let Some(&receiver) = arguments.first()
             && is_among("StringBuilder StringBuffer", self.classes[id.class].name.unqualified())
         {
-            let kind = if is_query(&self.method(id).name) { AccessKind::Read } else { AccessKind::Write };
+            let kind = if is_query(&self.classes.method(id).name) { AccessKind::Read } else { AccessKind::Write };
             self.journal_object(receiver, kind);
         }
         let is_console = self.classes[id.class].name == "java/io/PrintStream";
         let ignores_content =
-            is_among("<init> getClass hashCode identityHashCode requireNonNull", &self.method(id).name);
+            is_among("<init> getClass hashCode identityHashCode requireNonNull", &self.classes.method(id).name);
         for (&value, before) in arguments.iter().zip(before).skip(usize::from(is_console)) {
             let now = value.object().ok().and_then(|id| self.object(id));
             let (Some(before), Some(now)) = (before, now) else { continue };
@@ -137,7 +137,7 @@ impl<'w> Machine<'w> {
         if !self.is_journalling() {
             return;
         }
-        let (class, method) = (&self.classes[id.class], self.method(id));
+        let (class, method) = (&self.classes[id.class], self.classes.method(id));
         if class.declared().is_some_and(|class| self.world.is_own(class)) && !method.flags.contains(Flags::NATIVE) {
             return self.journal_access(Target::Anything, AccessKind::MayWrite);
         }
@@ -210,7 +210,7 @@ impl<'w> Machine<'w> {
     }
 
     fn journal_reach(&mut self, id: MethodId, arguments: &[Value], is_modelled: bool) -> Option<Target> {
-        let (class, method) = (self.classes[id.class].name, self.method(id));
+        let (class, method) = (self.classes[id.class].name, self.classes.method(id));
         let key = arguments.first().and_then(|&key| self.string(key).ok()).map(|key| Name::new(&key));
         let (target, kind) = reach_of_jdk(class, &method.name, key, is_modelled)?;
         let last_type = descriptor::parameters(&method.descriptor).last();

@@ -207,7 +207,7 @@ impl Machine<'_> {
     }
 
     fn journal_name(&self, field: FieldId) -> FieldName {
-        FieldName { class: self.classes[field.class].name, name: self.field(field).name }
+        FieldName { class: self.classes[field.class].name, name: self.classes.field(field).name }
     }
 
     pub(super) fn journal_value(&mut self, value: Value, descriptor: &str) -> Option<Shown> {
@@ -261,7 +261,7 @@ impl Machine<'_> {
                 Fact::EarlyRead { field } => _ = unset.insert(field),
                 Fact::InitWrite { field, value, .. } => {
                     let is_late = unset.remove(&field) && self.is_static_initializer(event.at.frame);
-                    if is_late && self.is_awaited(field) && !value.is_zero(&self.field(field).descriptor) {
+                    if is_late && self.is_awaited(field) && !value.is_zero(&self.classes.field(field).descriptor) {
                         journal.early_reads.push(self.journal_name(field));
                     }
                 }

@@ -49,7 +49,7 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
         let line = line.with(Inline::CodeLink(step.class.unqualified().to_owned(), step.declared_at));
         if step.certain { line } else { line.text(" (maybe)") }
     });
-    line = line.text(if order.steps.len() == 1 && !order.gave_up { " alone." } else { "." });
+    line = line.text(if order.steps.len() == 1 && !order.gave_up && order.gaps.is_empty() { " alone." } else { "." });
     if let Some(thrown) = entry_step(order).and_then(|own| order.steps[own].throws) {
         line = line.text(" It fails with ").class(thrown).text(".");
     }
@@ -57,7 +57,20 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
         line = line.text(" ").class(order.steps[edge.from].class).text(" uses ").class(order.steps[edge.to].class);
         line = line.text(" before that is finished.");
     }
-    if order.gave_up { line.text(" The analysis stopped at its budget, so there may be more.") } else { line }
+    if order.gave_up {
+        return line.text(" The analysis stopped at its budget, so there may be more.");
+    }
+    let Some(gap) = order.gaps.first() else { return line };
+    let here = Inline::CodeLink(short_path(gap.place.path()).to_owned(), gap.place);
+    line = line.text(" More may start in ").with(here).text(": ").phrase(&gap.reason);
+    match order.gaps.len() - 1 {
+        0 => line.text("."),
+        more => line.text(format!(", and in {}.", count(more, "other place"))),
+    }
+}
+
+fn short_path(path: Name) -> &'static str {
+    path.as_str().rsplit(['/', '\\']).next().unwrap_or_default()
 }
 
 fn loading(scene: &Scene, which: &Which) -> Line {

@@ -1,0 +1,104 @@
+//! Which instructions of a method run whenever the method does.
+
+use model::ir::{Handler, Op, Pc};
+use smallvec::{SmallVec, smallvec};
+
+use super::Cfg;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub(crate) enum Execution {
+    /// Dead, or behind a guard whose outcome is not known.
+    Optional,
+    Sometimes,
+    /// On every path that does not end in an exception.
+    Always,
+}
+
+/// What is known of where an instruction leads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Branching {
+    /// To any of its successors.
+    Free,
+    Only(Pc),
+    /// It tests what the class path or the JVM has, with an unknown outcome. That decides about all code before
+    /// `until`, and then on to where the paths meet.
+    Guard {
+        until: Pc,
+    },
+    Throws,
+}
+
+impl Cfg<'_> {
+    /// One for each instruction. A handler for which `is_fallback` holds runs only if something is known to throw.
+    pub fn executions(
+        &self,
+        branching: &dyn Fn(Pc) -> Branching,
+        is_fallback: &dyn Fn(&Handler) -> bool,
+    ) -> Vec<Execution> {
+        let successors = |pc: Pc| match branching(pc) {
+            Branching::Only(target) => smallvec![target],
+            Branching::Throws => smallvec![],
+            Branching::Free | Branching::Guard { .. } => self.op(pc).successors(pc),
+        };
+        let mut executions = vec![Execution::Optional; self.body.code.len()];
+        spread(0, &successors, &mut executions);
+        self.mark_unavoidable(&successors, &mut executions);
+        for handler in &self.body.handlers {
+            let mut live = (handler.start..handler.end.min(self.len()))
+                .filter(|&pc| executions[pc as usize] != Execution::Optional);
+            let needs_throw = is_fallback(handler);
+            if live.any(|pc| !needs_throw || branching(pc) == Branching::Throws) {
+                spread(handler.target, &successors, &mut executions);
+            }
+        }
+
+        let mut guarded_until = 0;
+        for (pc, execution) in (0..).zip(&mut executions) {
+            let is_live = *execution != Execution::Optional;
+            if pc < guarded_until {
+                *execution = Execution::Optional;
+            }
+            if is_live && let Branching::Guard { until } = branching(pc) {
+                guarded_until = guarded_until.max(until).max(pc + 1);
+            }
+            if is_live && pc < guarded_until {
+                guarded_until = guarded_until.max(successors(pc).into_iter().max().unwrap_or(self.len()));
+            }
+        }
+        executions
+    }
+
+    /// Marks the instructions that no returning path jumps over.
+    fn mark_unavoidable(&self, successors: &dyn Fn(Pc) -> SmallVec<[Pc; 2]>, executions: &mut [Execution]) {
+        let length = self.len();
+        let mut returns = vec![false; length as usize + 1];
+        for pc in (0..length).rev() {
+            returns[pc as usize] = matches!(self.op(pc), Op::Return { .. })
+                || successors(pc).into_iter().any(|next| next <= pc || returns[next.min(length) as usize]);
+        }
+        // In a method that always throws, the paths that throw are the ones that count.
+        let counts = |pc: Pc| returns[pc.min(length) as usize] || !returns[0];
+        let mut skipped_until = 0;
+        for (pc, execution) in (0..).zip(executions) {
+            if *execution == Execution::Optional || !counts(pc) {
+                continue;
+            }
+            if skipped_until <= pc {
+                *execution = Execution::Always;
+            }
+            let furthest = successors(pc).into_iter().filter(|&next| counts(next)).max();
+            skipped_until = skipped_until.max(furthest.unwrap_or(length));
+        }
+    }
+}
+
+/// Marks what can run once `start` does.
+fn spread(start: Pc, successors: &dyn Fn(Pc) -> SmallVec<[Pc; 2]>, executions: &mut [Execution]) {
+    let mut pending = vec![start];
+    while let Some(pc) = pending.pop() {
+        if executions.get(pc as usize) == Some(&Execution::Optional) {
+            executions[pc as usize] = Execution::Sometimes;
+            pending.extend(successors(pc));
+        }
+    }
+}

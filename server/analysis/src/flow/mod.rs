@@ -1,0 +1,138 @@
+//! The control-flow graph of a body: which instructions lead to which, and where a register's value comes from.
+//!
+//! The IR is laid out so that only loops jump backwards. Most questions therefore take one sweep over the code.
+
+mod execution;
+mod handlers;
+mod origins;
+
+use std::cell::OnceCell;
+
+use model::ir::{Body, Op, Pc};
+use smallvec::SmallVec;
+
+pub(crate) use self::execution::{Branching, Execution};
+pub(crate) use self::handlers::{covers, recovers};
+pub(crate) use self::origins::Origin;
+
+pub(crate) struct Cfg<'b> {
+    pub body: &'b Body,
+    /// For each instruction, those that jump to it or throw to it. Falling through is not listed.
+    jumps_to: OnceCell<Vec<SmallVec<[Pc; 2]>>>,
+    dominators: OnceCell<Vec<Option<Pc>>>,
+}
+
+impl<'b> Cfg<'b> {
+    pub fn of(body: &'b Body) -> Cfg<'b> {
+        Cfg { body, jumps_to: OnceCell::new(), dominators: OnceCell::new() }
+    }
+
+    pub fn op(&self, pc: Pc) -> &'b Op {
+        &self.body.code[pc as usize].op
+    }
+
+    /// Each instruction with its place.
+    pub fn ops(&self) -> impl Iterator<Item = (Pc, &'b Op)> + use<'b> {
+        (0..).zip(self.body.code.iter().map(|inst| &inst.op))
+    }
+
+    fn len(&self) -> Pc {
+        self.body.code.len() as Pc
+    }
+
+    /// The instructions that can run just before `pc`. A handler follows each instruction that it covers.
+    fn predecessors(&self, pc: Pc) -> impl Iterator<Item = Pc> {
+        let falls_through = |&before: &Pc| {
+            !matches!(self.op(before), Op::Goto { .. } | Op::Switch { .. } | Op::Return { .. } | Op::Throw { .. })
+        };
+        let jumps = &self.jumps_to.get_or_init(|| self.find_jumps())[pc as usize];
+        pc.checked_sub(1).filter(falls_through).into_iter().chain(jumps.iter().copied())
+    }
+
+    fn find_jumps(&self) -> Vec<SmallVec<[Pc; 2]>> {
+        let mut jumps_to = vec![SmallVec::new(); self.body.code.len()];
+        for (pc, op) in self.ops().filter(|(_, op)| matches!(op, Op::Goto { .. } | Op::If { .. } | Op::Switch { .. })) {
+            let falls_through = matches!(op, Op::If { .. });
+            for target in op.successors(pc).into_iter().skip(usize::from(falls_through)) {
+                if let Some(jumps) = jumps_to.get_mut(target as usize) {
+                    jumps.push(pc);
+                }
+            }
+        }
+        for handler in &self.body.handlers {
+            if let Some(jumps) = jumps_to.get_mut(handler.target as usize) {
+                jumps.extend(handler.start..handler.end.min(self.len()));
+            }
+        }
+        jumps_to
+    }
+
+    /// The instructions that have begun on every path to `pc`, the nearest first.
+    pub fn dominators(&self, pc: Pc) -> impl Iterator<Item = Pc> {
+        let immediate = self.dominators.get_or_init(|| self.find_dominators());
+        std::iter::successors(immediate[pc as usize], |&each| immediate[each as usize])
+    }
+
+    /// A jump backwards ends at a loop's header, which dominates it, so those change nothing.
+    fn find_dominators(&self) -> Vec<Option<Pc>> {
+        let mut immediate: Vec<Option<Pc>> = vec![None; self.body.code.len()];
+        for pc in 1..self.len() {
+            let is_live = |&each: &Pc| each < pc && (each == 0 || immediate[each as usize].is_some());
+            let common = self.predecessors(pc).filter(is_live).reduce(|mut left, mut right| {
+                while left != right {
+                    let later = if left > right { &mut left } else { &mut right };
+                    *later = immediate[*later as usize].unwrap_or(0);
+                }
+                left
+            });
+            immediate[pc as usize] = common;
+        }
+        immediate
+    }
+
+    /// The instructions that have returned on every path to `pc`. One that a handler covers may have thrown instead.
+    pub fn completed_before(&self, pc: Pc) -> impl Iterator<Item = Pc> {
+        self.dominators(pc).filter(move |&earlier| {
+            let leads_here = |handler: &model::ir::Handler| handler.target <= pc && recovers(self.body, handler);
+            !self.body.handlers.iter().any(|handler| covers(handler, earlier) && leads_here(handler))
+        })
+    }
+
+    /// The branches that decide whether `pc` runs.
+    pub fn controlling_branches(&self, pc: Pc) -> Vec<Pc> {
+        let is_branch = |&(_, op): &(Pc, &Op)| matches!(op, Op::If { .. } | Op::Switch { .. });
+        let branches = self.ops().take(pc as usize).filter(is_branch).map(|(branch, _)| branch);
+        branches.filter(|&branch| pc < self.end_of_branch(branch, &|pc| self.op(pc).successors(pc))).collect()
+    }
+
+    /// Where the paths from a branch meet again. If one of them leaves the method, they never do.
+    fn end_of_branch(&self, branch: Pc, successors: &dyn Fn(Pc) -> SmallVec<[Pc; 2]>) -> Pc {
+        let mut end = branch + 1;
+        let mut pc = branch;
+        while pc < end.min(self.len()) {
+            end = end.max(successors(pc).into_iter().max().unwrap_or(self.len()));
+            pc += 1;
+        }
+        end
+    }
+
+    /// Marks the instructions that can run after one of `starts`, where `next` says what follows each.
+    pub fn reachable<I: IntoIterator<Item = Pc>>(
+        &self,
+        starts: impl IntoIterator<Item = Pc>,
+        next: impl Fn(Pc) -> I,
+    ) -> Vec<bool> {
+        let mut reached = vec![false; self.body.code.len()];
+        let mut pending = Vec::from_iter(starts);
+        while let Some(pc) = pending.pop() {
+            if reached.get(pc as usize) == Some(&false) {
+                reached[pc as usize] = true;
+                pending.extend(next(pc));
+            }
+        }
+        reached
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,89 @@
+//! Reaching definitions: where the value in a register comes from.
+
+use model::ir::{Op, Pc, Reg};
+use model::{Constant, Name};
+use rustc_hash::FxHashSet;
+use smallvec::{SmallVec, smallvec};
+
+use super::Cfg;
+
+/// A search for a value's origins gives up after this many instructions.
+const MAX_LOOK_BACK: usize = 2_000;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// An instruction other than a move.
+    Instruction(Pc),
+    /// The receiver or argument that was in this register when the method began.
+    Parameter(Reg),
+    /// A caught exception, or something that lies too far back.
+    Unknown,
+}
+
+impl<'b> Cfg<'b> {
+    /// What may have produced the value that `register` holds just before `pc`.
+    pub fn origins(&self, pc: Pc, register: Reg) -> SmallVec<[Origin; 2]> {
+        let mut origins = SmallVec::new();
+        let mut pending: SmallVec<[(Pc, Reg); 4]> = smallvec![(pc, register)];
+        // Only where paths meet can the search come to one place twice.
+        let mut seen = FxHashSet::default();
+        let mut note = |origin| {
+            if !origins.contains(&origin) {
+                origins.push(origin);
+            }
+        };
+        let mut left = MAX_LOOK_BACK;
+        while let Some((pc, register)) = pending.pop() {
+            if pc == 0 {
+                note(Origin::Parameter(register));
+            }
+            if self.body.handlers.iter().any(|handler| handler.target == pc && handler.exception == register) {
+                note(Origin::Unknown);
+                continue;
+            }
+            if self.predecessors(pc).nth(1).is_some() && !seen.insert((pc, register)) {
+                continue;
+            }
+            for before in self.predecessors(pc) {
+                let Some(fewer) = left.checked_sub(1) else {
+                    note(Origin::Unknown);
+                    return origins;
+                };
+                left = fewer;
+                match *self.op(before) {
+                    Op::Move { to, from } if to == register => pending.push((before, from)),
+                    ref op if op.result() == Some(register) => note(Origin::Instruction(before)),
+                    _ => pending.push((before, register)),
+                }
+            }
+        }
+        origins
+    }
+
+    /// The one instruction that produces a register's value on every path.
+    pub fn sole_origin(&self, pc: Pc, register: Reg) -> Option<(Pc, &'b Op)> {
+        match self.origins(pc, register)[..] {
+            [Origin::Instruction(origin)] => Some((origin, self.op(origin))),
+            _ => None,
+        }
+    }
+
+    pub fn constant(&self, pc: Pc, register: Reg) -> Option<&'b Constant> {
+        match self.sole_origin(pc, register)? {
+            (_, Op::Const { value, .. }) => Some(value),
+            _ => None,
+        }
+    }
+
+    /// The class that a call of `Class.forName` or `loadClass` names by a constant.
+    pub fn class_looked_up(&self, pc: Pc) -> Option<Name> {
+        let Op::Invoke { call, arguments, .. } = self.op(pc) else { return None };
+        let name = match (call.method.name.as_str(), &arguments[..]) {
+            ("forName", &[name, ..]) if call.method.class == "java/lang/Class" => name,
+            ("loadClass", &[_, name]) if call.method.class == "java/lang/ClassLoader" => name,
+            _ => return None,
+        };
+        let Constant::String(name) = self.constant(pc, name)? else { return None };
+        Some(Name::from_binary(&String::from_utf16_lossy(name)))
+    }
+}

@@ -1,0 +1,121 @@
+//! The places where a run stops following code that might start classes.
+
+use model::Flags;
+use model::ir::MemberRef;
+
+use super::{ClassId, Fact, Machine, MethodId, Native, Value};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Gap {
+    /// The class of the object that a method is called on is not known.
+    Receiver(MethodId),
+    /// The method is native, its code cannot be read, or the budget does not allow the call.
+    Unfollowed(MethodId),
+    /// The JDK's method may load classes by name, or call objects that it is given.
+    Jdk(MethodId),
+    /// The class path lacks the class or the member.
+    Unresolved(MemberRef),
+    /// Reflection on something unknown, a name that binds to nothing, or a loop that does not settle.
+    UnknownCode,
+}
+
+impl Machine<'_> {
+    pub(super) fn note_gap(&mut self, gap: Gap) {
+        if self.mode.notes_gaps {
+            self.record(Fact::Gap(gap));
+        }
+    }
+
+    /// A call is not followed.
+    pub(super) fn note_gap_in_call(&mut self, id: MethodId, arguments: &[Value]) {
+        if !self.mode.notes_gaps {
+            return;
+        }
+        let method = self.classes.method(id);
+        let can_be_overridden = !method.flags.intersects(Flags::STATIC | Flags::PRIVATE | Flags::FINAL)
+            && method.name != "<init>"
+            && !self.classes[id.class].flags().contains(Flags::FINAL);
+        let has_unknown_receiver = can_be_overridden && arguments.first().is_some_and(|receiver| !receiver.is_known());
+        if !self.states[id.class].preinitialized && !self.states[id.class].only_computes {
+            self.note_gap(if has_unknown_receiver { Gap::Receiver(id) } else { Gap::Unfollowed(id) });
+        } else if has_unknown_receiver && self.is_overridden_outside_jdk(id) {
+            self.note_gap(Gap::Receiver(id));
+        } else if may_load_by_name(self.classes[id.class].name, &method.name) || self.hands_over_code(id, arguments) {
+            self.note_gap(Gap::Jdk(id));
+        }
+    }
+
+    fn is_overridden_outside_jdk(&self, id: MethodId) -> bool {
+        let method = self.classes.method(id);
+        self.classes.iter().any(|(class, loaded)| {
+            !loaded.in_jdk
+                && loaded.supertypes.contains(&id.class)
+                && match loaded.declared() {
+                    Some(_) => {
+                        self.init_state(class).is_some()
+                            && self.classes.declared_method(class, method.name, method.descriptor).is_some()
+                    }
+                    None => method.flags.contains(Flags::ABSTRACT),
+                }
+        })
+    }
+
+    /// Whether the JDK gets at an object whose methods it could call, other than through the interface that it takes
+    /// an argument as. Those calls are followed.
+    fn hands_over_code(&self, id: MethodId, arguments: &[Value]) -> bool {
+        let is_constructor = self.classes.method(id).name == "<init>";
+        let arguments = &arguments[usize::from(is_constructor).min(arguments.len())..];
+        self.reachable(arguments).into_iter().any(|value| match self.native(value) {
+            Ok(Native::Closure(lambda)) => !self.classes[lambda.host].in_jdk && !arguments.contains(&value),
+            _ => {
+                value.object().ok().and_then(|id| self.object(id)).is_some_and(|it| self.overrides_jdk_method(it.class))
+            }
+        })
+    }
+
+    fn overrides_jdk_method(&self, class: ClassId) -> bool {
+        let (of_jdk, others): (Vec<ClassId>, Vec<ClassId>) =
+            self.classes[class].supertypes.iter().partition(|&&each| self.classes[each].in_jdk);
+        let mut methods =
+            others.iter().filter_map(|&each| self.classes[each].declared()).flat_map(|class| &class.methods);
+        methods.any(|method| {
+            !method.is_static()
+                && method.name != "<init>"
+                && of_jdk
+                    .iter()
+                    .any(|&each| self.classes.declared_method(each, method.name, method.descriptor).is_some())
+        })
+    }
+}
+
+/// Whether a method of the JDK may come to a class by its name, in a service file or in a configuration.
+fn may_load_by_name(class: model::Name, method: &str) -> bool {
+    let name = class.unqualified();
+    match class.package() {
+        "java/lang" => match name {
+            "Class" => {
+                method.contains("Annotation") || matches!(method, "forName" | "newInstance" | "getEnumConstants")
+            }
+            "Enum" => method == "valueOf",
+            "System" => matches!(method, "getLogger" | "load" | "loadLibrary"),
+            _ => false,
+        },
+        "java/lang/reflect" => {
+            let uses_field =
+                name == "Field" && method.len() > 2 && method != "setAccessible" && !method.contains("Type");
+            method.contains("Annotation")
+                || matches!(method, "invoke" | "newInstance" | "newProxyInstance") && name != "Array"
+                || uses_field && !matches!(method, "getName" | "getModifiers" | "getDeclaringClass" | "isSynthetic")
+        }
+        "java/lang/invoke" => name == "VarHandle" || method.starts_with("invoke") || method == "ensureInitialized",
+        "java/util" => {
+            name.starts_with("ServiceLoader")
+                || name == "ResourceBundle" && method == "getBundle"
+                || name.starts_with("Enum") && matches!(method, "<init>" | "noneOf" | "allOf")
+        }
+        "java/io" => name.starts_with("Object"),
+        "java/math" | "java/text" | "java/nio" | "java/nio/charset" | "java/nio/file" | "java/lang/ref" => false,
+        "java/util/logging" | "java/util/prefs" => true,
+        package => !package.starts_with("java/util/") && !package.starts_with("java/time"),
+    }
+}

@@ -1,0 +1,247 @@
+//! An initializer's run as a summary, which any later run can take over instead of running it again.
+//!
+//! Outside `main`, other code may have changed whatever it can reach. All that a class's start then leaves to others
+//! is what its final statics hold. That does not depend on who starts it, as long as none of the classes that it needs
+//! is in progress. A summary is always made in a machine of its own, so it is the same whether or not it was kept.
+
+use std::sync::Arc;
+
+use model::loader::{APP, LoaderIndex};
+use model::{Flags, Name};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{ClassId, Fact, InitState, LoaderId, Machine, Mode, Native, ObjectId, Shape, Trigger, Value};
+use crate::World;
+use crate::sharing::Shared;
+
+/// Past this many objects, a summary only says that there is one.
+const MAX_OBJECTS: usize = 4_000;
+
+/// A class of a declared loader, apart from any table.
+pub(super) type ClassKey = (LoaderIndex, Name);
+
+pub(super) struct Summary {
+    /// The statics of each class that the run has started.
+    pub statics: FxHashMap<ClassKey, Box<[Stored]>>,
+    pub objects: Vec<StoredObject>,
+    /// The classes outside the JDK whose code it may have run.
+    pub loaded: FxHashSet<Name>,
+    pub files: Vec<Name>,
+    pub assumed_unset: bool,
+    pub relied_on_surroundings: bool,
+    pub set_properties: bool,
+    pub met_long_chain: bool,
+}
+
+/// A value apart from any run.
+#[derive(Clone)]
+pub(super) enum Stored {
+    /// A number, null, or a value that is not known.
+    Plain(Value),
+    Text {
+        units: Arc<[u16]>,
+        is_interned: bool,
+    },
+    Class(ClassKey),
+    /// An index into [`Summary::objects`].
+    Object(usize),
+}
+
+pub(super) struct StoredObject {
+    pub class: ClassKey,
+    /// The class whose initializer made it, and the static of that class that holds it.
+    pub maker: ClassKey,
+    pub field_of_maker: Option<usize>,
+    pub slots: Box<[Stored]>,
+    pub escaped: bool,
+    /// For an array whose elements are not kept.
+    pub untracked_length: Option<Option<i32>>,
+}
+
+/// What a summary depends on besides the class path.
+#[derive(Clone, Copy, PartialEq)]
+struct Key {
+    loader: LoaderIndex,
+    assumes_unset: bool,
+    trusts_surroundings: bool,
+}
+
+impl Machine<'_> {
+    /// The summary of a class's start, if it holds at this point of the run.
+    pub(super) fn summary_of(&self, class: ClassId) -> Option<Arc<Summary>> {
+        let (loaded, mode) = (&self.classes[class], self.mode);
+        let declared = loaded.declared()?;
+        // Monitors, loaders and what the run has done to the world all bear on the rules, and a summary omits them.
+        let is_plain =
+            self.heap.monitors.is_empty() && self.classes.loaders.count() == APP + 1 && !self.has_changed_world();
+        if !mode.uses_summaries || !is_plain || declared.static_initializer().is_none() {
+            return None;
+        }
+        let key = Key {
+            loader: loaded.loader.index(),
+            assumes_unset: mode.assumes_unset,
+            trusts_surroundings: mode.trusts_surroundings,
+        };
+        let shared = declared.memo.get::<Shared<Key, Option<Arc<Summary>>>>();
+        let summary = shared.get(self.world, key, |world| summarize(world, declared.name, key).map(Arc::new))?;
+        let has = |class: ClassId| summary.statics.contains_key(&self.key_of(class));
+        let is_on_trial =
+            self.trial.as_ref().is_some_and(|trial| trial.classes.iter().any(|it| summary.loaded.contains(it)));
+        (!is_on_trial && !self.is_any_in_progress(has)).then_some(summary)
+    }
+
+    /// On this thread, or on one that it was started from.
+    fn is_any_in_progress(&self, is_among: impl Fn(ClassId) -> bool) -> bool {
+        self.initializing_at(self.stack(self.site)).any(is_among)
+    }
+
+    pub(super) fn key_of(&self, class: ClassId) -> ClassKey {
+        (self.classes[class].loader.index(), self.classes[class].name)
+    }
+}
+
+/// `None` if the run shows something that the rules must see in its place.
+fn summarize(world: &dyn World, name: Name, key: Key) -> Option<Summary> {
+    let mode =
+        Mode { assumes_unset: key.assumes_unset, trusts_surroundings: key.trusts_surroundings, ..Mode::FIRST_USE };
+    let mut m = Machine::new(world, mode);
+    let class = m.load(LoaderId::declared(key.loader), name).ok()?.found()?;
+    m.initialize(class, Trigger::Entry).ok()?;
+    tracing::trace!(class = name.as_str(), steps = m.steps(), "summarized an initializer");
+    let is_own = m.classes.is_own(class);
+    let needs_its_place = |fact: &Fact| match *fact {
+        Fact::EarlyRead { field } => m.classes.is_own(field.class),
+        // The user's own class has an entry that shows its cycles. A library's has none.
+        Fact::Reentered { class, from, .. } => !is_own && (m.classes.is_own(class) || m.classes.is_own(from)),
+        Fact::Failed { class, .. } => m.classes.is_own(class),
+        Fact::Mismatch { .. } | Fact::Blocked { .. } | Fact::Defined { .. } => true,
+        _ => false,
+    };
+    if m.events.iter().any(|event| needs_its_place(&event.fact))
+        || m.classes.loaders.count() > APP + 1
+        || m.may_have_written_files()
+    {
+        return None;
+    }
+    Exporter::new(&m).summary()
+}
+
+struct Exporter<'m, 'w> {
+    m: &'m Machine<'w>,
+    makers: FxHashMap<ObjectId, ClassId>,
+    indexes: FxHashMap<ObjectId, usize>,
+    /// The objects in the order of their indexes.
+    found: Vec<ObjectId>,
+    has_own_lambda: bool,
+}
+
+impl<'m, 'w> Exporter<'m, 'w> {
+    fn new(m: &'m Machine<'w>) -> Self {
+        let made_by = |(class, _)| m.states[class].allocations.iter().map(move |&(_, object)| (object, class));
+        let makers = m.classes.iter().flat_map(made_by).collect();
+        Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), has_own_lambda: false }
+    }
+
+    fn summary(mut self) -> Option<Summary> {
+        let m = self.m;
+        let mut statics = FxHashMap::default();
+        for (class, loaded) in m.classes.iter().filter(|&(class, _)| !m.states[class].preinitialized) {
+            let (Some(declared), Some(object)) = (loaded.declared(), m.object(m.states[class].statics)) else {
+                continue;
+            };
+            if object.native != Native::Statics(InitState::Failed) {
+                let is_kept = |index: usize| declared.fields[index].flags.intersects(Flags::FINAL | Flags::SYNTHETIC);
+                statics.insert(m.key_of(class), self.store_all(&object.slots, is_kept));
+            }
+        }
+        let mut objects = Vec::new();
+        while let Some(&id) = self.found.get(objects.len()) {
+            objects.push(self.store_object(id));
+        }
+        // A lambda cannot be stored, and another initializer may run it and so start more of the user's classes.
+        if self.has_own_lambda {
+            return None;
+        }
+        let has = |is_it: fn(&Fact) -> bool| m.events.iter().any(|event| is_it(&event.fact));
+        Some(Summary {
+            statics,
+            objects,
+            loaded: m.classes.iter().filter(|(_, class)| !class.in_jdk).map(|(_, class)| class.name).collect(),
+            files: m.source_files(),
+            assumed_unset: has(|fact| matches!(fact, Fact::AssumedUnset)),
+            relied_on_surroundings: has(Fact::is_about_surroundings),
+            set_properties: m.has_changed_world(),
+            met_long_chain: m.met_long_chain,
+        })
+    }
+
+    fn store_all(&mut self, slots: &[Value], is_kept: impl Fn(usize) -> bool) -> Box<[Stored]> {
+        let slots = slots.iter().enumerate();
+        slots.map(|(index, &value)| self.store(if is_kept(index) { value } else { Value::Unknown })).collect()
+    }
+
+    fn store(&mut self, value: Value) -> Stored {
+        let m = self.m;
+        let some_object = Stored::Plain(Value::NonNull);
+        match value {
+            Value::Null(_) => Stored::Plain(Value::NULL),
+            Value::OneOf(_) if m.same(value, Value::NULL) == Some(false) => some_object,
+            Value::OneOf(_) => Stored::Plain(Value::Unknown),
+            Value::Text(_) => {
+                m.units(value).map_or(some_object, |units| Stored::Text { is_interned: m.is_interned(value), units })
+            }
+            Value::Class(class) => self.loadable(class).map_or(some_object, Stored::Class),
+            Value::Object(id) => self.index_of(id).map_or(some_object, Stored::Object),
+            _ => Stored::Plain(value),
+        }
+    }
+
+    fn loadable(&self, class: ClassId) -> Option<ClassKey> {
+        let is_named = match self.m.classes[class].shape {
+            Shape::Declared(_) => true,
+            Shape::Array(_) => !matches!(self.m.classes[self.m.classes.element_of(class)].shape, Shape::Generated),
+            Shape::Primitive(_) | Shape::Generated => false,
+        };
+        is_named.then(|| self.m.key_of(class))
+    }
+
+    fn index_of(&mut self, id: ObjectId) -> Option<usize> {
+        if let Some(&index) = self.indexes.get(&id) {
+            return Some(index);
+        }
+        let object = self.m.object(id)?;
+        if let Native::Closure(lambda) = object.native {
+            self.has_own_lambda |= self.m.classes.is_own(lambda.host);
+        }
+        let is_plain = matches!(object.native, Native::None | Native::Untracked { .. });
+        if !is_plain || self.found.len() == MAX_OBJECTS || !self.makers.contains_key(&id) {
+            return None;
+        }
+        self.loadable(object.class)?;
+        self.indexes.insert(id, self.found.len());
+        self.found.push(id);
+        Some(self.found.len() - 1)
+    }
+
+    fn store_object(&mut self, id: ObjectId) -> StoredObject {
+        let m = self.m;
+        let object = m.object(id).expect("only objects of this path get an index");
+        let maker = self.makers[&id];
+        let statics = m.object(m.states[maker].statics).map_or(&[][..], |statics| &statics.slots);
+        let holds_it = |(index, field): (usize, &model::Field)| {
+            (field.flags.contains(Flags::FINAL) && statics.get(index) == Some(&Value::Object(id))).then_some(index)
+        };
+        let is_array = matches!(m.classes[object.class].shape, Shape::Array(_));
+        let is_untracked = is_array && (object.escaped || object.native != Native::None);
+        let finals = m.classes.final_instance_slots(object.class);
+        let slots = if is_untracked { &[][..] } else { &object.slots };
+        StoredObject {
+            class: m.key_of(object.class),
+            maker: m.key_of(maker),
+            field_of_maker: m.classes[maker].declared().and_then(|it| it.fields.iter().enumerate().find_map(holds_it)),
+            slots: self.store_all(slots, |slot| !object.escaped || finals.get(slot) == Some(&true)),
+            escaped: object.escaped,
+            untracked_length: is_untracked.then(|| m.array_length(Value::Object(id))),
+        }
+    }
+}

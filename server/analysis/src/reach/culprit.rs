@@ -1,0 +1,151 @@
+//! Which root is to blame for a link error, and what the build says of it.
+
+use model::loader::{LostVersion, Root};
+use model::{Class, Flags, Name};
+
+use crate::classes::{ClassId, Classes, Denial, Incompatibility, LinkError};
+
+/// A lost version's classes are not checked for cycles.
+const MAX_LINEAGE: usize = 100;
+
+/// The two sides of a link error.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Blame {
+    /// The class whose code or declaration has the reference that fails. A service file has none.
+    pub user: Option<ClassId>,
+    pub user_root: Option<Root>,
+    /// The root that has, or should have, the class that the error is about.
+    pub culprit: Option<Root>,
+}
+
+impl Blame {
+    pub fn of(classes: &Classes<'_>, error: &LinkError, user: Option<ClassId>, user_root: Option<Root>) -> Blame {
+        let culprit = match *error {
+            LinkError::MissingClass(name) => user.and_then(|user| home_of(classes, name, user)),
+            LinkError::Malformed { root, .. } => Some(root),
+            LinkError::MissingMember(class, _) => root_lacking_member(classes, class, error, user_root),
+            _ => error.class().and_then(|class| classes[class].root).filter(|root| !matches!(root, Root::Jdk(_))),
+        };
+        Blame { user, user_root, culprit }
+    }
+
+    /// Whether a POM that is not at hand may bring another version of either side.
+    pub fn is_tentative(&self, classes: &Classes<'_>) -> bool {
+        let mut roots = self.user_root.into_iter().chain(self.culprit);
+        roots.any(|root| classes.world.dependency(root).is_some_and(|dependency| dependency.is_tentative))
+    }
+
+    /// What errors have in common if one change to the class path mends them all. It is the same in every module.
+    pub fn cause(&self, classes: &Classes<'_>, error: &LinkError) -> Name {
+        let root = |root: Option<Root>| root.and_then(Root::path).map_or("", Name::as_str);
+        let subject = error.subject(classes);
+        Name::new(&match *error {
+            LinkError::MissingClass(_) if self.culprit.is_some() => {
+                format!("{} {}", root(self.culprit), subject.package())
+            }
+            LinkError::MissingClass(_) => self.absent_library(classes, subject).to_owned(),
+            LinkError::Denied(_, Denial::Unexported { .. } | Denial::Unread { .. }) => subject.package().to_owned(),
+            LinkError::TooNew(_) => root(self.culprit).to_owned(),
+            _ => format!("{} {subject} {}", root(self.culprit), error.member(classes).map_or(String::new(), spelled)),
+        })
+    }
+
+    /// The shortest start of a missing class's package under which the class path has nothing.
+    pub fn absent_library(&self, classes: &Classes<'_>, class: Name) -> &'static str {
+        let package = class.package();
+        let Some(user) = self.user.map(|user| &classes[user]) else { return package };
+        let roots = classes.loaders.visible_roots(user.loader);
+        // The first two parts of a name only say who made it.
+        let first_end = if matches!(package.split('/').next(), Some("org" | "com" | "net" | "io")) { 1 } else { 0 };
+        let mut starts = package.match_indices('/').skip(first_end).map(|(end, _)| &package[..end]);
+        let is_absent = |start: &&str| {
+            !user.name.starts_with(*start)
+                && !UMBRELLAS.contains(start)
+                && !roots
+                    .iter()
+                    .any(|&root| matches!(root, Root::Archive(_)) && classes.world.may_have_classes_under(root, start))
+        };
+        starts.find(is_absent).unwrap_or(package)
+    }
+
+    /// The versions of the culprit that lost, each with whether it is seen to have what is missing.
+    pub fn lost_versions<'w>(&self, classes: &Classes<'w>, error: &LinkError) -> Vec<(&'w LostVersion, bool)> {
+        let dependency = self.culprit.and_then(|root| classes.world.dependency(root));
+        let lost = dependency.into_iter().flat_map(|dependency| &dependency.lost);
+        lost.map(|lost| (lost, has_what_is_missing(classes, lost, error))).collect()
+    }
+
+    /// Whether the user's POM, directly or not, asks for another version of the culprit than the one on the path.
+    pub fn user_asked_for_other(&self, classes: &Classes<'_>) -> bool {
+        let dependency = |root: Option<Root>| classes.world.dependency(root?);
+        let Some((user, culprit)) = dependency(self.user_root).zip(dependency(self.culprit)) else { return false };
+        let Some(coordinates) = &user.coordinates else { return false };
+        culprit.lost.iter().any(|lost| lost.chain.iter().any(|asker| asker.as_str() == coordinates))
+    }
+}
+
+/// Starts of package names that unrelated libraries share.
+const UMBRELLAS: [&str; 12] = [
+    "java",
+    "javax",
+    "javax/xml",
+    "jakarta",
+    "sun",
+    "com/sun",
+    "com/google",
+    "com/github",
+    "io/github",
+    "org/apache",
+    "org/apache/commons",
+    "org/eclipse",
+];
+
+fn spelled((name, descriptor): (Name, Name)) -> String {
+    format!("{name}{descriptor}")
+}
+
+/// The root that should hold a missing class: one of which another version has it, or else one with its package.
+fn home_of(classes: &Classes<'_>, class: Name, user: ClassId) -> Option<Root> {
+    let (world, user) = (classes.world, &classes[user]);
+    let roots = classes.loaders.visible_roots(user.loader);
+    let lost_it = |root: &Root| {
+        let mut lost = world.dependency(*root).into_iter().flat_map(|dependency| &dependency.lost);
+        lost.any(|lost| {
+            lost.jar
+                .is_some_and(|jar| world.has_package(jar, class.package()) && world.find_class(jar, class).is_some())
+        })
+    };
+    // Where the user has the package itself, the package is spread over several libraries.
+    let is_shared = user.root.is_some_and(|root| world.has_package(root, class.package()));
+    let has_package = |root: &Root| !is_shared && world.has_package(*root, class.package());
+    roots.iter().copied().find(lost_it).or_else(|| roots.iter().copied().find(has_package))
+}
+
+/// The member may have been inherited from another library, and a library fits its own code.
+fn root_lacking_member(classes: &Classes<'_>, class: ClassId, error: &LinkError, user: Option<Root>) -> Option<Root> {
+    let supertypes = classes[class].supertypes.iter().filter(|&&each| !classes[each].in_jdk);
+    supertypes.filter_map(|&each| classes[each].root).min_by_key(|&root| {
+        let lost = classes.world.dependency(root).map_or(&[][..], |dependency| &dependency.lost);
+        (!lost.iter().any(|lost| has_what_is_missing(classes, lost, error)), Some(root) == user, lost.is_empty())
+    })
+}
+
+fn has_what_is_missing(classes: &Classes<'_>, lost: &LostVersion, error: &LinkError) -> bool {
+    let find = |name| classes.world.find_class(lost.jar?, name)?.ok();
+    let class = match *error {
+        LinkError::MissingClass(class) => return find(class).is_some(),
+        LinkError::MissingMember(class, _) | LinkError::Incompatible(class, Incompatibility::Unimplemented(_)) => class,
+        _ => return false,
+    };
+    let Some((name, descriptor)) = error.member(classes) else { return false };
+    let lineage = |&class: &ClassId| {
+        std::iter::successors(find(classes[class].name), |class| find(class.superclass?)).take(MAX_LINEAGE)
+    };
+    let has_it = |class: &Class| {
+        let is_usable = |index: usize| {
+            matches!(error, LinkError::MissingMember(..)) || !class.methods[index].flags.contains(Flags::ABSTRACT)
+        };
+        class.method_index(name, descriptor).is_some_and(is_usable) || class.field_index(name, descriptor).is_some()
+    };
+    classes[class].supertypes.iter().flat_map(lineage).any(has_it)
+}

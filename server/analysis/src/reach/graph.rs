@@ -1,0 +1,320 @@
+//! The walk, by rapid type analysis: a virtual call goes to each class that reachable code makes.
+//!
+//! Work is done in the order of its path's rank, so each node is first reached by its surest and shortest path.
+
+use std::collections::VecDeque;
+use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+
+use model::loader::Root;
+use model::{Class, Flags, Name, Span};
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::caught::Caught;
+use super::guards::Guards;
+use super::path::{Code, Doubts, Edge, Path, Site, Step, StepKind};
+use super::read_ahead::{BATCH, Queued};
+use super::services::Services;
+use crate::World;
+use crate::classes::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked, LoaderId, MethodId, Unlinked};
+
+/// How far the walk goes on guesses. Nearly all of a class path can be reached by enough of them.
+const MAX_GUESSES: u8 = 3;
+/// How many classes one thread verifies with one class table.
+const VERIFIED_TOGETHER: usize = 500;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Task {
+    Run(Code),
+    Initialize(ClassId),
+    /// For an interface, the object is a lambda.
+    Instantiate(ClassId),
+    /// A virtual call, with the class that it names.
+    Dispatch(ClassId, MethodId),
+    /// A loader makes the providers that a root lists for a service.
+    Provide(LoaderId, Root, Name),
+    /// A host, by its index, does its work under a loader.
+    Host(usize, LoaderId),
+}
+
+impl Task {
+    pub fn call(method: MethodId) -> Task {
+        Task::Run(Code::of(method))
+    }
+}
+
+/// A class that code of some loader uses.
+pub(super) struct ClassUse {
+    pub asked: LoaderId,
+    pub class: ClassId,
+    pub path: Path,
+}
+
+/// The objects and the virtual calls of one type.
+#[derive(Default)]
+struct Receivers {
+    instances: Vec<(ClassId, Path)>,
+    calls: Vec<(MethodId, Path)>,
+}
+
+pub(super) struct Walk<'w> {
+    pub classes: Classes<'w>,
+    /// The workspace's classes, and the loader that the application starts in.
+    pub own: Vec<&'w Class>,
+    pub home: LoaderId,
+    /// How many more methods may be followed beyond the roots.
+    budget: usize,
+    pub guards: Guards,
+    pub services: Services,
+    pub steps: Vec<Step>,
+    pub faults: Vec<(Rc<Fault>, Path)>,
+    pub used: Vec<ClassUse>,
+    /// The interfaces with a lambda that was compiled for another method than theirs, and the class that has it.
+    pub outdated_lambdas: FxHashMap<ClassId, ClassId>,
+    /// The names that have resolved in the code of each class.
+    pub resolved: FxHashMap<(ClassId, Name), ClassId>,
+    /// The classes that get linked, in order.
+    pub linked: Vec<(ClassId, Path)>,
+    is_used: FxHashSet<(LoaderId, ClassId)>,
+    /// One queue for each rank.
+    queues: Vec<VecDeque<(Task, Edge, Path)>>,
+    best_rank: FxHashMap<(Task, Caught), u8>,
+    unread: Vec<Queued<'w>>,
+    receivers: FxHashMap<ClassId, Receivers>,
+}
+
+impl<'w> Walk<'w> {
+    pub fn new(world: &'w dyn World, budget: usize) -> Walk<'w> {
+        Walk {
+            classes: Classes::new(world),
+            own: Vec::new(),
+            home: LoaderId::APP,
+            budget,
+            guards: Guards::default(),
+            services: Services::default(),
+            steps: Vec::new(),
+            faults: Vec::new(),
+            used: Vec::new(),
+            outdated_lambdas: FxHashMap::default(),
+            resolved: FxHashMap::default(),
+            linked: Vec::new(),
+            is_used: FxHashSet::default(),
+            queues: vec![VecDeque::new(); usize::from(MAX_GUESSES) + 2],
+            best_rank: FxHashMap::default(),
+            unread: Vec::new(),
+            receivers: FxHashMap::default(),
+        }
+    }
+
+    pub fn add(&mut self, task: Task, path: Path) {
+        self.add_by(Edge::Call, task, path);
+    }
+
+    pub fn add_by(&mut self, edge: Edge, task: Task, path: Path) {
+        let in_jdk = match task {
+            Task::Run(code) => self.classes[code.method.class].in_jdk,
+            Task::Initialize(class) | Task::Instantiate(class) => self.classes[class].in_jdk,
+            Task::Dispatch(..) | Task::Provide(..) | Task::Host(..) => false,
+        };
+        if in_jdk || path.guesses > MAX_GUESSES || path.caught == Caught::ALL {
+            return;
+        }
+        let rank = path.rank() as u8;
+        let is_known = |caught| self.best_rank.get(&(task, caught)).is_some_and(|&best| best <= rank);
+        if is_known(Caught::NONE) || path.caught != Caught::NONE && is_known(path.caught) {
+            return;
+        }
+        self.best_rank.insert((task, path.caught), rank);
+        self.queues[path.rank()].push_back((task, edge, path));
+        if let Task::Run(Code { method, .. }) = task {
+            let loaded = &self.classes[method.class];
+            self.unread.extend(loaded.declared().and_then(|class| Queued::new(class, method.index, loaded.loader)));
+        }
+    }
+
+    /// Adds a node, and gives the path to a place in it.
+    pub fn enter(&mut self, kind: StepKind, path: Path, span: Span) -> Path {
+        self.steps.push(Step { from: path.site, kind });
+        Path { site: Some(Site { step: self.steps.len() as u32 - 1, span, pc: None }), ..path }
+    }
+
+    /// Keeps the fault of a failed step, unless a caller handles it.
+    pub fn expect<T>(&mut self, result: Linked<T>, path: Path) -> Option<T> {
+        if let Err(Unlinked::Fault(fault)) = &result
+            && !path.caught.handles(fault.error.thrown_class())
+        {
+            self.faults.push((fault.clone(), path));
+        }
+        result.ok()
+    }
+
+    pub fn note_use(&mut self, from: ClassId, class: ClassId, path: Path) {
+        if self.classes[class].in_jdk {
+            return;
+        }
+        let asked = self.classes[from].loader;
+        if self.is_used.insert((asked, class)) {
+            self.used.push(ClassUse { asked, class, path });
+            if let Some(library) = self.classes[class].root {
+                self.note_library_use(library, path);
+            }
+        }
+    }
+
+    /// Works off the queues, and says whether the budget was enough.
+    pub fn finish(&mut self, is_cancelled: &dyn Fn() -> bool) -> bool {
+        let world = self.classes.world;
+        let is_over = &AtomicBool::new(false);
+        rayon::in_place_scope(|scope| {
+            let ended = self.work_off(is_cancelled, &|batch| {
+                scope.spawn(move |_| {
+                    for queued in batch.iter().take_while(|_| !is_over.load(Relaxed)) {
+                        queued.read(world);
+                    }
+                });
+            });
+            is_over.store(true, Relaxed);
+            ended
+        })
+    }
+
+    fn work_off(&mut self, is_cancelled: &dyn Fn() -> bool, read: &dyn Fn(Vec<Queued<'w>>)) -> bool {
+        while let Some((task, edge, path)) = self.queues.iter_mut().find_map(VecDeque::pop_front) {
+            if is_cancelled() {
+                return false;
+            }
+            if self.unread.len() >= BATCH {
+                read(std::mem::take(&mut self.unread));
+            }
+            if usize::from(self.best_rank[&(task, path.caught)]) < path.rank() {
+                continue;
+            }
+            match task {
+                Task::Run(code) => {
+                    let Some(left) = self.budget.checked_sub(usize::from(path.site.is_some())) else { return false };
+                    self.budget = left;
+                    let path = self.enter(StepKind::Code(code, edge), path, Span::default());
+                    self.follow_references(code, path);
+                }
+                Task::Initialize(class) => self.initialize(class, path),
+                Task::Instantiate(class) => self.instantiate(class, path),
+                Task::Dispatch(named, method) => {
+                    let receivers = self.receivers.entry(named).or_default();
+                    receivers.calls.push((method, path));
+                    for index in 0..receivers.instances.len() {
+                        let (receiver, made) = self.receivers[&named].instances[index];
+                        self.dispatch(named, method, path.needing(made), receiver);
+                    }
+                }
+                Task::Provide(loader, root, service) => self.provide(loader, root, service, path),
+                Task::Host(host, loader) => self.run_host(host, loader, path),
+            }
+        }
+        true
+    }
+
+    fn initialize(&mut self, class: ClassId, path: Path) {
+        for &supertype in self.classes[class].supertypes.clone().iter() {
+            if !self.classes[supertype].in_jdk {
+                self.linked.push((supertype, path));
+                self.note_use(class, supertype, path);
+            }
+        }
+        self.start_hosts(class, path);
+        for supertype in self.classes.started_before(class) {
+            self.add(Task::Initialize(supertype), path);
+        }
+        if let Some(index) = self.classes[class].declared().and_then(|class| class.static_initializer()) {
+            self.add_by(Edge::Initializer, Task::call(MethodId { class, index }), path);
+        }
+    }
+
+    /// An object of a class exists, whatever has made it.
+    pub fn add_object_of(&mut self, class: ClassId) {
+        for &supertype in self.classes[class].supertypes.clone().iter() {
+            self.receivers.entry(supertype).or_default().instances.push((class, Path::default()));
+        }
+    }
+
+    fn instantiate(&mut self, class: ClassId, made: Path) {
+        for &supertype in self.classes[class].supertypes.clone().iter() {
+            let receivers = self.receivers.entry(supertype).or_default();
+            receivers.instances.push((class, made));
+            for index in 0..receivers.calls.len() {
+                let (method, call) = self.receivers[&supertype].calls[index];
+                self.dispatch(supertype, method, call.needing(made), class);
+            }
+            if self.classes[supertype].in_jdk {
+                // Few objects are ever printed, compared or finalized, so that is one more guess.
+                let is_object = self.classes[supertype].superclass.is_none();
+                self.add_callbacks(class, supertype, made.with(Doubts::CALLBACK).with_if(is_object, Doubts::CALLBACK));
+            }
+        }
+    }
+
+    /// Code that is not followed may call the methods of `supertype` on an object of `class`.
+    pub fn add_callbacks(&mut self, class: ClassId, supertype: ClassId, path: Path) {
+        let Some(declared) = self.classes[supertype].declared().filter(|_| path.guesses <= MAX_GUESSES) else { return };
+        for (index, method) in declared.methods.iter().enumerate() {
+            let is_virtual = !method.flags.intersects(Flags::STATIC | Flags::PRIVATE) && method.name != "<init>";
+            if is_virtual && let Some(selected) = self.classes.select(class, MethodId { class: supertype, index }) {
+                self.add_by(Edge::Callback, Task::call(selected), path);
+            }
+        }
+    }
+
+    fn dispatch(&mut self, named: ClassId, method: MethodId, path: Path, receiver: ClassId) {
+        self.call_on(receiver, method, path.with_if(receiver != named, Doubts::RECEIVER), receiver == named);
+    }
+
+    /// A virtual call meets an object of `receiver`: surely so if `is_exact`.
+    pub fn call_on(&mut self, receiver: ClassId, method: MethodId, path: Path, is_exact: bool) {
+        if path.guesses > MAX_GUESSES {
+            return;
+        }
+        let selected = self.classes.check_selection(receiver, method);
+        if selected.is_err()
+            && let Some(&host) = self.outdated_lambdas.get(&receiver)
+        {
+            let error = LinkError::Incompatible(receiver, Incompatibility::LambdaLacks { host, method });
+            self.expect(self.classes.judge::<()>(host, Err(error)), path);
+        }
+        // A lambda's own method is not among those of its interface. A library that leaves a method of its own
+        // interface out does so where it is never called.
+        let (class, declaring) = (&self.classes[receiver], &self.classes[method.class]);
+        if selected.is_ok() || !class.is_interface() && (is_exact || class.root != declaring.root) {
+            let selected = self.classes.judge(receiver, selected);
+            if let Some(Some(selected)) = self.expect(selected, path) {
+                self.add(Task::call(selected), path);
+            }
+        }
+    }
+
+    /// Verifies each class that gets linked.
+    pub fn verify_linked_classes(&mut self, is_cancelled: &(dyn Fn() -> bool + Sync)) {
+        let world = self.classes.world;
+        let mut linked = std::mem::take(&mut self.linked);
+        let mut seen = FxHashSet::default();
+        linked.retain(|&(class, path)| self.classes[class].is_built() && seen.insert((class, path.caught)));
+        // The first verdict on a class file is the costly one, so all threads work those out.
+        let unverified = linked.iter().filter(|&&(class, _)| !self.classes.was_verified(class));
+        let names: Vec<_> =
+            unverified.map(|&(class, _)| (self.classes[class].loader, self.classes[class].name)).collect();
+        names.par_chunks(VERIFIED_TOGETHER).for_each(|batch| {
+            let mut classes = Classes::new(world);
+            for &(loader, name) in batch.iter().take_while(|_| !is_cancelled()) {
+                if let Some(class) = classes.find(loader, name).found() {
+                    classes.verify(class);
+                }
+            }
+        });
+        for (class, mut path) in linked.into_iter().take_while(|_| !is_cancelled()) {
+            let Some(failure) = self.classes.verify(class) else { continue };
+            if let Some((method, line)) = failure.at {
+                path = self.enter(StepKind::Code(Code::of(method), Edge::Verification), path, Span::line(line));
+            }
+            self.expect::<()>(Err(failure.unlinked), path);
+        }
+    }
+}

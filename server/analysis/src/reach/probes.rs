@@ -1,0 +1,199 @@
+//! Where a method's branches, results and fields get their values, as far as that may be a probe.
+//!
+//! A *probe* asks what the class path or the JVM has: a reflective look-up, a look for a class file or a module, or a
+//! version. Whether a field or a call passes one on depends on other classes, so `guards` decides that.
+
+use model::ir::{Call, InvokeKind, MemberRef, Op, Pc, Reg};
+use model::{Constant, Name, descriptor};
+use rustc_hash::FxHashSet;
+
+use super::caught::catches_absence;
+use crate::flow::{Cfg, Origin, covers};
+
+/// How many instructions are traced for one value.
+const MAX_TRACED: usize = 150;
+
+/// The system properties that tell one platform from another.
+const PLATFORM_PROPERTIES: [&str; 6] =
+    ["java.version", "java.specification.", "java.class.version", "java.vm.", "java.vendor", "java.runtime."];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Source {
+    Probe,
+    Field(MemberRef),
+    Result(MemberRef),
+}
+
+pub(super) struct Probes {
+    /// Of all its branches together.
+    pub of_branches: Box<[Source]>,
+    pub of_result: Box<[Source]>,
+    /// By the name of the field that it writes.
+    pub of_fields: Box<[(Name, Source)]>,
+}
+
+impl Probes {
+    pub fn of(cfg: &Cfg<'_>) -> Probes {
+        let mut branches = Tracer::new(cfg);
+        let mut result = Tracer::new(cfg);
+        let mut of_fields = Vec::new();
+        for (pc, op) in cfg.ops() {
+            match *op {
+                Op::If { .. } | Op::Switch { .. } => branches.branch(pc),
+                Op::Invoke { .. } if handler_of_look_up(cfg, pc).is_some() => branches.add(Source::Probe),
+                Op::Return { value: Some(value) } => result.value(pc, value, true),
+                Op::PutField { field, .. } if field.descriptor != "Z" => {}
+                Op::PutStatic { field, value } | Op::PutField { field, value, .. } => {
+                    let mut stored = Tracer::new(cfg);
+                    stored.value(pc, value, true);
+                    of_fields.extend(stored.sources.into_iter().map(|source| (field.name, source)));
+                }
+                _ => {}
+            }
+        }
+        Probes { of_branches: branches.sources.into(), of_result: result.sources.into(), of_fields: of_fields.into() }
+    }
+}
+
+pub(super) fn sources_of_branch(cfg: &Cfg<'_>, pc: Pc) -> Vec<Source> {
+    let mut tracer = Tracer::new(cfg);
+    tracer.branch(pc);
+    tracer.sources
+}
+
+/// For a look-up in a `try`, where its last `catch` begins. The code before that runs only if the look-up succeeds.
+pub(super) fn handler_of_look_up(cfg: &Cfg<'_>, pc: Pc) -> Option<Pc> {
+    let covering = cfg.body.handlers.iter().filter(|handler| handler.catches.is_some() && covers(handler, pc));
+    let last = covering.map(|handler| handler.target).max()?;
+    matches!(*cfg.op(pc), Op::Invoke { call, .. } if is_look_up(call)).then_some(last)
+}
+
+struct Tracer<'c, 'b> {
+    cfg: &'c Cfg<'b>,
+    sources: Vec<Source>,
+    /// The instructions that have been traced, and whether a constant there counted as a choice.
+    traced: FxHashSet<(Pc, bool)>,
+    depth: usize,
+}
+
+impl<'c, 'b> Tracer<'c, 'b> {
+    fn new(cfg: &'c Cfg<'b>) -> Self {
+        Tracer { cfg, sources: Vec::new(), traced: FxHashSet::default(), depth: 0 }
+    }
+
+    fn add(&mut self, source: Source) {
+        if source == Source::Probe {
+            self.sources = vec![source];
+        } else if !self.is_settled() && !self.sources.contains(&source) {
+            self.sources.push(source);
+        }
+    }
+
+    /// One probe is enough, whatever else the value depends on.
+    fn is_settled(&self) -> bool {
+        self.sources.first() == Some(&Source::Probe)
+    }
+
+    fn branch(&mut self, pc: Pc) {
+        match *self.cfg.op(pc) {
+            Op::If { left, right: None, .. } => self.value(pc, left, true),
+            Op::If { left, right: Some(right), .. } => {
+                self.value(pc, left, false);
+                self.value(pc, right, false);
+            }
+            Op::Switch { value, .. } => self.value(pc, value, false),
+            _ => {}
+        }
+    }
+
+    /// With `is_flag`, a constant that a probe chose counts as that probe.
+    fn value(&mut self, pc: Pc, register: Reg, is_flag: bool) {
+        if self.is_settled() || self.depth == MAX_TRACED {
+            return;
+        }
+        self.depth += 1;
+        for origin in self.cfg.origins(pc, register) {
+            if let Origin::Instruction(origin) = origin
+                && self.traced.insert((origin, is_flag))
+            {
+                self.instruction(origin, is_flag);
+            }
+        }
+        self.depth -= 1;
+    }
+
+    fn instruction(&mut self, pc: Pc, is_flag: bool) {
+        match *self.cfg.op(pc) {
+            Op::Const { value: Constant::Int(_) | Constant::Null, .. } if is_flag => self.choice(pc),
+            Op::Const { value: Constant::String(ref text), .. } if names_platform(text) => self.add(Source::Probe),
+            Op::Unary { value, .. } | Op::ArrayLoad { array: value, .. } => self.value(pc, value, false),
+            Op::Binary { left, right, .. } => {
+                self.value(pc, left, false);
+                self.value(pc, right, false);
+            }
+            Op::GetStatic { field, .. } if field.name == "$assertionsDisabled" => self.add(Source::Probe),
+            Op::GetField { field, .. } if field.descriptor != "Z" => {}
+            Op::GetStatic { field, .. } | Op::GetField { field, .. } if !is_in_java(field.class) => {
+                self.add(Source::Field(field));
+            }
+            Op::Invoke { call, .. } if is_look_up(call) || asks_about_surroundings(call) => self.add(Source::Probe),
+            Op::Invoke { call, ref arguments, .. } => {
+                // The objects that instance methods give are a program's data, however they were made.
+                let gives_data = call.kind != InvokeKind::Static
+                    && descriptor::is_reference(descriptor::result(&call.method.descriptor));
+                if !gives_data && !is_in_java(call.method.class) {
+                    self.add(Source::Result(call.method));
+                }
+                for &argument in arguments {
+                    self.value(pc, argument, false);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// A constant tells which way the branches before it went, or that something was missing.
+    fn choice(&mut self, pc: Pc) {
+        let cfg = self.cfg;
+        let survives_absence = cfg.body.handlers.iter().any(|handler| catches_absence(cfg.body, handler))
+            || !cfg.body.handlers.is_empty() && cfg.ops().any(|(pc, _)| handler_of_look_up(cfg, pc).is_some());
+        if survives_absence {
+            return self.add(Source::Probe);
+        }
+        for branch in cfg.controlling_branches(pc) {
+            if self.traced.insert((branch, true)) {
+                self.branch(branch);
+            }
+        }
+    }
+}
+
+fn is_in_java(class: Name) -> bool {
+    class.starts_with("java/") || class.starts_with('[')
+}
+
+/// Whether a call takes a name and gives a class or member.
+fn is_look_up(call: Call) -> bool {
+    let signature = call.method.descriptor.as_str();
+    let found = descriptor::result(signature);
+    let is_reflective = found == "Ljava/lang/Class;"
+        || found.starts_with("Ljava/lang/reflect/")
+        || found.starts_with("Ljava/lang/invoke/");
+    is_reflective && (signature.contains("Ljava/lang/String;") || call.method.name.ends_with("Constructor"))
+}
+
+fn asks_about_surroundings(call: Call) -> bool {
+    match call.method.class.as_str() {
+        "java/lang/Runtime" => call.method.name == "version",
+        "java/lang/Class" => call.method.name.ends_with("Methods"),
+        "java/lang/ModuleLayer" => call.method.name == "findModule",
+        "java/lang/Package" => call.method.name.ends_with("Version"),
+        _ => false,
+    }
+}
+
+/// Whether a string names a class file, or a property that tells one JVM from another.
+fn names_platform(text: &[u16]) -> bool {
+    let starts_with = |name: &&str| text.len() >= name.len() && name.encode_utf16().zip(text).all(|(a, &b)| a == b);
+    text.ends_with(&b".class".map(u16::from)) || PLATFORM_PROPERTIES.iter().any(starts_with)
+}

@@ -1,0 +1,99 @@
+//! The machine's second opinion on a failure. The call graph knows no values, so it takes branches that are never taken
+//! and misses a `catch` around a callback. A run from the path's root, in which the reference throws, knows better.
+
+use std::collections::BTreeMap;
+
+use model::Name;
+use model::ir::Inst;
+
+use super::path::{Edge, StepKind};
+use super::{CallGraph, Failure};
+use crate::Entry;
+use crate::machine::{Fact, Machine, Mode, Trial};
+
+/// What the machine may spend on one root, and on how many.
+const TRIAL_STEPS: u64 = 100_000;
+const MAX_TRIALS: usize = 64;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Opinion {
+    /// The root returns, and on the way it handles the error or never comes to it.
+    Refuted,
+    /// The run could not tell.
+    None,
+    /// The run comes to the reference on some path, and nothing handles the error.
+    Reached,
+    /// The same on every path.
+    Certain,
+}
+
+impl<'w> CallGraph<'w> {
+    pub(super) fn hold_trials(&mut self, is_cancelled: &dyn Fn() -> bool) {
+        let mut by_root: BTreeMap<Entry, Vec<usize>> = BTreeMap::new();
+        for (index, failure) in self.failures.iter().enumerate() {
+            if let Some(entry) = self.entry_of(failure.path).filter(|_| self.failing_instruction(failure).is_some())
+                && (by_root.len() < MAX_TRIALS || by_root.contains_key(&entry))
+            {
+                by_root.entry(entry).or_default().push(index);
+            }
+        }
+        for (entry, failures) in by_root.into_iter().take_while(|_| !is_cancelled()) {
+            let mut m = Machine::new(
+                self.classes.world,
+                Mode { steps: TRIAL_STEPS, ..Mode::checking(entry.action).with_summaries() },
+            );
+            let throwing = |&index: &usize| {
+                let failure = &self.failures[index];
+                Some((self.failing_instruction(failure)?, failure.fault.error.thrown_class()))
+            };
+            let users = failures.iter().flat_map(|&index| self.classes_on_path(&self.failures[index]));
+            m.trial = Some(Trial::of(failures.iter().filter_map(throwing), users.collect()));
+            let is_whole = m.run(entry) && !m.gave_up() && !m.met_long_chain;
+            for index in failures {
+                self.failures[index].opinion =
+                    self.opinion(&m, &self.failures[index], is_whole).unwrap_or(Opinion::None);
+            }
+        }
+    }
+
+    /// A class is verified by the instruction that starts it. `None` for a path through a service file.
+    fn failing_instruction(&self, failure: &Failure) -> Option<&'w Inst> {
+        let mut found = None;
+        for site in self.sites(failure.path) {
+            let StepKind::Code(code, _) = self.step(site) else { return None };
+            if found.is_none() {
+                found = site.pc.and_then(|pc| code.body(&self.classes)?.code.get(pc as usize));
+            }
+        }
+        found
+    }
+
+    fn classes_on_path(&self, failure: &Failure) -> Vec<Name> {
+        let class_at =
+            |site| if let StepKind::Code(code, _) = self.step(site) { Some(code.method.class) } else { None };
+        self.sites(failure.path).into_iter().filter_map(class_at).map(|class| self.classes[class].name).collect()
+    }
+
+    fn opinion(&self, m: &Machine<'_>, failure: &Failure, is_whole: bool) -> Option<Opinion> {
+        let trial = m.trial.as_ref()?;
+        let is_unhandled = |&hit: &_| {
+            !m.events_from(hit).any(|(_, event)| matches!(event.fact, Fact::Handled { refusal, .. } if refusal == hit))
+        };
+        let hits = trial.hits(self.failing_instruction(failure)?).filter(is_unhandled);
+        // A run that was cut short may not have come to the handler.
+        if let Some(is_certain) = hits.map(|hit| m.event(hit).certain).max() {
+            return (!m.gave_up()).then_some(if is_certain { Opinion::Certain } else { Opinion::Reached });
+        }
+        let classes = self.classes_on_path(failure);
+        let mut is_deferred = false;
+        for site in self.sites(failure.path) {
+            let StepKind::Code(code, edge) = self.step(site) else { return None };
+            if trial.skipped.contains(&self.classes.method(code.method).name) {
+                return None;
+            }
+            is_deferred |= matches!(edge, Edge::Callback | Edge::Closure);
+        }
+        let may_come_later = is_deferred && m.has_let_out(|class| classes.contains(&class));
+        (is_whole && !may_come_later).then_some(Opinion::Refuted)
+    }
+}

@@ -1,0 +1,74 @@
+//! The condition on every fault that needs one class of a cycle to be used first.
+
+use rustc_hash::FxHashMap;
+
+use crate::check::Worlds;
+use crate::machine::{ClassId, Machine, Site};
+use crate::reach::{self, FirstUse, Precedence};
+use crate::wording::short_name;
+use crate::{Action, Entry, Finding, Related, Severity};
+
+/// Which class must have been first for `site` to run within the initialization of `class`. `None` if no other class
+/// takes part, or if the run began at a `main` and so is its own witness.
+pub(super) fn precedence(m: &Machine<'_>, entry: Entry, site: Site, class: ClassId) -> Option<Precedence> {
+    let others: Vec<_> = m.initializing_at(m.stack_within(site, class)).map(|it| m.classes[it].name).collect();
+    let loaded = &m.classes[class];
+    if others.is_empty() || entry.action == Action::Main || m.classes.loaders.is_made_in_code(loaded.loader) {
+        return None;
+    }
+    Some(Precedence {
+        first: Entry::new(m.world, loaded.loader.index(), loaded.name, Action::FIRST_USE),
+        before: others,
+    })
+}
+
+/// Who can start classes first, looked for once each.
+pub(crate) struct FirstUses<'w> {
+    worlds: &'w dyn Worlds,
+    known: FxHashMap<Precedence, FirstUse>,
+}
+
+impl<'w> FirstUses<'w> {
+    pub fn new(worlds: &'w dyn Worlds) -> FirstUses<'w> {
+        FirstUses { worlds, known: FxHashMap::default() }
+    }
+
+    pub fn of(&mut self, precedence: &Precedence) -> FirstUse {
+        if let Some(known) = self.known.get(precedence) {
+            return known.clone();
+        }
+        let mut found = FirstUse::Unlikely;
+        self.worlds.with(precedence.first.module, &mut |world| found = reach::first_use(world, precedence));
+        self.known.insert(precedence.clone(), found.clone());
+        found
+    }
+
+    /// Gives a finding its line, or makes it a hint. It says `false` for one that cannot happen.
+    pub fn judge(&mut self, finding: &mut Finding) -> bool {
+        let Some(precedence) = finding.witness.precedence.clone() else { return true };
+        let first_use = self.of(&precedence);
+        finding.related.splice(..0, step(&first_use));
+        finding.witness.starting_lines.push(line_entry(&first_use));
+        if first_use == FirstUse::Unlikely {
+            make_unlikely(finding, precedence.first);
+        }
+        first_use != FirstUse::Impossible
+    }
+}
+
+pub(super) fn step(first_use: &FirstUse) -> Option<Related> {
+    let FirstUse::Line(line) = first_use else { return None };
+    Some(Related {
+        place: line.place,
+        message: format!("{} can be the first to use `{}`", line.code, short_name(line.started)),
+    })
+}
+
+pub(super) fn line_entry(first_use: &FirstUse) -> Option<Entry> {
+    if let FirstUse::Line(line) = first_use { Some(line.entry) } else { None }
+}
+
+pub(super) fn make_unlikely(finding: &mut Finding, first: Entry) {
+    finding.severity = Severity::Hint;
+    finding.message += &format!("; no line of this application is seen to use `{}` first", short_name(first.class));
+}

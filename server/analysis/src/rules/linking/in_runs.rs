@@ -1,0 +1,64 @@
+//! The link errors that a run throws and the call graph may not see: those under loaders that code makes, those about
+//! a receiver, and those that a program surely meets once it is launched.
+
+use super::message;
+use crate::check::Run;
+use crate::classes::{Incompatibility, LinkError};
+use crate::machine::{Event, LinkFailure, Machine, Refusal};
+use crate::reach::Blame;
+use crate::rules::mismatch::{at_event, handlers_of, loader_origin, refusals};
+use crate::{Action, Finding};
+
+pub(crate) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for (id, event, refusal) in refusals(m) {
+        let Refusal::Unlinked { error, .. } = refusal else { continue };
+        // Code on an uncertain path, or under a `catch`, may be optional.
+        if !event.certain || handlers_of(m, id).next().is_some() {
+            continue;
+        }
+        let failure = &m.identity.link_failures[error];
+        if m.classes.loaders.is_made_in_code(failure.loader) {
+            out.extend(under_made_loader(m, event, failure));
+        } else if is_about_receiver(failure) || ends_program(run) {
+            out.extend(under_declared_loader(m, event, failure));
+        }
+    }
+}
+
+fn is_about_receiver(failure: &LinkFailure) -> bool {
+    matches!(failure.fault.error, LinkError::Incompatible(_, Incompatibility::LacksInterface(_)))
+}
+
+fn ends_program(run: &Run<'_>) -> bool {
+    let classes = &run.machine.classes;
+    run.entry.action == Action::Main
+        && !run.returns
+        && !run.machine.gave_up()
+        && run.entry_class().is_some_and(|class| classes.may_be_launched(class))
+}
+
+fn under_made_loader(m: &Machine<'_>, event: &Event, failure: &LinkFailure) -> Option<Finding> {
+    let error = &failure.fault.error;
+    let (rule, headline) = message::headline(&m.classes, error);
+    let joint = if matches!(error, LinkError::MissingClass(_)) { " of" } else { ", under" };
+    let loader = &m.classes.loaders[failure.loader].name;
+    let message = format!("{headline}{joint} loader `{loader}`: {}", error.thrown_class().unqualified());
+    let mut finding = at_event(m, rule, event, error.subject(&m.classes), message)?;
+    finding.related.splice(..0, loader_origin(m, failure.loader));
+    Some(finding)
+}
+
+fn under_declared_loader(m: &Machine<'_>, event: &Event, failure: &LinkFailure) -> Option<Finding> {
+    let (classes, fault) = (&m.classes, &failure.fault);
+    let user = fault.subtype.unwrap_or(m.frame(event.at.frame).class);
+    let blame = Blame::of(classes, &fault.error, Some(user), classes[user].root);
+    if blame.is_tentative(classes) {
+        return None;
+    }
+    let (_, place) = m.own_site(m.stack(event.at))?;
+    let mut finding = message::describe(classes, fault, &blame, place);
+    let need = format!("{} needs `{}`", m.code_at(event.at), crate::wording::short_name(fault.error.subject(classes)));
+    finding.related.splice(..0, m.steps_to(event.at).into_iter().chain(m.step(event.at, need)));
+    Some(finding)
+}

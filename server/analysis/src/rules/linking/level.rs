@@ -1,0 +1,41 @@
+//! How sure a link failure is. This is the one place that turns reasons into a level.
+
+use crate::Severity;
+use crate::classes::Classes;
+use crate::reach::{Doubts, Failure, FailureKind, Opinion, Reliance};
+
+/// `None` where there is no fault: the code is optional, or the machine has shown that it does not fail.
+pub(super) fn of(classes: &Classes<'_>, failure: &Failure) -> Option<Severity> {
+    let Failure { path, opinion, .. } = *failure;
+    let is_guessed = path.doubts.intersects(Doubts::GUESSES);
+    let is_reached = opinion >= Opinion::Reached;
+    let error_if = |is_sure: bool| Some(if is_sure { Severity::Error } else { Severity::Hint });
+    match failure.kind {
+        _ if opinion == Opinion::Refuted => None,
+        _ if path.doubts.is_empty() => Some(Severity::Error),
+        FailureKind::Mismatch | FailureKind::Selection => {
+            error_if(!is_guessed || is_reached || failure.blame.user_asked_for_other(classes))
+        }
+        // A provider that cannot be made breaks its service for whoever asks.
+        FailureKind::Absence(Reliance::Required) => {
+            error_if(is_reached || (Doubts::BRANCH | Doubts::PROVIDER).contains(path.doubts))
+        }
+        // The user of a merged archive's class is its library, which may never go there.
+        FailureKind::Absence(_) if path.doubts.contains(Doubts::MERGED) => None,
+        FailureKind::Absence(Reliance::Unclear) if is_reached || !is_guessed => error_if(is_reached),
+        FailureKind::Absence(_) => (opinion == Opinion::Certain).then_some(Severity::Error),
+    }
+}
+
+/// Why a failure is only a hint, as the end of a sentence.
+pub(super) fn reason(doubts: Doubts) -> &'static str {
+    const REASONS: [(Doubts, &str); 5] = [
+        (Doubts::MERGED, "if this code of a merged library runs"),
+        (Doubts::CONDITION, "if the framework's condition holds"),
+        (Doubts::PROVIDER, "if something asks for that provider"),
+        (Doubts::CALLBACK, "if that callback is called"),
+        (Doubts::RECEIVER, "if the call meets an object of that class"),
+    ];
+    let found = REASONS.iter().find(|(doubt, _)| doubts.contains(*doubt));
+    found.map_or("if the library takes that branch", |(_, reason)| reason)
+}

@@ -1,0 +1,94 @@
+//! What an order lacks: the code that was not followed, and the classes that may start earlier because of it.
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::OrderGap;
+use crate::machine::{ClassId, Fact, Gap, Machine, Member, MethodId};
+use crate::reach::{NamedMethod, Startable};
+use crate::wording::member_name;
+
+/// One for each place. `steps` gives the index of each class's step.
+pub(super) fn gaps(m: &Machine<'_>, steps: &FxHashMap<ClassId, usize>) -> Vec<OrderGap> {
+    let mut places = FxHashSet::default();
+    let mut gaps = Vec::new();
+    for event in &m.events {
+        if let Fact::Gap(gap) = event.fact
+            && let Some(place) = m.visible_place(event.at).filter(|&place| places.insert(place))
+        {
+            let within = m.initializing_at(m.stack(event.at)).find_map(|class| steps.get(&class).copied());
+            gaps.push(OrderGap { place, reason: reason(m, gap), within });
+        }
+    }
+    gaps
+}
+
+fn reason(m: &Machine<'_>, gap: Gap) -> String {
+    let name = |method: MethodId| m.classes.member_name(Member::Method(method));
+    match gap {
+        Gap::Receiver(method) => format!("`{}` is called on an object whose class is not known", name(method)),
+        Gap::Unfollowed(method) if m.classes.method(method).flags.contains(model::Flags::NATIVE) => {
+            format!("`{}` is native", name(method))
+        }
+        Gap::Unfollowed(method) => format!("the call of `{}` is not followed", name(method)),
+        Gap::Jdk(method) => format!("the JDK may load or call other classes in `{}`", name(method)),
+        Gap::Unresolved(member) => {
+            format!("`{}` is not on the class path", member_name(member.class, member.name, member.descriptor))
+        }
+        Gap::UnknownCode => "it is not known what code runs here".into(),
+    }
+}
+
+/// The classes that surely start, but may already have done so before the class that is listed ahead of them: on a
+/// path that may not be taken, or in code that was not followed.
+pub(super) fn started_earlier(m: &Machine<'_>) -> FxHashSet<ClassId> {
+    let mut earlier = FxHashSet::default();
+    // For each class that may have started, how many had surely started by then.
+    let mut maybe_at = FxHashMap::default();
+    let mut sure = 0;
+    let mut startable = None::<Startable<'_>>;
+    let mut started = Vec::new();
+    let mut skipped = Vec::new();
+    let mut seen = FxHashSet::default();
+    // The skipped calls that lie before the last sure start. Only those can change the order of sure starts.
+    let mut overtaking = 0;
+    for event in &m.events {
+        match event.fact {
+            Fact::Gap(gap @ (Gap::Receiver(_) | Gap::Unfollowed(_))) if seen.insert(gap) => skipped.push(gap),
+            Fact::Started { class } if !event.certain => {
+                if *maybe_at.entry(class).or_insert(sure) < sure {
+                    earlier.insert(class);
+                }
+                started.push(class);
+            }
+            Fact::Started { class } => {
+                for gap in skipped.drain(..overtaking) {
+                    let startable = startable.get_or_insert_with(|| Startable::new(m.world));
+                    for class in started.drain(..) {
+                        startable.add_started(m.classes[class].loader, m.classes[class].name);
+                    }
+                    add_skipped(m, startable, gap);
+                }
+                let loaded = &m.classes[class];
+                let is_overtaken = maybe_at.get(&class).is_some_and(|&then| then < sure);
+                if is_overtaken || startable.as_ref().is_some_and(|it| it.contains(loaded.loader, loaded.name)) {
+                    earlier.insert(class);
+                    overtaking = 0;
+                } else {
+                    sure += 1;
+                    overtaking = skipped.len();
+                }
+                started.push(class);
+            }
+            _ => {}
+        }
+    }
+    earlier
+}
+
+fn add_skipped(m: &Machine<'_>, startable: &mut Startable<'_>, gap: Gap) {
+    if let Gap::Receiver(method) | Gap::Unfollowed(method) = gap {
+        let class = &m.classes[method.class];
+        let method = NamedMethod { loader: class.loader, class: class.name, index: method.index };
+        startable.add_skipped(method, matches!(gap, Gap::Receiver(_)));
+    }
+}
