@@ -139,7 +139,28 @@ fn a_fix_goes_into_all_its_files_or_none() {
 }
 
 /// Each fault, with parts that its cure has in this order.
-const EVERYDAY: [(&str, &[&str]); 7] = [
+const EVERYDAY: [(&str, &[&str]); 11] = [
+    (
+        "static final String NAME = name(); static final Properties P = new Properties();
+         static { try { P.load(A.class.getResourceAsStream(\"/a\")); } catch (java.io.IOException e) { throw new Error(e); } }
+         static String name() { return P.getProperty(\"name\"); }",
+        &["Properties P", "P.load", "String NAME"],
+    ),
+    (
+        "static final int N = count(); static final List<String> L = new ArrayList<>(); static { L.add(\"a\"); }
+         static { System.out.println(L); } static int count() { return L.size(); }",
+        &["L = new", "L.add", "int N", "println"],
+    ),
+    (
+        "enum E { X, Y; private static final Map<String, E> BY_NAME = new HashMap<>(); private static final List<E> ALL = new ArrayList<>();
+         E() { BY_NAME.put(name(), this); ALL.add(this); } static E of(String name) { return BY_NAME.get(name); } }",
+        &["private static final class Holder", "BY_NAME =", "ALL =", "}", "Holder.BY_NAME.put", "Holder.ALL.add"],
+    ),
+    (
+        "enum E { X, Y; private static final Map<String, E> BY_NAME = new HashMap<>(); private static int made = 1;
+         E() { add(this); } static void add(E e) { BY_NAME.put(e.name(), e); made++; } }",
+        &["class Holder", "BY_NAME =", "made = 1", "Holder.BY_NAME.put", "Holder.made++"],
+    ),
     (
         "static final A ONE = new A(); static final java.util.logging.Logger LOG = java.util.logging.Logger.getLogger(\"a\");
          static { LOG.info(\"ready\"); } A() { LOG.info(\"made\"); }",
@@ -199,8 +220,16 @@ fn what_cannot_be_shown_safe_is_left_with_the_reason() {
         )
     };
     let cases = [
-        (holder("public", ""), "code outside the workspace that uses `UNIT` breaks"),
-        (holder("", "static String key() { return \"UNIT\"; }"), "reflection may look for `UNIT` by its name"),
+(
+            "class A { static final StringBuilder BASE = new StringBuilder(); static int n = count();
+               static final StringBuilder ALIAS = BASE; static { ALIAS.append(1); } static int count() { return ALIAS.length(); } }"
+                .into(),
+            "use an object in another order",
+        ),
+(holder("public", ""), "code outside the workspace that uses `UNIT` breaks"),
+        (holder("", "static String key() { return \"UNIT\"; }"), "reflection may look for `UNIT`"),
+        (holder("", "static Object all() { return A.class.getDeclaredFields(); }"), "reflection may look for `UNIT`"),
+        (holder("@interface Rule {} @Rule", ""), "reflection may look for `UNIT`"),
         (holder("", "A() { System.out.println(); }"), "the initializer of `UNIT` then runs at another time, or never"),
         (
             "class A { static int n; static int a = get(); static int b = n + 1; static int get() { n++; return b; } }"

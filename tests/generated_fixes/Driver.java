@@ -85,7 +85,7 @@ public class Driver {
             if (!Modifier.isStatic(field.getModifiers()) || field.isSynthetic()) continue;
             field.setAccessible(true);
             Object value = field.get(null);
-            String owner = type.getName().replaceAll("\\$\\w+Holder$", "");
+            String owner = type.getName().replaceAll("\\$\\w*Holder$", "");
             out.println("static " + owner + "." + field.getName() + "=" + (value instanceof int[] all ? Arrays.toString(all) : value));
         }
     }

@@ -14,7 +14,22 @@ struct LateKind {
     fill: Option<&'static str>,
 }
 
-const LATE_KINDS: [LateKind; 10] = [
+const LATE_KINDS: [LateKind; 13] = [
+    LateKind {
+        declaration: "static final List<Integer> $ = Shared.NUMBERS;",
+        digest: "$.hashCode()",
+        fill: Some("$.add(#)"),
+    },
+    LateKind {
+        declaration: "static final Properties $ = new Properties();",
+        digest: "$.size()",
+        fill: Some("$.setProperty(\"k\" + #, \"v\")"),
+    },
+    LateKind {
+        declaration: "static final Queue<Integer> $ = new java.util.concurrent.LinkedBlockingQueue<>();",
+        digest: "$.size()",
+        fill: Some("$.add(#)"),
+    },
     LateKind { declaration: "static int $ = 1 + #;", digest: "$", fill: None },
     LateKind { declaration: "static int $ = 1 + #;", digest: "$", fill: Some("$ += #") },
     LateKind { declaration: "static final String $ = String.valueOf(#);", digest: "$.hashCode()", fill: None },
@@ -60,6 +75,7 @@ const SENSITIVE: [&str; 10] = [
 const SHARED: &str = r#"
 class Shared {
     static final List<String> NAMES = new ArrayList<>();
+    static final List<Integer> NUMBERS = new ArrayList<>();
     static int ticket;
     static int next() { return ++ticket; }
     static int add(String name) { NAMES.add(name); return 2; }

@@ -96,9 +96,12 @@ pub fn subclass_constant(random: &mut Random) -> Program {
     let statements: Vec<_> = (0..3).map(|_| random.pick(&uses)).collect();
     let mut writer = Writer::new(random);
     writer.bystanders(2);
-    let (size, in_constructor) = (writer.expression(), writer.expression());
+    let size = writer.expression();
+    let in_constructor = if writer.random.percent(50) { writer.expression() } else { "1".into() };
     writer.steps.push(format!("static final Shape UNIT = new Square({size});"));
-    let after = writer.random.pick(&["", "", "", "static final Shape DEFAULT = unit();", "static { UNIT.size++; }"]);
+    let second = "static final Shape TWO = new Square(2);";
+    let after =
+        writer.random.pick(&["", "", second, "static final Shape DEFAULT = unit();", "static { UNIT.size++; }"]);
     writer.steps.push(after.into());
     writer.bystanders(2);
     let text = format!(

@@ -4,7 +4,7 @@ use model::ir::MemberRef;
 use model::{Flags, Name, descriptor};
 
 use super::{AccessKind, Target};
-use crate::machine::{Machine, MethodId, Native, Object, Value};
+use crate::machine::{Machine, MethodId, Native, Object, Shape, Value};
 
 /// How the methods of the JDK start that leave their receiver as it is.
 const QUERIES: &str = "get is has contains size length to equals hashCode compareTo indexOf lastIndexOf charAt sub \
@@ -45,7 +45,7 @@ pub(super) fn logging(m: &Machine<'_>, method: MemberRef) -> Option<(Target, Acc
         return None;
     }
     Some(match method.name.starts_with("get") || method.name.starts_with("is") {
-        true => (Target::Setting(None), AccessKind::Read),
+        true => (Target::Defaults, AccessKind::Read),
         false => (Target::Outside, AccessKind::Write),
     })
 }
@@ -54,14 +54,13 @@ pub(super) fn logging(m: &Machine<'_>, method: MemberRef) -> Option<(Target, Acc
 fn reach_of_jdk(class: Name, method: &str, key: Option<Name>, is_modelled: bool) -> Option<(Target, AccessKind)> {
     let simple_name = class.unqualified().split('$').next().unwrap_or_default();
     let anything = Some((Target::Anything, AccessKind::MayWrite));
-    let reads_defaults = Some((Target::Setting(None), AccessKind::Read));
+    let reads_defaults = Some((Target::Defaults, AccessKind::Read));
     let outside = Some((Target::Outside, AccessKind::Write));
     match (class.package(), simple_name, method) {
         (_, "System", "getProperty" | "getenv") => Some((Target::Setting(key), AccessKind::Read)),
         (_, "System", "setProperty" | "clearProperty") => Some((Target::Setting(key), AccessKind::Write)),
-        (_, "System", "setProperties" | "getProperties") | (_, _, "setDefault") => {
-            Some((Target::Setting(None), AccessKind::Write))
-        }
+        (_, "System", "setProperties" | "getProperties") => Some((Target::Setting(None), AccessKind::Write)),
+        (_, _, "setDefault") => Some((Target::Defaults, AccessKind::Write)),
         (_, "System", "nanoTime" | "currentTimeMillis") | ("java/time", _, "now") => {
             Some((Target::Clock, AccessKind::Write))
         }
@@ -119,12 +118,15 @@ impl<'w> Machine<'w> {
             self.journal_object(receiver, kind);
         }
         let is_console = self.classes[id.class].name == "java/io/PrintStream";
+        let sets_fields = is_among("Unsafe VarHandle", self.classes[id.class].name.unqualified());
         let ignores_content =
             is_among("<init> getClass hashCode identityHashCode requireNonNull", &self.classes.method(id).name);
         for (&value, before) in arguments.iter().zip(before).skip(usize::from(is_console)) {
             let now = value.object().ok().and_then(|id| self.object(id));
             let (Some(before), Some(now)) = (before, now) else { continue };
-            if before.slots != now.slots || before.native != now.native {
+            // Other intrinsics change an object's fields only by calling its code, which is recorded as it runs.
+            let sets_slots = matches!(self.classes[now.class].shape, Shape::Array(_)) || sets_fields;
+            if sets_slots && before.slots != now.slots || before.native != now.native {
                 self.journal_object(value, AccessKind::Write);
             } else if !ignores_content && self.may_change(value) {
                 self.journal_object(value, AccessKind::Read);

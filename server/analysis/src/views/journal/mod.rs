@@ -5,6 +5,8 @@
 mod calls;
 mod recorder;
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use model::Name;
 
 pub(crate) use self::recorder::Recorder;
@@ -20,6 +22,8 @@ pub struct Journal {
     pub accesses: Vec<Access>,
     /// For each object, the scope that made it.
     pub makers: Vec<usize>,
+    /// The objects that each field led to when one of the steps that were asked about set it.
+    pub contents: BTreeMap<FieldName, BTreeSet<usize>>,
     /// How many accesses came before the call that is the first to surely throw.
     pub first_exception: Option<usize>,
     /// The entry can end normally.
@@ -86,8 +90,10 @@ pub enum Target {
         has_escaped: bool,
     },
     UnknownObject,
-    /// A property or variable by its name; without one, any of them, or a default of the JVM such as its locale.
+    /// A property or variable by its name; without one, any of them.
     Setting(Option<Name>),
+    /// The JVM's locale, time zone and the like, and the set-up of logging. Any property may decide those.
+    Defaults,
     Clock,
     /// Output, files, the network, threads.
     Outside,
@@ -104,6 +110,7 @@ impl Target {
             (Target::UnknownObject, Target::Object { has_escaped, .. })
             | (Target::Object { has_escaped, .. }, Target::UnknownObject) => has_escaped,
             (Target::Setting(one), Target::Setting(other)) => one.is_none() || other.is_none() || one == other,
+            (Target::Defaults, Target::Setting(_)) | (Target::Setting(_), Target::Defaults) => true,
             _ => self == other,
         }
     }

@@ -142,6 +142,10 @@ impl Machine<'_> {
 
     /// Called after each such instruction.
     pub fn journal_after(&mut self, op: &Op, registers: &[Value], result: Flow<Value>) {
+        // The instruction needed a class at the end of a chain too long to follow.
+        if std::mem::take(&mut self.met_long_chain) {
+            self.journal_access(Target::Anything, AccessKind::MayWrite);
+        }
         match result {
             Ok(value) => self.journal_operation(op, registers, value),
             Err(Stop::NoReturn) => self.journal_exception(),
@@ -191,7 +195,20 @@ impl Machine<'_> {
         } else if !in_jdk {
             let value = stored.and_then(|value| self.journal_value(value, &member.descriptor));
             self.journal_effect(Target::Field { field: name, is_final: field.is_final }, kind, None, value);
-            self.journal_early_read();
+            match stored {
+                Some(value) => self.journal_contents(name, value),
+                None => self.journal_early_read(),
+            }
+        }
+    }
+
+    fn journal_contents(&mut self, field: FieldName, value: Value) {
+        let is_asked = |recorder: &Recorder| recorder.journal.scopes[recorder.context().scope].step.is_some();
+        let reached = if self.recorder.as_deref().is_some_and(is_asked) { self.reachable(&[value]) } else { return };
+        if let Some(recorder) = &mut self.recorder {
+            let objects: Vec<_> =
+                reached.iter().filter_map(|value| recorder.object_index(value.object().ok()?)).collect();
+            recorder.journal.contents.entry(field).or_default().extend(objects);
         }
     }
 

@@ -9,7 +9,7 @@ use super::declarations::{Declaration, class_around, field_named, initializers, 
 use super::safety::Precedence;
 use super::{Draft, Edit, layout};
 use crate::ide::{File, slice};
-use crate::render::count;
+
 use crate::tokens::Token;
 
 /// A new order for the fields and blocks of a class. Each stays where it is unless it must precede an earlier one.
@@ -195,9 +195,7 @@ impl<'a, 's> Reordering<'a, 's> {
         edits
     }
 
-    /// What the title adds for the members that move too, such as ", with `a` and 1 block".
     fn companions(&self, moved: &BTreeSet<usize>) -> String {
-        const MAX_NAMED: usize = 3;
         let mut named_in_title = vec![self.field];
         if let Member::Field(field) = &self.members[self.field]
             && field.initializer.is_none()
@@ -205,20 +203,8 @@ impl<'a, 's> Reordering<'a, 's> {
             named_in_title.extend(assigning_blocks(self.file.text(), &self.members, field).next());
         }
         let others: Vec<_> = moved.iter().filter(|member| !named_in_title.contains(member)).collect();
-        let fields = others.iter().filter_map(|&&member| field_name(&self.members[member]));
-        let mut parts: Vec<_> = fields.map(|name| format!("`{name}`")).collect();
-        let blocks = others.len() - parts.len();
-        if parts.len() > MAX_NAMED {
-            parts = vec![count(parts.len(), "other field")];
-        }
-        if blocks > 0 {
-            parts.push(count(blocks, "block"));
-        }
-        match parts.split_last() {
-            None => String::new(),
-            Some((last, [])) => format!(", with {last}"),
-            Some((last, others)) => format!(", with {} and {last}", others.join(", ")),
-        }
+        let fields: Vec<_> = others.iter().filter_map(|&&member| field_name(&self.members[member])).collect();
+        super::companions(&fields, others.len() - fields.len())
     }
 }
 

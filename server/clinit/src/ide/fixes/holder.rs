@@ -1,9 +1,10 @@
-//! Moves a static into a nested class of its own, which the JVM initializes only when the field is used.
+//! Moves statics into a nested class of their own, which the JVM initializes only when one of them is used.
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use model::ir::{MemberRef, Op};
-use model::{Class, Flags, Span};
+use model::{Class, Flags, Name, Span};
 use syntax::ast::{FieldDecl, ImportKind, TypeKind};
 
 use super::declarations::{Declaration, class_around, field_named};
@@ -12,47 +13,67 @@ use crate::ide::uses::sites;
 use crate::ide::{Declaration as Declared, File, instructions, slice, word_at};
 use crate::tokens::tokens;
 
-pub fn move_to_holder(file: &File, name: Span) -> Option<Vec<Edit>> {
+/// `names` are fields of one class. They share a holder, which stands where the first of them stood.
+pub fn move_to_holder(file: &File, names: &BTreeSet<Span>) -> Option<Vec<Edit>> {
     let text = file.text();
-    let (_, class, Declared::Field(index)) = file.declaration_at(name.start)? else { return None };
-    let syntax = class_around(text, name)?;
-    let field = field_named(&syntax.body, name).filter(|field| field.initializer.is_some())?;
-    // A subclass in another package could not reach a protected field of the holder.
-    if class.fields[index].constant.is_some() || field.modifiers.flags.contains(Flags::PROTECTED) {
-        return None;
+    let syntax = class_around(text, *names.first()?)?;
+    let moved: Vec<_> = names.iter().map(|&name| field_named(&syntax.body, name)).collect::<Option<_>>()?;
+    let wanted = if let [only] = moved[..] { holder_name(&only.name.name) } else { "Holder".into() };
+    let holder = layout::fresh_name(text, &wanted);
+    let mut edits = Vec::new();
+    for field in &moved {
+        edits.extend(follow_uses(file, field, &moved, &holder)?);
     }
 
-    // Each file is read on the class path of its own module, where the class's name may mean another class or none.
-    let mut users = Vec::new();
-    for path in file.snapshot.files_holding(field.name.name) {
-        let user = File::open(file.snapshot, Path::new(path.as_str()))?;
-        if user.view.class(class.name).is_some_and(|seen| seen.origin == class.origin) {
-            users.push(user);
-        }
-    }
-    if users.iter().any(|user| may_hide_a_use(user, class, index)) {
-        return None;
-    }
-
-    let holder = layout::fresh_name(text, &holder_name(&field.name.name));
-    let declaration = Declaration::of(text, &syntax.body, field);
-    let is_moved = |other: &FieldDecl| other == field;
-    let moved = declaration.with_only(is_moved)?;
+    let is_moved = |field: &FieldDecl| moved.contains(&field);
+    let mut declarations: Vec<_> = moved.iter().map(|field| Declaration::of(text, &syntax.body, field)).collect();
+    declarations.dedup_by_key(|declaration| declaration.span);
     let modifiers = if matches!(syntax.kind, TypeKind::Interface | TypeKind::Annotation) {
-        // The field relies on being public, static and final without saying so.
+        // The fields rely on being public, static and final without saying so.
         format!("interface {holder}")
     } else {
-        format!("{}static final class {holder}", visibility(field.modifiers.flags))
+        format!("{}static final class {holder}", visibility(&moved))
     };
-    let indent = layout::indent(text, field.span.start);
-    let unit = layout::indent_unit(text, syntax.span.start, field.span.start);
-    let code = format!("{modifiers} {{\n{indent}{unit}{}\n{indent}}}", layout::indented(&moved, unit));
+    let (first, others) = declarations.split_first()?;
+    let indent = layout::indent(text, first.span.start);
+    let unit = layout::indent_unit(text, syntax.span.start, first.span.start);
+    let members: Vec<_> = declarations.iter().filter_map(|declaration| declaration.with_only(is_moved)).collect();
+    let members = layout::indented(&members.join(&format!("\n{indent}")), unit);
+    let code = format!("{modifiers} {{\n{indent}{unit}{members}\n{indent}}}");
 
-    let mut edits = match declaration.with_only(|other| !is_moved(other)) {
-        Some(rest) => vec![file.replace(declaration.replaced(), &format!("{rest}\n\n{indent}{code}"))],
-        None => vec![file.replace(layout::with_comments(text, field.span), &code)],
-    };
-    edits.extend(requalify(&users, class, index, field, &holder)?);
+    edits.push(match first.with_only(|field| !is_moved(field)) {
+        Some(rest) => file.replace(first.replaced(), &format!("{rest}\n\n{indent}{code}")),
+        None => file.replace(layout::with_comments(text, first.span), &code),
+    });
+    for declaration in others {
+        edits.push(match declaration.with_only(|field| !is_moved(field)) {
+            Some(rest) => file.replace(declaration.replaced(), &rest),
+            None => file.replace(layout::removal(text, layout::with_comments(text, declaration.span)), ""),
+        });
+    }
+    Some(edits)
+}
+
+/// The edits to the uses of one of the moved fields, in every module. `None` if it cannot be moved.
+fn follow_uses(file: &File, field: &FieldDecl, moved: &[&FieldDecl], holder: &str) -> Option<Vec<Edit>> {
+    let (_, class, Declared::Field(index)) = file.declaration_at(field.name.span.start)? else { return None };
+    // A subclass in another package could not reach a protected field of the holder.
+    let is_protected = field.modifiers.flags.contains(Flags::PROTECTED);
+    if field.initializer.is_none() || class.fields[index].constant.is_some() || is_protected {
+        return None;
+    }
+    let mut edits = Vec::new();
+    for path in file.snapshot.files_holding(field.name.name) {
+        // Each file is read on the class path of its own module, where the class's name may mean another class or none.
+        let user = File::open(file.snapshot, Path::new(path.as_str()))?;
+        if user.view.class(class.name).is_none_or(|seen| seen.origin != class.origin) {
+            continue;
+        }
+        if may_hide_a_use(&user, class, index) {
+            return None;
+        }
+        edits.extend(requalify(&user, class, index, if user.path() == file.path() { moved } else { &[] }, holder)?);
+    }
     Some(edits)
 }
 
@@ -67,35 +88,42 @@ fn holder_name(field: &str) -> String {
     field.split('_').map(capitalized).collect::<String>() + "Holder"
 }
 
-fn visibility(flags: Flags) -> &'static str {
-    let keywords = [(Flags::PUBLIC, "public "), (Flags::PRIVATE, "private ")];
-    keywords.into_iter().find(|(flag, _)| flags.contains(*flag)).map_or("", |(_, keyword)| keyword)
+/// That of the most visible field.
+fn visibility(fields: &[&FieldDecl]) -> &'static str {
+    if fields.iter().any(|field| field.modifiers.flags.contains(Flags::PUBLIC)) {
+        "public "
+    } else if fields.iter().all(|field| field.modifiers.flags.contains(Flags::PRIVATE)) {
+        "private "
+    } else {
+        ""
+    }
 }
 
-/// Points each use of the field to the holder. `None` if one cannot be rewritten.
-fn requalify(users: &[File], class: &Class, index: usize, field: &FieldDecl, holder: &str) -> Option<Vec<Edit>> {
-    let mut edits = Vec::new();
-    for user in users {
-        let mut sites = sites(&user.view, &user.view.classes_in(user.path()), class, &[field.name.name]);
-        sites.retain(|site| site.used.field() == Some(index));
-        let (text, is_home) = (user.text(), user.source.path() == class.origin.path());
-        let import = static_import(text, class, field);
-        edits.extend(import.map(|name| user.insert(name.start, &format!("{holder}."))));
-        for span in sites.iter().map(|site| site.inst.span) {
-            let name = word_at(text, span.end);
-            if is_home && field.span.contains(span) {
-                // The declaration is rewritten whole, so only its own initializer may stay as it is.
-                let own = Span::new(field.name.span.start, field.initializer?.span.end);
-                own.contains(span).then_some(()).filter(|()| span == name)?;
-                continue;
-            }
-            let is_through_value = span == name && text[..name.start as usize].trim_end().ends_with('.');
-            if field.name.name != slice(text, name) || is_through_value {
+/// Points each use of the field in one file to the holder. `moved` are the declarations that leave that file's class.
+/// `None` if a use cannot be rewritten.
+fn requalify(user: &File, class: &Class, index: usize, moved: &[&FieldDecl], holder: &str) -> Option<Vec<Edit>> {
+    let (text, field) = (user.text(), class.fields[index].name);
+    let import = static_import(text, class, field);
+    let mut edits = Vec::from_iter(import.map(|name| user.insert(name.start, &format!("{holder}."))));
+    let sites = sites(&user.view, &user.view.classes_in(user.path()), class, &[field]);
+    for span in sites.iter().filter(|site| site.used.field() == Some(index)).map(|site| site.inst.span) {
+        let name = word_at(text, span.end);
+        if moved.iter().any(|declaration| declaration.span.contains(span)) {
+            // A declaration is rewritten whole, so only a simple name that goes into the holder too may stay as it is.
+            let goes_along = |each: &&FieldDecl| {
+                each.initializer.is_some_and(|value| Span::new(each.name.span.start, value.span.end).contains(span))
+            };
+            if span != name || !moved.iter().any(goes_along) {
                 return None;
             }
-            if import.is_none() || span != name {
-                edits.push(user.insert(name.start, &format!("{holder}.")));
-            }
+            continue;
+        }
+        let is_through_value = span == name && text[..name.start as usize].trim_end().ends_with('.');
+        if field != slice(text, name) || is_through_value {
+            return None;
+        }
+        if import.is_none() || span != name {
+            edits.push(user.insert(name.start, &format!("{holder}.")));
         }
     }
     edits.dedup();
@@ -144,10 +172,10 @@ fn may_hide_a_use(user: &File, class: &Class, index: usize) -> bool {
 }
 
 /// The field's name in an `import static` of it.
-fn static_import(text: &str, class: &Class, field: &FieldDecl) -> Option<Span> {
+fn static_import(text: &str, class: &Class, field: Name) -> Option<Span> {
     let imports = syntax::parse_file(text).imports;
     imports.iter().filter(|import| import.kind == ImportKind::Static).find_map(|import| match import.path[..] {
-        [.., owner, member] if owner.name == crate::ide::simple_name(class) && member.name == field.name.name => {
+        [.., owner, member] if owner.name == crate::ide::simple_name(class) && member.name == field => {
             Some(member.span)
         }
         _ => None,

@@ -13,10 +13,11 @@ mod restore;
 mod safety;
 mod suppress;
 
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use analysis::{Change, Finding, Fix};
-use model::Span;
+use model::{Name, Span};
 
 pub use edit::{Edit, apply};
 pub use safety::Basis;
@@ -24,11 +25,12 @@ pub use suppress::suppressions;
 
 use self::fields::Reordering;
 use self::safety::{Judge, Verdict};
-use super::File;
+use super::{File, slice};
 use crate::engine::{self, Snapshot};
+use crate::render::count;
 
-/// How often a move is widened and tried again.
-const MAX_ATTEMPTS: usize = 12;
+/// How often a fix is widened and tried again.
+const MAX_ATTEMPTS: usize = 24;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuickFix {
@@ -67,14 +69,54 @@ pub fn repairs(snapshot: &Snapshot, finding: &Finding, basis: Basis<'_>) -> Vec<
 
 /// A draft that removes the finding, with its risk if it has one.
 fn best_draft(snapshot: &Snapshot, fix: &Fix, judge: &Judge<'_>) -> Option<(Draft, Option<String>)> {
-    if let Change::MoveField { above, .. } = fix.change {
-        let (file, name) = subject(snapshot, &fix.change)?;
-        return best_move(Reordering::new(&file, name, above)?, &fix.title, judge);
+    let (file, name) = subject(snapshot, &fix.change)?;
+    match fix.change {
+        Change::MoveField { above, .. } => best_move(Reordering::new(&file, name, above)?, &fix.title, judge),
+        Change::MoveToHolder { .. } => best_holder(&file, name, &fix.title, judge),
+        _ => {
+            let draft = Draft { title: fix.title.clone(), edits: edits(snapshot, &fix.change)? };
+            match judge.verdict(&draft.edits) {
+                Verdict::Safe => Some((draft, None)),
+                Verdict::Objection(objection) => objection.cures.then_some((draft, Some(objection.reason))),
+            }
+        }
     }
-    let draft = Draft { title: fix.title.clone(), edits: edits(snapshot, &fix.change)? };
-    match judge.verdict(&draft.edits) {
-        Verdict::Safe => Some((draft, None)),
-        Verdict::Objection(objection) => objection.cures.then_some((draft, Some(objection.reason))),
+}
+
+/// Starts with the field alone, and adds those whose own findings would be left.
+fn best_holder(file: &File, name: Span, title: &str, judge: &Judge<'_>) -> Option<(Draft, Option<String>)> {
+    let mut names = BTreeSet::from([name]);
+    let mut risky = None;
+    for _ in 0..MAX_ATTEMPTS {
+        let Some(edits) = holder::move_to_holder(file, &names) else { break };
+        let others = names.iter().filter(|&&other| other != name).map(|&other| Name::new(slice(file.text(), other)));
+        let draft = Draft { title: format!("{title}{}", companions(&Vec::from_iter(others), 0)), edits };
+        let Verdict::Objection(objection) = judge.verdict(&draft.edits) else { return Some((draft, None)) };
+        if objection.cures {
+            risky = Some((draft, Some(objection.reason)));
+        }
+        if objection.need_holder.iter().all(|other| names.contains(other)) {
+            break;
+        }
+        names.extend(objection.need_holder);
+    }
+    risky
+}
+
+/// What a title adds for the members that move too, such as ", with `a` and 1 block".
+fn companions(fields: &[Name], blocks: usize) -> String {
+    const MAX_NAMED: usize = 3;
+    let mut parts: Vec<_> = fields.iter().map(|name| format!("`{name}`")).collect();
+    if parts.len() > MAX_NAMED {
+        parts = vec![count(parts.len(), "other field")];
+    }
+    if blocks > 0 {
+        parts.push(count(blocks, "block"));
+    }
+    match parts.split_last() {
+        None => String::new(),
+        Some((last, [])) => format!(", with {last}"),
+        Some((last, others)) => format!(", with {} and {last}", others.join(", ")),
     }
 }
 
@@ -101,7 +143,7 @@ pub fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
     match *change {
         Change::MoveField { above, .. } => Some(Reordering::new(&file, span, above)?.draft("")?.edits),
         Change::DropInitializer { .. } => fields::drop_initializer(&file, span),
-        Change::MoveToHolder { .. } => holder::move_to_holder(&file, span),
+        Change::MoveToHolder { .. } => holder::move_to_holder(&file, &BTreeSet::from([span])),
         Change::RestoreInFinally { restore, .. } => restore::in_finally(&file, span, restore),
         Change::CheckLoadedClass { .. } => loaded_check::add(&file, span),
     }

@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicBool;
 
-use analysis::{Change, Finding, Severity};
+use analysis::{Change, Finding, Place, Severity};
 use model::Name;
 
 use super::steps::Steps;
 use super::{Checked, Objection, Precedence, Runs};
 use crate::engine::Snapshot;
-use crate::ide::File;
+use crate::ide::{File, slice};
 
 /// No syntax error and no unresolved name is added, and there is no syntax error that could hide one.
 pub fn compiles_as_well(before: &Snapshot, after: &Snapshot, edited: &[Name]) -> Checked {
@@ -61,20 +61,20 @@ pub fn compare(
             _ => appeared.push(finding),
         }
     }
-    let remedy = |findings: &[&Finding]| -> Vec<Precedence> {
-        findings.iter().filter_map(|finding| remedy(steps?, after, finding)).collect()
-    };
     if !appeared.is_empty() {
-        return Err(Objection { remedy: remedy(&appeared), ..Objection::no_cure() });
+        return Err(with_remedies(Objection::no_cure(), steps, after, &appeared));
     }
 
     // Half a cure only turns one wrong value into another.
     let Some(steps) = steps else { return Ok(()) };
-    remaining.retain(|finding| finding.witness.field.is_some() && is_in_a_user(steps, runs, finding));
+    remaining.retain(|finding| {
+        let belongs_in_holder = steps.holder.is_some() && same_class(finding, cured) && needs_holder(finding);
+        finding.witness.field.is_some() && (belongs_in_holder || is_in_a_user(steps, runs, finding))
+    });
     match remaining.first().and_then(|finding| finding.witness.field) {
         Some(other) => {
             let reason = format!("`{other}` is still used too early");
-            Err(Objection { remedy: remedy(&remaining), ..Objection::risk(reason) })
+            Err(with_remedies(Objection::risk(reason), Some(steps), after, &remaining))
         }
         None => Ok(()),
     }
@@ -83,6 +83,10 @@ pub fn compare(
 /// A hint such as that of a cycle names nothing that goes wrong, and shows only once no finding covers it.
 fn only_describes(finding: &Finding) -> bool {
     finding.severity == Severity::Hint && finding.witness.field.is_none() && finding.witness.throws.is_none()
+}
+
+fn needs_holder(finding: &Finding) -> bool {
+    finding.fixes.iter().any(|fix| matches!(fix.change, Change::MoveToHolder { .. }))
 }
 
 fn same_class(one: &Finding, other: &Finding) -> bool {
@@ -113,14 +117,30 @@ fn is_in_a_user(steps: &Steps, runs: &[Runs], finding: &Finding) -> bool {
     })
 }
 
-/// The move that another finding in the class asks for, in terms of the text before the edit.
-fn remedy(steps: &Steps, after: &Snapshot, finding: &Finding) -> Option<Precedence> {
-    finding.fixes.iter().find_map(|fix| {
-        let Change::MoveField { field, above } = fix.change else { return None };
+/// Adds the moves that other findings in the class ask for, in terms of the text before the edit.
+fn with_remedies(
+    mut objection: Objection,
+    steps: Option<&Steps>,
+    after: &Snapshot,
+    findings: &[&Finding],
+) -> Objection {
+    let Some(steps) = steps else { return objection };
+    let Some(file) = after.source(Path::new(steps.path.as_str())) else { return objection };
+    let old_name = |field: Place| {
         let name = field.source_span().filter(|_| field.path() == steps.path)?;
-        let later = steps.after.iter().position(|step| step.span.contains(above))?;
-        let text = after.source(Path::new(steps.path.as_str()))?;
-        let earlier = steps.old_field_offset(crate::ide::slice(text.text(), name))?;
-        Some(Precedence { earlier, later: steps.old_offset(later) })
-    })
+        steps.old_fields.get(&Name::new(slice(file.text(), name))).map(|field| field.span)
+    };
+    for fix in findings.iter().flat_map(|finding| &finding.fixes) {
+        match fix.change {
+            Change::MoveField { field, above } => {
+                let user = steps.after.iter().position(|step| step.span.contains(above));
+                if let (Some(name), Some(user)) = (old_name(field), user) {
+                    objection.remedy.push(Precedence { earlier: name.start, later: steps.old_offset(user) });
+                }
+            }
+            Change::MoveToHolder { field } => objection.need_holder.extend(old_name(field)),
+            _ => {}
+        }
+    }
+    objection
 }

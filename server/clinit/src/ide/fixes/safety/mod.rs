@@ -15,7 +15,7 @@ use std::sync::Arc;
 
 use analysis::views::journal::Journal;
 use analysis::{Action, Change, Finding, Place};
-use model::Name;
+use model::{Name, Span};
 use rayon::prelude::*;
 
 use self::steps::Steps;
@@ -43,6 +43,8 @@ pub struct Objection {
     pub cures: bool,
     /// An order of the class's members that would meet the objection.
     pub remedy: Vec<Precedence>,
+    /// Or the fields that would have to go into the holder too, by their names in the text before the edit.
+    pub need_holder: Vec<Span>,
 }
 
 /// One member must run before another. Each is given by an offset into it, in the text before the edit.
@@ -54,11 +56,11 @@ pub struct Precedence {
 
 impl Objection {
     fn risk(reason: impl Into<String>) -> Objection {
-        Objection { reason: reason.into(), cures: true, remedy: Vec::new() }
+        Objection { reason: reason.into(), cures: true, remedy: Vec::new(), need_holder: Vec::new() }
     }
 
     fn no_cure() -> Objection {
-        Objection { reason: String::new(), cures: false, remedy: Vec::new() }
+        Objection { reason: String::new(), cures: false, remedy: Vec::new(), need_holder: Vec::new() }
     }
 }
 

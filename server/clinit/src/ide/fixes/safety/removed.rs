@@ -5,11 +5,12 @@ use std::path::Path;
 use analysis::views::Shown;
 use analysis::views::journal::{Access, Journal, Target};
 use model::ir::Op;
-use model::{Class, Constant, Flags, Name, Nesting};
+use model::{Class, Constant, Field, Flags, Name, Nesting};
 
 use super::steps::{Steps, writes};
 use super::{Checked, Objection, Runs};
 use crate::engine::Snapshot;
+use crate::ide::fixes::declarations::{class_around, field_named};
 use crate::ide::{File, instructions};
 
 pub fn check(steps: &Steps, after: &Snapshot, edited: &[Name], runs: &[Runs]) -> Checked {
@@ -40,9 +41,9 @@ fn only_stores_zero(steps: &Steps, dropped: usize, runs: &[Runs]) -> Checked {
 
 fn can_be_put_off(steps: &Steps, holder: Name, after: &Snapshot, edited: &[Name], runs: &[Runs]) -> Checked {
     let field = steps.field;
-    let holder_step = steps.holder_step();
+
     for run in runs {
-        if !is_self_contained(steps, &run.after, |step| Some(step) == holder_step) {
+        if !is_self_contained(steps, &run.after, true) {
             return Err(Objection::risk(format!("the initializer of `{field}` then runs at another time, or never")));
         }
     }
@@ -52,7 +53,7 @@ fn can_be_put_off(steps: &Steps, holder: Name, after: &Snapshot, edited: &[Name]
         runs.iter().any(|run| run.start.entry.class == holder && run.after.initialized.contains(&steps.class));
     if !holder_starts_class && is_used_from_outside(steps, holder, after, edited) {
         for run in runs {
-            if !is_self_contained(steps, &run.after, |step| Some(step) != holder_step) {
+            if !is_self_contained(steps, &run.after, false) {
                 let class = steps.class.unqualified();
                 return Err(Objection::risk(format!("reading `{field}` then no longer initializes `{class}`")));
             }
@@ -60,34 +61,59 @@ fn can_be_put_off(steps: &Steps, holder: Name, after: &Snapshot, edited: &[Name]
     }
 
     let file = File::open(after, Path::new(steps.path.as_str())).ok_or_else(Objection::no_cure)?;
-    if steps.flags.contains(Flags::PUBLIC) && file.view.class(steps.class).is_none_or(|class| is_public(&file, class)) {
-        return Err(Objection::risk(format!("code outside the workspace that uses `{field}` breaks")));
-    }
-    let quoted = format!("\"{field}\"");
-    let quotes_it = |path: &Name| after.source(Path::new(path.as_str())).is_some_and(|it| it.text().contains(&quoted));
-    if after.files_holding(field).iter().any(quotes_it) {
-        return Err(Objection::risk(format!("reflection may look for `{field}` by its name")));
+    let is_public_class = file.view.class(steps.class).is_none_or(|class| is_public(&file, class));
+    for Field { name, flags, .. } in steps.held_fields() {
+        if is_public_class && flags.contains(Flags::PUBLIC) {
+            return Err(Objection::risk(format!("code outside the workspace that uses `{name}` breaks")));
+        }
+        if may_be_reflected_on(&file, steps, holder, *name) {
+            return Err(Objection::risk(format!("reflection may look for `{name}` in its class")));
+        }
     }
     Ok(())
 }
 
-/// Whether these steps give the same result whenever they run, and leave no trace but in what they declare and make.
-fn is_self_contained(steps: &Steps, journal: &Journal, is_among: impl Fn(usize) -> bool) -> bool {
-    let is_declared_by_them = |name| match steps.holder_step() {
-        Some(holder) if name == steps.field => is_among(holder),
-        holder => !holder.is_some_and(&is_among),
+/// Whether a string names the field, a framework may look for its annotation, or code lists its class's fields.
+fn may_be_reflected_on(file: &File, steps: &Steps, holder: Name, name: Name) -> bool {
+    let some_file_has = |word: Name, also: &dyn Fn(&str) -> bool| {
+        let mut files = file.snapshot.files_holding(word).into_iter();
+        files.any(|path| file.snapshot.source(Path::new(path.as_str())).is_some_and(|source| also(source.text())))
     };
+    let class = steps.class.unqualified().rsplit('$').next().unwrap_or_default();
+    let means_class = |text: &str| text.contains(&format!("{class}.class")) || text == file.text();
+    let lists_fields =
+        ["getFields", "getDeclaredFields"].iter().any(|word| some_file_has(Name::new(word), &means_class));
+
+    let declared = file.view.class(holder).and_then(|holder| holder.fields.iter().find(|field| field.name == name));
+    let is_annotated = declared.and_then(|field| {
+        let syntax = class_around(file.text(), field.span)?;
+        let mut names =
+            field_named(&syntax.body, field.span)?.modifiers.annotations.iter().flat_map(|it| it.name.last());
+        Some(names.any(|it| !matches!(it.name.as_str(), "Deprecated" | "SuppressWarnings")))
+    });
+    let looks_it_up = |text: &str| {
+        let may_reflect = text == file.text() || text.contains("Field") || text.contains("findStatic");
+        may_reflect && text.contains(&format!("\"{name}\""))
+    };
+    lists_fields || is_annotated != Some(false) || some_file_has(name, &looks_it_up)
+}
+
+/// Whether the steps of the holder, or else those left in the class, give the same result whenever they run, and leave
+/// no trace but in what they declare and make.
+fn is_self_contained(steps: &Steps, journal: &Journal, in_holder: bool) -> bool {
+    let is_among = |step: usize| steps.is_held(step) == in_holder;
+    let is_declared_by_them = |name: Name| steps.held_fields().any(|field| field.name == name) == in_holder;
     journal.accesses.iter().all(|access| {
-        if !steps.step_of(journal, access).is_some_and(&is_among) {
+        if !steps.step_of(journal, access).is_some_and(is_among) {
             return true;
         }
         match access.target {
             Target::Field { is_final, .. } => {
                 is_final && !writes(access) || steps.own_field(access.target).is_some_and(is_declared_by_them)
             }
-            Target::Object { .. } => steps.maker_of(journal, access.target).is_some_and(&is_among),
+            Target::Object { .. } => steps.maker_of(journal, access.target).is_some_and(is_among),
             // Asking for a logger, or for the default locale, does not count.
-            Target::Setting(None) => !writes(access),
+            Target::Defaults => !writes(access),
             _ => false,
         }
     })

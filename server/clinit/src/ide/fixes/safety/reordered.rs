@@ -2,7 +2,7 @@
 //!
 //! This reads the runs after the edit, because those before it may end at the fault and show nothing of later steps.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::views::journal::{Access, AccessKind, Journal, Target};
 
@@ -69,6 +69,13 @@ impl<'a> Setters<'a> {
         Setters { steps, journal, of_fields }
     }
 
+    /// For an older object that a cured field was set to, or that it leads to.
+    fn of_alias(&self, target: Target) -> Option<usize> {
+        let Target::Object { index, .. } = target else { return None };
+        let mut fields = self.journal.contents.iter().filter(|(_, objects)| objects.contains(&index));
+        fields.find_map(|(field, _)| self.of_fields.get(&field.name).copied())
+    }
+
     fn of(&self, target: Target) -> Option<usize> {
         match self.steps.own_field(target) {
             Some(field) => self.of_fields.get(&field).copied(),
@@ -92,8 +99,13 @@ impl Swap<'_> {
     fn conflict(&self) -> Option<String> {
         let (moved, passed) = (&self.accesses[self.moved], &self.accesses[self.passed]);
         // From here on, `passed` cannot run without `moved`.
-        let first_need =
-            passed.iter().position(|access| self.setters.of(access.target) == Some(self.moved)).unwrap_or(passed.len());
+        let mut supplied = BTreeSet::from([self.moved]);
+        if moved.iter().any(|access| writes(access)) {
+            supplied.extend(moved.iter().filter_map(|access| self.setters.of(access.target)));
+        }
+        let is_supplied =
+            |access: &&Access| self.setters.of(access.target).is_some_and(|setter| supplied.contains(&setter));
+        let first_need = passed.iter().position(is_supplied).unwrap_or(passed.len());
         let mut seen = rustc_hash::FxHashSet::default();
         for first in moved.iter().filter(|access| seen.insert((access.target, access.kind))) {
             for (index, second) in passed.iter().enumerate() {
@@ -122,7 +134,8 @@ impl Swap<'_> {
     fn cannot_matter(&self, first: &Access, second: &Access) -> bool {
         let is_guess = second.kind == AccessKind::MayWrite;
         let is_effect = matches!(second.target, Target::Outside | Target::Clock);
-        self.used_to_fail && (is_guess || is_effect) || is_guess && !writes(first)
+        let may_be_the_field = !writes(second) && [first.target, second.target].contains(&Target::UnknownObject);
+        self.used_to_fail && (is_guess || is_effect || may_be_the_field) || is_guess && !writes(first)
     }
 
     fn describe(&self, first: &Access, second: &Access) -> String {
@@ -132,7 +145,9 @@ impl Swap<'_> {
                 format!("{moved} then runs before {passed}, which it may depend on")
             }
             Target::Field { field, .. } => format!("{moved} and {passed} then use `{}` in another order", field.name),
-            Target::Setting(_) => format!("{moved} and {passed} then use a property in another order"),
+            Target::Setting(_) | Target::Defaults => {
+                format!("{moved} and {passed} then use a property in another order")
+            }
             Target::Outside | Target::Clock => format!("the effects of {moved} then come before those of {passed}"),
             _ => format!("{moved} and {passed} then use an object in another order"),
         }
@@ -150,7 +165,7 @@ fn is_filled_in_time(steps: &Steps, journal: &Journal) -> Checked {
         let step = steps.step_of(journal, access);
         let setter = match access.target {
             Target::UnknownObject | Target::Anything => last_read.get(&step).copied(),
-            target => setters.of(target),
+            target => setters.of(target).or_else(|| setters.of_alias(target)),
         };
         let Some(setter) = setter else { continue };
         if steps.is_cured(access.target) && !writes(access) {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use analysis::views::journal::{Access, AccessKind, AskedSteps, FieldName, Journal, Target};
 use analysis::{Action, Place};
-use model::{Class, Flags, Name, Origin, Span};
+use model::{Class, Field, Flags, Name, Origin, Span};
 use syntax::ast::Member;
 
 use crate::engine::{Snapshot, Start};
@@ -27,16 +27,17 @@ pub struct Steps {
     pub field: Name,
     pub flags: Flags,
     pub before: Vec<Step>,
-    /// If the field has gone to a holder, its step is the last.
+    /// Those of the holder come last, from `first_held` on.
     pub after: Vec<Step>,
+    first_held: usize,
     /// For each of `after`, its index in `before`.
     pub origins: Vec<usize>,
     /// The class that now declares the field, if that is a new one.
     pub holder: Option<Name>,
     /// The fields that now have their values sooner, or keep them.
     pub cured: BTreeSet<Name>,
-    /// Where each field of the class was declared. A constant has no step.
-    old_fields: BTreeMap<Name, u32>,
+    /// The fields that the class had. Some have no step.
+    pub old_fields: BTreeMap<Name, Field>,
 }
 
 impl Steps {
@@ -55,6 +56,7 @@ impl Steps {
         let is_static = declared.flags.contains(Flags::STATIC);
         let mut after = steps_of(&new_file, new_class, is_static)?;
         let mut holder = None;
+        let first_held = after.len();
         if !declares(new_class) {
             let is_new = |class: &Class| old_file.view.class(class.name).is_none();
             let class = new_classes.iter().find(|class| is_new(class) && declares(class))?;
@@ -64,9 +66,20 @@ impl Steps {
         let before = steps_of(&old_file, old_class, is_static)?;
         let origins = origins(&before, &after)?;
         let (class, field, flags) = (old_class.name, declared.name, declared.flags);
-        let old_fields = old_class.fields.iter().map(|field| (field.name, field.span.start)).collect();
-        let mut steps =
-            Steps { class, path, field, flags, before, after, origins, holder, cured: BTreeSet::new(), old_fields };
+        let old_fields = old_class.fields.iter().map(|field| (field.name, field.clone())).collect();
+        let mut steps = Steps {
+            class,
+            path,
+            field,
+            flags,
+            before,
+            after,
+            first_held,
+            origins,
+            holder,
+            cured: BTreeSet::new(),
+            old_fields,
+        };
         let moved = (0..steps.after.len()).filter(|&step| steps.is_moved(step));
         let mut cured = BTreeSet::from([field]);
         for step in moved.map(|step| &steps.after[step]) {
@@ -80,26 +93,27 @@ impl Steps {
         Some(steps)
     }
 
-    pub fn holder_step(&self) -> Option<usize> {
-        self.holder.map(|_| self.after.len() - 1)
+    pub fn is_held(&self, step: usize) -> bool {
+        step >= self.first_held
+    }
+
+    /// The fields that have gone to the holder.
+    pub fn held_fields(&self) -> impl Iterator<Item = &Field> {
+        self.after[self.first_held..].iter().filter_map(|step| self.old_fields.get(&step.field?))
     }
 
     /// Whether one step now runs before another that it used to follow. Both are indices into `after`.
     pub fn has_passed(&self, moved: usize, passed: usize) -> bool {
-        moved < passed && self.origins[moved] > self.origins[passed] && Some(passed) != self.holder_step()
+        moved < passed && self.origins[moved] > self.origins[passed] && !self.is_held(passed)
     }
 
     pub fn is_moved(&self, step: usize) -> bool {
-        Some(step) == self.holder_step() || (step..self.after.len()).any(|other| self.has_passed(step, other))
+        self.is_held(step) || (step..self.after.len()).any(|other| self.has_passed(step, other))
     }
 
     /// Where a step of `after` stood.
     pub fn old_offset(&self, step: usize) -> u32 {
         self.before[self.origins[step]].span.start
-    }
-
-    pub fn old_field_offset(&self, name: &str) -> Option<u32> {
-        self.old_fields.get(&Name::new(name)).copied()
     }
 
     pub fn describe(&self, step: usize) -> String {

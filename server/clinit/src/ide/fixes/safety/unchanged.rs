@@ -122,7 +122,8 @@ fn same_values(before: &Dependence<'_>, after: &Dependence<'_>) -> Checked {
 /// The effects up to the first exception must all still happen, in their order.
 fn same_effects(before: &Dependence<'_>, after: &Dependence<'_>) -> Checked {
     let is_effect = |access: &Access| {
-        access.kind == AccessKind::Write && matches!(access.target, Target::Outside | Target::Setting(_))
+        access.kind == AccessKind::Write
+            && matches!(access.target, Target::Outside | Target::Setting(_) | Target::Defaults)
     };
     let reached = before.journal.first_exception.unwrap_or(usize::MAX);
     let mut new = after.accesses().filter(|(access, _)| is_effect(access));
