@@ -14,7 +14,6 @@ pub(super) const APPLICATION: &str = "org/springframework/boot/SpringApplication
 const BOOT_CONFIGURATION: &str = "org/springframework/boot/SpringBootConfiguration";
 const ENABLE: &str = "org/springframework/boot/autoconfigure/EnableAutoConfiguration";
 const AUTO_CONFIGURATION: &str = "org/springframework/boot/autoconfigure/AutoConfiguration";
-const IMPORTS: &str = "META-INF/spring/org.springframework.boot.autoconfigure.AutoConfiguration.imports";
 const LOGGING_FACTORY: &str = "org/springframework/boot/logging/LoggingSystemFactory";
 
 /// The keys of `spring.factories` whose classes every start makes. A version that lacks a key's interface does not ask
@@ -186,13 +185,34 @@ fn auto_configurations(context: &Context<'_>, factories: &[Factory]) -> FxHashMa
     }
     // The annotation came with the file, in version 2.7.
     if context.has(AUTO_CONFIGURATION) {
-        for file in context.resources(IMPORTS) {
-            for (class, line) in file.listed_names().unwrap_or_default() {
-                candidates.entry(class).or_insert(files::at_line(&file, line));
-            }
+        for (class, mention) in imports_for(context, Name::new(AUTO_CONFIGURATION)) {
+            candidates.entry(class).or_insert(mention);
         }
     }
     candidates
+}
+
+fn imports_for(context: &Context<'_>, annotation: Name) -> Vec<(Name, Mention)> {
+    let mut imports = Vec::new();
+    for file in context.resources(&format!("META-INF/spring/{}.imports", annotation.binary())) {
+        for (class, line) in file.listed_names().unwrap_or_default() {
+            imports.push((class, files::at_line(&file, line)));
+        }
+    }
+    imports
+}
+
+/// The configuration classes that are listed for an annotation such as `@ManagementContextConfiguration`.
+/// Auto-configurations are left out, because they have their turn after all other classes.
+pub(super) fn listed_for(context: &Context<'_>, annotation: Name) -> Vec<Name> {
+    if annotation == ENABLE || annotation == AUTO_CONFIGURATION {
+        return Vec::new();
+    }
+    let mut classes: Vec<Name> = imports_for(context, annotation).into_iter().map(|(class, _)| class).collect();
+    if is_before_3(context) {
+        classes.extend(factories(context).iter().filter(|it| it.key == annotation).map(|it| it.class));
+    }
+    classes
 }
 
 /// As `AutoConfigurationSorter`: by name, then by `@AutoConfigureOrder`, then each after those that must come first.

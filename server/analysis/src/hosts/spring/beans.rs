@@ -52,6 +52,11 @@ impl Container<'_> {
         }))
     }
 
+    /// Whether the name of one of the workspace's beans starts so.
+    pub(super) fn has_own_bean_named(&self, prefix: &str) -> bool {
+        self.beans.iter().any(|bean| bean.is_own && bean.names.iter().any(|name| name.starts_with(prefix)))
+    }
+
     fn beans_for<'a>(&'a self, wanted: &'a Wanted, condition: &Annotation) -> impl Iterator<Item = &'a Bean> + use<'a> {
         let ignored = named_classes(condition, &["ignored", "ignoredType"]);
         self.beans.iter().filter(move |bean| match wanted {

@@ -1,9 +1,10 @@
 //! `@Conditional` and the conditions of Spring and Spring Boot, worked out on this class path.
 
+use model::loader::APP;
 use model::{Annotation, Class, ElementValue, Method, Name, Nesting};
 
 use super::environment::Property;
-use super::{Container, Truth};
+use super::{Container, Truth, expression};
 use crate::hosts::annotations::{Annotations, named_classes};
 use crate::hosts::spring_boot;
 
@@ -12,7 +13,9 @@ const PROFILE: &str = "org/springframework/context/annotation/Profile";
 const BOOT_CONDITIONS: &str = "org/springframework/boot/autoconfigure/condition";
 
 /// The conditions that only read the annotation which they are on. That annotation is worked out in their place.
-const BEHIND_ANNOTATIONS: [&str; 7] = [
+const BEHIND_ANNOTATIONS: [&str; 9] = [
+    "OnExpressionCondition",
+    "OnWarDeploymentCondition",
     "ProfileCondition",
     "OnClassCondition",
     "OnBeanCondition",
@@ -102,6 +105,13 @@ impl Container<'_> {
             }
             "ConditionalOnWebApplication" => self.is_web_application(annotation.enum_constants("type").next()),
             "ConditionalOnNotWebApplication" => !self.is_web_application(None),
+            "ConditionalOnWarDeployment" => self.is_deployed_as_war(),
+            "ConditionalOnNotWarDeployment" => !self.is_deployed_as_war(),
+            "ConditionalOnExpression" => {
+                let written = annotation.strings("value").pop().unwrap_or_else(|| "true".to_owned());
+                let value = self.environment().resolve(&written).and_then(|text| expression::evaluate(&text));
+                value.map_or(Truth::Unknown, Truth::of)
+            }
             "ConditionalOnThreading" => {
                 let is_enabled = self.has_property("spring.threads.virtual.enabled", "true", false);
                 let is_virtual = is_enabled.min(Truth::of(self.context.world.java() >= 21));
@@ -119,6 +129,12 @@ impl Container<'_> {
                 name if BEHIND_ANNOTATIONS.contains(&name) => return Truth::Yes,
                 "DataSourceAutoConfiguration$PooledDataSourceAvailableCondition" => return has_pool(),
                 "DataSourceAutoConfiguration$EmbeddedDatabaseCondition" => return (!has_pool()).min(Truth::Unknown),
+                "DispatcherServletAutoConfiguration$DefaultDispatcherServletCondition"
+                | "DispatcherServletAutoConfiguration$DispatcherServletRegistrationCondition"
+                    if !self.has_own_bean_named("dispatcherServlet") =>
+                {
+                    return Truth::Yes;
+                }
                 _ => {}
             }
         }
@@ -186,6 +202,11 @@ impl Container<'_> {
         // A URL may lead anywhere, and a build writes the files that describe it.
         let is_unseen = entry.contains(':') || entry.ends_with("build-info.properties") || entry == "git.properties";
         if is_unseen || !self.context.world.is_complete() { Truth::Unknown } else { Truth::No }
+    }
+
+    /// A war can be given to a server, or started by its `main`.
+    fn is_deployed_as_war(&self) -> Truth {
+        if self.context.loader == APP { Truth::No } else { Truth::Unknown }
     }
 
     fn is_web_application(&self, kind: Option<Name>) -> Truth {

@@ -2,6 +2,7 @@
 
 use std::cell::OnceCell;
 
+use model::ir::{InvokeKind, Op};
 use model::{Annotation, Class, Flags, Method, Name, descriptor};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -10,7 +11,7 @@ use super::conditions::WebApplication;
 use super::{BEAN, CALLED, COMPONENT, COMPONENT_SCAN, Environment, Truth};
 use crate::hosts::annotations::{Annotations, MetaAnnotations, named_classes};
 use crate::hosts::uses::{Mention, Uses};
-use crate::hosts::{Context, How};
+use crate::hosts::{Context, How, spring_boot};
 
 const IMPORT: &str = "org/springframework/context/annotation/Import";
 const COMPONENT_SCANS: &str = "org/springframework/context/annotation/ComponentScans";
@@ -150,8 +151,7 @@ impl<'c> Container<'c> {
         match self.context.class(name) {
             Some(selector) if self.context.is_subtype(selector, &[IMPORT_SELECTOR]) => {
                 self.uses.add(name, How::Construct, mention);
-                // Code chooses, most likely among the classes that it names.
-                for chosen in self.context.classes_named_in(selector) {
+                for chosen in self.choices_of(selector) {
                     if self.context.is_subtype(chosen, &REGISTRARS) {
                         self.uses.add(chosen.name, How::Construct, mention.conditional_if(true));
                     } else if self.is_configuration(chosen) {
@@ -164,6 +164,28 @@ impl<'c> Container<'c> {
             }
             _ => self.register(name, mention),
         }
+    }
+
+    /// The classes among which a selector's code most likely chooses: those that it names, those in a table that it
+    /// asks, and those that Spring Boot's files list for an annotation that it names.
+    fn choices_of(&self, selector: &Class) -> Vec<&'c Class> {
+        let mut choices = self.context.classes_named_in(selector);
+        for annotation in choices.clone().iter().filter(|class| class.flags.contains(Flags::ANNOTATION)) {
+            let listed = spring_boot::listed_for(self.context, annotation.name);
+            choices.extend(listed.into_iter().filter_map(|name| self.context.class(name)));
+        }
+        for body in (0..selector.methods.len()).filter_map(|method| selector.body(method)) {
+            body.walk(&mut |inst| {
+                if let Op::Invoke { call, .. } = &inst.op
+                    && call.kind == InvokeKind::Static
+                    && call.method.class.package() == selector.name.package()
+                    && let Some(table) = self.context.class(call.method.class)
+                {
+                    choices.extend(self.context.classes_named_in(table));
+                }
+            });
+        }
+        choices
     }
 
     /// A bean that Spring makes with its constructor.

@@ -4,6 +4,7 @@ mod beans;
 mod conditions;
 mod container;
 mod environment;
+mod expression;
 mod scanning;
 
 use model::{Class, Flags, Nesting};

@@ -1,1 +1,0 @@
-//! The hosts on made-up frameworks.
