@@ -17,7 +17,8 @@ mod world;
 
 pub use entry::{Action, Entry, ModuleId};
 pub use finding::{Cause, Change, Finding, Fix, Place, Related, Severity, Witness};
+pub use flow::Cfg;
 pub use reach::{OwnClass, Precedence, Request};
 pub use rules::forward_reference::describe as describe_forward_reference;
-pub use rules::{RULES, Rule, is_about_linking};
+pub use rules::{Phase, Proof, RULES, Rule};
 pub use world::{FileKind, Malformed, Rejection, RejectionCause, Resource, USUAL_OUTPUTS, World};

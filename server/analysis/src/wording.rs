@@ -4,7 +4,7 @@ use model::loader::Root;
 use model::{Flags, Name, Nesting, Span};
 
 use crate::World;
-use crate::classes::Classes;
+use crate::classes::{Classes, LoaderId};
 use crate::machine::{ClassId, FieldId, FrameId, FrameKind, Machine, MethodId, Native, Site, Trigger, Value};
 use crate::views::{RuntimeClass, Shown};
 use crate::{Place, Related};
@@ -133,7 +133,7 @@ impl Classes<'_> {
 
 impl Machine<'_> {
     /// A value of the type that `descriptor` names.
-    pub fn show(&mut self, value: Value, descriptor: &str) -> Shown {
+    pub fn show(&self, value: Value, descriptor: &str) -> Shown {
         match (value, descriptor) {
             (Value::Unset, _) => self.show(Value::zero(descriptor), descriptor),
             (Value::Null(_), _) => Shown::Constant(model::Constant::Null),
@@ -146,23 +146,25 @@ impl Machine<'_> {
         }
     }
 
-    fn show_object(&mut self, value: Value) -> Option<Shown> {
-        let class = self.class_of(value)?;
+    fn show_object(&self, value: Value) -> Option<Shown> {
+        if let Value::Class(class) = value {
+            let text = format!("`{}.class`", self.classes.class_name(class));
+            let loader = self.classes.loaders[LoaderId::BOOTSTRAP].name.clone();
+            return Some(Shown::Object { class: RuntimeClass { name: model::name!("java/lang/Class"), loader, declared_at: None }, text });
+        }
+        let class = self.class_of_object(value)?;
         let name = self.classes[class].name;
-        let boxed = model::descriptor::PRIMITIVES.iter().find(|each| name == each.2);
-        if let Some(&(letter, ..)) = boxed {
-            let primitive = self.unbox(value);
+        if let Some(&(letter, ..)) = model::descriptor::PRIMITIVES.iter().find(|each| name == each.2) {
+            let primitive = self.peek_field(value, "value").unwrap_or_default();
             return Some(self.show(primitive, char::from(letter).encode_utf8(&mut [0; 4])));
         }
         let is_enum = |each: &ClassId| self.classes[*each].flags().contains(Flags::ENUM);
         let enumeration = self.classes.lineage(class).take_while(is_enum).last();
-        let constant =
-            enumeration.and_then(|_| self.field_by_name(value, "name").and_then(|name| self.string(name)).ok());
-        let text = match (value, enumeration.zip(constant)) {
-            (Value::Class(class), _) => format!("`{}.class`", self.classes.class_name(class)),
-            (_, Some((enumeration, constant))) => format!("`{}.{constant}`", self.classes.class_name(enumeration)),
-            _ if matches!(self.native(value), Ok(Native::Closure(_))) => "a lambda".into(),
-            _ => with_article(&self.classes.class_name(class)),
+        let constant = enumeration.and_then(|_| self.string(self.peek_field(value, "name")?).ok());
+        let text = match enumeration.zip(constant) {
+            Some((enumeration, constant)) => format!("`{}.{constant}`", self.classes.class_name(enumeration)),
+            None if matches!(self.native(value), Ok(Native::Closure(_))) => "a lambda".into(),
+            None => with_article(&self.classes.class_name(class)),
         };
         Some(Shown::Object { class: self.classes.runtime_class(class), text })
     }

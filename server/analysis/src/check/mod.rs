@@ -91,11 +91,10 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
     let mut machine = Machine::new(world, effort.mode(entry));
     machine.cancel = Some(cancel);
     let returns = machine.run(entry);
-    let (steps, gave_up, run) = (machine.steps(), machine.gave_up(), &mut Run { entry, machine, returns });
-    let mut findings = Vec::new();
-    for check in rules::TRACE_CHECKS {
-        check(run, &mut findings);
-    }
+    let (steps, gave_up) = (machine.steps(), machine.gave_up());
+    machine.look_for_missed_classes();
+    let run = &Run { entry, machine, returns };
+    let mut findings = rules::check_run(run);
     for finding in findings.iter_mut().filter(|finding| finding.witness.entries.is_empty()) {
         finding.witness.entries.push(entry);
     }

@@ -30,7 +30,7 @@ pub(crate) enum Branching {
 
 impl Cfg<'_> {
     /// One for each instruction. A handler for which `is_fallback` holds runs only if something is known to throw.
-    pub fn executions(
+    pub(crate) fn executions(
         &self,
         branching: &dyn Fn(Pc) -> Branching,
         is_fallback: &dyn Fn(&Handler) -> bool,

@@ -7,6 +7,7 @@ mod handlers;
 mod origins;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use model::ir::{Body, Op, Pc};
 use smallvec::SmallVec;
@@ -15,7 +16,7 @@ pub(crate) use self::execution::{Branching, Execution};
 pub(crate) use self::handlers::{covers, recovers};
 pub(crate) use self::origins::Origin;
 
-pub(crate) struct Cfg<'b> {
+pub struct Cfg<'b> {
     pub body: &'b Body,
     /// For each instruction, those that jump to it or throw to it. Falling through is not listed.
     jumps_to: OnceCell<Vec<SmallVec<[Pc; 2]>>>,
@@ -116,17 +117,12 @@ impl<'b> Cfg<'b> {
         end
     }
 
-    /// Marks the instructions that can run after one of `starts`, where `next` says what follows each.
-    pub fn reachable<I: IntoIterator<Item = Pc>>(
-        &self,
-        starts: impl IntoIterator<Item = Pc>,
-        next: impl Fn(Pc) -> I,
-    ) -> Vec<bool> {
-        let mut reached = vec![false; self.body.code.len()];
+    /// The instructions that can run from one of `starts` on, where `next` says what follows each.
+    pub fn reachable(&self, starts: impl IntoIterator<Item = Pc>, next: impl Fn(Pc) -> Vec<Pc>) -> BTreeSet<Pc> {
+        let mut reached = BTreeSet::new();
         let mut pending = Vec::from_iter(starts);
         while let Some(pc) = pending.pop() {
-            if reached.get(pc as usize) == Some(&false) {
-                reached[pc as usize] = true;
+            if pc < self.len() && reached.insert(pc) {
                 pending.extend(next(pc));
             }
         }

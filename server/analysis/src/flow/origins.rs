@@ -22,7 +22,7 @@ pub(crate) enum Origin {
 
 impl<'b> Cfg<'b> {
     /// What may have produced the value that `register` holds just before `pc`.
-    pub fn origins(&self, pc: Pc, register: Reg) -> SmallVec<[Origin; 2]> {
+    pub(crate) fn origins(&self, pc: Pc, register: Reg) -> SmallVec<[Origin; 2]> {
         let mut origins = SmallVec::new();
         let mut pending: SmallVec<[(Pc, Reg); 4]> = smallvec![(pc, register)];
         // Only where paths meet can the search come to one place twice.
@@ -73,6 +73,33 @@ impl<'b> Cfg<'b> {
             (_, Op::Const { value, .. }) => Some(value),
             _ => None,
         }
+    }
+
+    /// Whether a branch that decides about the instruction at `pc` tests something which that instruction is given.
+    pub(crate) fn is_guarded_by_test_of_operand(&self, pc: Pc) -> bool {
+        let given = self.ancestry(pc);
+        let is_object = |origin: &Origin| !matches!(*origin, Origin::Instruction(pc) if matches!(self.op(pc), Op::Const { .. }));
+        let tests_it = |branch| self.ancestry(branch).iter().filter(|it| is_object(it)).any(|origin| given.contains(origin));
+        self.controlling_branches(pc).into_iter().any(tests_it)
+    }
+
+    /// The origins of what an instruction reads, those of their operands, and so on.
+    fn ancestry(&self, pc: Pc) -> Vec<Origin> {
+        let mut found = Vec::new();
+        let mut pending = vec![pc];
+        while let Some(pc) = pending.pop().filter(|_| found.len() < MAX_LOOK_BACK) {
+            for register in (0..self.body.registers).filter(|&register| self.op(pc).reads(register)) {
+                for origin in self.origins(pc, register) {
+                    if !found.contains(&origin) {
+                        found.push(origin);
+                        if let Origin::Instruction(origin) = origin {
+                            pending.push(origin);
+                        }
+                    }
+                }
+            }
+        }
+        found
     }
 
     /// The class that a call of `Class.forName` or `loadClass` names by a constant.

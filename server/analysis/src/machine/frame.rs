@@ -146,7 +146,7 @@ impl<'w> Machine<'w> {
                 Err(Stop::Unmodelled) => return Err(Stop::Unmodelled),
             };
             if self.thrown.len() > first_thrown {
-                self.note_guarded_casts(first_event, frame.loaders_at_guard());
+                self.note_guarded_casts(first_event, frame.loaders_at_guard(), frame.body, frame.pc);
                 self.dispatch_exceptions(frame, first_thrown, next.is_some());
             }
             let goes_on = match next {

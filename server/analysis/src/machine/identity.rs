@@ -5,7 +5,7 @@ use model::{Class, Flags, Name, descriptor, loader::Root, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    ClassId, EventId, Fact, Flow, LinkFailure, LoaderId, Machine, Member, MethodId, Monitor, Native, Shape, Site, Stop,
+    ClassId, Event, EventId, Fact, Flow, LinkFailure, LoaderId, Machine, Member, MethodId, Monitor, Native, Shape, Site, Stop,
     Value,
 };
 
@@ -194,6 +194,34 @@ impl<'w> Machine<'w> {
                 exception
             });
         }
+    }
+
+    /// Once the run is over, asks the other loaders for each class that a look-up has missed.
+    pub fn look_for_missed_classes(&mut self) {
+        let miss = |(id, event): (EventId, &Event)| match event.fact {
+            Fact::Refused(Refusal::NotFound { loader, name }) => Some((id, loader, name)),
+            _ => None,
+        };
+        let misses: Vec<_> = self.trace().filter_map(miss).collect();
+        let mut answers = FxHashMap::default();
+        for (refusal, asked, name) in misses {
+            let found = *answers.entry((asked, name)).or_insert_with(|| self.find_elsewhere(asked, name));
+            if let Some(class) = found {
+                self.record(Fact::SeenElsewhere { refusal, class });
+            }
+        }
+    }
+
+    /// The program does not ask this, so it leaves no trace.
+    fn find_elsewhere(&mut self, asked: LoaderId, name: Name) -> Option<ClassId> {
+        let (heap, events, steps) = (self.heap.clone(), self.events.len(), self.steps);
+        let others: Vec<_> = self.classes.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
+        let found = others.into_iter().find_map(|other| self.load(other, name).ok()?.found());
+        self.heap = heap;
+        self.steps = steps;
+        self.events.truncate(events);
+        self.identity.definitions.retain(|_, definition| definition.event.index() < events);
+        found.map(|class| self.classes.element_of(class)).filter(|&class| self.classes[class].declared().is_some())
     }
 
     /// A handler that can go on takes an exception.

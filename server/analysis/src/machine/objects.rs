@@ -164,12 +164,24 @@ impl<'w> Machine<'w> {
     }
 
     /// The field of this name that an object has from the JDK, which a field of the user's may hide.
-    fn jdk_field(&mut self, receiver: Value, name: &str) -> Option<FieldId> {
-        let class = self.class_of(receiver)?;
+    fn jdk_field(&self, receiver: Value, name: &str) -> Option<FieldId> {
+        let class = self.class_of_object(receiver)?;
         let mut in_jdk = self.classes.lineage(class).filter(|&class| self.classes[class].in_jdk);
         let base =
             in_jdk.clone().find(|&class| self.classes[class].name == "java/lang/Enum").or_else(|| in_jdk.next())?;
         self.classes.field_named(base, name).filter(|field| !field.is_static)
+    }
+
+    /// The class of an object on the heap, which is loaded already.
+    pub fn class_of_object(&self, value: Value) -> Option<ClassId> {
+        Some(self.object(value.object().ok()?)?.class)
+    }
+
+    /// What is known of a field of one JDK object.
+    pub fn peek_field(&self, receiver: Value, name: &str) -> Option<Value> {
+        let field = self.jdk_field(receiver, name)?;
+        let object = self.object(receiver.object().ok()?).filter(|object| field.is_final || !object.escaped)?;
+        object.slots.get(field.slot as usize).copied()
     }
 
     /// Reads a field of a JDK object by its name.

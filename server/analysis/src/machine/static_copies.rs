@@ -78,28 +78,25 @@ impl Machine<'_> {
     }
 
     /// Whether anything but its initializer may have written this copy by now.
-    pub fn may_be_written(&mut self, field: FieldId) -> bool {
-        let StaticCopy { first_write, collection, .. } = *self.copy_mut(field);
-        first_write.is_some()
-            || collection.is_some_and(|(size, _)| self.size_of(self.stored_static(field)) != Some(size))
+    pub fn may_be_written(&self, field: FieldId) -> bool {
+        self.copies_of(field).iter().filter(|copy| copy.field == field).any(|copy| {
+            let has_grown = |(size, _)| self.size_of(self.stored_static(field)) != Some(size);
+            copy.first_write.is_some() || copy.collection.is_some_and(has_grown)
+        })
     }
 
     /// What tells that a collection has changed. A holder of one value has that instead of a size.
-    fn size_of(&mut self, collection: Value) -> Option<Value> {
-        let class = self.class_of(collection).filter(|&class| self.classes[class].in_jdk)?;
+    fn size_of(&self, collection: Value) -> Option<Value> {
+        let class = self.class_of_object(collection).filter(|&class| self.classes[class].in_jdk)?;
+        let field = |name| self.peek_field(collection, name);
         let size = match self.classes[class].name.unqualified() {
-            "HashSet" | "LinkedHashSet" => {
-                self.field_by_name(collection, "map").and_then(|map| self.field_by_name(map, "size"))
-            }
-            "Properties" => return self.field_by_name(collection, "map").ok().and_then(|map| self.size_of(map)),
-            "AtomicReference" => self.field_by_name(collection, "value"),
-            "ConcurrentHashMap" => self.field_by_name(collection, "baseCount"),
-            "CopyOnWriteArrayList" => {
-                let array = self.field_by_name(collection, "array").ok()?;
-                return self.array_length(array).map(Value::Int);
-            }
-            _ => self.field_by_name(collection, "size"),
+            "HashSet" | "LinkedHashSet" => self.peek_field(field("map")?, "size"),
+            "Properties" => self.size_of(field("map")?),
+            "AtomicReference" => field("value"),
+            "ConcurrentHashMap" => field("baseCount"),
+            "CopyOnWriteArrayList" => self.array_length(field("array")?).map(Value::Int),
+            _ => field("size"),
         };
-        size.ok().filter(|size| size.is_known())
+        size.filter(|size| size.is_known())
     }
 }

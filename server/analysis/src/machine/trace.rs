@@ -131,8 +131,10 @@ pub(crate) enum Fact {
     Handled { refusal: EventId, is_wrapped: bool },
     /// Code tests such an exception for exactly its class, in a `catch` or otherwise.
     Recognized { cause: EventId, class: ClassId },
-    /// An unknown test in its method decides whether a failing cast runs, and may be about the value's loader.
+    /// An unknown test decides whether a failing cast runs, and may be about the value's loader.
     Guarded { cast: EventId },
+    /// Another loader has the class that a `Refused` look-up has missed.
+    SeenElsewhere { refusal: EventId, class: ClassId },
     /// A look-up by name succeeds, after one for the same name has failed.
     FoundAfterAll { name: Name },
     /// The first write to a static from outside its class's initializer.

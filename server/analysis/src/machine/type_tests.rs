@@ -1,9 +1,10 @@
 //! Casts, `instanceof`, pattern cases and comparisons, and the mismatches between loaders that they bring to light.
 
-use model::ir::CaseLabel;
+use model::ir::{Body, CaseLabel, Pc};
 use model::{Constant, name};
 
-use super::{ClassId, EventId, Fact, Flow, Machine, Native, Stop, Test, Value};
+use super::{ClassId, Event, EventId, Fact, Flow, Machine, Native, Stop, Test, Value};
+use crate::flow::Cfg;
 
 impl Machine<'_> {
     /// Whether a value is an instance of a class. Null is not.
@@ -79,27 +80,27 @@ impl Machine<'_> {
 
     /// Throws, and blames the mismatch that the test has recorded from `first` on, if any.
     fn fail_cast(&mut self, first: EventId) -> Stop {
-        let blame = self.failed_casts(first).next().map(|(cast, _)| cast);
+        let is_failed_cast = |event: &Event| {
+            matches!(event.fact, Fact::Mismatch { test: Test::Cast(_), .. }) && event.at.frame == self.site.frame
+        };
+        let blame = self.events_from(first).find(|(_, event)| is_failed_cast(event)).map(|(id, _)| id);
         let exception = self.new_exception(name!("java/lang/ClassCastException"), Value::NULL, blame);
         self.throw(exception)
     }
 
-    /// The running method's own casts from `first` on that fail because of loaders, with the classes that they got.
-    fn failed_casts(&self, first: EventId) -> impl Iterator<Item = (EventId, ClassId)> {
-        self.events_from(first).filter_map(|(id, event)| match event.fact {
-            Fact::Mismatch { test: Test::Cast(_), actual, .. } if event.at.frame == self.site.frame => {
-                Some((id, actual))
-            }
-            _ => None,
-        })
-    }
-
-    /// An instruction has thrown under an unknown test, which was made when there were so many loaders.
-    pub(super) fn note_guarded_casts(&mut self, first: EventId, loaders_at_guard: usize) {
-        let was_there =
-            |class: ClassId| self.classes.loaders.is_among_first(self.classes[class].loader, loaders_at_guard);
-        let guarded: Vec<_> = self.failed_casts(first).filter(|&(_, class)| was_there(class)).collect();
-        for (cast, _) in guarded {
+    /// The instruction at `pc` has thrown under an unknown test, which was made when there were so many loaders. A cast
+    /// in a method that it calls is guarded only if the test is about something that the call is given.
+    pub(super) fn note_guarded_casts(&mut self, first: EventId, loaders_at_guard: usize, body: &Body, pc: Pc) {
+        if loaders_at_guard == 0 {
+            return;
+        }
+        let is_guarded = |event: &Event| {
+            let Fact::Mismatch { test: Test::Cast(_), actual, .. } = event.fact else { return false };
+            self.classes.loaders.is_among_first(self.classes[actual].loader, loaders_at_guard)
+                && (event.at.frame == self.site.frame || Cfg::of(body).is_guarded_by_test_of_operand(pc))
+        };
+        let guarded: Vec<_> = self.events_from(first).filter(|(_, event)| is_guarded(event)).map(|(id, _)| id).collect();
+        for cast in guarded {
             self.record(Fact::Guarded { cast });
         }
     }

@@ -64,12 +64,13 @@ rule! {
     /// ```
     ///
     /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in. It gives
-    /// a hint when an unknown test in the same method decides whether the cast runs and may be about the value's loader,
-    /// and when code catches `ClassCastException` by that name and goes on.
-    "cast-always-fails", Error
+    /// a hint when an unknown test decides whether the cast runs and may be about the value's loader: any such test in
+    /// the cast's own method, or a caller's test of something that it passes on. It is a hint too
+    /// when code catches `ClassCastException` by that name and goes on.
+    "cast-always-fails", Error, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event) in m.trace() {
         let Some((Test::Cast(method), actual, expected)) = mismatch(event) else { continue };

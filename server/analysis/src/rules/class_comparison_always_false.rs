@@ -52,12 +52,12 @@ rule! {
     ///
     /// A map or set that is given both classes as keys tells them apart on purpose, and is not reported. A comparison
     /// that the code wants to fail, as under `assertNotSame` or when success only leads to a `throw`, is a hint.
-    "class-comparison-always-false", Warning
+    "class-comparison-always-false", Warning, phase: Run, proof: FailedComparison, check: check
 }
 
 const LOOK_UPS: [&str; 6] = ["get", "getOrDefault", "containsKey", "contains", "indexOf", "remove"];
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     let comparisons = m.events.iter().filter_map(|event| match mismatch(event)? {
         (Test::Comparison(how), actual, expected) => Some((event, how, actual, expected)),

@@ -1,4 +1,4 @@
-use model::{Flags, Name};
+use model::Flags;
 
 use super::mismatch::{
     at_event, describe, expected_exceptions, handlers_of, loader_name, loader_origin, provenance, refusals, with_loader,
@@ -45,22 +45,21 @@ rule! {
     /// The rule is silent when the code catches the `ClassNotFoundException` and goes on, as it does to fall back or to
     /// probe, and when no loader has the class. The same holds for an exception that wraps it, if the code catches that
     /// by its own class or then finds the class elsewhere.
-    "class-not-visible", Warning
+    "class-not-visible", Warning, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
     // A run that is cut off may not have come to the handler.
-    if run.machine.was_cut_off() {
+    if m.was_cut_off() {
         return;
     }
-    let failures = refusals(&run.machine).filter(|&(id, _, refusal)| !falls_back(&run.machine, id, refusal));
-    for (event, refusal) in failures.map(|(_, event, refusal)| (event.clone(), refusal)).collect::<Vec<_>>() {
+    for (id, event, refusal) in refusals(m).filter(|&(id, _, refusal)| !falls_back(m, id, refusal)) {
         let finding = match refusal {
-            Refusal::NotFound { loader, name } if !callers_may_fall_back(run) => {
-                let m = &mut run.machine;
-                seen_elsewhere(m, loader, name).and_then(|class| not_found(m, &event, loader, class))
+            Refusal::NotFound { loader, .. } if !callers_may_fall_back(run) => {
+                seen_elsewhere(m, id).and_then(|class| not_found(m, event, loader, class))
             }
-            Refusal::NotForProxy { loader, interface } => not_for_proxy(&run.machine, &event, loader, interface),
+            Refusal::NotForProxy { loader, interface } => not_for_proxy(m, event, loader, interface),
             _ => None,
         };
         out.extend(finding.map(|finding| finding.unless_uncertain(event.certain)));
@@ -89,15 +88,15 @@ fn falls_back(m: &Machine<'_>, id: EventId, refusal: Refusal) -> bool {
 /// A private method's callers are all in the workspace, and their own runs show what they do.
 fn callers_may_fall_back(run: &Run<'_>) -> bool {
     let (m, Action::Call { name, descriptor }) = (&run.machine, run.entry.action) else { return false };
-    let class = m.classes.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class);
-    let method = class.and_then(|class| m.classes.declared_method(class, name, descriptor));
+    let method = run.entry_class().and_then(|class| m.classes.declared_method(class, name, descriptor));
     method.is_none_or(|method| m.classes.method(method).flags.contains(Flags::PRIVATE))
 }
 
-fn seen_elsewhere(m: &mut Machine<'_>, asked: LoaderId, name: Name) -> Option<ClassId> {
-    let others: Vec<_> = m.classes.loaders.iter().map(|(id, _)| id).filter(|&other| other != asked).collect();
-    let found = others.into_iter().find_map(|other| m.load(other, name).ok()?.found());
-    found.map(|class| m.classes.element_of(class)).filter(|&class| m.classes[class].declared().is_some())
+fn seen_elsewhere(m: &Machine<'_>, miss: EventId) -> Option<ClassId> {
+    m.events_from(miss).find_map(|(_, event)| match event.fact {
+        Fact::SeenElsewhere { refusal, class } if refusal == miss => Some(class),
+        _ => None,
+    })
 }
 
 fn not_found(m: &Machine<'_>, event: &Event, asked: LoaderId, class: ClassId) -> Option<Finding> {

@@ -4,7 +4,7 @@ use model::ir::{Body, ClosureTarget, Op, Pc, Reg};
 use model::{Class, Flags, Nesting, Span, name};
 
 use crate::check::Run;
-use crate::machine::LoaderId;
+use crate::flow::{Cfg, Origin};
 use crate::wording::short_name;
 use crate::{Action, Change, Finding, Fix, Place, Related};
 
@@ -45,15 +45,13 @@ rule! {
     ///
     /// The rule is silent for `main`, and for a method that never restores the loader when it returns, since that one means
     /// to keep it. Only the thread that the method gets from `Thread.currentThread()` counts.
-    "context-loader-not-restored", Warning
+    "context-loader-not-restored", Warning, phase: Run, proof: KeptContextLoader, check: check
 }
 
 /// Exceptions from code that the machine does not follow leave no trace, so this reads the entry's own code.
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
-    let Some(id) = m.classes.loaders.already_loaded(LoaderId::declared(run.entry.loader), run.entry.class) else {
-        return;
-    };
+    let Some(id) = run.entry_class() else { return };
     let (Some(class), Some(root)) = (m.classes[id].declared(), m.classes[id].root) else { return };
     let entry = match run.entry.action {
         Action::Call { name, descriptor } => class.method_index(name, descriptor),
@@ -85,7 +83,7 @@ fn check_body(class: &Class, body: &Body, has_caller: bool, out: &mut Vec<Findin
         }
     }
     if has_caller {
-        let code = Code::new(class, body);
+        let code = Swaps::new(class, body);
         out.extend(code.swaps.iter().filter_map(|&swap| Some(describe(class, body, swap, code.leak_after(swap)?))));
     }
 }
@@ -119,8 +117,8 @@ fn describe(class: &Class, body: &Body, swap: Pc, Leak { exit, restore }: Leak) 
 }
 
 /// A body, with what it does to the context loader.
-struct Code<'b> {
-    body: &'b Body,
+struct Swaps<'b> {
+    cfg: Cfg<'b>,
     /// The calls of the class's own methods that let no exception out.
     quiet_calls: BTreeSet<Pc>,
     swaps: Vec<Pc>,
@@ -130,77 +128,60 @@ struct Code<'b> {
     hand_overs: BTreeSet<Pc>,
 }
 
-impl<'b> Code<'b> {
+impl<'b> Swaps<'b> {
     /// It knows only which calls can throw, by following this many levels of the class's own.
-    fn with_calls(class: &'b Class, body: &'b Body, depth: u32) -> Code<'b> {
+    fn with_calls(class: &'b Class, body: &'b Body, depth: u32) -> Swaps<'b> {
         let is_quiet = |op: &Op| {
             let Op::Invoke { call, .. } = op else { return None };
             let index = class
                 .method_index(call.method.name, call.method.descriptor)
                 .filter(|_| call.method.class == class.name)?;
             let is_exact = class.methods[index].flags.intersects(Flags::STATIC | Flags::PRIVATE | Flags::FINAL);
-            let callee = Code::with_calls(class, class.body(index).filter(|_| is_exact)?, depth.checked_sub(1)?);
+            let callee = Swaps::with_calls(class, class.body(index).filter(|_| is_exact)?, depth.checked_sub(1)?);
             let lets_out = |pc| callee.may_throw(pc) && !callee.handlers(pc).any(takes_all);
-            (!(0..callee.body.code.len() as Pc).any(lets_out)).then_some(())
+            (!(0..callee.cfg.body.code.len() as Pc).any(lets_out)).then_some(())
         };
         let quiet_calls = body.code.iter().zip(0..).filter_map(|(inst, pc)| is_quiet(&inst.op).map(|()| pc)).collect();
-        let (swaps, restores, hand_overs) = Default::default();
-        Code { body, quiet_calls, swaps, restores, hand_overs }
+        Swaps { cfg: Cfg::of(body), quiet_calls, swaps: Vec::new(), restores: BTreeSet::new(), hand_overs: BTreeSet::new() }
     }
 
-    fn new(class: &'b Class, body: &'b Body) -> Code<'b> {
-        let mut code = Code::with_calls(class, body, 2);
-        let threads = code.holders_of("currentThread");
-        for ((saved, current), pc) in code.holders_of("getContextClassLoader").into_iter().zip(threads).zip(0..) {
-            let (Some(saved), Some(current)) = (saved, current) else { continue };
-            let uses: &[Reg] = match code.op(pc) {
+    fn new(class: &'b Class, body: &'b Body) -> Swaps<'b> {
+        let mut code = Swaps::with_calls(class, body, 2);
+        for (pc, op) in code.cfg.ops() {
+            let uses: &[Reg] = match op {
                 Op::Invoke { arguments, .. } => arguments,
                 Op::Closure { closure, .. } => &closure.captures,
                 Op::Return { value: Some(value) } | Op::PutField { value, .. } => std::slice::from_ref(value),
-                _ => &[],
+                _ => continue,
             };
-            let uses_saved = uses.iter().any(|register| saved.contains(register));
-            code.hand_overs.extend(uses_saved.then_some(pc));
-            let on_current = uses.first().is_some_and(|receiver| current.contains(receiver));
-            if on_current && code.calls(pc, "java/lang/Thread", "setContextClassLoader") {
-                if uses_saved { code.restores.extend([pc]) } else { code.swaps.push(pc) }
+            let uses_saved = uses.iter().any(|&register| code.may_hold_result_of(pc, register, "getContextClassLoader"));
+            if uses_saved {
+                code.hand_overs.insert(pc);
+            }
+            let is_setter = code.calls(pc, "java/lang/Thread", "setContextClassLoader");
+            if is_setter && code.may_hold_result_of(pc, uses[0], "currentThread") {
+                if uses_saved {
+                    code.restores.insert(pc);
+                } else {
+                    code.swaps.push(pc);
+                }
             }
         }
         code
     }
 
     fn op(&self, pc: Pc) -> &'b Op {
-        &self.body.code[pc as usize].op
+        self.cfg.op(pc)
     }
 
     fn calls(&self, pc: Pc, class: &str, method: &str) -> bool {
         matches!(self.op(pc), Op::Invoke { call, .. } if call.method.class == class && call.method.name == method)
     }
 
-    /// Before each instruction that can run: the registers that may hold the result of a method of `Thread`.
-    fn holders_of(&self, method: &str) -> Vec<Option<BTreeSet<Reg>>> {
-        let mut before = vec![None::<BTreeSet<Reg>>; self.body.code.len()];
-        let mut pending = vec![(0, BTreeSet::new())];
-        while let Some((pc, arriving)) = pending.pop() {
-            let Some(known) = before.get_mut(pc as usize) else { continue };
-            if known.as_ref().is_some_and(|known| arriving.is_subset(known)) {
-                continue;
-            }
-            known.get_or_insert_default().extend(arriving);
-            let mut saved = known.clone().unwrap_or_default();
-            pending.extend(self.handlers(pc).map(|handler| (handler.target, saved.clone())));
-            let holds_it = self.calls(pc, "java/lang/Thread", method)
-                || matches!(self.op(pc), Op::Move { from, .. } if saved.contains(from));
-            if let Some(to) = self.op(pc).result() {
-                if holds_it {
-                    saved.insert(to)
-                } else {
-                    saved.remove(&to)
-                };
-            }
-            pending.extend(self.successors(pc).into_iter().map(|next| (next, saved.clone())));
-        }
-        before
+    /// Whether a register may hold what a method of `Thread` has returned.
+    fn may_hold_result_of(&self, pc: Pc, register: Reg, method: &str) -> bool {
+        let is_call = |origin| matches!(origin, Origin::Instruction(origin) if self.calls(origin, "java/lang/Thread", method));
+        self.cfg.origins(pc, register).into_iter().any(is_call)
     }
 
     fn successors(&self, pc: Pc) -> Vec<Pc> {
@@ -220,7 +201,7 @@ impl<'b> Code<'b> {
 
     /// The handlers that an instruction can come to, up to the first that takes everything.
     fn handlers(&self, pc: Pc) -> impl Iterator<Item = &'b model::ir::Handler> + Clone + use<'b> {
-        let handlers = if self.may_throw(pc) { &self.body.handlers[..] } else { &[] };
+        let handlers = if self.may_throw(pc) { &self.cfg.body.handlers[..] } else { &[] };
         let covers = move |handler: &&model::ir::Handler| (handler.start..handler.end).contains(&pc);
         let last = handlers.iter().position(|handler| covers(&handler) && handler.catches.is_none());
         handlers[..last.map_or(handlers.len(), |last| last + 1)].iter().filter(covers)
@@ -228,13 +209,10 @@ impl<'b> Code<'b> {
 
     /// The instructions that can run after one of `starts`, without going on from one where `stops` holds.
     fn reached(&self, starts: impl IntoIterator<Item = Pc>, stops: impl Fn(Pc) -> bool) -> BTreeSet<Pc> {
-        let (mut reached, mut pending) = (BTreeSet::new(), Vec::from_iter(starts));
-        while let Some(pc) = pending.pop() {
-            if (pc as usize) < self.body.code.len() && reached.insert(pc) && !stops(pc) {
-                pending.extend(self.successors(pc).into_iter().chain(self.handlers(pc).map(|handler| handler.target)));
-            }
-        }
-        reached
+        self.cfg.reachable(starts, |pc| {
+            let next = self.successors(pc).into_iter().chain(self.handlers(pc).map(|handler| handler.target));
+            next.filter(|_| !stops(pc)).collect()
+        })
     }
 
     fn leak_after(&self, swap: Pc) -> Option<Leak> {
@@ -245,7 +223,7 @@ impl<'b> Code<'b> {
         let restore = restores.filter(|&restore| self.reached([restore], is_swap).iter().any(returns)).max()?;
         // An exit that can also follow a restore is taken to skip it only where there was no swap.
         let restored = self.reached(self.hand_overs.iter().copied(), is_swap);
-        let finally_blocks = self.body.handlers.iter().filter(|each| each.catches.is_none()).map(|each| each.target);
+        let finally_blocks = self.cfg.body.handlers.iter().filter(|each| each.catches.is_none()).map(|each| each.target);
         let in_finally = !self.reached(finally_blocks, is_swap).is_disjoint(&self.restores);
         let normal_flow = self.without_handlers(swap);
         let is_exit = |&pc: &Pc| match self.op(pc) {
@@ -258,7 +236,7 @@ impl<'b> Code<'b> {
 
     /// The instructions that follow `start` when nothing throws.
     fn without_handlers(&self, start: Pc) -> BTreeSet<Pc> {
-        let targets: BTreeSet<_> = self.body.handlers.iter().map(|handler| handler.target).collect();
+        let targets: BTreeSet<_> = self.cfg.body.handlers.iter().map(|handler| handler.target).collect();
         &self.reached([start], |pc| targets.contains(&pc)) - &targets
     }
 }

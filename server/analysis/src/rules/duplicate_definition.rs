@@ -71,10 +71,10 @@ rule! {
     ///
     /// The rule needs two requests in one run: one after the other, or from two threads with no lock in common. A loader
     /// that catches the `LinkageError` and looks again is sound.
-    "duplicate-definition", Warning
+    "duplicate-definition", Warning, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, second, refusal) in refusals(m) {
         if let Refusal::Duplicate { first } = refusal

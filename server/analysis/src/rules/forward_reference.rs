@@ -28,7 +28,7 @@ rule! {
     /// ```
     ///
     /// A Java language server reports the same error, so the editor plugins turn this rule off beside one.
-    "forward-reference", Error
+    "forward-reference", Error, phase: Source, proof: Compiler
 }
 
 pub fn describe(file: Name, found: ForwardReference) -> Finding {

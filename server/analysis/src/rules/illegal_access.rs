@@ -53,11 +53,11 @@ rule! {
     ///
     /// Tested by `tests/cases/linking/library-uses-unexported-jdk-package.txtar` and
     /// `tests/cases/linking/module-no-longer-exports-package.txtar`.
-    "illegal-access", Error
+    "illegal-access", Error, phase: Link, proof: DeniedAccess, check: check
 }
 
 /// Reflection into a closed package.
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     // A run that is cut off may not have come to the handler.
     if m.was_cut_off() {

@@ -30,7 +30,7 @@ rule! {
     ///
     /// Tested by `tests/cases/linking/old-implementation-lacks-new-method.txtar` and
     /// `tests/cases/linking/superclass-is-interface-in-older-version.txtar`.
-    "incompatible-class-change", Error
+    "incompatible-class-change", Error, phase: Link, proof: Exception
 }
 
 pub(super) fn describe(classes: &Classes<'_>, class: ClassId, how: Incompatibility) -> String {

@@ -28,7 +28,7 @@ rule! {
     /// ```
     ///
     /// The rule is silent for a cycle through a class's own anonymous classes or enum constants.
-    "init-cycle", Hint
+    "init-cycle", Hint, phase: Run, proof: Deadlock
 }
 
 pub(super) fn describe(cycle: &Cycle) -> Option<Finding> {

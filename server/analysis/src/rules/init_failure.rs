@@ -35,10 +35,10 @@ rule! {
     /// Only what the exception depends on can excuse it. If it would not be thrown with some property or environment
     /// variable set, or with a file, resource or class that the workspace lacks, the finding is a hint. An exception that
     /// another initializer or a link error causes has that one's finding.
-    "init-failure", Warning
+    "init-failure", Warning, phase: Run, proof: FailedInitializer, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event) in m.trace() {
         let Fact::Failed { class, exception: Some(exception), thrown_at, blame } = event.fact else { continue };

@@ -63,10 +63,10 @@ rule! {
     /// The rule is silent when the loader is unknown, such as one that a caller outside the workspace passes in.
     ///
     /// It is a hint where the code wants the test to fail: under `assertFalse`, or when success only leads to a `throw`.
-    "instanceof-always-false", Warning
+    "instanceof-always-false", Warning, phase: Run, proof: FailedTypeTest, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for event in &m.events {
         let (verdict, actual, expected) = match mismatch(event) {

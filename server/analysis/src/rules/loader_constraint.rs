@@ -89,10 +89,10 @@ rule! {
     /// ```
     ///
     /// The rule is silent until the run has loaded both classes.
-    "loader-constraint", Error
+    "loader-constraint", Error, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (_, event, refusal) in refusals(m) {
         let Refusal::Constraint { constraint, classes } = refusal else { continue };

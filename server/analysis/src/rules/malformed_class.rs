@@ -17,7 +17,7 @@ rule! {
     /// A damaged class that nothing reaches is not reported.
     ///
     /// Tested by `tests/cases/linking/class-file-filtered-as-text.txtar`.
-    "malformed-class", Error
+    "malformed-class", Error, phase: Link, proof: Exception
 }
 
 pub(super) fn describe(class: Name, reason: &str) -> String {

@@ -18,7 +18,7 @@ rule! {
     /// classes that a container or a `provided` dependency supplies. A name that does not compile is left to the compiler.
     ///
     /// Tested by `tests/cases/linking/library-needs-class-removed-from-jdk.txtar`.
-    "missing-class", Error
+    "missing-class", Error, phase: Link, proof: AbsentClass
 }
 
 pub(super) fn describe(class: Name) -> String {

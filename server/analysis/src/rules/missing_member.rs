@@ -21,7 +21,7 @@ rule! {
     /// where a supertype of the class is unknown.
     ///
     /// Tested by `tests/cases/linking/older-helper-lacks-overload.txtar`.
-    "missing-member", Error
+    "missing-member", Error, phase: Link, proof: Exception
 }
 
 pub(super) fn describe(classes: &Classes<'_>, class: ClassId, member: MemberRef) -> String {

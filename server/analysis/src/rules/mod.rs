@@ -2,11 +2,19 @@
 
 /// Declares a file's `RULE`. Its doc comment is the rule's page.
 macro_rules! rule {
-    ($(#[doc = $line:literal])+ $name:literal, $level:ident) => {
+    ($(#[doc = $line:literal])+ $name:literal, $level:ident, phase: $phase:ident, proof: $proof:ident $(, check: $check:ident)?) => {
         $(#[doc = $line])+
-        pub(crate) static RULE: crate::Rule =
-            crate::Rule { name: $name, level: crate::Severity::$level, lines: &[$($line),+] };
+        pub(crate) static RULE: crate::Rule = crate::Rule {
+            name: $name,
+            level: crate::Severity::$level,
+            phase: crate::Phase::$phase,
+            proof: crate::Proof::$proof,
+            check: rule!(@check $($check)?),
+            lines: &[$($line),+],
+        };
     };
+    (@check) => { None };
+    (@check $check:ident) => { Some($check) };
 }
 
 pub(crate) mod cast_always_fails;
@@ -31,33 +39,16 @@ mod missing_member;
 pub(crate) mod overwritten_by_initializer;
 mod prohibited_package;
 pub(crate) mod read_before_init;
+mod rule;
 pub(crate) mod shadowed_class;
 mod split_package_access;
 mod split_static_state;
 mod unsupported_class_version;
 mod verify_error;
 
+pub use self::rule::{Phase, Proof, Rule};
 use crate::check::Run;
 use crate::{Finding, Severity};
-
-pub struct Rule {
-    pub name: &'static str,
-    pub level: Severity,
-    lines: &'static [&'static str],
-}
-
-impl Rule {
-    /// The first line of the page.
-    pub fn summary(&self) -> &'static str {
-        self.lines[0].trim()
-    }
-
-    /// The rule's page in Markdown. Its first line is a summary. A `java` block marked `faulty` is a `Main.java`
-    /// that shows the fault, and one marked `fixed` is silent.
-    pub fn page(&self) -> String {
-        self.lines.iter().flat_map(|line| [line.strip_prefix(' ').unwrap_or(line), "\n"]).collect()
-    }
-}
 
 pub static RULES: &[&Rule] = &[
     &forward_reference::RULE,
@@ -86,31 +77,15 @@ pub static RULES: &[&Rule] = &[
     &shadowed_class::RULE,
 ];
 
-/// Whether the call graph gives this rule's findings. Those rules come last.
-pub fn is_about_linking(rule: &str) -> bool {
-    RULES.iter().skip_while(|each| each.name != missing_class::RULE.name).any(|each| each.name == rule)
+/// What all rules find in one run. They only read it, so their order does not matter.
+pub(crate) fn check_run(run: &Run<'_>) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for check in RULES.iter().filter_map(|rule| rule.check) {
+        check(run, &mut findings);
+    }
+    linking::in_runs::check(run, &mut findings);
+    findings
 }
-
-/// The rules that judge one run by itself.
-pub(crate) const TRACE_CHECKS: &[fn(&mut Run<'_>, &mut Vec<Finding>)] = &[
-    read_before_init::check,
-    overwritten_by_initializer::check,
-    init_deadlock::check_waits,
-    init_failure::check,
-    instanceof_always_false::check,
-    cast_always_fails::check,
-    class_comparison_always_false::check,
-    split_static_state::check,
-    loader_constraint::check,
-    split_package_access::check,
-    duplicate_definition::check,
-    prohibited_package::check,
-    linking::in_runs::check,
-    illegal_access::check,
-    context_loader_not_restored::check,
-    // It asks loaders for classes, and so adds to the trace.
-    class_not_visible::check,
-];
 
 impl Finding {
     /// A fault on a path that may not be taken is only a hint.

@@ -32,12 +32,11 @@ rule! {
     ///
     /// The rule is silent when the initializer stores the value that is already there. A class file does not say which
     /// assignment is a field's initializer, so the field must be declared in source.
-    "overwritten-by-initializer", Warning
+    "overwritten-by-initializer", Warning, phase: Run, proof: LostWrite, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
-    let m = &mut run.machine;
-    let mut lost = Vec::new();
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
     for (index, event) in m.events.iter().enumerate() {
         if let Fact::InitWrite { field, value, previous } = event.fact
             && previous != Value::Unset
@@ -45,15 +44,11 @@ pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
             && !is_same(m, value, previous)
             && let Some(write) = m.events[..index].iter().rfind(|earlier| writes(earlier, field))
             && !is_part_of_initializer(m, field, write)
+            && let Some(mut finding) = describe(m, field, write, event, value)
         {
-            lost.push((field, write.clone(), event.clone(), value));
+            finding.witness.precedence = super::first_use::precedence(m, run.entry, write.at, field.class);
+            out.push(finding.unless_uncertain(write.certain && event.certain));
         }
-    }
-    for (field, write, initializer, value) in lost {
-        let certain = write.certain && initializer.certain;
-        let Some(mut finding) = describe(m, field, &write, &initializer, value) else { continue };
-        finding.witness.precedence = super::first_use::precedence(m, run.entry, write.at, field.class);
-        out.push(finding.unless_uncertain(certain));
     }
 }
 
@@ -77,7 +72,7 @@ fn is_part_of_initializer(m: &Machine<'_>, field: FieldId, write: &Event) -> boo
     own_step.zip(outermost).is_some_and(|(step, site)| step.span.contains(site.span))
 }
 
-fn describe(m: &mut Machine<'_>, field: FieldId, write: &Event, initializer: &Event, value: Value) -> Option<Finding> {
+fn describe(m: &Machine<'_>, field: FieldId, write: &Event, initializer: &Event, value: Value) -> Option<Finding> {
     let (_, place) = m.own_site(m.stack_within(write.at, field.class))?;
     let (declaration, name) = (m.classes.field(field), m.classes.field_name(field));
     let stores = match m.show(value, &declaration.descriptor) {

@@ -65,10 +65,10 @@ rule! {
     ///
     /// The rule is silent when the loader catches the exception and goes on, or when it is not known whether the loader
     /// has bytes for the class or leaves it to its parent.
-    "prohibited-package", Error
+    "prohibited-package", Error, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event, refusal) in refusals(m).filter(|(_, event, _)| event.certain) {
         let Refusal::Prohibited { loader, name } = refusal else { continue };

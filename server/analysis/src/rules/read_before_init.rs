@@ -40,7 +40,7 @@ rule! {
     ///
     /// The rule is silent for a read that the code tests for null or does not use, for a field whose initializer
     /// stores the zero value itself, and for a counter or flag that has no initializer.
-    "read-before-init", Warning
+    "read-before-init", Warning, phase: Run, proof: EarlyRead, check: check
 }
 
 /// Of the many reads that a tangle of classes makes early, a run words this many for a field, and this many for
@@ -48,8 +48,8 @@ rule! {
 const MAX_FOR_A_FIELD: usize = 8;
 const MAX_ELSEWHERE: usize = 32;
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
-    let m = &mut run.machine;
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
     let mut reads: Vec<_> =
         m.trace().filter_map(|(id, event)| Some((id, early_field(event)?, event.at, event.certain))).collect();
     reads.sort_by_key(|&(.., certain)| !certain);
@@ -135,7 +135,7 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
     (own_write && event.certain && !writer_reads && !writer_asked && !is_flag).then_some((event.at, value))
 }
 
-fn describe(m: &mut Machine<'_>, field: FieldId, read: Site, write: Site, value: Value) -> Option<Finding> {
+fn describe(m: &Machine<'_>, field: FieldId, read: Site, write: Site, value: Value) -> Option<Finding> {
     let (site, place) = m.own_site(m.stack_within(read, field.class))?;
     let declaration = m.classes.field(field);
     let (name, zero, value) = (

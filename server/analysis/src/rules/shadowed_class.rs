@@ -22,7 +22,7 @@ rule! {
     /// keep their own copy on purpose.
     ///
     /// Tested by `tests/cases/linking/earlier-jar-hides-different-copy.txtar`.
-    "shadowed-class", Warning
+    "shadowed-class", Warning, phase: Link, proof: HiddenCopy
 }
 
 pub(crate) fn describe(classes: &Classes<'_>, found: &Shadowing<'_>) -> (String, Vec<Related>) {

@@ -82,10 +82,10 @@ rule! {
     ///     }
     /// }
     /// ```
-    "split-package-access", Error
+    "split-package-access", Error, phase: Run, proof: Exception, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (_, event, refusal) in refusals(m) {
         let Refusal::PackageAccess { from, class, member } = refusal else { continue };

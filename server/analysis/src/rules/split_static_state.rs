@@ -58,20 +58,20 @@ rule! {
     /// The rule is silent when each copy is written before it is read, and for state that a library keeps to itself.
     /// Counters and lazy singletons are reported only between a loader and one of its ancestors. Adding to a list, set
     /// or map in a final static counts as a write; other changes to the object that a static refers to do not.
-    "split-static-state", Warning
+    "split-static-state", Warning, phase: Run, proof: SplitStatic, check: check
 }
 
-pub(super) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
-    for index in 0..run.machine.events.len() {
-        let Fact::SplitRead { field, write } = run.machine.events[index].fact else { continue };
-        let looks_after_itself = run.machine.may_be_written(field);
-        let m = &run.machine;
-        let (read, write) = (&m.events[index], m.event(write));
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for read in &m.events {
+        let Fact::SplitRead { field, write } = read.fact else { continue };
+        let write = m.event(write);
         let Fact::StaticWrite { field: written } = write.fact else { continue };
-        let is_meant_to_be_shared = match looks_after_itself {
-            true => is_own_and_inherited(m, field.class, written.class),
+        let is_meant_to_be_shared = if m.may_be_written(field) {
+            is_own_and_inherited(m, field.class, written.class)
+        } else {
             // The user's code writes it, or calls the setter that does.
-            false => m.own_site(m.stack(write.at).take(2)).is_some(),
+            m.own_site(m.stack(write.at).take(2)).is_some()
         };
         if !is_meant_to_be_shared {
             continue;

@@ -21,7 +21,7 @@ rule! {
     /// One finding stands for a whole jar. The later versions in a multi-release jar are ignored, as the JVM ignores them.
     ///
     /// Tested by `tests/cases/linking/transitive-dependency-built-for-newer-java.txtar`.
-    "unsupported-class-version", Error
+    "unsupported-class-version", Error, phase: Link, proof: Exception
 }
 
 pub(super) fn describe(classes: &Classes<'_>, class: ClassId) -> String {

@@ -23,7 +23,7 @@ rule! {
     /// ```
     ///
     /// Tested by `tests/cases/linking/changed-superclass-fails-verification.txtar`.
-    "verify-error", Error
+    "verify-error", Error, phase: Link, proof: Exception
 }
 
 pub(super) fn describe(classes: &Classes<'_>, class: ClassId, method: Name, reason: &str) -> String {

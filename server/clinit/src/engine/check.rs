@@ -134,7 +134,7 @@ impl Snapshot {
             return None;
         }
         // A setting does not make an uncertain finding certain.
-        let is_lowered = analysis::RULES.iter().any(|rule| rule.name == finding.rule && finding.severity < rule.level);
+        let is_lowered = finding.severity < finding.definition().level;
         match settings.rules.get(finding.rule) {
             Some(Level::Off) => None,
             Some(Level::Hint) => Some(Severity::Hint),

@@ -3,14 +3,13 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use analysis::{Finding, Place, Severity};
+use analysis::{Phase, Rule, Finding, Place, Severity};
 use tower_lsp_server::ls_types::*;
 
 use super::context::Context;
 use super::document::Shift;
 use super::uri;
 
-pub const FORWARD_REFERENCE: &str = "forward-reference";
 
 pub type ByFile = BTreeMap<PathBuf, Vec<Diagnostic>>;
 
@@ -30,7 +29,7 @@ fn on_build_file(context: &Context, finding: &Finding) -> Option<Finding> {
         let path = Path::new(path.as_str());
         path.starts_with(root) && context.snapshot.project().build_files.iter().any(|file| file == path)
     };
-    if !analysis::is_about_linking(finding.rule) || is_in_build(&finding.place) {
+    if finding.definition().phase != Phase::Link || is_in_build(&finding.place) {
         return None;
     }
     let place = finding.related.iter().map(|related| related.place).rfind(is_in_build)?;
@@ -38,7 +37,7 @@ fn on_build_file(context: &Context, finding: &Finding) -> Option<Finding> {
 }
 
 pub fn is_shown(context: &Context, finding: &Finding) -> bool {
-    finding.rule != FORWARD_REFERENCE || context.shared.settings.forward_references.is_on()
+    finding.definition().phase != Phase::Source || context.shared.settings.forward_references.is_on()
 }
 
 pub fn convert(context: &Context, finding: &Finding) -> Option<(PathBuf, Diagnostic)> {
@@ -140,12 +139,12 @@ fn rule_of(found: &Diagnostic) -> &str {
 }
 
 pub fn is_forward_reference(found: &Diagnostic) -> bool {
-    rule_of(found) == FORWARD_REFERENCE
+    Rule::named(rule_of(found)).is_some_and(|rule| rule.phase == Phase::Source)
 }
 
 /// Only the first quick check links.
 fn needs_whole_check(found: &Diagnostic) -> bool {
-    analysis::is_about_linking(rule_of(found))
+    Rule::named(rule_of(found)).is_some_and(|rule| rule.phase == Phase::Link)
 }
 
 fn is_same(a: &Diagnostic, b: &Diagnostic) -> bool {

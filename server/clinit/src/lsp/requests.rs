@@ -122,7 +122,7 @@ fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
 }
 
 fn can_be_proved(finding: &Finding) -> bool {
-    finding.severity > Severity::Hint && finding.rule != diagnostics::FORWARD_REFERENCE
+    finding.severity > Severity::Hint && finding.definition().phase != analysis::Phase::Source
 }
 
 fn action(context: &Context, title: String, finding: &Finding) -> CodeAction {

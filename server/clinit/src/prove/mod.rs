@@ -92,7 +92,7 @@ impl<'s> Prover<'s> {
         let has_entries = |view: &View| finding.witness.entries.iter().all(|entry| view.class(entry.class).is_some());
         let view = files.iter().map(|&file| self.snapshot.view(Some(file))).find(has_entries);
         let view = view.unwrap_or_else(|| self.snapshot.view(files.first().copied()));
-        if finding.rule == "forward-reference" {
+        if finding.definition().proof == analysis::Proof::Compiler {
             return self.builder.rejection(view.unit(), finding.place);
         }
         let starts = entries::to_try(&view, finding);

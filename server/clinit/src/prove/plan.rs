@@ -64,7 +64,7 @@ impl Plan {
 
     fn add_finding(&mut self, snapshot: &Snapshot, finding: &Finding) {
         let witness = &finding.witness;
-        self.set("rule", finding.rule);
+        self.set("proof", format!("{:?}", finding.definition().proof));
         self.list("class", witness.classes.iter().map(|class| class.binary()));
         self.set_some("field", witness.field);
         self.set_some("throws", witness.throws.map(model::Name::binary));

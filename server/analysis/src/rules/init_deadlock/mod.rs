@@ -47,7 +47,7 @@ rule! {
     ///
     /// A monitor counts if it is a class, or an object that a final static reaches through final fields. Its holder
     /// may be anywhere in the module.
-    "init-deadlock", Warning
+    "init-deadlock", Warning, phase: Run, proof: Deadlock, check: check_waits
 }
 
 /// What the thread of one run holds, and what it then needs.
@@ -80,7 +80,7 @@ pub(crate) fn conclude(outcomes: &[&Outcome], first_uses: &mut FirstUses<'_>, fi
 }
 
 /// An initializer that waits for a thread which needs its class.
-pub(super) fn check_waits(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+fn check_waits(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for event in &m.events {
         let Fact::Waited { blocked, ref method } = event.fact else { continue };

@@ -9,7 +9,7 @@ use crate::reach::Blame;
 use crate::rules::mismatch::{at_event, handlers_of, loader_origin, refusals};
 use crate::{Action, Finding};
 
-pub(crate) fn check(run: &mut Run<'_>, out: &mut Vec<Finding>) {
+pub(crate) fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let m = &run.machine;
     for (id, event, refusal) in refusals(m) {
         let Refusal::Unlinked { error, .. } = refusal else { continue };

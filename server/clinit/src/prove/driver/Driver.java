@@ -48,24 +48,24 @@ public final class Driver {
 
     /** Each gets a run of its own, until one sees the fault. */
     private static List<? extends Observer> observers(Plan plan) {
-        switch (plan.get("rule")) {
-            case "read-before-init":
+        switch (plan.get("proof")) {
+            case "EarlyRead":
                 return List.of(new EarlyRead(plan));
-            case "overwritten-by-initializer":
+            case "LostWrite":
                 return List.of(new LostWrite(plan));
-            case "split-static-state":
+            case "SplitStatic":
                 return List.of(new SplitStatic(plan));
-            case "init-deadlock":
+            case "Deadlock":
                 return Deadlock.schedules(plan);
-            case "init-failure":
+            case "FailedInitializer":
                 return List.of(new FailedInitializer(plan));
-            case "instanceof-always-false":
+            case "FailedTypeTest":
                 return List.of(new FailedTypeTest(plan));
-            case "class-comparison-always-false":
+            case "FailedComparison":
                 return List.of(new FailedComparison(plan));
-            case "context-loader-not-restored":
+            case "KeptContextLoader":
                 return List.of(new KeptContextLoader(plan));
-            case "shadowed-class":
+            case "HiddenCopy":
                 return List.of(new HiddenCopy(plan));
             default:
                 return List.of(new Thrown(plan));

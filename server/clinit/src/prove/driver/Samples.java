@@ -32,7 +32,7 @@ final class Samples {
     private int depth;
 
     Samples(Plan plan, ClassLoader loader) {
-        callbacksThrow = plan.get("rule").equals("context-loader-not-restored");
+        callbacksThrow = plan.get("proof").equals("KeptContextLoader");
         isFilled = plan.get("filled") != null;
         List<String> elements = isFilled ? List.of(TEXT) : List.of();
         Path absent = plan.file.resolveSibling("sample");

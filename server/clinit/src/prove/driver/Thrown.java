@@ -67,7 +67,7 @@ final class Thrown extends Observer {
     private boolean namesTheClass(String message) {
         String text = message.replace('/', '.');
         // One finding stands for an absent package, and the verifier may need another of its classes first.
-        boolean isAbsent = plan.get("rule").equals("missing-class");
+        boolean isAbsent = plan.get("proof").equals("AbsentClass");
         return classes.stream().anyMatch(name -> text.contains(name)
                 || isAbsent && name.contains(".") && packageOf(text).equals(packageOf(name)));
     }
