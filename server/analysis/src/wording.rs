@@ -150,7 +150,10 @@ impl Machine<'_> {
         if let Value::Class(class) = value {
             let text = format!("`{}.class`", self.classes.class_name(class));
             let loader = self.classes.loaders[LoaderId::BOOTSTRAP].name.clone();
-            return Some(Shown::Object { class: RuntimeClass { name: model::name!("java/lang/Class"), loader, declared_at: None }, text });
+            return Some(Shown::Object {
+                class: RuntimeClass { name: model::name!("java/lang/Class"), loader, declared_at: None },
+                text,
+            });
         }
         let class = self.class_of_object(value)?;
         let name = self.classes[class].name;

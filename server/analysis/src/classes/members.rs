@@ -90,13 +90,10 @@ impl<'w> Classes<'w> {
         FieldId { class, index: index as u32, slot: slot as u32, is_final, is_static: is_static(&fields[index]) }
     }
 
-    /// For each slot of an instance, whether its field is final.
-    pub fn final_instance_slots(&self, class: ClassId) -> Vec<bool> {
-        let mut lineage: Vec<_> = self.lineage(class).filter_map(|each| self[each].declared()).collect();
-        lineage.reverse();
-        let fields =
-            lineage.into_iter().flat_map(|class| &class.fields).filter(|field| !field.flags.contains(Flags::STATIC));
-        fields.map(|field| field.flags.contains(Flags::FINAL)).collect()
+    /// The field of each slot of an instance.
+    pub fn instance_fields(&self, class: ClassId) -> impl Iterator<Item = &'w Field> + use<'w> {
+        let lineage: Vec<_> = self.lineage(class).filter_map(|each| self[each].declared()).collect();
+        lineage.into_iter().rev().flat_map(|class| &class.fields).filter(|field| !field.flags.contains(Flags::STATIC))
     }
 
     pub fn declared_method(&self, class: ClassId, name: Name, descriptor: Name) -> Option<MethodId> {

@@ -35,6 +35,12 @@ impl Cfg<'_> {
         branching: &dyn Fn(Pc) -> Branching,
         is_fallback: &dyn Fn(&Handler) -> bool,
     ) -> Vec<Execution> {
+        let is_straight = |(pc, op): (Pc, &Op)| {
+            !matches!(op, Op::Goto { .. } | Op::If { .. } | Op::Switch { .. }) && branching(pc) == Branching::Free
+        };
+        if self.body.handlers.is_empty() && self.ops().all(is_straight) {
+            return vec![Execution::Always; self.body.code.len()];
+        }
         let successors = |pc: Pc| match branching(pc) {
             Branching::Only(target) => smallvec![target],
             Branching::Throws => smallvec![],

@@ -9,8 +9,8 @@ mod origins;
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
-use model::ir::{Body, Op, Pc};
-use smallvec::SmallVec;
+use model::ir::{Body, Op, Pc, Reg};
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::execution::{Branching, Execution};
 pub(crate) use self::handlers::{covers, recovers};
@@ -21,11 +21,18 @@ pub struct Cfg<'b> {
     /// For each instruction, those that jump to it or throw to it. Falling through is not listed.
     jumps_to: OnceCell<Vec<SmallVec<[Pc; 2]>>>,
     dominators: OnceCell<Vec<Option<Pc>>>,
+    marks: OnceCell<Marks>,
+}
+
+/// What one sweep tells, and spares most questions a search.
+struct Marks {
+    is_jump_target: Vec<bool>,
+    is_written: Vec<bool>,
 }
 
 impl<'b> Cfg<'b> {
     pub fn of(body: &'b Body) -> Cfg<'b> {
-        Cfg { body, jumps_to: OnceCell::new(), dominators: OnceCell::new() }
+        Cfg { body, jumps_to: OnceCell::new(), dominators: OnceCell::new(), marks: OnceCell::new() }
     }
 
     pub fn op(&self, pc: Pc) -> &'b Op {
@@ -41,6 +48,39 @@ impl<'b> Cfg<'b> {
         self.body.code.len() as Pc
     }
 
+    fn marks(&self) -> &Marks {
+        self.marks.get_or_init(|| {
+            let mut is_jump_target = vec![false; self.body.code.len() + 1];
+            let mut is_written = vec![false; self.body.registers as usize];
+            let mark = |marks: &mut Vec<bool>, index: u32| {
+                if let Some(mark) = marks.get_mut(index as usize) {
+                    *mark = true;
+                }
+            };
+            for (pc, op) in self.ops() {
+                if let Some(register) = op.result() {
+                    mark(&mut is_written, register);
+                }
+                for target in jump_targets(pc, op) {
+                    mark(&mut is_jump_target, target);
+                }
+            }
+            for handler in &self.body.handlers {
+                mark(&mut is_written, handler.exception);
+                mark(&mut is_jump_target, handler.target);
+            }
+            Marks { is_jump_target, is_written }
+        })
+    }
+
+    fn is_jump_target(&self, pc: Pc) -> bool {
+        self.marks().is_jump_target[pc as usize]
+    }
+
+    fn is_never_written(&self, register: Reg) -> bool {
+        self.marks().is_written.get(register as usize) != Some(&true)
+    }
+
     /// The instructions that can run just before `pc`. A handler follows each instruction that it covers.
     fn predecessors(&self, pc: Pc) -> impl Iterator<Item = Pc> {
         let falls_through = |&before: &Pc| {
@@ -52,9 +92,8 @@ impl<'b> Cfg<'b> {
 
     fn find_jumps(&self) -> Vec<SmallVec<[Pc; 2]>> {
         let mut jumps_to = vec![SmallVec::new(); self.body.code.len()];
-        for (pc, op) in self.ops().filter(|(_, op)| matches!(op, Op::Goto { .. } | Op::If { .. } | Op::Switch { .. })) {
-            let falls_through = matches!(op, Op::If { .. });
-            for target in op.successors(pc).into_iter().skip(usize::from(falls_through)) {
+        for (pc, op) in self.ops() {
+            for target in jump_targets(pc, op) {
                 if let Some(jumps) = jumps_to.get_mut(target as usize) {
                     jumps.push(pc);
                 }
@@ -127,6 +166,15 @@ impl<'b> Cfg<'b> {
             }
         }
         reached
+    }
+}
+
+/// Where an instruction leads other than by falling through.
+fn jump_targets(pc: Pc, op: &Op) -> SmallVec<[Pc; 2]> {
+    match *op {
+        Op::Goto { target } | Op::If { target, .. } => smallvec![target],
+        Op::Switch { .. } => op.successors(pc),
+        _ => SmallVec::new(),
     }
 }
 

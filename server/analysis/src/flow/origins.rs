@@ -23,6 +23,9 @@ pub(crate) enum Origin {
 impl<'b> Cfg<'b> {
     /// What may have produced the value that `register` holds just before `pc`.
     pub(crate) fn origins(&self, pc: Pc, register: Reg) -> SmallVec<[Origin; 2]> {
+        if let Some(origin) = self.origin_in_block(pc, register) {
+            return smallvec![origin];
+        }
         let mut origins = SmallVec::new();
         let mut pending: SmallVec<[(Pc, Reg); 4]> = smallvec![(pc, register)];
         // Only where paths meet can the search come to one place twice.
@@ -60,6 +63,21 @@ impl<'b> Cfg<'b> {
         origins
     }
 
+    /// The usual case, which needs no search: no paths meet between the origin and `pc`.
+    fn origin_in_block(&self, mut pc: Pc, mut register: Reg) -> Option<Origin> {
+        while !self.is_jump_target(pc) {
+            let Some(before) = pc.checked_sub(1) else { return Some(Origin::Parameter(register)) };
+            match *self.op(before) {
+                Op::Move { to, from } if to == register => register = from,
+                ref op if op.result() == Some(register) => return Some(Origin::Instruction(before)),
+                _ => {}
+            }
+            pc = before;
+        }
+        // A parameter that nothing overwrites is the same everywhere.
+        self.is_never_written(register).then_some(Origin::Parameter(register))
+    }
+
     /// The one instruction that produces a register's value on every path.
     pub fn sole_origin(&self, pc: Pc, register: Reg) -> Option<(Pc, &'b Op)> {
         match self.origins(pc, register)[..] {
@@ -78,8 +96,10 @@ impl<'b> Cfg<'b> {
     /// Whether a branch that decides about the instruction at `pc` tests something which that instruction is given.
     pub(crate) fn is_guarded_by_test_of_operand(&self, pc: Pc) -> bool {
         let given = self.ancestry(pc);
-        let is_object = |origin: &Origin| !matches!(*origin, Origin::Instruction(pc) if matches!(self.op(pc), Op::Const { .. }));
-        let tests_it = |branch| self.ancestry(branch).iter().filter(|it| is_object(it)).any(|origin| given.contains(origin));
+        let is_object =
+            |origin: &Origin| !matches!(*origin, Origin::Instruction(pc) if matches!(self.op(pc), Op::Const { .. }));
+        let tests_it =
+            |branch| self.ancestry(branch).iter().filter(|it| is_object(it)).any(|origin| given.contains(origin));
         self.controlling_branches(pc).into_iter().any(tests_it)
     }
 

@@ -161,10 +161,10 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
 }
 
 impl Machine<'_> {
-    /// Whether the run has set a property or written a file.
-    pub fn has_changed_world(&self) -> bool {
+    /// Whether the run may have set a property.
+    pub fn has_set_properties(&self) -> bool {
         let Properties { keys, any_key } = &self.library.properties;
-        *any_key || !keys.is_empty() || self.may_have_written_files()
+        *any_key || !keys.is_empty()
     }
 
     /// Code that is not run here may have set any property.

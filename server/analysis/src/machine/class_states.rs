@@ -29,9 +29,9 @@ pub(crate) struct ClassState {
 }
 
 impl ClassState {
-    /// Whether the class's initializer made an object.
-    pub fn has_made(&self, object: ObjectId) -> bool {
-        self.allocations.iter().any(|&(_, made)| made == object)
+    /// The objects that the class's initializer has made.
+    pub fn made_objects(&self) -> impl Iterator<Item = ObjectId> {
+        self.allocations.iter().map(|&(_, made)| made)
     }
 }
 

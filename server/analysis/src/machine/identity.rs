@@ -5,8 +5,8 @@ use model::{Class, Flags, Name, descriptor, loader::Root, name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{
-    ClassId, Event, EventId, Fact, Flow, LinkFailure, LoaderId, Machine, Member, MethodId, Monitor, Native, Shape, Site, Stop,
-    Value,
+    ClassId, Event, EventId, Fact, Flow, LinkFailure, LoaderId, Machine, Member, MethodId, Monitor, Native, Shape,
+    Site, Stop, Value,
 };
 
 #[derive(Clone, Copy, Debug)]

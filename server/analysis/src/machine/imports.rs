@@ -56,6 +56,9 @@ impl<'w> Machine<'w> {
         if summary.set_properties {
             self.forget_properties();
         }
+        if summary.wrote_files {
+            self.forget_files();
+        }
         // It may have written any static that can be written.
         self.forget_all_writable_statics();
         self.imports.summaries.push(summary);

@@ -30,6 +30,7 @@ pub(super) struct Summary {
     pub assumed_unset: bool,
     pub relied_on_surroundings: bool,
     pub set_properties: bool,
+    pub wrote_files: bool,
     pub met_long_chain: bool,
 }
 
@@ -71,16 +72,15 @@ impl Machine<'_> {
     pub(super) fn summary_of(&self, class: ClassId) -> Option<Arc<Summary>> {
         let (loaded, mode) = (&self.classes[class], self.mode);
         let declared = loaded.declared()?;
-        // Monitors, loaders and what the run has done to the world all bear on the rules, and a summary omits them.
-        let is_plain =
-            self.heap.monitors.is_empty() && self.classes.loaders.count() == APP + 1 && !self.has_changed_world();
+        // Monitors and loaders bear on the rules, and a summary omits them.
+        let is_plain = self.heap.monitors.is_empty() && self.classes.loaders.count() == APP + 1;
         if !mode.uses_summaries || !is_plain || declared.static_initializer().is_none() {
             return None;
         }
         let key = Key {
             loader: loaded.loader.index(),
-            assumes_unset: mode.assumes_unset,
-            trusts_surroundings: mode.trusts_surroundings,
+            assumes_unset: mode.assumes_unset && !self.has_set_properties(),
+            trusts_surroundings: mode.trusts_surroundings && !self.may_have_written_files(),
         };
         let shared = declared.memo.get::<Shared<Key, Option<Arc<Summary>>>>();
         let summary = shared.get(self.world, key, |world| summarize(world, declared.name, key).map(Arc::new))?;
@@ -117,10 +117,7 @@ fn summarize(world: &dyn World, name: Name, key: Key) -> Option<Summary> {
         Fact::Mismatch { .. } | Fact::Blocked { .. } | Fact::Defined { .. } => true,
         _ => false,
     };
-    if m.events.iter().any(|event| needs_its_place(&event.fact))
-        || m.classes.loaders.count() > APP + 1
-        || m.may_have_written_files()
-    {
+    if m.events.iter().any(|event| needs_its_place(&event.fact)) || m.classes.loaders.count() > APP + 1 {
         return None;
     }
     Exporter::new(&m).summary()
@@ -137,7 +134,7 @@ struct Exporter<'m, 'w> {
 
 impl<'m, 'w> Exporter<'m, 'w> {
     fn new(m: &'m Machine<'w>) -> Self {
-        let made_by = |(class, _)| m.states[class].allocations.iter().map(move |&(_, object)| (object, class));
+        let made_by = |(class, _)| m.states[class].made_objects().map(move |object| (object, class));
         let makers = m.classes.iter().flat_map(made_by).collect();
         Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), has_own_lambda: false }
     }
@@ -170,7 +167,8 @@ impl<'m, 'w> Exporter<'m, 'w> {
             files: m.source_files(),
             assumed_unset: has(|fact| matches!(fact, Fact::AssumedUnset)),
             relied_on_surroundings: has(Fact::is_about_surroundings),
-            set_properties: m.has_changed_world(),
+            set_properties: m.has_set_properties(),
+            wrote_files: m.may_have_written_files(),
             met_long_chain: m.met_long_chain,
         })
     }
@@ -233,7 +231,8 @@ impl<'m, 'w> Exporter<'m, 'w> {
         };
         let is_array = matches!(m.classes[object.class].shape, Shape::Array(_));
         let is_untracked = is_array && (object.escaped || object.native != Native::None);
-        let finals = m.classes.final_instance_slots(object.class);
+        let finals: Vec<_> =
+            m.classes.instance_fields(object.class).map(|it| it.flags.contains(Flags::FINAL)).collect();
         let slots = if is_untracked { &[][..] } else { &object.slots };
         StoredObject {
             class: m.key_of(object.class),

@@ -99,7 +99,8 @@ impl Machine<'_> {
             self.classes.loaders.is_among_first(self.classes[actual].loader, loaders_at_guard)
                 && (event.at.frame == self.site.frame || Cfg::of(body).is_guarded_by_test_of_operand(pc))
         };
-        let guarded: Vec<_> = self.events_from(first).filter(|(_, event)| is_guarded(event)).map(|(id, _)| id).collect();
+        let guarded: Vec<_> =
+            self.events_from(first).filter(|(_, event)| is_guarded(event)).map(|(id, _)| id).collect();
         for cast in guarded {
             self.record(Fact::Guarded { cast });
         }

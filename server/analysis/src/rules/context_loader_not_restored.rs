@@ -142,7 +142,13 @@ impl<'b> Swaps<'b> {
             (!(0..callee.cfg.body.code.len() as Pc).any(lets_out)).then_some(())
         };
         let quiet_calls = body.code.iter().zip(0..).filter_map(|(inst, pc)| is_quiet(&inst.op).map(|()| pc)).collect();
-        Swaps { cfg: Cfg::of(body), quiet_calls, swaps: Vec::new(), restores: BTreeSet::new(), hand_overs: BTreeSet::new() }
+        Swaps {
+            cfg: Cfg::of(body),
+            quiet_calls,
+            swaps: Vec::new(),
+            restores: BTreeSet::new(),
+            hand_overs: BTreeSet::new(),
+        }
     }
 
     fn new(class: &'b Class, body: &'b Body) -> Swaps<'b> {
@@ -154,7 +160,8 @@ impl<'b> Swaps<'b> {
                 Op::Return { value: Some(value) } | Op::PutField { value, .. } => std::slice::from_ref(value),
                 _ => continue,
             };
-            let uses_saved = uses.iter().any(|&register| code.may_hold_result_of(pc, register, "getContextClassLoader"));
+            let uses_saved =
+                uses.iter().any(|&register| code.may_hold_result_of(pc, register, "getContextClassLoader"));
             if uses_saved {
                 code.hand_overs.insert(pc);
             }
@@ -180,7 +187,8 @@ impl<'b> Swaps<'b> {
 
     /// Whether a register may hold what a method of `Thread` has returned.
     fn may_hold_result_of(&self, pc: Pc, register: Reg, method: &str) -> bool {
-        let is_call = |origin| matches!(origin, Origin::Instruction(origin) if self.calls(origin, "java/lang/Thread", method));
+        let is_call =
+            |origin| matches!(origin, Origin::Instruction(origin) if self.calls(origin, "java/lang/Thread", method));
         self.cfg.origins(pc, register).into_iter().any(is_call)
     }
 
@@ -223,7 +231,8 @@ impl<'b> Swaps<'b> {
         let restore = restores.filter(|&restore| self.reached([restore], is_swap).iter().any(returns)).max()?;
         // An exit that can also follow a restore is taken to skip it only where there was no swap.
         let restored = self.reached(self.hand_overs.iter().copied(), is_swap);
-        let finally_blocks = self.cfg.body.handlers.iter().filter(|each| each.catches.is_none()).map(|each| each.target);
+        let finally_blocks =
+            self.cfg.body.handlers.iter().filter(|each| each.catches.is_none()).map(|each| each.target);
         let in_finally = !self.reached(finally_blocks, is_swap).is_disjoint(&self.restores);
         let normal_flow = self.without_handlers(swap);
         let is_exit = |&pc: &Pc| match self.op(pc) {

@@ -186,10 +186,13 @@ impl Program {
             .files
             .values()
             .filter_map(|slot| if self.search == Search::Exact { slot.parse().ok() } else { slot.if_parsed() });
-        let files: Vec<_> = parsed.filter(|file| is_in_package(&file.package())).collect();
-        let mentioning = files.into_par_iter().filter(|file| {
-            file.text().contains(word.as_str())
-                && syntax::mentions(file.text(), Span::new(0, file.text().len() as u32), &[word])
+        let files: Vec<_> = parsed.collect();
+        let finder = memchr::memmem::Finder::new(word.as_str());
+        let mentioning = files.into_par_iter().with_min_len(64).filter(|file| {
+            let text = file.text();
+            (package.is_none() || is_in_package(&file.package()))
+                && finder.find(text.as_bytes()).is_some()
+                && syntax::mentions(text, Span::new(0, text.len() as u32), &[word])
         });
         mentioning.flat_map_iter(|file| self.all_classes_of(root, file)).collect()
     }

@@ -3,13 +3,12 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use analysis::{Phase, Rule, Finding, Place, Severity};
+use analysis::{Finding, Phase, Place, Rule, Severity};
 use tower_lsp_server::ls_types::*;
 
 use super::context::Context;
 use super::document::Shift;
 use super::uri;
-
 
 pub type ByFile = BTreeMap<PathBuf, Vec<Diagnostic>>;
 

@@ -76,7 +76,8 @@ impl<'s> Builder<'s> {
         let origins = origins.chain(classes.map(|class| class.origin)).filter(|origin| origin.is_source());
         let needed: Vec<_> = origins.map(Origin::path).collect();
         // The class files may be the very copies that the sources hide.
-        let needs = Needs { files: needed, takes_class_files: finding.definition().proof != analysis::Proof::HiddenCopy };
+        let needs =
+            Needs { files: needed, takes_class_files: finding.definition().proof != analysis::Proof::HiddenCopy };
         // The code at fault is built against its own module's versions, whichever it meets at run time.
         let mut unit = view.unit().clone();
         if finding.place.source_span().is_some() {

@@ -65,7 +65,8 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
         substitutes.extend(holders.flat_map(|holder| ways_into(view, holder)));
     }
     // Whoever uses a class gets the same copy.
-    if let ([entry], [class], Proof::HiddenCopy) = (&own[..], &finding.witness.classes[..], finding.definition().proof) {
+    if let ([entry], [class], Proof::HiddenCopy) = (&own[..], &finding.witness.classes[..], finding.definition().proof)
+    {
         substitutes.push(Entry { class: *class, action: Action::FIRST_USE, ..*entry });
     }
     let mut runs = Vec::from_iter(through_starting_lines(finding));
@@ -77,7 +78,8 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
     }
     let makes_up = |entries: &&Vec<Entry>| entries.iter().any(|entry| matches!(entry.action, Action::Call { .. }));
     let declares_module = |root: &Root| matches!(root, Root::Sources(folder) if project::source_files(*folder).iter().any(|file| file.ends_with("module-info.java")));
-    let may_be_modular = finding.definition().proof == Proof::DeniedAccess && view.unit().own.iter().any(declares_module);
+    let may_be_modular =
+        finding.definition().proof == Proof::DeniedAccess && view.unit().own.iter().any(declares_module);
     let plain = runs.iter().map(|entries| (entries, Variant::Plain));
     let filled = runs.iter().filter(makes_up).map(|entries| (entries, Variant::Filled));
     let modular = runs.iter().filter(|_| may_be_modular).map(|entries| (entries, Variant::Modular));

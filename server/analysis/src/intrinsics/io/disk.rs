@@ -127,6 +127,10 @@ pub(super) fn write(m: &mut Machine<'_>, _: &Invocation<'_>) -> Flow<Value> {
 }
 
 impl Machine<'_> {
+    pub fn forget_files(&mut self) {
+        self.library.disk.is_written_to = true;
+    }
+
     pub fn may_have_written_files(&self) -> bool {
         self.library.disk.is_written_to
     }

@@ -19,8 +19,9 @@ use crate::flow::Cfg;
 use crate::hosts::{self, Context};
 use crate::{Action, Entry, Place, World};
 
-/// How many methods the search reads.
-const MAX_METHODS: usize = 2_000;
+/// How many methods the search follows, and how many names it looks for in all of a module's files.
+const MAX_METHODS: usize = 500;
+const MAX_NAMES: usize = 24;
 
 /// A class that has to start before some others do.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +67,7 @@ struct Search<'w> {
     pending: VecDeque<(Goal, Option<StartingLine>)>,
     seen: FxHashSet<Goal>,
     methods_left: usize,
+    names_left: usize,
 }
 
 pub(crate) fn first_use(world: &dyn World, Precedence { first, before }: &Precedence) -> FirstUse {
@@ -82,6 +84,7 @@ pub(crate) fn first_use(world: &dyn World, Precedence { first, before }: &Preced
         pending: VecDeque::from([(Goal::Start(class), None)]),
         seen: FxHashSet::from_iter([Goal::Start(class)]),
         methods_left: MAX_METHODS,
+        names_left: MAX_NAMES,
     };
     let found = if is_only_way_in { FirstUse::Outside } else { search.run(class) };
     tracing::debug!(class = first.class.as_str(), ?before, ?found, "looked for a first use");
@@ -112,10 +115,8 @@ impl<'w> Search<'w> {
                     None => is_started_outside = true,
                 }
             }
-            if self.methods_left == 0 {
-                break;
-            }
             match goal {
+                _ if self.methods_left == 0 => {}
                 Goal::Start(class) => self.add_starters(class, line),
                 Goal::Run(method) => self.add_callers(method, line),
             }
@@ -230,7 +231,11 @@ impl<'w> Search<'w> {
             _ if callee.flags.contains(Flags::PRIVATE) => (self.nest_of(method.class), None),
             "<init>" => (self.users_of(declared, simple_name(declared)), None),
             _ if callee.is_static() => (self.users_of(declared, simple_name(declared)), Some(callee.name)),
-            _ => (self.own_classes_mentioning(callee.name, None), Some(callee.name)),
+            _ => {
+                let is_for_package = !callee.flags.intersects(Flags::PUBLIC | Flags::PROTECTED);
+                let package = is_for_package.then(|| declared.name.package());
+                (self.own_classes_mentioning(callee.name, package), Some(callee.name))
+            }
         };
         for user in users {
             self.add_lines(user, word, method.class, line.as_ref(), &calls_it);
@@ -325,6 +330,13 @@ impl<'w> Search<'w> {
     }
 
     fn own_classes_mentioning(&mut self, word: Name, package: Option<&str>) -> Vec<ClassId> {
+        if package.is_none() {
+            let Some(left) = self.names_left.checked_sub(1) else {
+                self.methods_left = 0;
+                return Vec::new();
+            };
+            self.names_left = left;
+        }
         self.load_all(self.classes.world.own_classes_mentioning(word, package))
     }
 

@@ -1,5 +1,7 @@
 //! An initializer that takes a monitor, and a thread that holds that monitor while it first uses the class.
 
+use std::cell::OnceCell;
+
 use model::loader::LoaderIndex;
 use model::{Flags, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -49,6 +51,7 @@ pub(super) struct Lock {
 pub(super) fn collect(run: &Run<'_>) -> Vec<Lock> {
     let m = &run.machine;
     let (mut locks, mut seen) = (Vec::new(), FxHashSet::default());
+    let paths = OnceCell::new();
     for event in m.events.iter().filter(|event| event.certain) {
         if locks.len() == MAX_LOCKS {
             break;
@@ -60,11 +63,16 @@ pub(super) fn collect(run: &Run<'_>) -> Vec<Lock> {
             Fact::StartedUnderLock { class, monitor, locked_at } => (class, monitor, locked_at, false),
             _ => continue,
         };
-        if !seen.insert((class, monitor, inside_initializer)) {
+        if !m.classes.is_own(class) || !seen.insert((class, monitor, inside_initializer)) {
             continue;
         }
         // Whoever gets at a class's own lock has started that class.
-        let Some((owner, fields)) = path_to(m, monitor).filter(|&(owner, _)| owner != class) else { continue };
+        let path = match monitor {
+            Monitor::Class(owner) => Some((owner, Vec::new())),
+            Monitor::Object(object) => paths.get_or_init(|| paths_to_objects(m)).get(&object).cloned(),
+            Monitor::Unknown => None,
+        };
+        let Some((owner, fields)) = path.filter(|&(owner, _)| owner != class) else { continue };
         let is_object_of_user = |object: ObjectId| m.object(object).is_some_and(|it| !m.classes[it.class].in_jdk);
         let wanted = WantedMonitor {
             module: run.entry.module,
@@ -100,51 +108,52 @@ pub(super) fn collect(run: &Run<'_>) -> Vec<Lock> {
     locks
 }
 
-/// The class that a monitor belongs to, and the shortest chain of fields from there. The user's classes come first.
-fn path_to(m: &Machine<'_>, monitor: Monitor) -> Option<(ClassId, Vec<Name>)> {
-    let wanted = match monitor {
-        Monitor::Class(class) => return Some((class, Vec::new())),
-        Monitor::Object(object) => object,
-        Monitor::Unknown => return None,
-    };
-    let mut chains = Vec::new();
+/// For each object that final statics reach through final fields: the class that it belongs to, and the fields from there.
+type Paths = FxHashMap<ObjectId, (ClassId, Vec<Name>)>;
+
+fn paths_to_objects(m: &Machine<'_>) -> Paths {
+    let mut paths = Paths::default();
+    let mut aliases = Vec::new();
     for (class, loaded) in m.classes.iter().filter(|&(class, _)| !m.states[class].preinitialized) {
         let (Some(declared), Some(statics)) = (loaded.declared(), m.object(m.states[class].statics)) else { continue };
+        let made: FxHashSet<_> = m.states[class].made_objects().collect();
         for (field, &value) in declared.fields.iter().zip(&statics.slots) {
-            if let (Value::Object(object), true) = (value, field.flags.contains(Flags::STATIC | Flags::FINAL)) {
-                chains.push((object, class, vec![field.name]));
+            let Value::Object(object) = value else { continue };
+            if field.flags.contains(Flags::STATIC | Flags::FINAL) {
+                // An object belongs to the class that made it, whichever class another run comes to first.
+                if made.contains(&object) {
+                    paths.entry(object).or_insert((class, vec![field.name]));
+                } else {
+                    aliases.push((object, class, field.name));
+                }
             }
         }
     }
-    // Another static may be an alias, so the class that made the object has the last word.
-    let has_made = |class: ClassId, object| m.states[class].has_made(object);
-    for _ in 0..MAX_FIELDS {
-        let found = chains.iter().filter(|chain| chain.0 == wanted);
-        if let Some((_, class, fields)) = found.min_by_key(|&&(_, class, _)| !has_made(class, wanted)) {
-            return Some((*class, fields.clone()));
-        }
-        chains = chains.iter().flat_map(|chain| extended(m, chain)).collect();
+    for (object, class, field) in aliases {
+        paths.entry(object).or_insert((class, vec![field]));
     }
-    None
+    let mut holders = Vec::from_iter(paths.keys().copied());
+    holders.sort();
+    for _ in 1..MAX_FIELDS {
+        for holder in std::mem::take(&mut holders) {
+            for (field, object) in final_references(m, holder) {
+                if !paths.contains_key(&object) {
+                    let (owner, fields) = &paths[&holder];
+                    paths.insert(object, (*owner, [&fields[..], &[field]].concat()));
+                    holders.push(object);
+                }
+            }
+        }
+    }
+    paths
 }
 
-type Chain = (ObjectId, ClassId, Vec<Name>);
-
-/// The chains that are one final field longer.
-fn extended(m: &Machine<'_>, (object, owner, fields): &Chain) -> Vec<Chain> {
-    let Some(object) = m.object(*object) else { return Vec::new() };
-    let mut longer = Vec::new();
-    for class in m.classes.lineage(object.class).filter(|&class| !m.classes[class].in_jdk) {
-        for index in 0..m.classes[class].declared().map_or(0, |class| class.fields.len()) {
-            let field = m.classes.field_id(class, index);
-            if let Some(&Value::Object(next)) =
-                object.slots.get(field.slot as usize).filter(|_| field.is_final && !field.is_static)
-            {
-                longer.push((next, *owner, [&fields[..], &[m.classes.field(field).name]].concat()));
-            }
-        }
-    }
-    longer
+/// The objects in the final fields of one that is not the JDK's.
+fn final_references(m: &Machine<'_>, object: ObjectId) -> Vec<(Name, ObjectId)> {
+    let Some(object) = m.object(object).filter(|object| !m.classes[object.class].in_jdk) else { return Vec::new() };
+    let fields = m.classes.instance_fields(object.class).zip(&object.slots);
+    let finals = fields.filter(|(field, _)| field.flags.contains(Flags::FINAL));
+    finals.filter_map(|(field, value)| Some((field.name, value.object().ok()?))).collect()
 }
 
 fn monitor_name(Key { owner, fields }: &Key) -> String {

@@ -13,7 +13,8 @@ use crate::ide::{entry_step, instructions, place_in, statics};
 use crate::render::count;
 
 /// What the JVM throws when it rejects a class before it runs any of its code.
-const REJECTIONS: [&str; 3] = ["java/lang/VerifyError", "java/lang/ClassFormatError", "java/lang/UnsupportedClassVersionError"];
+const REJECTIONS: [&str; 3] =
+    ["java/lang/VerifyError", "java/lang/ClassFormatError", "java/lang/UnsupportedClassVersionError"];
 
 pub(super) fn describe(scene: &Scene, class: &Class) -> Vec<Block> {
     let order = scene.file.view.order(class.name, false);
@@ -89,7 +90,8 @@ fn loading(scene: &Scene, which: &Which) -> Line {
 fn verification(scene: &Scene, class: &Class) -> Line {
     let line = Line::labelled("Verification");
     let Some(findings) = scene.findings else { return line.text("not checked yet") };
-    let mut rejections = findings.iter().filter(|finding| finding.witness.throws.is_some_and(|it| REJECTIONS.contains(&it.as_str())));
+    let mut rejections =
+        findings.iter().filter(|finding| finding.witness.throws.is_some_and(|it| REJECTIONS.contains(&it.as_str())));
     match rejections.find(|finding| finding.witness.classes.first() == Some(&class.name)) {
         Some(finding) => line.text("fails: ").phrase(&finding.message),
         None => line.text("no fault found"),

@@ -86,7 +86,8 @@ pub(super) fn final_value<'o>(order: &'o Order, class: &Class, field: &Field) ->
 
 /// The step that always throws, as the last check found it.
 fn failing_step(scene: &Scene, class: &Class) -> Option<usize> {
-    let mut failures = scene.findings?.iter().filter(|finding| finding.definition().proof == analysis::Proof::FailedInitializer);
+    let mut failures =
+        scene.findings?.iter().filter(|finding| finding.definition().proof == analysis::Proof::FailedInitializer);
     let failure = failures.find(|finding| finding.witness.classes.last() == Some(&class.name))?;
     let places = failure.related.iter().map(|related| related.place).chain([failure.place]);
     let mut spans = places.filter(|place| place.path() == class.origin.path()).filter_map(Place::source_span);
