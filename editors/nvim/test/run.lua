@@ -298,6 +298,7 @@ test('the status and :checkhealth say what could not be checked', function()
   vim.cmd('bwipeout!')
   vim.fn.delete('src/Broken.java')
   await_status('clinit: ready')
+  vim.api.nvim_buf_delete(buffer, {})
 end)
 
 test('runBuild waits for a yes', function()
