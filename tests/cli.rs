@@ -10,12 +10,17 @@ mod check;
 mod coverage;
 #[path = "cli/fix.rs"]
 mod fix;
+#[path = "cli/folder_order.rs"]
+mod folder_order;
 #[path = "cli/half_typed.rs"]
 mod half_typed;
 #[path = "cli/hard_builds.rs"]
 mod hard_builds;
 #[path = "cli/hard_shapes.rs"]
 mod hard_shapes;
+#[cfg(unix)]
+#[path = "cli/jdk_search.rs"]
+mod jdk_search;
 #[path = "cli/library.rs"]
 mod library;
 #[path = "cli/limits.rs"]

@@ -1,6 +1,6 @@
 //! A file as editors and other systems save it gives the same finding as a clean one.
 
-use crate::support::Folder;
+use crate::support::{Folder, assert_holds};
 
 const CLEAN: &str = "package p;\n// 池\nclass Pool {\n    static int early = Pool.late;\n    static int late = 1;\n}\n";
 
@@ -74,4 +74,39 @@ fn a_pom_with_any_line_ends_declares_the_charset() {
 fn odd_paths_and_a_broken_neighbour() {
     let path = "my code/#1 ü/Other.java";
     assert_found(&Folder::with([(path, CLEAN), ("p/Broken.java", "package p; class Broken { void f( { if (")]), path);
+}
+
+#[test]
+fn utf_16_with_its_byte_order_mark() {
+    let pom = "<?xml version='1.0' encoding='UTF-16'?><project><groupId>g</groupId><artifactId>a</artifactId>
+        <version>1</version><build><sourceDirectory>größe</sourceDirectory></build></project>";
+    for to_bytes in [u16::to_le_bytes, u16::to_be_bytes] {
+        let files = [("größe/p/Pool.java", CLEAN), ("pom.xml", pom), ("clinit.toml", "encoding = 'GBK'")];
+        let saved = |text| Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(to_bytes));
+        let folder = Folder::with(files.map(|(name, text)| (name, saved(text))));
+        assert_found(&folder, "größe/p/Pool.java");
+        assert_eq!(folder.clinit(&["check"]).stderr, "");
+    }
+}
+
+#[test]
+fn bad_bytes_outside_a_comment_are_named_with_the_cure() {
+    let notes = |source: &[u8]| Folder::with([("A.java", source)]).clinit(&["check"]).stderr;
+    for source in [&b"class A {\nint gr\xf6\xdfe; }"[..], b"class A { char c = '\"';\nString s = \"// \xe9\"; }"] {
+        assert_holds(&notes(source), &["A.java", "line 2 is not valid UTF-8", "`encoding`"]);
+    }
+    assert_eq!(notes(b"class A { /* \xe9 */ } // \xe9"), "");
+    assert_eq!(notes("class A { char c = '\u{fffd}'; }".as_bytes()), "");
+}
+
+#[test]
+fn a_service_file_with_any_line_ends() {
+    for end in ["\n", "\r\n", "\r"] {
+        let folder = Folder::with([
+            ("src/Main.java", "public class Main { public static void main(String[] args) { for (Runnable each : java.util.ServiceLoader.load(Runnable.class)) each.run(); } }".to_owned()),
+            ("src/Task.java", "public class Task implements Runnable { static Object made = new Object(); public void run() {} }".to_owned()),
+            ("src/META-INF/services/java.lang.Runnable", format!("# tasks{end}Task{end}")),
+        ]);
+        assert_holds(&folder.clinit(&["order", "Main"]).exits(0).stdout, &["Task"]);
+    }
 }

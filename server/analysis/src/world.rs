@@ -31,7 +31,7 @@ impl Resource {
     /// The names in a service file, each with its line. `None` for a longer list than any real one.
     pub(crate) fn listed_names(&self) -> Option<Vec<(Name, u32)>> {
         const MAX_PROVIDERS: usize = 10_000;
-        let text = String::from_utf8_lossy(&self.bytes);
+        let text = String::from_utf8_lossy(&self.bytes).replace("\r\n", "\n").replace('\r', "\n");
         let lines = text.lines().map(|line| line.split('#').next().unwrap_or_default().trim()).zip(1..);
         let names = lines.filter(|(name, _)| !name.is_empty()).map(|(name, line)| (Name::from_binary(name), line));
         Some(Vec::from_iter(names.take(MAX_PROVIDERS + 1))).filter(|names| names.len() <= MAX_PROVIDERS)

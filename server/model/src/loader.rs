@@ -78,10 +78,17 @@ pub struct Loader {
     pub path: Vec<Root>,
     /// Tried in order, after the classes that the loader has already loaded.
     pub steps: Vec<Step>,
-    /// The order of the archives on `path` depends on the file system.
-    pub unsorted: bool,
+    /// Groups of roots on `path` that the loader takes as a folder lists them, so in an order that cannot be known.
+    pub unordered: Vec<Vec<Root>>,
     /// The setting or descriptor that makes this loader.
     pub declared_at: Option<Declaration>,
+}
+
+impl Loader {
+    /// Whether either of two roots may come before the other.
+    pub fn may_swap(&self, one: Root, other: Root) -> bool {
+        one != other && self.unordered.iter().any(|group| group.contains(&one) && group.contains(&other))
+    }
 }
 
 #[derive(Clone, Debug)]

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use model::loader::{APP, Root};
+use model::loader::{APP, Loader, Root};
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -30,6 +30,9 @@ pub(crate) fn units(
         let mut unit = assemble(&Site { layout, layouts: &layouts, storage, jvm }, survey);
         unit.encoding = file.encoding()?.unwrap_or(unit.encoding);
         declared_loaders::add(&mut unit, file, storage)?;
+        for loader in &mut unit.loaders {
+            settle_unordered(loader, storage);
+        }
         units.push(unit);
     }
     drop_unusable_roots(&mut units, storage, survey);
@@ -58,7 +61,7 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
     }
     let modules = jvm.module_path();
     let mut loaders = jvm.loaders(&[&deployment.class_path[..], &modules].concat());
-    loaders[APP].unsorted = layout.unsorted;
+    loaders[APP].unordered.clone_from(&layout.unordered);
 
     let boot = loaders[..APP].iter().flat_map(|loader| &loader.path).filter(|root| root.path().is_some());
     let libraries = layout.compile_libraries.as_ref().unwrap_or(&layout.libraries);
@@ -85,6 +88,17 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
         complete,
         dependencies: layout.dependencies.clone(),
     }
+}
+
+/// Narrows each group to what is on the path, and adds what its manifests name, since that moves with its jar.
+fn settle_unordered(loader: &mut Loader, storage: &Storage) {
+    loader.unordered.retain(|group| group.len() > 1);
+    for group in &mut loader.unordered {
+        let members: FxHashSet<_> = storage.with_manifest_paths(group.iter().copied()).into_iter().collect();
+        let from_first = loader.path.iter().skip_while(|root| !group.contains(root));
+        *group = from_first.filter(|root| members.contains(root)).copied().collect();
+    }
+    loader.unordered.retain(|group| group.len() > 1);
 }
 
 /// Takes what is missing or unreadable off the paths, and tells the user.

@@ -37,7 +37,7 @@ pub(crate) fn add(unit: &mut Unit, file: &SettingsFile, storage: &Storage) -> Re
         let path =
             storage.with_manifest_paths(entries.roots).into_iter().map(|root| adopt_sources(unit, root)).collect();
         unit.loaders.push(Loader {
-            unsorted: entries.unsorted,
+            unordered: entries.unordered,
             declared_at: Some(file.declaration(keys.delegation.as_ref().map_or(keys.name.span(), Spanned::span))),
             ..loader(keys.name.get_ref(), URL_CLASS_LOADER, parent, path, steps)
         });

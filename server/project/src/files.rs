@@ -25,7 +25,8 @@ pub(crate) fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {
 
 /// The offset of the last byte of each LF, CR or CRLF. Java and XML end their lines alike.
 pub fn line_ends(text: &str) -> impl Iterator<Item = usize> {
-    text.match_indices(['\n', '\r']).map(|(at, _)| at).filter(|&at| !text[at..].starts_with("\r\n"))
+    let bytes = text.as_bytes();
+    memchr::memchr2_iter(b'\n', b'\r', bytes).filter(|&at| !bytes[at..].starts_with(b"\r\n"))
 }
 
 /// A path as the model names it.

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use java_properties::{LineContent, PropertiesIter};
+
 pub(crate) struct Property {
     pub value: String,
     pub line: u32,
@@ -9,23 +11,14 @@ pub(crate) struct Property {
 
 pub(crate) type Properties = BTreeMap<String, Property>;
 
+/// A line that cannot be read costs only itself.
 pub(crate) fn parse(text: &str) -> Properties {
     let mut properties = Properties::new();
-    let mut lines = (1..).zip(text.lines().map(str::trim));
-    while let Some((line, first)) = lines.next() {
-        if first.is_empty() || first.starts_with(['#', '!']) {
-            continue;
+    for line in PropertiesIter::new_with_encoding(text.as_bytes(), encoding_rs::UTF_8).flatten() {
+        let number = line.line_number() as u32;
+        if let LineContent::KVPair(key, value) = line.consume_content() {
+            properties.insert(key, Property { value: value.trim_end().to_owned(), line: number });
         }
-        let (mut entry, mut last) = (first.to_owned(), first);
-        while last.bytes().rev().take_while(|&byte| byte == b'\\').count() % 2 == 1 {
-            last = lines.next().map_or("", |(_, next)| next);
-            entry.pop();
-            entry.push_str(last);
-        }
-        let (key, rest) = entry.split_at(entry.find(['=', ':', ' ', '\t']).unwrap_or(entry.len()));
-        let value = rest.trim_start().strip_prefix(['=', ':']).unwrap_or(rest).trim_start();
-        let value = value.split("\\\\").map(|part| part.replace('\\', "")).collect::<Vec<_>>().join("\\");
-        properties.insert(key.to_owned(), Property { value, line });
     }
     properties
 }

@@ -7,7 +7,7 @@ pub(crate) const URL_CLASS_LOADER: &str = "java/net/URLClassLoader";
 
 pub(crate) fn loader(name: &str, class: &str, parent: LoaderIndex, path: Vec<Root>, steps: Vec<Step>) -> Loader {
     let (class, parent) = (Some(Name::new(class)), Some(parent));
-    Loader { name: name.to_owned(), class, parent, path, steps, unsorted: false, declared_at: None }
+    Loader { name: name.to_owned(), class, parent, path, steps, unordered: Vec::new(), declared_at: None }
 }
 
 /// Looks for every name in `place`.

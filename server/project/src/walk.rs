@@ -36,16 +36,17 @@ pub(crate) fn visible(root: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 /// The same, with an error for each folder that cannot be listed.
 pub(crate) fn visible_or_errors(root: &Path) -> impl Iterator<Item = Result<PathBuf, Error>> + use<> {
-    let mut rules = WalkBuilder::new(root);
-    rules.standard_filters(false).git_ignore(true).require_git(false);
-    // The walker could apply the rules itself, but it has no way to spare a package that happens to match one.
-    let rules = Mutex::new(rules.build_matchers().remove(0));
+    let rules = Mutex::new(IgnoreRules::new(root));
     walk(root, move |entry| {
         let path = entry.path();
         if file_name(path).starts_with('.') {
             return file_name(path) == ".classpath";
         }
-        !is_folder(entry) || !is_skipped(path, &mut rules.lock().expect("matching does not panic"))
+        if !is_folder(entry) {
+            return true;
+        }
+        let is_ignored = rules.lock().expect("matching does not panic").ignore(path);
+        !(is_ignored || is_output(path)) || is_package(path)
     })
 }
 
@@ -100,12 +101,38 @@ fn unreadable(error: &ignore::Error) -> Option<Error> {
     }
 }
 
-fn is_skipped(folder: &Path, rules: &mut IncrementalIgnore) -> bool {
-    let relative = folder.strip_prefix(rules.root()).unwrap_or(folder).to_owned();
-    // A pattern such as `out/` is meant for output, but it also matches a project of that name and all in it.
-    let is_ignored = rules.matched(relative, true).is_ignore()
-        && !folder.ancestors().take_while(|outer| *outer != rules.root()).any(is_output_named_project);
-    (is_ignored || is_output(folder)) && !is_package(folder)
+/// The `.gitignore` files under a root. The walker could apply them itself, but it has no way to spare a package that
+/// happens to match a pattern.
+struct IgnoreRules {
+    matcher: IncrementalIgnore,
+    /// Most source roots have none, and the matcher is slow to start.
+    has_files: bool,
+    /// The folders beside a `.gitignore` that is a pipe or the like, which would block the matcher forever.
+    unreadable: Vec<PathBuf>,
+}
+
+impl IgnoreRules {
+    fn new(root: &Path) -> IgnoreRules {
+        let mut builder = WalkBuilder::new(root);
+        builder.standard_filters(false).git_ignore(true).require_git(false);
+        IgnoreRules { matcher: builder.build_matchers().remove(0), has_files: false, unreadable: Vec::new() }
+    }
+
+    /// Each folder must be asked for before those inside it.
+    fn ignore(&mut self, folder: &Path) -> bool {
+        match folder.with_file_name(".gitignore").metadata() {
+            Ok(file) if file.is_file() => self.has_files = true,
+            Ok(_) => self.unreadable.push(folder.to_owned()),
+            Err(_) => {}
+        }
+        if !self.has_files || self.unreadable.iter().any(|outer| folder.starts_with(outer)) {
+            return false;
+        }
+        let relative = folder.strip_prefix(self.matcher.root()).unwrap_or(folder);
+        // A pattern such as `out/` is meant for output, but it also matches a project of that name and all in it.
+        self.matcher.matched(relative, true).is_ignore()
+            && !folder.ancestors().take(relative.components().count()).any(is_output_named_project)
+    }
 }
 
 fn is_output(folder: &Path) -> bool {

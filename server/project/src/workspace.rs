@@ -10,7 +10,7 @@ use crate::jdk::loaders::Jvm;
 use crate::layout::{self, Layout, Survey};
 use crate::lists::dedup;
 use crate::settings::{self, SettingsFile};
-use crate::{Error, Jdk, Options, Project, Scope, Storage, assembly, class_path, files, sources};
+use crate::{Error, Jdk, Options, Project, Scope, Storage, assembly, class_path, files, jdk, sources};
 
 /// The JVM that is assumed where nothing names one.
 const DEFAULT_JAVA: u16 = 25;
@@ -22,9 +22,10 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     let root = paths.iter().find(|path| path.is_dir()).unwrap_or(&current).clone();
     let file = SettingsFile::read(&root)?;
     let settings = file.settings()?;
+    let mut notices = Vec::new();
     let jdk = match &options.jdk {
         Some(home) => Some(Arc::new(Jdk::open(&files::resolve(&current, home))?)),
-        None => Jdk::find().map(Arc::new),
+        None => jdk::search::find(&root, &mut notices).map(Arc::new),
     };
 
     let installed = jdk.as_ref().map(|jdk| jdk.version);
@@ -38,6 +39,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         in_editor: options.in_editor,
         cancel: options.cancel.clone(),
         build_files: vec![root.join(settings::FILE_NAME)],
+        notices,
         ..Survey::default()
     };
     let [unused, used] = [&current, &root].map(|folder| folder.join(settings::FILE_NAME).is_file());
@@ -50,7 +52,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     }
     let mut layouts = layout::find(&root, &paths, &mut survey);
     override_sources(&mut layouts, &paths, &file, options)?;
-    override_libraries(&mut layouts, &file, options, &current);
+    override_libraries(&mut layouts, &file, options, &current)?;
 
     let release = layouts.iter().filter_map(|layout| layout.release).max();
     let java = file.java()?.or(installed.max(release)).unwrap_or(DEFAULT_JAVA);
@@ -139,21 +141,27 @@ fn override_sources(
 }
 
 /// `--class-path`, or else `classpath`, replaces every library but the workspace's other modules.
-fn override_libraries(layouts: &mut [Layout], file: &SettingsFile, options: &Options, current: &Path) {
+fn override_libraries(
+    layouts: &mut [Layout],
+    file: &SettingsFile,
+    options: &Options,
+    current: &Path,
+) -> Result<(), Error> {
     let mut dependencies = FxHashMap::default();
     let path = match (&options.class_path, &file.keys.classpath) {
-        (Some(argument), _) => class_path::from_argument(current, argument),
+        (Some(argument), _) => class_path::from_argument(current, argument)?,
         (None, Some(entries)) => class_path::from_settings(file, entries, &mut dependencies),
-        (None, None) => return,
+        (None, None) => return Ok(()),
     };
     for layout in layouts {
         layout.libraries.retain(|root| !matches!(root, Root::Archive(_)));
         layout.libraries.extend(&path.roots);
         layout.compile_libraries = None;
-        layout.unsorted = path.unsorted;
+        layout.unordered.clone_from(&path.unordered);
         (layout.incomplete, layout.has_unseen_classes) = (false, false);
         layout.dependencies = dependencies.clone();
     }
+    Ok(())
 }
 
 fn note_jdk(installed: Option<u16>, java: u16, survey: &mut Survey) {

@@ -76,8 +76,9 @@ impl Element {
 }
 
 fn check_attributes(text: &str) -> Result<(), String> {
+    let is_plainly_small = memchr::memchr_iter(b'=', text.as_bytes()).count() <= MAX_ATTRIBUTES;
     let comparisons = text.split('<').map(|tag| tag.bytes().filter(|&byte| byte == b'=').count().saturating_pow(2));
-    if comparisons.fold(0, usize::saturating_add) > MAX_ATTRIBUTES.pow(2) {
+    if !is_plainly_small && comparisons.fold(0, usize::saturating_add) > MAX_ATTRIBUTES.pow(2) {
         return Err(format!("more than the limit of {MAX_ATTRIBUTES} attributes"));
     }
     if text.matches("xmlns:").count() > MAX_NAMESPACES {

@@ -40,7 +40,9 @@ pub(crate) fn describe(classes: &Classes<'_>, found: &Shadowing<'_>) -> (String,
         _ if class.loader != found.loader => {
             format!("`{}` asks `{}` first", loader.name, classes.loaders[class.loader].name)
         }
-        Some(declared) if declared.unsorted => "it comes first, in an order that depends on the file system".into(),
+        Some(declared) if declared.may_swap(found.winner, found.hidden_root) => {
+            "it comes first, in an order that depends on the file system".into()
+        }
         _ => "it comes first on the path".into(),
     };
     let loaded = class.declared_at().map(|place| Related { place, message: format!("this copy is loaded: {why}") });

@@ -94,6 +94,14 @@ pub struct Which {
     pub found: Option<RuntimeClass>,
     /// The files of the copies that lose.
     pub hidden: Vec<Name>,
+    /// Those of `hidden` that win instead if their folder lists its files in another order.
+    pub rivals: Vec<Name>,
+}
+
+impl Which {
+    pub fn is_certain(&self) -> bool {
+        self.rivals.is_empty()
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]

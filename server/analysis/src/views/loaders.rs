@@ -97,19 +97,26 @@ impl Machine<'_> {
                 asked.push(loader);
             }
         }
+        let may_win = |root: Root| {
+            let Some(class) = element.and(found).map(|class| &self.classes[class]) else { return false };
+            let loader = self.classes.loaders[class.loader].declared;
+            loader.zip(class.root).is_some_and(|(loader, winner)| loader.may_swap(winner, root))
+        };
         let found = found.map(|class| self.classes.runtime_class(class));
         let winner = found.as_ref().and_then(|class| class.declared_at).map(Place::path);
         let ancestors = asked.iter().flat_map(|&loader| self.classes.loaders.ancestry(loader));
-        let mut hidden = Vec::new();
+        let (mut hidden, mut rivals) = (Vec::new(), Vec::new());
         for &root in ancestors.flat_map(|loader| self.classes.loaders.path_of(loader)) {
-            let copy = element.and_then(|element| self.world.find_class(root, element));
-            let path = copy.map(|copy| copy.map_or_else(|malformed| malformed.path, |class| class.origin.path()));
-            hidden.extend(path.filter(|&path| Some(path) != winner && !hidden.contains(&path)));
+            let Some(copy) = element.and_then(|element| self.world.find_class(root, element)) else { continue };
+            let path = copy.map_or_else(|malformed| malformed.path, |class| class.origin.path());
+            if Some(path) != winner && !hidden.contains(&path) {
+                hidden.push(path);
+                if may_win(root) {
+                    rivals.push(path);
+                }
+            }
         }
-        Which {
-            asked: asked.into_iter().map(|loader| self.classes.loaders[loader].name.clone()).collect(),
-            found,
-            hidden,
-        }
+        let asked = asked.into_iter().map(|loader| self.classes.loaders[loader].name.clone()).collect();
+        Which { asked, found, hidden, rivals }
     }
 }

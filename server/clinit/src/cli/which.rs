@@ -57,6 +57,14 @@ fn text(snapshot: &Snapshot, class: Name, which: &Which) -> Vec<String> {
     }
     let file = which.found.as_ref().and_then(|found| found.declared_at);
     lines.extend(file.map(|place| format!("  from    {}", snapshot.display_path(&place.path()))));
-    lines.extend(which.hidden.iter().map(|path| format!("  hidden  {}", snapshot.display_path(path))));
+    for path in &which.rivals {
+        lines.push(format!("  or      {}", snapshot.display_path(path)));
+    }
+    for path in which.hidden.iter().filter(|path| !which.rivals.contains(path)) {
+        lines.push(format!("  hidden  {}", snapshot.display_path(path)));
+    }
+    if !which.is_certain() {
+        lines.push("Which copy wins depends on the order in which the file system lists their folder.".to_owned());
+    }
     lines
 }

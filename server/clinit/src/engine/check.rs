@@ -243,6 +243,7 @@ impl Pass<'_> {
         };
         let binder = self.program.binder(root, file);
         let mut survey = self.survey_classes(root, self.program.classes_of(root, file, binder.declared_classes(file)));
+        survey.notices.extend(slot.encoding_problem().map(|problem| format!("{}: {problem}", path())));
         for class in file.top_level_classes() {
             if let Some(Ok(other)) = self.program.class(root, class)
                 && other.origin.path() != slot.path

@@ -45,6 +45,12 @@ impl Slot {
         self.parse().is_ok_and(|file| file.text().contains("void main"))
     }
 
+    /// Why the text may not be what its author wrote. An editor decodes its open documents itself.
+    pub fn encoding_problem(&self) -> Option<String> {
+        let file = self.if_parsed().filter(|_| self.text.is_none())?;
+        project::encoding_problem(Path::new(self.path.as_str()), self.encoding, file.text())
+    }
+
     pub fn if_parsed(&self) -> Option<&Arc<SourceFile>> {
         self.parsed.get()?.as_ref().ok()
     }

@@ -5,6 +5,7 @@
 
 mod build;
 mod entries;
+mod folder_order;
 mod kit;
 mod lines;
 mod plan;
@@ -117,6 +118,9 @@ impl<'s> Prover<'s> {
             if best.verdict == Verdict::Reproduced {
                 break;
             }
+        }
+        if best.verdict != Verdict::NotAttempted {
+            best.evidence.extend(folder_order::caveat(self.snapshot, &view, finding));
         }
         Ok(best)
     }

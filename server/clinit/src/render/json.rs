@@ -63,6 +63,7 @@ pub fn which(snapshot: &Snapshot, class: Name, which: &Which) -> Value {
         "class": class.binary(),
         "loader": found.map(|found| &found.loader),
         "path": found.and_then(|found| found.declared_at).map(|place| snapshot.display_path(&place.path())),
+        "certain": which.is_certain(),
         "asked": which.asked,
         "hidden": which.hidden.iter().map(|path| snapshot.display_path(path)).collect::<Vec<_>>(),
     })

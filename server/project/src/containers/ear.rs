@@ -70,11 +70,11 @@ fn in_sources(site: &Site) -> Deployment {
 }
 
 fn with_modules(deployment: Deployment, shared: Loader, apps: impl Iterator<Item = (String, WebApp)>) -> Deployment {
-    let mut deployment = deployment.with_home(Loader { unsorted: true, ..shared });
+    let mut deployment = deployment.with_home(Loader { unordered: vec![shared.path.clone()], ..shared });
     deployment.provided_names = Some(web::server_names());
     for (name, app) in apps {
         let loader = web::shared_loader(&name, deployment.home, app.path());
-        deployment.add(Loader { unsorted: true, declared_at: app.declared_at, ..loader });
+        deployment.add(Loader { unordered: vec![app.libraries.clone()], declared_at: app.declared_at, ..loader });
         deployment.own.extend(app.own);
     }
     deployment

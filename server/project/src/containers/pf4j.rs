@@ -16,6 +16,8 @@ struct Plugin {
     id: String,
     dependencies: Vec<String>,
     path: Vec<Root>,
+    /// The jars of its `lib` folder.
+    libraries: Vec<Root>,
     declared_at: Option<Declaration>,
 }
 
@@ -36,7 +38,11 @@ pub(super) fn deploy(site: &Site) -> Option<Deployment> {
         let dependencies: Vec<_> = dependencies.into_iter().map(|index| first + index).collect();
         let steps = steps(strategy.unwrap_or(STRATEGIES[0]), &dependencies);
         let loader = loader(&plugin.id, "org/pf4j/PluginClassLoader", APP, plugin.path, steps);
-        deployment.add(Loader { declared_at: strategy_line.or(plugin.declared_at), ..loader });
+        deployment.add(Loader {
+            unordered: vec![plugin.libraries],
+            declared_at: strategy_line.or(plugin.declared_at),
+            ..loader
+        });
     }
     deployment.provided_names = Some(names(["org.pf4j.", "org.slf4j."]));
     Some(deployment)
@@ -54,7 +60,10 @@ fn plugin_project(site: &Site) -> Option<(Deployment, Vec<Plugin>)> {
     };
     let mut deployment = Deployment::new(layout.own.clone(), provided);
     deployment.home = deployment.next_index();
-    Some((deployment, vec![Plugin { id, dependencies: Vec::new(), path: site.class_path(), declared_at }]))
+    Some((
+        deployment,
+        vec![Plugin { id, dependencies: Vec::new(), path: site.class_path(), libraries: Vec::new(), declared_at }],
+    ))
 }
 
 /// An application with a `plugins` folder, or with plugins among the archives that were given.
@@ -112,9 +121,9 @@ impl Plugin {
             from_properties().or_else(|| from_manifest(root)).or_else(|| from_manifest(classes?))?;
         let ids =
             list.iter().flat_map(|list| list.split(',')).filter_map(|entry| entry.trim().split(['@', '?']).next());
-        let path = classes.map_or(vec![root], |classes| [vec![classes], site.jars(root, "lib")].concat());
-        let path = site.storage.with_manifest_paths(path);
-        Some(Plugin { id, dependencies: ids.map(str::to_owned).collect(), path, declared_at })
+        let libraries = if classes.is_some() { site.jars(root, "lib") } else { Vec::new() };
+        let path = site.storage.with_manifest_paths([classes.unwrap_or(root)].into_iter().chain(libraries.clone()));
+        Some(Plugin { id, dependencies: ids.map(str::to_owned).collect(), path, libraries, declared_at })
     }
 }
 

@@ -37,7 +37,8 @@ pub(super) fn web_loader(site: &Site, app: &WebApp, parent: LoaderIndex, server:
         steps.extend([look_for(filtered.clone(), ask), look(Place::Own), look_for(not(filtered), ask)]);
     }
     Loader {
-        unsorted: app.libraries.len() > 1,
+        // Tomcat unpacks a WAR before it lists `WEB-INF/lib`, so the order in the archive does not count either.
+        unordered: vec![app.libraries.clone()],
         declared_at: setting.map(|(context, setting)| context.line(setting.line)).or(app.declared_at),
         ..loader("webapp", CLASS, parent, app.path(), steps)
     }
@@ -79,12 +80,13 @@ pub(super) fn deploy_installation(site: &Site) -> Option<Deployment> {
     let (mut parent, mut server) = (APP, Vec::new());
     for (name, default) in [("common", "lib,lib/*.jar"), ("shared", "")] {
         let setting = setting(&format!("{name}.loader"));
-        let mut path = repositories(base, setting.map_or(default, |(_, list)| &list.value));
+        let ClassPath { roots: mut path, unordered } =
+            repositories(base, setting.map_or(default, |(_, list)| &list.value));
         path.retain(|&root| site.storage.probe(root) != Ok(false));
         if !path.is_empty() {
             server.extend(&path);
             let declared_at = setting.map(|(file, list)| file.line(list.line));
-            parent = deployment.add(Loader { unsorted: true, declared_at, ..web::shared_loader(name, parent, path) });
+            parent = deployment.add(Loader { unordered, declared_at, ..web::shared_loader(name, parent, path) });
         }
     }
     for path in applications(base, site.storage) {
@@ -110,12 +112,12 @@ fn applications(base: &Path, storage: &Storage) -> Vec<PathBuf> {
 }
 
 /// Reads a list such as `"${catalina.base}/lib","${catalina.base}/lib/*.jar"`.
-fn repositories(base: &Path, list: &str) -> Vec<Root> {
+fn repositories(base: &Path, list: &str) -> ClassPath {
     let mut path = ClassPath::default();
     for entry in list.split(',').map(|entry| entry.trim().trim_matches('"')).filter(|entry| !entry.is_empty()) {
         let entry = entry.replace("${catalina.base}", ".").replace("${catalina.home}", ".").replace("*.jar", "*");
         path.add(base, Path::new(&entry));
     }
     crate::lists::dedup(&mut path.roots);
-    path.roots
+    path
 }

@@ -66,7 +66,9 @@ impl Image {
         }
         let compressor = word(&stored, 20).and_then(|name| self.string(name));
         let (Some("zip"), Some(deflated)) = (compressor, stored.get(COMPRESSED_HEADER_BYTES..)) else {
-            return Err(io::Error::other("the JDK's image is compressed with shared strings; use a full JDK"));
+            return Err(io::Error::other(
+                "it is compressed with shared strings, as by `jlink --compress 1`; use a full JDK",
+            ));
         };
         files::read_limited(ZlibDecoder::new(deflated), location.size as u64, MAX_ENTRY_BYTES)
             .map(|bytes| Some(bytes.into()))

@@ -46,7 +46,7 @@ impl Jvm<'_> {
         let extension =
             loader("extension", "sun/misc/Launcher$ExtClassLoader", BOOTSTRAP, extensions, parent_first(BOOTSTRAP));
         let app = loader("app", "sun/misc/Launcher$AppClassLoader", PLATFORM, Vec::new(), parent_first(PLATFORM));
-        vec![bootstrap(boot), Loader { unsorted: true, ..extension }, app]
+        vec![bootstrap(boot), Loader { unordered: vec![extension.path.clone()], ..extension }, app]
     }
 
     fn modular(&self) -> Vec<Loader> {

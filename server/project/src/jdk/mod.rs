@@ -3,9 +3,10 @@
 mod image;
 mod loader_map;
 pub(crate) mod loaders;
+pub(crate) mod search;
 
 use std::env;
-use std::io::Read;
+use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -37,22 +38,15 @@ enum Classes {
 impl Jdk {
     /// The JDK at `JAVA_HOME`, else that of the `java` on `PATH`.
     pub fn find() -> Option<Jdk> {
-        let launcher = format!("java{}", env::consts::EXE_SUFFIX);
-        let path = env::var_os("PATH").unwrap_or_default();
-        let on_path = env::split_paths(&path)
-            .filter_map(|folder| Some(folder.join(&launcher).canonicalize().ok()?.parent()?.parent()?.to_owned()));
-        // The `java` on macOS's PATH is a stub that looks here.
-        let installed = std::iter::once("/Library/Java/JavaVirtualMachines")
-            .flat_map(|folder| files::children(Path::new(folder)).into_iter().rev());
-        let java_home = env::var_os("JAVA_HOME").and_then(|home| std::path::absolute(home).ok());
-        java_home.into_iter().chain(on_path).chain(installed).find_map(|home| Jdk::open(&home).ok())
+        search::find(&env::current_dir().unwrap_or_default(), &mut Vec::new())
     }
 
     pub fn open(home: &Path) -> Result<Jdk, Error> {
         let bundled = home.join("Contents/Home");
         let home = if bundled.is_dir() { &bundled } else { home };
         if home.join("lib/modules").is_file() {
-            return Jdk::with_image(home).ok_or_else(|| Error::at(home, "the JDK's `lib/modules` cannot be read"));
+            return Jdk::with_image(home)
+                .map_err(|error| Error::at(home, format!("the JDK's `lib/modules` cannot be read: {error}")));
         }
         let lib = [home.join("jre/lib"), home.join("lib")].into_iter().find(|lib| lib.join("rt.jar").is_file());
         let lib = lib.ok_or_else(|| Error::at(home, "not a JDK: it has neither `lib/modules` nor `jre/lib/rt.jar`"))?;
@@ -62,17 +56,20 @@ impl Jdk {
         Ok(Jdk::new(home, 8, Classes::Jars([boot, extensions, Vec::new()]), FxHashMap::default()))
     }
 
-    fn with_image(home: &Path) -> Option<Jdk> {
-        let image = Image::open(&home.join("lib/modules"))?;
-        let object = image.read("/java.base/java/lang/Object.class").ok()??;
-        let version = u16::from_be_bytes(*object.get(6..)?.first_chunk()?).checked_sub(44)?;
-        let map_class = loader_map::CLASSES.iter().find_map(|class| image.read(class).ok()?)?;
-        let loaders = loader_map::read(&map_class)?;
+    fn with_image(home: &Path) -> io::Result<Jdk> {
+        let damaged = || io::Error::other("it is no module image");
+        let image = Image::open(&home.join("lib/modules")).ok_or_else(damaged)?;
+        let object = image.read("/java.base/java/lang/Object.class")?.ok_or_else(damaged)?;
+        let major = object.get(6..).and_then(<[u8]>::first_chunk).map(|bytes| u16::from_be_bytes(*bytes));
+        let version = major.and_then(|major| major.checked_sub(44)).ok_or_else(damaged)?;
+        let map_class = loader_map::CLASSES.iter().find_map(|class| image.read(class).ok()?);
+        let loaders = map_class.as_deref().and_then(loader_map::read);
+        let loaders = loaders.ok_or_else(|| io::Error::other("it does not say which loader defines each module"))?;
         let module_by_package = image.packages().map(|(package, module)| {
             (Name::from_binary(package).as_str(), (Name::new(module), loaders.get(module).copied().unwrap_or(APP)))
         });
         let module_by_package = module_by_package.collect();
-        Some(Jdk::new(home, version, Classes::Image(image), module_by_package))
+        Ok(Jdk::new(home, version, Classes::Image(image), module_by_package))
     }
 
     fn new(

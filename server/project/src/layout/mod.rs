@@ -16,7 +16,7 @@ use std::sync::atomic::AtomicBool;
 use encoding_rs::Encoding;
 use model::Name;
 use model::loader::{Declaration, Root};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::inventory::Inventory;
 use crate::lists::{abridged, dedup};
@@ -36,8 +36,8 @@ pub(crate) struct Layout {
     pub libraries: Vec<Root>,
     /// What the sources are compiled against, where that is not `libraries`.
     pub compile_libraries: Option<Vec<Root>>,
-    /// The order of the libraries depends on the file system.
-    pub unsorted: bool,
+    /// The groups of libraries that come in a folder's order.
+    pub unordered: Vec<Vec<Root>>,
     pub encoding: Option<&'static Encoding>,
     /// The Java version that the build compiles for.
     pub release: Option<u16>,
@@ -135,7 +135,8 @@ impl Layout {
 
     /// What the sources are compiled against and the path that runs does not have.
     pub(crate) fn provided(&self) -> Vec<Root> {
-        self.compile_libraries.iter().flatten().filter(|root| !self.libraries.contains(root)).copied().collect()
+        let running: FxHashSet<_> = self.libraries.iter().collect();
+        self.compile_libraries.iter().flatten().filter(|root| !running.contains(root)).copied().collect()
     }
 }
 

@@ -60,9 +60,11 @@ fn add_folder(layout: &mut Layout, folder: &Path, survey: &Survey) {
 }
 
 fn add_libraries(layout: &mut Layout, folder: &Path) {
-    let jars = LIBRARY_FOLDERS.iter().flat_map(|name| files::jars_in(&folder.join(name)));
-    layout.libraries.extend(jars.map(|jar| root_at(&jar)));
-    layout.unsorted = layout.libraries.len() > 1;
+    for name in LIBRARY_FOLDERS {
+        let jars: Vec<_> = files::jars_in(&folder.join(name)).iter().map(|jar| root_at(jar)).collect();
+        layout.libraries.extend(&jars);
+        layout.unordered.push(jars);
+    }
 }
 
 /// The code of a folder without sources: its archives, or its class files.

@@ -199,3 +199,35 @@ fn bundles_in_sources_get_loaders_too() {
     ]);
     assert_eq!(definers(&workspace.load(), "a", ["b.B", "c.C"]), ["b", "-"]);
 }
+
+#[test]
+fn the_properties_launcher_puts_its_loader_path_first() {
+    let launcher = "Main-Class: org.springframework.boot.loader.launch.PropertiesLauncher";
+    for (header, settings, expected) in [
+        ("\nLoader-Path: lib,extra/", "", "lib lib/a.jar app.jar!/extra app.jar!/extra/c.jar"),
+        ("\nLoader-Path: extra", "jvm-options = ['-Dloader.path=lib/a.jar']", "lib/a.jar"),
+    ] {
+        let workspace = Workspace::new(&[("clinit.toml", settings)]);
+        let app = Jar::of(&["BOOT-INF.classes.Main"]).with_stored("extra/c.jar", Jar::default().bytes());
+        workspace.write("app.jar", app.manifest(&format!("{launcher}{header}")).bytes());
+        workspace.write("lib/a.jar", Jar::of(&["A"]).bytes());
+        let project = workspace.load();
+        let unit = &project.units[0];
+        assert_eq!(workspace.show(&unit.loaders[unit.home].path), format!("{expected} app.jar!/BOOT-INF/classes"));
+        assert!(unit.complete && definer(&project, unit, "launched", "A") == "launched");
+    }
+    let workspace = Workspace::new(&[]);
+    workspace.write("app.jar", Jar::of(&["BOOT-INF.classes.Main"]).manifest(launcher).bytes());
+    let project = workspace.load();
+    assert!(!project.units[0].complete && project.incomplete[0].contains("-Dloader.path"));
+}
+
+#[test]
+fn a_plugins_properties_are_read_as_java_reads_them() {
+    let workspace = Workspace::new(&[]);
+    let descriptor = "# c:\\users\rplugin.version=1\rplugin\\.id : caf\\u00e9\\\r   -au-lait\r";
+    workspace.write("plugins/a.jar", Jar::of(&["A"]).with("plugin.properties", descriptor).bytes());
+    let project = workspace.load();
+    let plugin = project.units[0].loaders.last().unwrap();
+    assert_eq!((plugin.name.as_str(), plugin.declared_at.unwrap().line), ("café-au-lait", 3));
+}

@@ -84,5 +84,15 @@ fn a_folder_that_is_no_jdk_is_refused() {
     let workspace = Workspace::new(&[("broken/lib/modules", "text")]);
     let error = |home| workspace.error(&Options { jdk: Some(workspace.path(home)), ..workspace.options() });
     assert!(error("absent").starts_with("absent: not a JDK"));
-    assert_eq!(error("broken"), "broken: the JDK's `lib/modules` cannot be read");
+    assert_eq!(error("broken"), "broken: the JDK's `lib/modules` cannot be read: it is no module image");
+}
+
+#[test]
+fn an_image_with_shared_strings_is_refused_with_the_reason() {
+    let workspace = Workspace::new(&[]);
+    // Sharing the strings of one class is as good as all, and much quicker.
+    let options = ["--add-modules", "java.base", "--compress=1:filter=**/lang/Object.class", "--output", "small"];
+    workspace.run(&clinit_project::Jdk::find().unwrap().home, "jlink", &options);
+    let error = workspace.error(&Options { jdk: Some(workspace.path("small")), ..workspace.options() });
+    assert!(error.ends_with("`jlink --compress 1`; use a full JDK"), "{error}");
 }

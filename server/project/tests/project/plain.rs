@@ -15,7 +15,7 @@ fn a_plain_folder_has_its_lib_jars_and_no_others() {
     }
     let unit = &workspace.load().units[0];
     assert_eq!(workspace.show(&unit.loaders[APP].path), ". src lib/a.jar lib/b.jar");
-    assert!(unit.complete && unit.loaders[APP].unsorted);
+    assert!(unit.complete && workspace.show(&unit.loaders[APP].unordered.concat()) == "lib/a.jar lib/b.jar");
 }
 
 #[test]

@@ -130,6 +130,35 @@ fn tomcat() {
 
 #[test]
 #[ignore = "needs Maven and the network"]
+fn tomcat_takes_the_jars_of_a_folder_as_it_lists_them() {
+    let trial = Trial::new("TomcatFolderProbe", "org.apache.tomcat.embed:tomcat-embed-core:10.1.30");
+    let classes: Vec<_> = (0..16).map(|pair| format!("p.C{pair}")).collect();
+    for (index, class) in classes.iter().enumerate() {
+        // Some file systems list files by their age, so half of the pairs are written backwards.
+        for side in if index % 2 == 0 { ["a", "b"] } else { ["b", "a"] } {
+            let jar = Jar::loadable(std::slice::from_ref(class));
+            trial.workspace.write(&format!("shop/WEB-INF/lib/{class}-{side}.jar"), jar.bytes());
+        }
+    }
+    let class_path = trial.class_path(&[".probe"]);
+    let arguments = ["-cp", &class_path, trial.probe].into_iter().chain(classes.iter().map(String::as_str));
+    let output = trial.run("java", &Vec::from_iter(arguments));
+    let winners: Vec<_> = output.lines().filter_map(|line| line.strip_prefix("from ")).collect();
+
+    let listing = std::fs::read_dir(trial.workspace.path("shop/WEB-INF/lib")).unwrap();
+    let listing: Vec<_> = listing.map(|entry| entry.unwrap().file_name().into_string().unwrap()).collect();
+    let project = load(&Options { roots: vec![trial.workspace.path("shop")], ..Options::default() }).unwrap();
+    let webapp = &project.units[0].loaders[project.units[0].home];
+    assert_eq!(winners.len(), classes.len(), "{output}");
+    for (class, winner) in classes.iter().zip(winners) {
+        assert_eq!(winner, listing.iter().find(|jar| jar.starts_with(&format!("{class}-"))).unwrap());
+        let jar = |side| Root::Archive(trial.workspace.name(&format!("shop/WEB-INF/lib/{class}-{side}.jar")));
+        assert!(webapp.may_swap(jar("a"), jar("b")));
+    }
+}
+
+#[test]
+#[ignore = "needs Maven and the network"]
 fn jetty() {
     for priority in [false, true] {
         let doctype = r#"<!DOCTYPE Configure PUBLIC "-//Jetty//Configure//EN" "configure_10_0.dtd">"#;

@@ -1,7 +1,7 @@
-use clinit_project::Storage;
+use clinit_project::{Options, Storage, load};
 use model::loader::Root;
 
-use crate::fixture::{Jar, Workspace};
+use crate::fixture::{Jar, Workspace, definer};
 
 fn text(storage: &Storage, root: Root, entry: &str) -> Option<String> {
     storage.read(root, entry).unwrap().map(|entry| String::from_utf8(entry.bytes.to_vec()).unwrap())
@@ -96,4 +96,51 @@ fn a_folder_shows_only_what_is_inside_it() {
     workspace.write("out/p/B.class", "B");
     storage.forget(&workspace.path("out/p/B.class"));
     assert_eq!(text(&storage, root, "p/B.class").unwrap(), "B");
+}
+
+/// Each jar holds, or leads to, a class of its own.
+#[cfg(unix)]
+#[test]
+fn a_class_path_has_the_classes_that_the_jvm_finds_on_it() {
+    const MANIFEST: &str = "META-INF/MANIFEST.MF";
+    let workspace = Workspace::new(&[("up/Up.class", ""), ("lib/sub/Dot.class", "")]);
+    let jars = [
+        ("up/in/a.jar", Jar::default().manifest("Class-Path: ..")),
+        ("lib/dot.jar", Jar::default().manifest("Class-Path: sub/.")),
+        (
+            "lib/host.jar",
+            Jar::default().with(MANIFEST, format!("Class-Path: file://localhost{}\n", workspace.name("x/Host.jar"))),
+        ),
+        ("lib/lower.jar", Jar::default().with("meta-inf/manifest.mf", "Class-Path: ../x/Lower.jar\n")),
+        ("lib/return.jar", Jar::default().with(MANIFEST, "A: b\rClass-Path: ../x/Return.jar\r")),
+        ("lib/unended.jar", Jar::default().with(MANIFEST, "A: b\nClass-Path: ../x/Unended.jar")),
+        ("lib/cut.jar", Jar::default().with(MANIFEST, "Class-Path: ../x/Cut.jar\n  more.jar")),
+        ("lib/later.jar", Jar::default().with(MANIFEST, "Class-Path: ../x/Later.jar\n\nName: a\n b")),
+        ("x/real.jar", Jar::default().manifest("Class-Path: Linked.jar")),
+        ("lib/a.JAR", Jar::of(&["Upper"])),
+        ("lib/b.Jar", Jar::of(&["Mixed"])),
+        ("a b/c.jar", Jar::of(&["Quoted"])),
+    ];
+    for (name, jar) in jars {
+        workspace.write(name, jar.bytes());
+    }
+    let listed = ["Host", "Lower", "Return", "Unended", "Cut", "Later", "Linked"];
+    for class in listed {
+        workspace.write(&format!("x/{class}.jar"), Jar::of(&[class]).bytes());
+    }
+    std::os::unix::fs::symlink("../x/real.jar", workspace.path("lib/link.jar")).unwrap();
+    let [up, lib, quoted] = ["up/in/a.jar", "lib/*", "a b/c.jar"].map(|name| workspace.name(name));
+    workspace.write("path.txt", format!("# the jars\n{up}:\"{lib}:\\\n    {quoted}\"\n"));
+
+    let class_path = format!("@{}", workspace.name("path.txt"));
+    let project = load(&Options { class_path: Some(class_path.clone()), ..workspace.options() }).unwrap();
+    let classes = [&listed[..], &["Up", "Dot", "Upper", "Mixed", "Quoted"]].concat();
+    let found: Vec<_> =
+        classes.iter().copied().filter(|class| definer(&project, &project.units[0], "app", class) == "app").collect();
+    let probe = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/project/probes/ClassPathProbe.java");
+    let home = &project.jdk.as_ref().unwrap().home;
+    workspace.run(home, "javac", &["-J-XX:TieredStopAtLevel=1", "-d", "up", probe]);
+    let output = workspace.run(home, "java", &[&["-cp", &class_path, "ClassPathProbe"][..], &classes].concat());
+    assert_eq!(found, Vec::from_iter(output.lines()));
+    assert_eq!(found, ["Host", "Lower", "Return", "Later", "Linked", "Up", "Dot", "Upper", "Quoted"]);
 }

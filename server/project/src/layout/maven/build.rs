@@ -75,6 +75,11 @@ impl Lineage {
         }
     }
 
+    pub(super) fn is_shaded(&self) -> bool {
+        let mut plugins = self.sections().into_iter().flat_map(|section| section.list("build/plugins"));
+        plugins.any(|plugin| plugin.text_at("artifactId") == Some("maven-shade-plugin"))
+    }
+
     fn compiler_setting(&self, name: &str) -> Option<String> {
         let configured = self.plugins(COMPILER).find_map(|plugin| self.value(plugin, &format!("configuration/{name}")));
         configured.or_else(|| self.property(&format!("maven.compiler.{name}")))

@@ -83,9 +83,10 @@ impl Environment {
         let activated = settings.iter().flat_map(|settings| settings.list("activeProfiles"));
         self.profiles.extend(activated.map(|profile| profile.text.clone()));
         for settings in settings {
-            for profile in self.active_profiles(settings, Module { folder: Some(top), packaging: "" }).into_iter().rev()
+            for position in
+                self.active_profiles(settings, Module { folder: Some(top), packaging: "" }).into_iter().rev()
             {
-                for property in profile.list("properties") {
+                for property in settings.list("profiles")[position].list("properties") {
                     self.user_properties.entry(property.name.clone()).or_insert_with(|| property.text.clone());
                 }
             }

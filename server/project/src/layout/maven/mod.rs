@@ -251,8 +251,7 @@ impl Reader {
         let Some(pom) = self.repository.module_pom(module) else { return Vec::new() };
         let code = self.code(&pom, if artifact.classifier == "tests" { Scope::Test } else { Scope::Main });
         // A shaded jar holds classes that no source shows.
-        *has_unseen_classes |=
-            code.has_other_languages || pom.lineage.build().plugins.iter().any(|name| name == "maven-shade-plugin");
+        *has_unseen_classes |= code.has_other_languages || pom.lineage.is_shaded();
         code.roots()
     }
 

@@ -136,13 +136,17 @@ impl Pom {
 pub(super) struct Lineage {
     pub files: Vec<Rc<PomFile>>,
     environment: Rc<Environment>,
-    is_module: bool,
+    /// For each file, the positions of its active profiles.
+    profiles: Vec<Vec<usize>>,
     pub properties: FxHashMap<String, String>,
 }
 
 impl Lineage {
     pub(super) fn new(files: Vec<Rc<PomFile>>, environment: Rc<Environment>, is_module: bool) -> Lineage {
-        let mut lineage = Lineage { files, environment, is_module, properties: FxHashMap::default() };
+        let packaging = files[0].project.text_at("packaging").unwrap_or("jar");
+        let module = Module { folder: is_module.then(|| files[0].folder()), packaging };
+        let profiles = files.iter().map(|file| environment.active_profiles(&file.project, module)).collect();
+        let mut lineage = Lineage { files, environment, profiles, properties: FxHashMap::default() };
         let sections = lineage.sections().into_iter().rev();
         let properties = sections.flat_map(|section| section.list("properties"));
         lineage.properties = properties.map(|property| (property.name.clone(), property.text.clone())).collect();
@@ -156,16 +160,16 @@ impl Lineage {
         &self.files[0]
     }
 
-    /// A file's `project`, then its active profiles. The later overrides the earlier.
-    pub(super) fn sections_of<'a>(&self, file: &'a PomFile) -> Vec<&'a Element> {
-        let folder = self.is_module.then(|| self.file().folder());
-        let module = Module { folder, packaging: self.file().project.text_at("packaging").unwrap_or("jar") };
-        [vec![&file.project], self.environment.active_profiles(&file.project, module)].concat()
+    /// The `project` of the file at an index, then its active profiles. The later overrides the earlier.
+    pub(super) fn sections_of(&self, index: usize) -> Vec<&Element> {
+        let project = &self.files[index].project;
+        let profiles = self.profiles[index].iter().map(|&position| &project.list("profiles")[position]);
+        std::iter::once(project).chain(profiles).collect()
     }
 
     /// The sections of all files. The earlier overrides the later.
     pub(super) fn sections(&self) -> Vec<&Element> {
-        self.files.iter().flat_map(|file| self.sections_of(file).into_iter().rev()).collect()
+        (0..self.files.len()).flat_map(|index| self.sections_of(index).into_iter().rev()).collect()
     }
 
     /// The text at a path below `element`, with properties filled in.
@@ -221,7 +225,7 @@ impl Lineage {
     pub(super) fn managed_dependencies(&self) -> Vec<Requirement> {
         const LIST: &str = "dependencyManagement/dependencies";
         self.requirements(LIST, |index| {
-            let sections = self.files[index..].iter().flat_map(|file| self.sections_of(file));
+            let sections = (index..self.files.len()).flat_map(|index| self.sections_of(index));
             let is_import = |entry: &Element| entry.text_at("scope") == Some("import");
             sections.skip(1).any(|section| !section.list(LIST).is_empty())
                 || index == 0 && self.file().project.list(LIST).iter().any(is_import)
@@ -234,7 +238,7 @@ impl Lineage {
         let (mut merged, mut positions) = (Vec::<Requirement>::new(), FxHashMap::default());
         for (index, file) in self.files.iter().enumerate() {
             let first_of_file = merged.len();
-            for element in self.sections_of(file).into_iter().flat_map(|section| section.list(path)) {
+            for element in self.sections_of(index).into_iter().flat_map(|section| section.list(path)) {
                 let requirement = self.requirement(file, element);
                 match *positions.entry(requirement.artifact).or_insert(merged.len()) {
                     position if position == merged.len() => merged.push(requirement),

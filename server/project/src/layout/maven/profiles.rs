@@ -16,7 +16,8 @@ pub(super) struct Module<'a> {
 }
 
 impl Environment {
-    pub(super) fn active_profiles<'a>(&self, pom: &'a Element, module: Module) -> Vec<&'a Element> {
+    /// The positions of the active ones in the list of profiles.
+    pub(super) fn active_profiles(&self, pom: &Element, module: Module) -> Vec<usize> {
         let is_named = |profile: &Element, signs: &[&str]| {
             let names = |option: &String| signs.iter().any(|sign| option.strip_prefix(sign) == profile.text_at("id"));
             module.folder.is_some() && profile.at("id").is_some() && self.profiles.iter().any(names)
@@ -26,13 +27,18 @@ impl Environment {
                 profile.list("activation").iter().filter_map(|condition| self.holds(pom, condition, module)).peekable();
             conditions.peek().is_some() && conditions.all(|holds| holds)
         };
-        let allowed = pom.list("profiles").iter().filter(|profile| !is_named(profile, &["!", "-"]));
-        let active: Vec<_> =
-            allowed.clone().filter(|profile| is_named(profile, &["", "+", "?"]) || is_activated(profile)).collect();
-        if !active.is_empty() {
-            return active;
+        let (mut active, mut by_default) = (Vec::new(), Vec::new());
+        for (position, profile) in pom.list("profiles").iter().enumerate() {
+            if is_named(profile, &["!", "-"]) {
+                continue;
+            }
+            if is_named(profile, &["", "+", "?"]) || is_activated(profile) {
+                active.push(position);
+            } else if profile.text_at("activation/activeByDefault") == Some("true") {
+                by_default.push(position);
+            }
         }
-        allowed.filter(|profile| profile.text_at("activation/activeByDefault") == Some("true")).collect()
+        if active.is_empty() { by_default } else { active }
     }
 
     /// `None` for an element that is no condition.

@@ -65,7 +65,7 @@ impl Repository {
             .map(|part| Name::new(&lineage.property(part).unwrap_or_default()));
         self.module_by_name.entry((group, name)).or_insert((version, file.clone()));
         self.modules.push(file.clone());
-        file.modules(&lineage.sections_of(&file), |text| lineage.expand(text))
+        file.modules(&lineage.sections_of(0), |text| lineage.expand(text))
     }
 
     /// The workspace's module with these coordinates.
