@@ -76,7 +76,7 @@ impl MadeUpWorld {
             parent: None,
             path: vec![own_root(), library_root()],
             steps: vec![Step { filter: Filter::All, place: Place::Own, miss_is_final: false }],
-            unsorted: false,
+            unordered: Vec::new(),
             declared_at: None,
         };
         MadeUpWorld {
