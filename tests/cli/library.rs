@@ -1,6 +1,6 @@
 //! What initializers compute with the JDK's library equals what the JVM computes, exceptions included.
 
-use crate::support::Folder;
+use crate::support::{Folder, column};
 
 /// One expression a line, or a block that returns. A line that starts with `?` is one that clinit may not know.
 const EXPRESSIONS: &str = include_str!("library_expressions.txt");
@@ -85,4 +85,55 @@ fn values_and_exceptions_equal_those_of_the_jvm() {
     }
     println!("{} calls: {unknown} unknown", probes.len());
     assert!(problems.is_empty(), "{}", problems.join("\n"));
+}
+
+/// Each class says when it starts.
+const INDIRECT_STARTS: &str = r#"
+    import java.io.*;
+    import java.lang.annotation.*;
+    import java.lang.reflect.*;
+    public class Main {
+        static int say(String name) { System.out.println(name); return 0; }
+        static { say("Main"); }
+        public static void main(String[] args) throws Exception {
+            ThreadLocal.withInitial(() -> Supplied.x).get();
+            ThreadLocal.withInitial(() -> Unused.x).set(1);
+            new Local().get();
+            Marked.class.getAnnotation(Mark.class);
+            Marked.class.getField("field").getAnnotations();
+            ObjectStreamClass.lookup(Versioned.class);
+            Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+            field.setAccessible(true);
+            ((sun.misc.Unsafe) field.get(null)).allocateInstance(Allocated.class);
+            Proxy.newProxyInstance(Main.class.getClassLoader(), new Class<?>[] {Proxied.class}, (p, m, a) -> null);
+        }
+    }
+    class Supplied { static int x = Main.say("Supplied"); }
+    class Unused { static int x = Main.say("Unused"); }
+    class Local extends ThreadLocal<Integer> {
+        static { Main.say("Local"); }
+        protected Integer initialValue() { return Initial.x; }
+    }
+    class Initial { static int x = Main.say("Initial"); }
+    enum Level { HIGH; static { Main.say("Level"); } }
+    enum Usual { ONE; static { Main.say("Usual"); } }
+    enum OfField { ONE; static { Main.say("OfField"); } }
+    enum Dropped { ONE; static { Main.say("Dropped"); } }
+    @Retention(RetentionPolicy.RUNTIME) @interface Mark { int X = Main.say("Mark"); Level value(); Usual usual() default Usual.ONE; }
+    @Retention(RetentionPolicy.RUNTIME) @interface FieldMark { int X = Main.say("FieldMark"); OfField value(); }
+    @interface Invisible { Dropped value(); }
+    @Mark(Level.HIGH) @Invisible(Dropped.ONE) class Marked { @FieldMark(OfField.ONE) public int field; }
+    class Versioned implements Serializable { static final long serialVersionUID = 1; static { Main.say("Versioned"); } }
+    class Allocated { static { Main.say("Allocated"); } }
+    class Parameter { static { Main.say("Parameter"); } }
+    interface Proxied { int X = Main.say("Proxied"); void take(Parameter parameter); }
+"#;
+
+#[test]
+fn classes_that_the_jdk_starts_are_in_the_order() {
+    let folder = Folder::with([("Main.java", INDIRECT_STARTS)]);
+    let order = folder.clinit(&["order", "Main", "--format", "json"]).exits(0).json();
+    let truth = folder.shell("javac -nowarn -d out Main.java && java -cp out Main").stdout;
+    assert_eq!(column(&order["order"], "class"), truth.lines().collect::<Vec<_>>());
+    assert!(column(&order["order"], "certain").iter().all(|certain| **certain == true), "{order}");
 }

@@ -45,6 +45,10 @@ class NeedsArgument { NeedsArgument(int unused) {} }
 abstract class Vague { public Vague() {} }
 interface Shape { static int zero() { return 0; } int sides(); }
 class Square implements Shape { public int sides() { return 4; } }
+@Inherited @Retention(RetentionPolicy.RUNTIME) @interface Kept {}
+@interface Dropped {}
+@Kept @Dropped @Deprecated class Marked implements Serializable { @Kept public int field = 1; public void method() {} }
+class Heir extends Marked {}
 
 public class Main {
     enum Color { RED, GREEN }
@@ -81,6 +85,11 @@ public class Main {
     }
     static Properties loaded(InputStream in) throws IOException { var all = new Properties(); all.load(in); return all; }
     static Properties loaded(Reader in) throws IOException { var all = new Properties(); all.load(in); return all; }
+    static Object copied(Object original) throws Exception {
+        var bytes = new ByteArrayOutputStream();
+        try (var out = new ObjectOutputStream(bytes)) { out.writeObject(original); }
+        return new ObjectInputStream(new ByteArrayInputStream(bytes.toByteArray())).readObject();
+    }
     static InputStream resource(String name) { return Main.class.getResourceAsStream(name); }
 
     /** Prints each text as a line of JSON. */

@@ -67,6 +67,7 @@ enum Read {
     /// The identity is `None` for a class that is absent or malformed.
     Class(Root, Name, Option<ClassIdentity>),
     MayBeProvided(Name, bool),
+    MayGainResource(String, bool),
     /// Every copy of a resource on the path, in order.
     Resource(String, Vec<(Root, Arc<[u8]>)>),
 }
@@ -139,6 +140,7 @@ impl Read {
             Read::FirstRoot(loader, name, root) => world.first_root_with(loader, name) == root,
             Read::Class(root, name, identity) => identity_of(world, root, name) == identity,
             Read::MayBeProvided(name, answer) => world.may_be_provided(name) == answer,
+            Read::MayGainResource(ref entry, answer) => world.may_gain_resource(entry) == answer,
             Read::Resource(ref entry, ref copies) => copies_of(world, entry) == *copies,
         }
     }
@@ -226,6 +228,12 @@ impl World for Recorder<'_> {
     fn may_be_provided(&self, class: Name) -> bool {
         let answer = self.world.may_be_provided(class);
         self.note(Read::MayBeProvided(class, answer));
+        answer
+    }
+
+    fn may_gain_resource(&self, entry: &str) -> bool {
+        let answer = self.world.may_gain_resource(entry);
+        self.note(Read::MayGainResource(entry.to_owned(), answer));
         answer
     }
 

@@ -90,6 +90,9 @@ pub trait World: Sync {
     /// Whether a class that no loader finds may yet be there when the program runs.
     fn may_be_provided(&self, class: Name) -> bool;
 
+    /// Whether a build step, a container or a jar that is not at hand may supply a resource that no loader finds.
+    fn may_gain_resource(&self, entry: &str) -> bool;
+
     /// Whether the sources of a root are compiled against this very copy of a class.
     fn is_compiled_against(&self, sources: Root, class: &Class) -> bool;
 

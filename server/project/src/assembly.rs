@@ -16,6 +16,10 @@ use crate::{Error, Storage, Unit, declared_loaders};
 /// Fewer archives than this open sooner than threads start.
 const PARALLEL_ARCHIVES: usize = 8;
 
+/// Signs that a folder is built in a way that is not read, or keeps its resources apart from its sources.
+const OTHER_BUILDS: [&str; 7] =
+    ["build.xml", "Makefile", "BUILD", "BUILD.bazel", "build.gradle", "build.gradle.kts", "resources"];
+
 pub(crate) fn units(
     layouts: Vec<Layout>,
     file: &SettingsFile,
@@ -86,6 +90,11 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
         encoding: layout.encoding.unwrap_or(encoding_rs::UTF_8),
         javac: jvm.version,
         complete,
+        makes_resources: match layout.build.packaging.as_str() {
+            "" => OTHER_BUILDS.iter().any(|file| layout.folder.join(file).exists()),
+            _ => !layout.build.only_copies_resources,
+        },
+        jvm_options: [jvm.options, &layout.build.opening_options].concat(),
         dependencies: layout.dependencies.clone(),
     }
 }

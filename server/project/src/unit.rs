@@ -40,6 +40,10 @@ pub struct Unit {
     pub javac: u16,
     /// False when a part of the class path is missing or unknown.
     pub complete: bool,
+    /// Its build has steps that may make any resource.
+    pub makes_resources: bool,
+    /// Those of the settings, and those by which the build opens packages.
+    pub jvm_options: Vec<String>,
     pub dependencies: FxHashMap<Root, Dependency>,
 }
 
@@ -54,6 +58,23 @@ impl Unit {
         !self.complete
             || self.provided_names.as_ref().is_some_and(|names| names.accepts(class))
             || self.provided.iter().any(has)
+    }
+
+    /// The same for a resource.
+    pub fn may_gain_resource(&self, storage: &Storage, entry: &str) -> bool {
+        let has = |root: Root, entry| !matches!(storage.read(root, entry), Ok(None));
+        let is_processor = |&root: &Root| has(root, "META-INF/services/javax.annotation.processing.Processor");
+        // Packing a jar adds to `META-INF`, and it is annotation processors that list services there.
+        let is_made = match entry.strip_prefix("META-INF/") {
+            Some(name) if name.starts_with("services/") => self.compile_path.iter().any(is_processor),
+            Some(_) => true,
+            None => false,
+        };
+        let is_built = self.loaders.iter().flat_map(|loader| &loader.path).any(|root| matches!(root, Root::Sources(_)));
+        !self.complete
+            || self.provided_names.is_some()
+            || self.provided.iter().any(|&root| has(root, entry))
+            || is_built && (self.makes_resources || is_made)
     }
 
     /// The loader under which the code of `root` runs.

@@ -92,7 +92,9 @@ impl<'w> Classes<'w> {
         if let Some(class) = self.defined_by(loader, name) {
             return Lookup::Found(class);
         }
-        let Some(root) = self.world.first_root_with(loader.index(), name) else {
+        let mut appended = self.loaders[loader].path.iter().copied();
+        let first = self.world.first_root_with(loader.index(), name);
+        let Some(root) = first.or_else(|| appended.find(|&root| self.world.find_class(root, name).is_some())) else {
             return if self.loaders[loader].path_is_open { Lookup::Unknown } else { Lookup::Missing };
         };
         let Some(Ok(class)) = self.world.find_class(root, name) else { return Lookup::Unknown };

@@ -36,7 +36,8 @@ pub(crate) struct LoaderState<'w> {
     pub parent: Option<LoaderId>,
     /// The description of a loader that no code in the workspace makes.
     pub declared: Option<&'w loader::Loader>,
-    /// The URLs of a `URLClassLoader` made in code, up to the first that is unknown.
+    /// The URLs of a `URLClassLoader` made in code, up to the first that is unknown. For a declared loader, the jars
+    /// that an agent has appended to its path.
     pub path: Vec<Root>,
     pub path_is_open: bool,
 }

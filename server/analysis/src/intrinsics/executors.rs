@@ -2,80 +2,107 @@
 
 use model::name;
 
-use super::threads::{apply, spawn, wait_on};
-use super::{Model, UNMODELLED, construct, pools};
-use crate::machine::{Flow, Invocation, Machine, Native, Value};
+use super::threads::{apply, blocker_of, default_factory, wait_for};
+use super::{Model, UNMODELLED, construct, pools, signals};
+use crate::machine::{EventId, Flow, Invocation, Machine, Native, Value};
 
 /// Hands a task to a pool's thread. Whatever the task returns is unknown to the caller.
 fn submit(m: &mut Machine<'_>, task: Value, pool: Value, future: Value) -> Flow<Value> {
     if m.class_of(task).is_none() {
         return UNMODELLED;
     }
-    spawn(m, &[pool, future, task], |m| pools::run_on(m, pool, |m| apply(m, task)));
+    pools::run_on(m, pool, &[pool, future, task], |m| apply(m, task))?;
     Ok(future)
 }
 
-fn new_future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    call.result_class().map_or(Ok(Value::VOID), |class| m.modelled(class, Model::Future { task: None }))
+fn new_future(m: &mut Machine<'_>, call: &Invocation<'_>, earlier: Vec<Value>) -> Flow<Value> {
+    call.result_class().map_or(Ok(Value::VOID), |class| m.modelled(class, Model::Future { task: None, earlier }))
 }
 
 pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let makes_pool =
-        call.name == "commonPool" || call.name.starts_with("new") && call.descriptor.ends_with("ExecutorService;");
+    let makes_pool = call.name.starts_with("new") && call.descriptor.ends_with("ExecutorService;");
     match (call.name, call.arguments) {
+        ("commonPool", []) => pools::common(m),
+        ("defaultThreadFactory", []) => default_factory(m),
+        ("newFixedThreadPool" | "newWorkStealingPool", [Value::Int(..1), ..]) => {
+            Err(m.throw_new(name!("java/lang/IllegalArgumentException")))
+        }
         _ if makes_pool => {
             m.modelled(call.result_class()?, Model::Executor).and_then(|pool| pools::describe(m, call, pool))
         }
         // A handler for rejected tasks may run them on the caller's thread.
-        ("<init>", _) if !call.descriptor.contains("RejectedExecutionHandler") => construct(m, call, Model::Executor),
-        (name, &[this, ref arguments @ ..]) if *m.model(this)? == Model::Executor => match (name, arguments) {
-            ("submit" | "execute" | "schedule", &[task, ..])
-                if !call.descriptor.starts_with("(Ljava/util/concurrent/ForkJoinTask;") =>
-            {
-                new_future(m, call).and_then(|future| submit(m, task, this, future))
-            }
-            ("invokeAll", &[tasks]) => {
-                let tasks = m.call_virtual(name!("toArray"), name!("()[Ljava/lang/Object;"), &[tasks])?;
-                for task in m.elements(tasks)?.to_vec() {
-                    submit(m, task, this, Value::VOID)?;
-                }
-                wait_on(m, call, this);
-                Ok(Value::NonNull)
-            }
-            ("close", []) | ("awaitTermination", [Value::Long(i64::MAX), _]) => {
+        ("<init>", &[this, ..]) if !call.descriptor.contains("RejectedExecutionHandler") => {
+            construct(m, call, Model::Executor).and_then(|_| pools::describe(m, call, this))
+        }
+        (name, &[this, ref arguments @ ..]) => match (m.model(this)?, name, arguments) {
+            (Model::Executor | Model::ClosedExecutor, "close", [])
+            | (Model::Executor | Model::ClosedExecutor, "awaitTermination", [Value::Long(i64::MAX), _]) => {
                 pools::shut_down(m, this);
-                wait_on(m, call, this);
+                wait_for(m, call, blocker_of(m, this));
                 Ok(Value::VOID)
             }
-            ("shutdown", []) => {
-                pools::shut_down(m, this);
-                Ok(Value::VOID)
+            (Model::ClosedExecutor, "submit" | "execute", _) => {
+                Err(m.throw_new(name!("java/util/concurrent/RejectedExecutionException")))
             }
+            (Model::Executor, ..) => on_pool(m, call, this, arguments),
             _ => UNMODELLED,
         },
         _ => UNMODELLED,
     }
 }
 
-/// A future that completes only after these.
-fn after(m: &mut Machine<'_>, call: &Invocation<'_>, earlier: &[Value]) -> Flow<Value> {
-    let future = new_future(m, call)?;
-    super::threads::depend_on(m, future.object()?, earlier);
-    Ok(future)
+fn on_pool(m: &mut Machine<'_>, call: &Invocation<'_>, this: Value, arguments: &[Value]) -> Flow<Value> {
+    match (call.name, arguments) {
+        _ if call.descriptor.starts_with("(Ljava/util/concurrent/ForkJoinTask;") => UNMODELLED,
+        ("submit" | "execute" | "schedule", &[task, ..]) if m.classes[call.class].name != "java/util/Timer" => {
+            new_future(m, call, Vec::new()).and_then(|future| submit(m, task, this, future))
+        }
+        // It runs any number of times, and not at all if it is cancelled first.
+        ("schedule" | "scheduleAtFixedRate" | "scheduleWithFixedDelay", &[task, ..]) if m.class_of(task).is_some() => {
+            let future = new_future(m, call, Vec::new())?;
+            m.escape(task);
+            m.may_run(|m| submit(m, task, this, future));
+            Ok(future)
+        }
+        ("invokeAll", &[tasks]) => {
+            let tasks = m.call_virtual(name!("toArray"), name!("()[Ljava/lang/Object;"), &[tasks])?;
+            for task in m.elements(tasks)?.to_vec() {
+                submit(m, task, this, Value::VOID)?;
+            }
+            wait_for(m, call, blocker_of(m, this));
+            Ok(Value::NonNull)
+        }
+        ("shutdown", []) => {
+            pools::shut_down(m, this);
+            Ok(Value::VOID)
+        }
+        _ => UNMODELLED,
+    }
+}
+
+/// The pool that an asynchronous step of a `CompletableFuture` names, or else the common one.
+fn pool_of(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match call.argument_of_type("Ljava/util/concurrent/Executor;") {
+        Some(pool) if m.model(pool)? == &Model::Executor => Ok(pool),
+        Some(_) => UNMODELLED,
+        None => pools::common(m),
+    }
 }
 
 pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
         ("<init>", &[_, task, ..]) if m.classes[call.class].name.ends_with("FutureTask") => {
-            construct(m, call, Model::Future { task: Some(task) })
+            let task = Some(m.dereference(task)?);
+            construct(m, call, Model::Future { task, earlier: Vec::new() })
         }
-        ("supplyAsync" | "runAsync", &[task, ref pool @ ..])
-            if pool.iter().all(|&pool| m.model(pool) == Ok(&Model::Executor)) =>
-        {
-            new_future(m, call).and_then(|future| submit(m, task, pool.first().copied().unwrap_or_default(), future))
+        ("supplyAsync" | "runAsync", &[task, ..]) => {
+            let pool = pool_of(m, call)?;
+            new_future(m, call, Vec::new()).and_then(|future| submit(m, task, pool, future))
         }
         ("run", &[this]) => {
-            let Model::Future { task: Some(task) } = *m.model(this)? else { return UNMODELLED };
+            let Model::Future { task: Some(task), .. } = *m.model(this)? else { return UNMODELLED };
+            // A future runs its task once.
+            m.set_native(this, Native::Model(Model::Future { task: None, earlier: Vec::new() }))?;
             let first = m.next_event();
             // The future keeps what the task throws.
             let result = m.attempt(name!("java/lang/Throwable"), |m| apply(m, task));
@@ -83,29 +110,59 @@ pub(super) fn future(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             m.escape(result?.unwrap_or_default());
             Ok(Value::VOID)
         }
-        ("allOf", &[all]) => m.elements(all).map(<[_]>::to_vec).and_then(|all| after(m, call, &all)),
-        (name, &[this, ..])
-            if name.starts_with("then") || ["whenComplete", "handle", "exceptionally"].contains(&name) =>
+        ("allOf", &[all]) => m.elements(all).map(<[_]>::to_vec).and_then(|all| new_future(m, call, all)),
+        (name, &[this, ref arguments @ ..])
+            if ["then", "whenComplete", "handle", "exceptionally"].iter().any(|start| name.starts_with(start)) =>
         {
             m.model(this)?;
-            // Either thread may run the next stage.
-            let next =
-                call.arguments[1..].iter().copied().filter(|&each| matches!(m.native(each), Ok(Native::Closure(_))));
-            for stage in next.collect::<Vec<_>>() {
-                m.may_run(|m| apply(m, stage));
+            // Without `Async`, either the caller's thread or the one that completes the future runs the next stage.
+            let pool = pool_of(m, call).ok().filter(|_| name.ends_with("Async"));
+            for &stage in arguments {
+                if !matches!(m.native(stage), Ok(Native::Closure(_))) {
+                    continue;
+                }
+                m.may_run(|m| match pool {
+                    Some(pool) => submit(m, stage, pool, Value::VOID),
+                    None => {
+                        m.heap.context_loader = None;
+                        apply(m, stage)
+                    }
+                });
             }
-            m.run_unknown_code(&call.arguments[1..]);
-            after(m, call, &[this])
+            m.run_unknown_code(arguments);
+            new_future(m, call, vec![this])
         }
-        ("<init>", [_]) => super::signals::signal(m, call),
-        ("get" | "join", &[this]) if m.model(this) == Ok(&Model::Signal) => super::signals::signal(m, call),
+        (
+            "cancel" | "complete" | "completeExceptionally" | "orTimeout" | "completeOnTimeout",
+            &[Value::Object(id), ..],
+        ) => {
+            m.library.signals.out_of_sight.insert(id);
+            UNMODELLED
+        }
+        ("<init>", [_]) => signals::signal(m, call),
+        ("get" | "join", &[this]) if m.model(this) == Ok(&Model::Signal) => signals::signal(m, call),
         ("get" | "join", &[this]) => {
-            // Other code may have cancelled or completed it.
-            let out_of_sight = this.object().is_ok_and(|id| m.library.signals.out_of_sight.contains(&id));
-            wait_on(m, call, if out_of_sight { Value::Unknown } else { this });
+            wait_for(m, call, blocker_of_future(m, this));
             m.may_throw();
             Ok(Value::Unknown)
         }
         _ => UNMODELLED,
     }
+}
+
+/// What keeps a future from completing, unless other code may cancel or complete it.
+fn blocker_of_future(m: &Machine<'_>, future: Value) -> Option<EventId> {
+    let (mut pending, mut seen) = (vec![future], rustc_hash::FxHashSet::default());
+    while let Some(future) = pending.pop() {
+        if !future.object().is_ok_and(|id| seen.insert(id) && !m.library.signals.out_of_sight.contains(&id)) {
+            continue;
+        }
+        if let Some(blocked) = blocker_of(m, future) {
+            return Some(blocked);
+        }
+        if let Ok(Model::Future { earlier, .. }) = m.model(future) {
+            pending.extend(earlier);
+        }
+    }
+    None
 }

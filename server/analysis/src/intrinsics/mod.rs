@@ -3,6 +3,7 @@
 //! An intrinsic that gives `Stop::Unmodelled` passes the call on, to the JDK's own code or to an opaque call. It must
 //! do so before it has any effect.
 
+mod agents;
 mod annotations;
 mod arrays;
 mod builders;
@@ -10,6 +11,7 @@ mod charsets;
 mod class_loaders;
 mod classes;
 mod definitions;
+mod drivers;
 mod executors;
 mod formatting;
 mod io;
@@ -25,9 +27,11 @@ mod records;
 mod reflection;
 mod resources;
 mod services;
+mod settings;
 mod signals;
 mod strings;
 mod system;
+mod thread_locals;
 mod threads;
 
 use std::sync::Arc;
@@ -35,6 +39,7 @@ use std::sync::Arc;
 use model::Name;
 use rustc_hash::FxHashMap;
 
+pub(crate) use self::agents::start_agents;
 pub(crate) use self::io::Content;
 pub(crate) use self::records::record_method;
 pub(crate) use self::signals::hand_over;
@@ -64,7 +69,9 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Math" | "java/lang/StrictMath" => numbers::math,
         "java/util/Arrays" | "java/lang/reflect/Array" | "jdk/internal/util/ArraysSupport" => arrays::arrays,
         "java/lang/System" => system::system,
-        "java/lang/Runtime" | "jdk/internal/misc/CDS" | "jdk/internal/misc/VM" => system::runtime,
+        "java/lang/Runtime" | "java/lang/Runtime$Version" | "jdk/internal/misc/CDS" | "jdk/internal/misc/VM" => {
+            system::runtime
+        }
         "java/io/PrintStream" => system::print_stream,
         "java/security/AccessController" => system::access_controller,
         "jdk/internal/access/SharedSecrets"
@@ -75,7 +82,8 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "jdk/internal/misc/Unsafe" => memory::unsafe_access,
         "sun/misc/Unsafe" => memory::unsafe_classes,
         "java/nio/charset/Charset" => charsets::charset,
-        "java/lang/Module" | "java/lang/instrument/Instrumentation" => reflection::module,
+        "java/lang/Module" => reflection::module,
+        "java/lang/instrument/Instrumentation" => agents::instrumentation,
         "java/util/concurrent/atomic/AtomicLong" => memory::atomic_long,
         "java/lang/invoke/VarHandle" => memory::var_handle,
         "java/lang/Class" => classes::class,
@@ -86,6 +94,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/ClassLoader" | "java/security/SecureClassLoader" => class_loaders::class_loader,
         "java/net/URLClassLoader" => class_loaders::url_class_loader,
         "java/util/ServiceLoader" => services::service_loader,
+        "java/sql/DriverManager" => drivers::driver_manager,
         "java/lang/reflect/Proxy" => proxies::proxy,
         "java/lang/ModuleLayer"
         | "java/lang/ModuleLayer$Controller"
@@ -94,13 +103,15 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "jdk/internal/loader/Loader" => layers::loader,
         "java/lang/Thread" => threads::thread,
         name if name.starts_with("java/lang/Thread$Builder") => threads::builder,
-        "java/lang/ThreadLocal" | "java/lang/ref/Cleaner" => threads::deferred,
+        "java/lang/ThreadLocal" | "java/lang/InheritableThreadLocal" => thread_locals::thread_local,
+        "java/lang/ref/Cleaner" => threads::cleaner,
         "java/util/concurrent/CountDownLatch"
         | "java/util/concurrent/Semaphore"
         | "java/util/concurrent/ArrayBlockingQueue"
         | "java/util/concurrent/LinkedBlockingQueue"
         | "java/util/concurrent/SynchronousQueue" => signals::signal,
-        "java/util/concurrent/Executors"
+        "java/util/Timer"
+        | "java/util/concurrent/Executors"
         | "java/util/concurrent/ExecutorService"
         | "java/util/concurrent/ForkJoinPool"
         | "java/util/concurrent/ScheduledExecutorService"
@@ -144,6 +155,7 @@ pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
         ("java/lang/String", "CASE_INSENSITIVE_ORDER") => {
             singleton(m, model::name!("java/lang/String$CaseInsensitiveComparator"), None)
         }
+        ("java/util/jar/Attributes$Name", name) => system::constant(m, field, io::archives::header_named(name)),
         ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
         ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
         _ => UNMODELLED,
@@ -169,10 +181,9 @@ pub(crate) enum Model {
     MethodType(Name),
     /// A `MethodHandles.Lookup`, with its class; `None` for the one that sees only what is public.
     Lookup(Option<ClassId>),
-    Thread {
-        task: Value,
-        context_loader: Option<Value>,
-    },
+    Thread(threads::Thread),
+    /// Its supplier or null, and the array that holds its values.
+    ThreadLocal([Value; 2]),
     Io(io::Io),
     /// The constructor of a class that is known by name and loader only.
     UnknownConstructor(ClassId),
@@ -185,9 +196,13 @@ pub(crate) enum Model {
     Modules(layers::Modules),
     Layer(layers::Layer),
     Executor,
-    /// A `FutureTask` has the task that it will run.
+    /// One that was shut down.
+    ClosedExecutor,
     Future {
+        /// What a `FutureTask` will run.
         task: Option<Value>,
+        /// The futures that must complete first.
+        earlier: Vec<Value>,
     },
     /// A latch or the like.
     Signal,
@@ -217,7 +232,10 @@ impl Model {
     /// The values that code which holds the object can reach through it.
     pub fn references(&self) -> &[Value] {
         match self {
-            Model::Thread { task, .. } | Model::Future { task: Some(task) } => std::slice::from_ref(task),
+            Model::Thread(threads::Thread { task, .. }) | Model::Future { task: Some(task), .. } => {
+                std::slice::from_ref(task)
+            }
+            Model::ThreadLocal(parts) => parts,
             Model::Parallel(functions) => functions,
             Model::Io(io) => io.references(),
             Model::Services(services) => &services.made,
@@ -235,10 +253,13 @@ pub(crate) struct State {
     constants: FxHashMap<FieldId, Value>,
     canonical: Vec<(Model, Value)>,
     may_have_opened_packages: bool,
-    properties: system::Properties,
+    properties: settings::Properties,
     threads: threads::Threads,
+    thread_local_writers: thread_locals::Writers,
     signals: signals::Signals,
     disk: io::disk::Disk,
+    written_objects: io::serialization::Written,
+    drivers: drivers::Drivers,
     layers: layers::Layers,
     pools: pools::Pools,
     proxies: FxHashMap<(crate::machine::LoaderId, Vec<ClassId>), ClassId>,

@@ -2,8 +2,8 @@
 
 use model::{descriptor, name};
 
-use super::threads::{apply, spawn, wait_for};
-use super::{Model, UNMODELLED};
+use super::threads::{apply, wait_for};
+use super::{Model, UNMODELLED, pools};
 use crate::machine::{ClassId, Flow, Invocation, LoaderId, Machine, Native, Shape, Stop, Value};
 
 pub(super) fn source(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -79,7 +79,8 @@ fn stage(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         return stream_of(m, functions);
     }
     for function in functions {
-        let blocked = spawn(m, &[], |m| apply(m, function));
+        let pool = pools::common(m)?;
+        let blocked = pools::run_on(m, pool, &[], |m| apply(m, function))?;
         wait_for(m, call, blocked);
         m.escape(function);
     }

@@ -1,5 +1,7 @@
 //! Resources: the files that loaders find. A loader's own overrides are executed.
 
+use std::path::Path;
+
 use model::loader::{Place, Root};
 use model::{Name, name};
 
@@ -7,6 +9,7 @@ use super::io::urls::{self, Url};
 use super::io::{File, Io, sequence};
 use super::{Model, UNMODELLED};
 use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, Stop, Value};
+use crate::{FileKind, World};
 
 /// An `Enumeration` from a loader's code is followed for this many elements.
 const MAX_URLS: usize = 256;
@@ -19,11 +22,12 @@ pub(super) struct Search {
     /// A place that is not known may hold the next one.
     pub is_open: bool,
     asked: Vec<LoaderId>,
+    searched: Vec<Root>,
 }
 
 impl Search {
     pub fn new(name: String, wants_all: bool) -> Search {
-        Search { name, wants_all, urls: Vec::new(), is_open: false, asked: Vec::new() }
+        Search { name, wants_all, urls: Vec::new(), is_open: false, asked: Vec::new(), searched: Vec::new() }
     }
 
     fn is_over(&self) -> bool {
@@ -69,6 +73,7 @@ impl Search {
                 Root::Sources(_) | Root::Folder(_) if self.name.is_empty() => Some(File { root, entry: name!("") }),
                 _ => File::under(m.world, root, &self.name),
             };
+            self.searched.push(root);
             if let Some(file) = found {
                 self.urls.push(Url::of_file(file).object(m)?);
             }
@@ -111,13 +116,32 @@ impl Search {
         Ok(())
     }
 
-    /// A build may add any resource but a class, so only a class is ever missing.
+    /// Whether no more is found when the program runs than was found now.
+    pub fn is_exhaustive(&self, m: &Machine<'_>) -> bool {
+        let has_declared_path = self.asked.iter().any(|&loader| m.classes.loaders[loader].declared.is_some());
+        !self.is_open && (!has_declared_path || m.world.is_complete())
+    }
+
+    /// Whether a resource that was not found is not there when the program runs either.
+    pub fn is_missing(&self, m: &Machine<'_>) -> bool {
+        if self.name.ends_with(".class") {
+            return self.is_exhaustive(m);
+        }
+        let is_plain = self.name.split('/').all(|part| !matches!(part, "" | "." | ".."));
+        self.is_exhaustive(m)
+            && is_plain
+            && !self.searched.iter().any(|&root| may_be_folder(m.world, root, &self.name))
+            && !(self.searched.iter().any(|root| matches!(root, Root::Sources(_) | Root::Folder(_)))
+                && m.may_have_written_files())
+            && !(self.asked.contains(&LoaderId::APP) && m.world.may_gain_resource(&self.name))
+    }
+
     fn answer(self, m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         m.record(Fact::Absent);
-        let all_known = !self.is_open && (self.asked.is_empty() || m.world.is_complete());
-        let is_missing = all_known && self.name.ends_with(".class");
+        let is_missing = self.urls.is_empty() && self.is_missing(m);
         match self.urls.first() {
-            Some(_) if self.wants_all && all_known => sequence(m, call.result_class()?, self.urls),
+            Some(_) if self.wants_all && self.is_exhaustive(m) => sequence(m, call.result_class()?, self.urls),
+            None if self.wants_all && is_missing => sequence(m, call.result_class()?, Vec::new()),
             _ if self.wants_all => Ok(Value::NonNull),
             Some(&url) if call.name.ends_with("Stream") => urls::open(m, url).or_else(|stop| match stop {
                 Stop::Unmodelled => Ok(m.run_unknown_code(&[url])),
@@ -129,6 +153,19 @@ impl Search {
     }
 }
 
+/// Whether a root may have a folder of this name. One with an extension is taken to be a file's.
+pub(super) fn may_be_folder(world: &dyn World, root: Root, name: &str) -> bool {
+    let prefix = format!("{}/", name.trim_end_matches('/'));
+    match root {
+        _ if name.rsplit('/').next().is_some_and(|last| last.contains('.')) => false,
+        Root::Sources(folder) | Root::Folder(folder) => {
+            world.file_kind(&Path::new(folder.as_str()).join(name)) != Some(FileKind::Missing)
+        }
+        Root::Archive(_) => world.entries(root).iter().any(|entry| entry.starts_with(&prefix)),
+        Root::Jdk(_) => ["java", "jdk", "sun", "com", "org"].iter().any(|start| name.starts_with(start)),
+    }
+}
+
 /// The methods of `ClassLoader` that have "Resource" in their names.
 pub(super) fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let (loader, name) = match *call.arguments {
@@ -136,6 +173,7 @@ pub(super) fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Valu
         [this, name] => (m.loader_of(this)?, name),
         _ => return UNMODELLED,
     };
+    let name = m.dereference(name)?;
     let Ok(name) = m.string(name) else { return Ok(Value::Unknown) };
     let mut search = Search::new(name, call.name.ends_with("esources"));
     match call.name {
@@ -148,7 +186,8 @@ pub(super) fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Valu
 
 /// `Class.getResource` and `Class.getResourceAsStream`.
 pub(super) fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId, name: Value) -> Flow<Value> {
-    let (name, class) = (m.string(name)?, &m.classes[class]);
+    let name = m.dereference(name)?;
+    let (name, class) = (m.string(name)?, &m.classes[m.classes.element_of(class)]);
     let name = match (name.strip_prefix('/'), class.name.package()) {
         (Some(absolute), _) => absolute.to_owned(),
         (None, "") => name,

@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use model::{Name, name};
+use model::loader::Root;
+use model::{Flags, Name, name};
 
 use super::io::bytes::file_in;
 use super::io::{sequence, urls};
@@ -37,6 +38,9 @@ pub(super) fn service_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
             let cursor = Model::ServiceCursor { services: this, next: 0 };
             Ok(Value::Object(m.allocate(class, Vec::new(), Native::Model(cursor))))
         }
+        ("findFirst", &[this]) if services_of(m, this).is_ok_and(|it| it.providers.is_empty() && !it.is_open) => {
+            m.call_jdk(call.result_class()?, name!("empty"), name!("()Ljava/util/Optional;"), &[])
+        }
         ("findFirst", &[this]) => {
             let first = instance(m, this, 0)?;
             m.call_jdk(call.result_class()?, name!("of"), name!("(Ljava/lang/Object;)Ljava/util/Optional;"), &[first])
@@ -65,12 +69,33 @@ fn services_of(m: &Machine<'_>, value: Value) -> Flow<Services> {
 }
 
 fn load(m: &mut Machine<'_>, call: &Invocation<'_>, service: ClassId, loader: Value) -> Flow<Value> {
+    let mut services = find(m, service, loader)?;
+    services.is_open |= m.classes[service].in_jdk;
+    make(m, call, services)
+}
+
+/// Makes each provider outside the JDK, and says whether there may be more.
+pub(super) fn make_all(m: &mut Machine<'_>, service: ClassId, loader: Value) -> Flow<bool> {
+    let services = find(m, service, loader)?;
+    for index in 0..services.providers.len() {
+        provider_class(m, &services, index).and_then(|class| construct(m, class))?;
+    }
+    Ok(services.is_open)
+}
+
+fn find(m: &mut Machine<'_>, service: ClassId, loader: Value) -> Flow<Services> {
     let loader = if loader.is_null() { LoaderId::APP } else { m.loader_of(loader)? };
     let mut providers: Vec<_> =
         m.classes.loaders.ancestry(loader).flat_map(|each| layers::providers(m, each, service)).collect();
     let mut search = Search::new(format!("META-INF/services/{}", m.classes[service].name.binary()), true);
     search.ask(m, loader)?;
-    let mut is_open = search.is_open || m.classes[service].in_jdk || !m.world.is_complete();
+    let mut is_open = search.is_open || !m.world.is_complete();
+    if search.urls.is_empty() && providers.is_empty() {
+        let is_modular = |&root: &Root| matches!(root, Root::Sources(_)) && m.world.module_in(root).is_some();
+        let has_module_path = m.world.jvm_options().iter().any(|it| it.starts_with("--module-path") || it == "-p");
+        is_open |=
+            !search.is_missing(m) || has_module_path || m.classes.loaders.path_of(LoaderId::APP).iter().any(is_modular);
+    }
     for url in search.urls {
         let file = urls::open(m, url).and_then(|stream| file_in(m, stream));
         let Some(names) = file.ok().and_then(|file| file.listed_classes(m.world)) else {
@@ -81,8 +106,7 @@ fn load(m: &mut Machine<'_>, call: &Invocation<'_>, service: ClassId, loader: Va
             providers.extend(providers.iter().all(|known| known.1 != name).then_some((loader, name)));
         }
     }
-    let is_open = is_open || providers.is_empty();
-    make(m, call, Services { service, providers: providers.into(), is_open, made: Vec::new() })
+    Ok(Services { service, providers: providers.into(), is_open, made: Vec::new() })
 }
 
 fn configuration_error(m: &mut Machine<'_>, cause: Value) -> Value {
@@ -106,6 +130,10 @@ fn construct(m: &mut Machine<'_>, class: ClassId) -> Flow<Value> {
     let has_factory =
         m.classes[class].declared().is_none_or(|class| class.methods.iter().any(|each| each.name == "provider"));
     match m.classes.declared_method(class, name!("<init>"), name!("()V")).filter(|_| !has_factory) {
+        Some(constructor) if !m.classes.method(constructor).flags.contains(Flags::PUBLIC) => {
+            let error = configuration_error(m, Value::Unknown);
+            Err(m.throw(error))
+        }
         Some(constructor) => {
             m.wrapping_exceptions(|m| reflection::run_member(m, constructor, &[], THROUGH), configuration_error)
         }

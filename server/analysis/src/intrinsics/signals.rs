@@ -1,5 +1,6 @@
 //! Objects on which one thread waits until others have signalled: latches, semaphores, queues and promises.
 
+use model::name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::threads::wait_for;
@@ -18,6 +19,7 @@ pub(super) struct Signals {
 
 /// Notes a call that is not followed.
 pub(crate) fn hand_over(m: &mut Machine<'_>, values: &[Value]) {
+    super::threads::hand_over(m, values);
     if !m.library.signals.needed.is_empty() || !m.library.signals.blocked.is_empty() {
         let reached = m.reachable(values);
         m.charge(reached.len());
@@ -33,6 +35,14 @@ pub(super) fn note_blocked(m: &mut Machine<'_>, blocked: EventId, handles: &[Val
 pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let &[this @ Value::Object(id), ref arguments @ ..] = call.arguments else { return UNMODELLED };
     if call.name == "<init>" {
+        let least = match m.classes[call.class].name.unqualified() {
+            "CountDownLatch" => 0,
+            "ArrayBlockingQueue" | "LinkedBlockingQueue" => 1,
+            _ => i32::MIN,
+        };
+        if matches!(arguments.first(), Some(&Value::Int(size)) if size < least) {
+            return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
+        }
         let needed = match (m.classes[call.class].name.unqualified(), arguments) {
             ("CountDownLatch", &[count]) => count.int()?,
             ("Semaphore", &[permits, ..]) => 1i32.saturating_sub(permits.int()?),

@@ -38,9 +38,13 @@ pub(super) fn helper(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     }
 }
 
-fn compare(left: &[u16], right: &[u16]) -> Value {
+pub(super) fn compare(left: &[u16], right: &[u16]) -> Value {
     let mut differences = left.iter().zip(right).map(|(&left, &right)| i32::from(left) - i32::from(right));
     Value::Int(differences.find(|&difference| difference != 0).unwrap_or(left.len() as i32 - right.len() as i32))
+}
+
+pub(super) fn hash(text: &[u16]) -> i32 {
+    text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into()))
 }
 
 fn compare_ignoring_case(left: &[u16], right: &[u16]) -> Flow<Value> {
@@ -231,9 +235,7 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
     Ok(match (call.name, &call.arguments[1..]) {
         ("toString", []) => call.arguments[0],
         ("intern", []) => m.intern(text),
-        ("hashCode", []) => {
-            Value::Int(text.iter().fold(0i32, |hash, &unit| hash.wrapping_mul(31).wrapping_add(unit.into())))
-        }
+        ("hashCode", []) => Value::Int(hash(text)),
         ("equals", &[other]) => match m.class_of(other) {
             Some(class) if m.classes[class].name != "java/lang/String" => false.into(),
             _ => (!other.is_null() && m.units(other)? == *text).into(),

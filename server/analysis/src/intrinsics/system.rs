@@ -2,23 +2,8 @@
 
 use model::{descriptor, name};
 
-use super::{Model, UNMODELLED, arrays, objects, singleton, strings};
-use crate::World;
-use crate::classes::VERSION_OFFSET;
-use crate::machine::{Fact, FieldId, Flow, Invocation, Machine, Native, Stop, Value};
-
-/// The properties that the run has set.
-#[derive(Default)]
-pub(super) struct Properties {
-    keys: Vec<String>,
-    any_key: bool,
-}
-
-/// How the names start that the JVM, the launcher or the shell sets, so that they are never taken to be unset.
-const AMBIENT: &str = "java.class. java.home java.io.tmpdir java.library.path java.runtime. java.specification. \
-    java.vendor java.version java.vm. java.awt.graphicsenv java.awt.printerjob java.endorsed.dirs java.ext.dirs \
-    awt.toolkit sun.arch. sun.boot. sun.cpu. sun.desktop sun.io.unicode. sun.java. sun.jnu. sun.management.compiler \
-    sun.os. sun.stderr. sun.stdout. os. user. file. line. path. native. stdout. stderr. stdin. jdk.debug PATH HOME USER";
+use super::{Model, UNMODELLED, arrays, objects, settings, singleton, strings};
+use crate::machine::{FieldId, Flow, Invocation, Machine, Native, Stop, Value};
 
 pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
@@ -32,58 +17,24 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("lineSeparator", _) => Ok(Value::NonNull),
         ("getSecurityManager", _) => Ok(Value::NULL),
         ("exit", _) => Err(Stop::NoReturn),
-        ("getProperty" | "getenv", &[key, ref default @ ..]) => Ok(property(m, key, default.first().copied())),
-        ("setProperty" | "setProperties" | "getProperties", arguments) => {
-            match arguments.first().and_then(|&key| m.string(key).ok()) {
-                Some(key) => m.library.properties.keys.push(key),
-                None => m.library.properties.any_key = true,
-            }
-            UNMODELLED
+        ("getProperty" | "getenv" | "setProperty" | "clearProperty" | "setProperties" | "getProperties", _) => {
+            settings::access(m, call)
         }
         ("load" | "loadLibrary", _) => Ok(m.run_unknown_code(&[])),
         _ => UNMODELLED,
     }
 }
 
-fn property(m: &mut Machine<'_>, key: Value, default: Option<Value>) -> Value {
-    if m.initializing.last().is_some_and(|each| m.states[each.class].preinitialized) {
-        // The JDK's classes have their usual settings.
-        return default.unwrap_or(Value::NULL);
-    }
-    let Properties { keys, any_key } = &m.library.properties;
-    let is_option =
-        |key: &str| m.world.jvm_options().iter().any(|option| option.split('=').next() == Some(&format!("-D{key}")));
-    let untouched = m.string(key).ok().filter(|key| !(*any_key || keys.contains(key) || is_option(key)));
-    if let Some(value) = untouched.as_ref().filter(|_| m.mode.assumes_unset).and_then(|key| usual_value(m.world, key)) {
-        m.record(Fact::Absent);
-        return m.text(&value);
-    }
-    let unset = untouched.is_some_and(|key| !AMBIENT.split(' ').any(|start| key.starts_with(start)));
-    if unset && m.mode.assumes_unset {
-        let assumption = m.record(Fact::AssumedUnset);
-        return default.unwrap_or(Value::Null(Some(assumption)));
-    }
-    default.map_or(Value::Unknown, |default| m.either(default, Value::NonNull))
-}
-
-/// What a property holds on a plain OpenJDK of the project's version, started in the workspace.
-fn usual_value(world: &dyn World, key: &str) -> Option<String> {
-    let java = world.java();
-    let specification = if java <= 8 { format!("1.{java}") } else { java.to_string() };
-    Some(match key {
-        "user.dir" => world.folder().to_string_lossy().into_owned(),
-        "java.specification.version" | "java.vm.specification.version" => specification,
-        "java.version" => specification + if java <= 8 { ".0_1" } else { ".0.1" },
-        "java.class.version" => format!("{}.0", java + VERSION_OFFSET),
-        "java.vm.name" => "OpenJDK 64-Bit Server VM".into(),
-        _ => return None,
-    })
-}
-
 pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let for_jdk = m.states[m.current_class()].only_computes;
     match call.name {
         "getRuntime" => singleton(m, name!("java/lang/Runtime"), None),
+        "version" if m.classes[call.class].name == "java/lang/Runtime" => singleton(m, call.result_class()?, None),
+        "feature" | "major"
+            if call.arguments.first().copied() == singleton(m, name!("java/lang/Runtime$Version"), None).ok() =>
+        {
+            Ok(Value::Int(m.world.java().into()))
+        }
         "exit" | "halt" => Err(Stop::NoReturn),
         // These only tune the JDK's collections.
         "availableProcessors" if for_jdk => Ok(Value::Int(1)),
@@ -157,18 +108,5 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
             Ok(m.text_of(&[&m.units(prefix)?[..], &middle, &m.units(suffix)?].concat()))
         }
         _ => UNMODELLED,
-    }
-}
-
-impl Machine<'_> {
-    /// Whether the run may have set a property.
-    pub fn has_set_properties(&self) -> bool {
-        let Properties { keys, any_key } = &self.library.properties;
-        *any_key || !keys.is_empty()
-    }
-
-    /// Code that is not run here may have set any property.
-    pub fn forget_properties(&mut self) {
-        self.library.properties.any_key = true;
     }
 }

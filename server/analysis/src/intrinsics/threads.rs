@@ -4,9 +4,9 @@
 //! is still being initialized it blocks, and an initializer that then waits for it never ends.
 
 use model::{Flags, name};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Model, UNMODELLED, construct, singleton};
+use super::{Model, UNMODELLED, construct, stand_in};
 use crate::machine::{
     EventId, Fact, Flow, FrameKind, InitState, Invocation, Machine, MethodId, Native, ObjectId, Stop, Value,
 };
@@ -16,6 +16,19 @@ pub(super) struct Threads {
     started: u32,
     /// The threads, futures and executors whose work is blocked.
     blocked: FxHashMap<ObjectId, EventId>,
+    /// What `currentThread` gives on each thread.
+    objects: FxHashMap<u32, Value>,
+    /// The threads that code may have interrupted, which ends most waits.
+    interrupted: FxHashSet<u32>,
+    unknown_was_interrupted: bool,
+}
+
+/// A `Thread` that code has made.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct Thread {
+    pub task: Value,
+    pub context_loader: Option<Value>,
+    was_started: bool,
 }
 
 /// Runs `work` on a new thread. `handles` are the objects through which others can wait for it.
@@ -70,7 +83,9 @@ pub(super) fn apply(m: &mut Machine<'_>, function: Value) -> Flow<Value> {
 /// Waits with no time limit for the thread of a `Blocked` event.
 pub(super) fn wait_for(m: &mut Machine<'_>, call: &Invocation<'_>, blocked: Option<EventId>) {
     m.identity.rendezvous += 1;
-    if let Some(blocked) = blocked
+    if may_be_interrupted(m) && ends_on_interrupt(m, call) {
+        m.may_throw();
+    } else if let Some(blocked) = blocked
         && let Fact::Blocked { class, .. } = m.event(blocked).fact
         && m.init_state(class) == Some(InitState::Running { thread: m.thread })
     {
@@ -78,11 +93,30 @@ pub(super) fn wait_for(m: &mut Machine<'_>, call: &Invocation<'_>, blocked: Opti
     }
 }
 
-/// Whoever waits on `handle` waits on each of `earlier`.
-pub(super) fn depend_on(m: &mut Machine<'_>, handle: ObjectId, earlier: &[Value]) {
-    let blocked = &mut m.library.threads.blocked;
-    let cause = earlier.iter().find_map(|each| blocked.get(&each.object().ok()?).copied());
-    blocked.extend(cause.map(|cause| (handle, cause)));
+fn may_be_interrupted(m: &Machine<'_>) -> bool {
+    m.library.threads.unknown_was_interrupted || m.library.threads.interrupted.contains(&m.thread)
+}
+
+fn ends_on_interrupt(m: &Machine<'_>, call: &Invocation<'_>) -> bool {
+    match call.name {
+        "join" => m.classes[call.class].name == "java/lang/Thread",
+        name => matches!(name, "get" | "await" | "acquire" | "take" | "invokeAll" | "awaitTermination"),
+    }
+}
+
+/// Code that is not followed gets these values, and may interrupt the threads among them or in their fields.
+pub(super) fn hand_over(m: &mut Machine<'_>, values: &[Value]) {
+    let Some(&current) = m.library.threads.objects.get(&m.thread) else { return };
+    let holds =
+        |value: &Value| value.object().ok().and_then(|id| m.object(id)).is_some_and(|it| it.slots.contains(&current));
+    if values.contains(&current) || values.iter().any(holds) {
+        m.library.threads.interrupted.insert(m.thread);
+    }
+}
+
+/// The `Blocked` event of the work that a thread, future or executor stands for.
+pub(super) fn blocker_of(m: &Machine<'_>, handle: Value) -> Option<EventId> {
+    m.library.threads.blocked.get(&handle.object().ok()?).copied()
 }
 
 /// `Thread.ofPlatform()` and `Thread.ofVirtual()`.
@@ -90,78 +124,146 @@ pub(super) fn builder(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
     match (call.name, call.arguments) {
         ("start" | "unstarted", &[_, task]) => new_thread(m, task, call.name == "start"),
         ("name" | "daemon" | "priority", &[this, ..]) => Ok(this),
+        ("factory", _) => default_factory(m),
         _ => UNMODELLED,
     }
 }
 
+/// A `ThreadFactory` whose threads inherit the context loader.
+pub(super) fn default_factory(m: &mut Machine<'_>) -> Flow<Value> {
+    let class = stand_in(m, name!("java/util/concurrent/ThreadFactory"), |m, call| match (call.name, call.arguments) {
+        ("newThread", &[_, task]) => new_thread(m, task, false),
+        _ => UNMODELLED,
+    });
+    Ok(Value::Object(m.instantiate(class)))
+}
+
+fn unstarted(m: &Machine<'_>, task: Value) -> Model {
+    Model::Thread(Thread { task, context_loader: m.heap.context_loader, was_started: false })
+}
+
 fn new_thread(m: &mut Machine<'_>, task: Value, starts: bool) -> Flow<Value> {
-    let thread =
-        m.modelled(name!("java/lang/Thread"), Model::Thread { task, context_loader: m.heap.context_loader })?;
+    let thread = m.modelled(name!("java/lang/Thread"), unstarted(m, task))?;
     if starts { start(m, thread).map(|_| thread) } else { Ok(thread) }
 }
 
-pub(super) fn wait_on(m: &mut Machine<'_>, call: &Invocation<'_>, handle: Value) {
-    let blocked = handle.object().ok().and_then(|handle| m.library.threads.blocked.get(&handle).copied());
-    wait_for(m, call, blocked);
+pub(super) fn model_of(m: &Machine<'_>, thread: Value) -> Flow<Thread> {
+    if let &Model::Thread(thread) = m.model(thread)? { Ok(thread) } else { Err(Stop::Unmodelled) }
+}
+
+/// Whether the running thread is a pool's, and so may have run other tasks before.
+pub(super) fn is_pooled(m: &Machine<'_>) -> bool {
+    m.thread != 0 && !matches!(m.library.threads.objects.get(&m.thread), Some(Value::Object(_)))
+}
+
+fn current(m: &mut Machine<'_>) -> Flow<Value> {
+    if let Some(&known) = m.library.threads.objects.get(&m.thread) {
+        return Ok(known);
+    }
+    let class = m.jdk_class(name!("java/lang/Thread"))?;
+    let mut thread = m.allocate_permanent(class, m.unknown_slots(class), Native::None);
+    if is_pooled(m) {
+        // It may be of any class, and the same as that of another task.
+        thread = m.either(thread, Value::NonNull);
+    }
+    m.library.threads.objects.insert(m.thread, thread);
+    Ok(thread)
+}
+
+/// The number of the thread that a value is, if that has run.
+fn number_of(m: &Machine<'_>, thread: Value) -> Option<u32> {
+    let is_it = |known: &Value| m.alternatives(known)[0] == m.alternatives(&thread)[0];
+    m.library.threads.objects.iter().filter(|(_, known)| is_it(known)).map(|(&number, _)| number).max()
 }
 
 pub(super) fn thread(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    let current = |m: &mut Machine<'_>| singleton(m, name!("java/lang/Thread"), None);
     match (call.name, call.arguments) {
         ("<init>", _) => {
+            m.dereference(call.argument_of_type("Ljava/lang/String;").unwrap_or_default())?;
             let task = call.argument_of_type("Ljava/lang/Runnable;").unwrap_or(Value::NULL);
-            construct(m, call, Model::Thread { task, context_loader: m.heap.context_loader })
+            construct(m, call, unstarted(m, task))
         }
         ("currentThread", []) => current(m),
         ("startVirtualThread", &[task]) => new_thread(m, task, true),
         ("start", &[this]) => start(m, this),
-        ("run", &[this]) => match *m.model(this)? {
-            Model::Thread { task, .. } if !task.is_null() => m.call_virtual(name!("run"), name!("()V"), &[task]),
-            _ => Ok(Value::VOID),
+        ("run", &[this]) => match model_of(m, this)?.task {
+            Value::Null(_) => Ok(Value::VOID),
+            task => m.call_virtual(name!("run"), name!("()V"), &[task]),
         },
         ("join", &[this] | &[this, Value::Long(0)]) => {
-            wait_on(m, call, this);
+            wait_for(m, call, blocker_of(m, this));
             Ok(Value::VOID)
         }
-        // An initializer is taken not to be interrupted.
-        ("sleep" | "join" | "yield" | "onSpinWait" | "interrupt" | "setDaemon" | "setName" | "setPriority", _) => {
-            m.identity.rendezvous += u32::from(matches!(call.name, "sleep" | "join"));
+        ("sleep", [Value::Long(..0), ..] | [_, Value::Int(..0 | 1_000_000..)])
+        | ("join", [_, Value::Long(..0), ..] | [_, _, Value::Int(..0 | 1_000_000..)])
+        | ("setPriority", [_, Value::Int(..1 | 11..)]) => Err(m.throw_new(name!("java/lang/IllegalArgumentException"))),
+        // Only the run's own code is taken to interrupt.
+        ("sleep" | "join", _) => {
+            m.identity.rendezvous += 1;
+            if may_be_interrupted(m) {
+                m.may_throw();
+            }
             Ok(Value::VOID)
         }
-        ("isAlive" | "isInterrupted" | "getId" | "threadId", _) => Ok(Value::Unknown),
-        ("getContextClassLoader", &[this]) if this == current(m)? => Ok(m.heap.context_loader.unwrap_or_default()),
-        ("getContextClassLoader", &[this]) => Ok(match m.model(this) {
-            Ok(&Model::Thread { context_loader, .. }) => context_loader,
-            _ => None,
+        ("interrupt", &[this]) => {
+            match number_of(m, this) {
+                Some(number) => _ = m.library.threads.interrupted.insert(number),
+                None => m.library.threads.unknown_was_interrupted |= !this.is_known(),
+            }
+            Ok(Value::VOID)
         }
-        .unwrap_or_default()),
-        ("setContextClassLoader", &[this, loader]) => match m.model(this) {
-            Ok(&Model::Thread { task, .. }) => {
-                m.set_native(this, Native::Model(Model::Thread { task, context_loader: Some(loader) }))
+        ("setName", &[_, name]) => m.dereference(name).map(|_| Value::VOID),
+        ("setDaemon", &[this, _]) if number_of(m, this).is_some() => {
+            m.may_throw();
+            Ok(Value::VOID)
+        }
+        ("yield" | "onSpinWait" | "setDaemon" | "setPriority", _) => Ok(Value::VOID),
+        ("isAlive" | "isInterrupted" | "isDaemon" | "getId" | "threadId" | "getPriority", _) => Ok(Value::Unknown),
+        ("getName", _) => Ok(Value::NonNull),
+        ("getContextClassLoader", &[this]) => Ok(match number_of(m, this) {
+            Some(number) if number == m.thread => m.heap.context_loader.unwrap_or_default(),
+            // It may have set another by now.
+            Some(_) => Value::Unknown,
+            None => model_of(m, this).ok().and_then(|thread| thread.context_loader).unwrap_or_default(),
+        }),
+        ("setContextClassLoader", &[this, loader]) => {
+            match model_of(m, this) {
+                _ if number_of(m, this) == Some(m.thread) => m.heap.context_loader = Some(loader),
+                Ok(thread) => {
+                    m.set_native(
+                        this,
+                        Native::Model(Model::Thread(Thread { context_loader: Some(loader), ..thread })),
+                    )?;
+                }
+                Err(_) => m.heap.context_loader = None,
             }
-            _ => {
-                m.heap.context_loader = (this == current(m)?).then_some(loader);
-                Ok(Value::VOID)
-            }
-        },
+            Ok(Value::VOID)
+        }
         _ => UNMODELLED,
     }
 }
 
-fn start(m: &mut Machine<'_>, thread: Value) -> Flow<Value> {
-    let Model::Thread { context_loader, .. } = *m.model(thread)? else { return UNMODELLED };
-    spawn(m, &[thread], |m| {
-        m.heap.context_loader = context_loader;
-        m.call_virtual(name!("run"), name!("()V"), &[thread])
+fn start(m: &mut Machine<'_>, this: Value) -> Flow<Value> {
+    let thread = model_of(m, this)?;
+    if thread.was_started {
+        return Err(m.throw_new(name!("java/lang/IllegalThreadStateException")));
+    }
+    m.set_native(this, Native::Model(Model::Thread(Thread { was_started: true, ..thread })))?;
+    spawn(m, &[this], |m| {
+        m.library.threads.objects.insert(m.thread, this);
+        m.heap.context_loader = thread.context_loader;
+        m.call_virtual(name!("run"), name!("()V"), &[this])
     });
     Ok(Value::VOID)
 }
 
-/// Methods that keep a callback for later, and do not call it.
-pub(super) fn deferred(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    if !matches!(call.name, "withInitial" | "register") {
+/// `Cleaner.register` keeps a callback for later, and does not call it.
+pub(super) fn cleaner(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if call.name != "register" {
         return UNMODELLED;
     }
-    call.arguments.iter().for_each(|&argument| m.escape(argument));
+    for &argument in call.arguments {
+        m.escape(argument);
+    }
     Ok(Value::NonNull)
 }

@@ -25,6 +25,8 @@ pub(crate) enum Refusal {
     NotForProxy { loader: LoaderId, interface: ClassId },
     /// `setAccessible` on a member of a package that its module does not open.
     Closed { member: Member },
+    /// `DriverManager` has no driver for its caller, whose loader cannot see the one that takes the URL.
+    HiddenDriver { loader: LoaderId, driver: ClassId },
     /// `error` is an index into [`Identity::link_failures`].
     Unlinked { error: usize, thrown: Name },
     /// A class file fails to link as a whole.
@@ -344,6 +346,7 @@ impl Refusal {
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
             Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),
             Refusal::Closed { .. } => name!("java/lang/reflect/InaccessibleObjectException"),
+            Refusal::HiddenDriver { .. } => name!("java/sql/SQLException"),
             Refusal::NotFound { .. } => name!("java/lang/ClassNotFoundException"),
             Refusal::Unlinked { thrown, .. } | Refusal::Unlinkable { thrown } => thrown,
         }

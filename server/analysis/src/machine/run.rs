@@ -75,7 +75,8 @@ impl Machine<'_> {
             let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
             self.heap.context_loader = self.loader_value(context).ok();
         }
-        let returns = self.perform(class, entry.action).is_ok();
+        let agents = if entry.action == Action::Main { crate::intrinsics::start_agents(self) } else { Ok(()) };
+        let returns = agents.and_then(|()| self.perform(class, entry.action)).is_ok();
         if !returns && let Some(first) = self.thrown.pop() {
             self.heap = first.heap;
             for other in std::mem::take(&mut self.thrown) {

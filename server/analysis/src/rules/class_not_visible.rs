@@ -12,7 +12,8 @@ rule! {
     ///
     /// A loader sees what it and its parents have, never what its children or siblings have. `Class.forName(name)` asks the
     /// loader of the code that calls it, and a pool's thread keeps the context loader that it was made with. The rule also
-    /// covers a `Proxy` whose loader does not know one of its interfaces.
+    /// covers a `Proxy` whose loader does not know one of its interfaces, `DriverManager`, which hands out only the
+    /// drivers that its caller's loader sees, and `ObjectInputStream`, which asks the nearest loader on the stack.
     ///
     /// ```java faulty
     /// import java.net.URL;
@@ -60,6 +61,7 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
                 seen_elsewhere(m, id).and_then(|class| not_found(m, event, loader, class))
             }
             Refusal::NotForProxy { loader, interface } => not_for_proxy(m, event, loader, interface),
+            Refusal::HiddenDriver { loader, driver } => hidden_driver(m, event, loader, driver),
             _ => None,
         };
         out.extend(finding.map(|finding| finding.unless_uncertain(event.certain)));
@@ -120,4 +122,13 @@ fn not_for_proxy(m: &Machine<'_>, event: &Event, loader: LoaderId, interface: Cl
         }
         None => not_found(m, event, loader, interface),
     }
+}
+
+fn hidden_driver(m: &Machine<'_>, event: &Event, caller: LoaderId, driver: ClassId) -> Option<Finding> {
+    let message = format!(
+        "`DriverManager` finds no suitable driver: its caller's loader `{}` cannot see {}",
+        m.classes.loaders[caller].name,
+        with_loader(m, driver)
+    );
+    Some(Finding { message, ..not_found(m, event, caller, driver)? })
 }

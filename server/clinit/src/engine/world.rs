@@ -81,7 +81,7 @@ impl World for UnitWorld<'_> {
     }
 
     fn jvm_options(&self) -> &[String] {
-        &self.project().settings.jvm_options
+        &self.unit.jvm_options
     }
 
     fn is_complete(&self) -> bool {
@@ -94,6 +94,10 @@ impl World for UnitWorld<'_> {
 
     fn may_be_provided(&self, class: Name) -> bool {
         self.unit.may_be_provided(&self.project().storage, class)
+    }
+
+    fn may_gain_resource(&self, entry: &str) -> bool {
+        self.unit.may_gain_resource(&self.project().storage, entry)
     }
 
     fn is_compiled_against(&self, sources: Root, class: &Class) -> bool {

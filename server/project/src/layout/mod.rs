@@ -56,6 +56,10 @@ pub(crate) struct Build {
     pub packaging: String,
     pub declared_at: Option<Declaration>,
     pub plugins: Vec<String>,
+    /// All its steps are known, and none makes resources outside `META-INF`.
+    pub only_copies_resources: bool,
+    /// The JVM's options by which the build opens packages, for its tests or in the jar's manifest.
+    pub opening_options: Vec<String>,
     /// The `plugin.id` property, by which PF4J's plugins name themselves.
     pub plugin_id: Option<String>,
     /// What an EAR packs beside its libraries.

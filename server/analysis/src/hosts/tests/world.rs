@@ -120,6 +120,10 @@ impl World for MadeUpWorld {
         self.is_complete
     }
 
+    fn may_gain_resource(&self, _: &str) -> bool {
+        false
+    }
+
     fn may_be_provided(&self, _: Name) -> bool {
         false
     }

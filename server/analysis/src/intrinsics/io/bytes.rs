@@ -4,7 +4,9 @@
 
 use model::name;
 
+use super::text::Text;
 use super::{File, Io, model_of};
+use crate::intrinsics::charsets::Charset;
 use crate::intrinsics::{Model, UNMODELLED};
 use crate::machine::{Flow, Invocation, Machine, Native, Stop, Value};
 
@@ -12,6 +14,8 @@ use crate::machine::{Flow, Invocation, Machine, Native, Stop, Value};
 pub(crate) enum Content {
     Empty,
     Of(File),
+    /// An object that an `ObjectOutputStream` wrote, by its place among those of the run.
+    Serialized(usize),
     Unknown,
 }
 
@@ -40,7 +44,7 @@ impl Content {
 }
 
 /// The objects behind a value, through any wrappers.
-fn holders(m: &Machine<'_>, value: Value) -> Vec<Value> {
+pub(super) fn holders(m: &Machine<'_>, value: Value) -> Vec<Value> {
     let objects = m.alternatives(&value).iter().copied().filter(|each| each.object().is_ok());
     let inner = |&object: &Value| if let Ok(&Io::Over(inner)) = model_of(m, object) { Some(inner) } else { None };
     objects.filter_map(|object| std::iter::successors(Some(object), inner).last()).collect()
@@ -48,6 +52,10 @@ fn holders(m: &Machine<'_>, value: Value) -> Vec<Value> {
 
 /// The file whose bytes an array, buffer or stream has, or that one byte came from.
 pub(in crate::intrinsics) fn file_in(m: &Machine<'_>, value: Value) -> Flow<File> {
+    if let Content::Of(file) = content_of(m, value) { Ok(file) } else { Err(Stop::Unmodelled) }
+}
+
+pub(super) fn content_of(m: &Machine<'_>, value: Value) -> Content {
     let content = |holder| match model_of(m, holder) {
         Ok(&Io::Bytes(content)) => content,
         Ok(&Io::Input(file)) => Content::Of(file),
@@ -58,10 +66,49 @@ pub(in crate::intrinsics) fn file_in(m: &Machine<'_>, value: Value) -> Flow<File
         _ if m.array_length(holder) == Some(0) => Content::Empty,
         _ => Content::Unknown,
     };
-    match holders(m, value).into_iter().map(content).reduce(Content::and) {
-        Some(Content::Of(file)) => Ok(file),
-        _ => Err(Stop::Unmodelled),
+    holders(m, value).into_iter().map(content).reduce(Content::and).unwrap_or(Content::Unknown)
+}
+
+/// Notes that a stream no longer has all of its file, and says whether it had until now.
+pub(super) fn disturb(m: &mut Machine<'_>, stream: Value, file: File) -> bool {
+    let mut was_whole = true;
+    for holder in holders(m, stream) {
+        let is_array = is_byte_array(m, holder);
+        was_whole &= holder.object().is_ok_and(|id| m.library.disk.disturbed.insert((id, file))) && !is_array;
     }
+    was_whole
+}
+
+/// All that is left in a stream.
+pub(super) fn rest_of(m: &mut Machine<'_>, stream: Value) -> Flow<Value> {
+    let file = file_in(m, stream)?;
+    if disturb(m, stream, file) { whole(m, file) } else { array_of(m, Content::Of(file)) }
+}
+
+/// Makes unknown what is left in a stream that was read to its end. An archive goes on with its next entry.
+pub(super) fn use_up(m: &mut Machine<'_>, mut stream: Value) {
+    while let Ok(&Io::Over(inner)) = model_of(m, stream)
+        && !is_byte_array(m, inner)
+    {
+        stream = inner;
+    }
+    if !matches!(model_of(m, stream), Ok(Io::Unzipping { .. })) {
+        let _ = m.set_native(stream, Native::Model(Model::Io(Io::Spent)));
+    }
+}
+
+/// All the bytes of a file. They are known if it is small, and is not one that loaders follow by its name.
+pub(super) fn whole(m: &mut Machine<'_>, file: File) -> Flow<Value> {
+    const MOST_BYTES: usize = 8192;
+    let is_code = [".class", ".jar", ".zip", ".war"].iter().any(|extension| file.entry.ends_with(extension));
+    if !is_code
+        && let Ok(text) = Text::of_file(m, file, Charset::Latin1)
+        && text.rest().len() <= MOST_BYTES
+        && !text.is_changed_by_build(text.rest())
+    {
+        return known_array(m, &text.rest().iter().map(|&unit| unit as u8).collect::<Vec<_>>());
+    }
+    array_of(m, Content::Of(file))
 }
 
 /// Overwrites an array or buffer.
@@ -132,7 +179,7 @@ pub(in crate::intrinsics) fn copy(m: &mut Machine<'_>, call: &Invocation<'_>) ->
 /// `toByteArray` of Guava and of Commons IO, which keep their chunks in lists.
 pub(in crate::intrinsics) fn to_byte_array(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let ("toByteArray", &[stream, ..]) = (call.name, call.arguments) else { return UNMODELLED };
-    array_of(m, Content::Of(file_in(m, stream)?))
+    if call.arguments.len() > 1 { array_of(m, Content::Of(file_in(m, stream)?)) } else { rest_of(m, stream) }
 }
 
 fn is_byte_array(m: &Machine<'_>, value: Value) -> bool {

@@ -5,11 +5,12 @@ use std::rc::Rc;
 
 use model::Name;
 use model::loader::{APP, Root};
+use rustc_hash::FxHashSet;
 
 use super::File;
 use crate::USUAL_OUTPUTS;
 use crate::intrinsics::UNMODELLED;
-use crate::machine::{Fact, Flow, Invocation, Machine, Value};
+use crate::machine::{Fact, Flow, Invocation, Machine, ObjectId, Shuffle, Value};
 use crate::{FileKind, World};
 
 #[derive(Default)]
@@ -17,6 +18,8 @@ pub(crate) struct Disk {
     class_folders: Option<Rc<[(PathBuf, Root)]>>,
     /// The program has written a file, or started a compiler or a process that may have.
     is_written_to: bool,
+    /// The streams that some path has closed, or has read a part of a file from.
+    pub(super) disturbed: FxHashSet<(ObjectId, File)>,
     pub(super) last_byte: Option<(File, Value)>,
 }
 
@@ -33,6 +36,7 @@ pub(super) fn normalized(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
+            Component::ParentDir if normal.has_root() && normal.parent().is_none() => {}
             Component::ParentDir if normal.file_name().is_some() => drop(normal.pop()),
             _ => normal.push(component),
         }
@@ -107,9 +111,17 @@ fn existing_file(world: &dyn World, path: &Path) -> Option<File> {
 /// The names in a folder. Those of a folder of sources are unknown, because a build changes them.
 pub(super) fn names_in(m: &mut Machine<'_>, folder: &Path) -> Option<Vec<String>> {
     let files = m.world.list_folder(&absolute(m, folder)).filter(|_| !m.may_have_written_files())?;
-    let names: Vec<_> = files.iter().map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect::<Option<_>>()?;
+    let mut names: Vec<_> =
+        files.iter().map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect::<Option<_>>()?;
     m.record(Fact::Absent);
     m.charge(8 * names.len());
+    // The file system chooses the order.
+    m.met_chance |= names.len() > 1;
+    match m.mode.shuffle {
+        Shuffle::First => {}
+        Shuffle::Reversed => names.reverse(),
+        Shuffle::Other => names.sort_by_key(|name| m.mode.shuffle.hash(name)),
+    }
     (names.len() <= super::MAX_LISTED && !names.iter().any(|name| name.ends_with(".java"))).then_some(names)
 }
 

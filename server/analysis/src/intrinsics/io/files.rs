@@ -8,9 +8,11 @@ use model::{Name, descriptor, name};
 use super::bytes::{self, Content};
 use super::disk::{self, Found};
 use super::urls::Url;
-use super::{File, Io, MAX_LISTED, make, model_of, result, sequence};
-use crate::intrinsics::{Model, UNMODELLED};
+use super::{File, Io, MAX_LISTED, make, model_of, result, sequence, text};
+use crate::intrinsics::{Model, UNMODELLED, strings};
 use crate::machine::{Flow, Invocation, Machine, Stop, Value};
+
+pub(super) const MISSING: &str = "java/nio/file/NoSuchFileException";
 
 /// The path that a `File`, `Path`, `URI` or string names.
 pub(in crate::intrinsics) fn path_of(m: &Machine<'_>, value: Value) -> Flow<Arc<Path>> {
@@ -43,9 +45,14 @@ pub(super) fn open(m: &mut Machine<'_>, path: Value, exception: &str) -> Flow<Fi
 
 pub(super) fn path(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let parts = match (call.name, call.arguments) {
-        ("<init>", [_, parts @ ..]) => parts.to_vec(),
+        ("<init>", [_, Value::Null(_), name]) => vec![m.dereference(*name)?],
+        ("<init>", [_, parts @ ..]) => {
+            m.dereference(parts[parts.len() - 1])?;
+            parts.to_vec()
+        }
         ("of" | "get", &[first, more]) => [&[first], m.elements(more)?].concat(),
         ("of" | "get", parts) => parts.to_vec(),
+        ("delete" | "renameTo" | "createNewFile" | "mkdir" | "mkdirs", _) => return disk::write(m, call),
         (_, &[this, ref arguments @ ..]) => return on_path(m, call, &path_of(m, this)?, arguments),
         _ => return UNMODELLED,
     };
@@ -63,14 +70,27 @@ fn on_path(m: &mut Machine<'_>, call: &Invocation<'_>, path: &Arc<Path>, argumen
         ("getName" | "getFileName", []) if !name.is_empty() => name.into(),
         ("getParent" | "getParentFile", []) if !parent.is_empty() => parent.into(),
         ("getAbsolutePath" | "getAbsoluteFile" | "toAbsolutePath", []) => m.world.folder().join(path),
+        ("toRealPath", _) if disk::look_at(m, path).is_none_or(|found| found == Found::Missing) => return UNMODELLED,
         ("getCanonicalPath" | "getCanonicalFile" | "toRealPath", _) => disk::normalized(&m.world.folder().join(path)),
         ("normalize", []) => disk::normalized(path),
         ("resolve", &[other]) => path.join(path_of(m, other)?),
         ("resolveSibling", &[other]) => Path::new(parent).join(path_of(m, other)?),
-        ("relativize", &[other]) => path_of(m, other)?.strip_prefix(path).map_err(|_| Stop::Unmodelled)?.into(),
+        ("relativize", &[other]) if !has_dots(path) && !has_dots(&path_of(m, other)?) && !text.is_empty() => {
+            path_of(m, other)?.strip_prefix(path).map_err(|_| Stop::Unmodelled)?.into()
+        }
         ("toURI" | "toUri" | "toURL", []) => {
             let is_folder = disk::look_at(m, path) == Some(Found::Folder);
             return result(m, call, Io::Url(Url::Local { path: m.world.folder().join(path).into(), is_folder }));
+        }
+        ("compareTo" | "equals", &[other]) if cfg!(unix) => return compare(m, call, text, other),
+        ("hashCode", []) if cfg!(unix) => return hash(m, call, text),
+        ("isAbsolute", []) => return Ok(path.is_absolute().into()),
+        ("startsWith" | "endsWith", &[other]) => {
+            let other = path_of(m, other)?;
+            if has_dots(path) || has_dots(&other) || other.as_os_str().is_empty() {
+                return UNMODELLED;
+            }
+            return Ok((if call.name == "startsWith" { path.starts_with(other) } else { path.ends_with(other) }).into());
         }
         ("listFiles" | "list", filter) => return list_files(m, call, path, filter.first().copied()),
         _ => return query(m, call, path),
@@ -81,6 +101,36 @@ fn on_path(m: &mut Machine<'_>, call: &Invocation<'_>, path: &Arc<Path>, argumen
     }
 }
 
+/// Rust's paths skip a `.` where Java's do not.
+fn has_dots(path: &Path) -> bool {
+    path.to_string_lossy().split(std::path::is_separator).any(|part| matches!(part, "." | ".."))
+}
+
+/// On Unix, paths compare as their text does.
+fn compare(m: &mut Machine<'_>, call: &Invocation<'_>, text: &str, other: Value) -> Flow<Value> {
+    let is_alike = m.class_of(other) == m.class_of(call.arguments[0]);
+    let other = match model_of(m, other) {
+        Ok(Io::Path(other)) if is_alike => text_of(other)?.to_owned(),
+        _ if call.name == "equals" && other.is_known() && !is_alike => return Ok(false.into()),
+        _ => return UNMODELLED,
+    };
+    match call.name {
+        "equals" => Ok((text == other).into()),
+        _ if !(text.is_ascii() && other.is_ascii()) => UNMODELLED,
+        _ => Ok(strings::compare(&text.encode_utf16().collect::<Vec<_>>(), &other.encode_utf16().collect::<Vec<_>>())),
+    }
+}
+
+fn hash(m: &mut Machine<'_>, call: &Invocation<'_>, text: &str) -> Flow<Value> {
+    /// What `UnixFileSystem` mixes into the hash of a `File`.
+    const FILE_SALT: i32 = 1_234_321;
+    if !text.is_ascii() {
+        return UNMODELLED;
+    }
+    let hash = strings::hash(&text.encode_utf16().collect::<Vec<_>>());
+    Ok(Value::Int(if m.classes[call.class].name == "java/io/File" { hash ^ FILE_SALT } else { hash }))
+}
+
 /// The questions that `File` and `Files` share.
 fn query(m: &mut Machine<'_>, call: &Invocation<'_>, path: &Path) -> Flow<Value> {
     let holds: fn(Found) -> bool = match call.name {
@@ -88,6 +138,10 @@ fn query(m: &mut Machine<'_>, call: &Invocation<'_>, path: &Path) -> Flow<Value>
         "notExists" => |found| found == Found::Missing,
         "isFile" | "isRegularFile" => |found| matches!(found, Found::File(_)),
         "isDirectory" => |found| found == Found::Folder,
+        "isHidden" if cfg!(unix) => {
+            let name = text_of(path)?.rsplit(MAIN_SEPARATOR).next().unwrap_or_default();
+            return Ok(name.starts_with('.').into());
+        }
         "length" | "size" | "lastModified" => return Ok(Value::Unknown),
         _ => return UNMODELLED,
     };
@@ -117,15 +171,18 @@ fn list_files(m: &mut Machine<'_>, call: &Invocation<'_>, folder: &Path, filter:
 }
 
 pub(super) fn files(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    const MISSING: &str = "java/nio/file/NoSuchFileException";
     let (&subject, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
-    if matches!((call.name, arguments), ("write" | "move" | "newOutputStream", _) | ("copy", [_, _])) {
+    let writes = ["write", "move", "create", "delete", "newOutputStream", "newBufferedWriter"];
+    if writes.iter().any(|verb| call.name.starts_with(verb)) || matches!((call.name, arguments), ("copy", [_, _])) {
         return disk::write(m, call);
     }
     let path = path_of(m, subject)?;
     let listed = match (call.name, arguments) {
         ("readAllBytes", []) => {
-            return open(m, subject, MISSING).and_then(|file| bytes::array_of(m, Content::Of(file)));
+            return open(m, subject, MISSING).and_then(|file| bytes::whole(m, file));
+        }
+        ("readString" | "readAllLines" | "lines" | "newBufferedReader", _) => {
+            return open(m, subject, MISSING).and_then(|file| text::read_file(m, call, file));
         }
         ("newInputStream" | "newByteChannel", _) => {
             return open(m, subject, MISSING).and_then(|file| result(m, call, Io::Input(file)));
@@ -134,11 +191,24 @@ pub(super) fn files(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
             return open(m, subject, MISSING).and_then(|file| bytes::append(m, sink, Content::Of(file)));
         }
         ("list" | "newDirectoryStream", []) => children(m, &path)?,
+        ("newDirectoryStream", &[filter]) if call.descriptor.contains("$Filter;") => {
+            let mut accepted = Vec::new();
+            for child in children(m, &path)? {
+                let object = path_object(m, name!("java/nio/file/Path"), child.clone())?;
+                match m.call_virtual(name!("accept"), name!("(Ljava/lang/Object;)Z"), &[filter, object])? {
+                    Value::Int(0) => {}
+                    Value::Int(_) => accepted.push(child),
+                    _ => return Ok(Value::NonNull),
+                }
+            }
+            accepted
+        }
         ("newDirectoryStream", &[glob]) => {
-            let glob = m.string(glob)?;
-            let suffix = glob.strip_prefix('*').filter(|suffix| !suffix.contains(['*', '?', '[', '{', '\\']));
-            let suffix = suffix.ok_or(Stop::Unmodelled)?;
-            children(m, &path)?.into_iter().filter(|child| child.to_string_lossy().ends_with(suffix)).collect()
+            let patterns = alternatives_of(&m.string(glob)?).ok_or(Stop::Unmodelled)?;
+            let is_match = |name: &str| patterns.iter().any(|pattern| matches_glob(pattern, name));
+            let mut listed = children(m, &path)?;
+            listed.retain(|child| child.file_name().and_then(|name| name.to_str()).is_some_and(is_match));
+            listed
         }
         ("walk", [_]) => walk(m, &path, usize::MAX)?,
         ("walk", [depth, _]) => walk(m, &path, depth.size()?)?,
@@ -147,6 +217,25 @@ pub(super) fn files(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let paths =
         listed.into_iter().map(|path| path_object(m, name!("java/nio/file/Path"), path)).collect::<Flow<_>>()?;
     sequence(m, call.result_class()?, paths)
+}
+
+/// Spells out the one `{a,b}` of a glob. `None` if it has more syntax than that and `*`.
+fn alternatives_of(glob: &str) -> Option<Vec<String>> {
+    let patterns: Vec<_> = match glob.split_once('{').and_then(|(start, rest)| Some((start, rest.split_once('}')?))) {
+        Some((start, (choices, end))) => choices.split(',').map(|choice| format!("{start}{choice}{end}")).collect(),
+        None => vec![glob.to_owned()],
+    };
+    patterns
+        .iter()
+        .all(|pattern| !pattern.contains(['?', '[', '{', '\\']) && pattern.matches('*').count() < 2)
+        .then_some(patterns)
+}
+
+fn matches_glob(pattern: &str, name: &str) -> bool {
+    match pattern.split_once('*') {
+        Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),
+        None => name == pattern,
+    }
 }
 
 pub(in crate::intrinsics) fn children(m: &mut Machine<'_>, folder: &Path) -> Flow<Vec<PathBuf>> {

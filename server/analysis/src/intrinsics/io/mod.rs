@@ -1,13 +1,16 @@
-//! Files, URLs, archives and streams, as far as loaders need them.
+//! Files, URLs, archives and streams.
 //!
-//! No byte is ever read. An array or stream only knows which file its bytes came from, so the same code serves class
-//! files and sources that have not been built. Lengths and the bytes themselves are unknown.
+//! An array or stream only knows which file its bytes came from, so the same code serves class files and sources that
+//! have not been built. The bytes themselves are read when code takes a small file whole, as text or as properties.
 
-mod archives;
+pub(super) mod archives;
 pub(super) mod bytes;
 pub(super) mod disk;
 pub(super) mod files;
+mod properties;
+pub(super) mod serialization;
 mod streams;
+mod text;
 pub(super) mod urls;
 
 use std::path::Path;
@@ -20,7 +23,7 @@ pub(crate) use self::bytes::Content;
 use self::urls::Url;
 use super::{Intrinsic, Model};
 use crate::World;
-use crate::machine::{Flow, Invocation, Machine, Stop, Value};
+use crate::machine::{ClassId, Flow, Invocation, Machine, Stop, Value};
 
 /// A folder or archive with more files is not listed.
 const MAX_LISTED: usize = 1_000;
@@ -51,16 +54,27 @@ pub(super) fn for_class(class: Name) -> Option<Intrinsic> {
         | "java/io/DataOutputStream"
         | "java/nio/channels/WritableByteChannel" => streams::output,
         "java/io/FileOutputStream"
+        | "java/io/FileWriter"
         | "java/lang/ProcessBuilder"
         | "javax/tools/ToolProvider"
         | "java/util/spi/ToolProvider" => disk::write,
+        "java/io/Reader"
+        | "java/io/BufferedReader"
+        | "java/io/FileReader"
+        | "java/io/InputStreamReader"
+        | "java/io/StringReader" => text::reader,
+        "java/util/Properties" => properties::properties,
+        "java/util/ResourceBundle" => properties::resource_bundle,
+        "java/io/ObjectStreamClass" => serialization::stream_class,
+        "java/io/ObjectOutputStream" => serialization::output,
+        "java/io/ObjectInputStream" => serialization::input,
         "java/nio/ByteBuffer" | "java/nio/MappedByteBuffer" => streams::buffer,
         _ => return None,
     })
 }
 
 /// A file under a root. It may be a class that only a build would make.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct File {
     pub root: Root,
     pub entry: Name,
@@ -113,6 +127,16 @@ pub(crate) enum Io {
     },
     /// A stream or channel that reads a file.
     Input(File),
+    /// A stream, reader or archive that is used up or closed.
+    Spent,
+    /// A reader.
+    Text(text::Text),
+    Bundle(properties::Bundle),
+    /// An `ObjectStreamClass`. That of a class which is being read has only its name.
+    StreamClass {
+        name: Name,
+        class: Option<ClassId>,
+    },
     /// A `byte[]` or a `ByteArrayOutputStream`.
     Bytes(Content),
     /// A stream, channel or buffer that passes on to another object.
@@ -121,7 +145,7 @@ pub(crate) enum Io {
 
 impl Io {
     pub(super) fn survives_escape(&self) -> bool {
-        !matches!(self, Io::Bytes(_) | Io::Unzipping { .. })
+        !matches!(self, Io::Bytes(_) | Io::Unzipping { .. } | Io::Text(_) | Io::Manifest(_))
     }
 
     pub(super) fn references(&self) -> &[Value] {

@@ -10,14 +10,21 @@ pub(super) fn input(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("<init>", &[_, source, ..]) | ("open" | "newChannel" | "newInputStream", &[source, ..]) => {
             let io = match model_of(m, source) {
                 Ok(Io::Path(_)) | Err(_) if call.parameter_kind(0) == b'L' => {
-                    Io::Input(files::open(m, source, "java/io/FileNotFoundException")?)
+                    let missing = if call.name == "open" { files::MISSING } else { "java/io/FileNotFoundException" };
+                    Io::Input(files::open(m, source, missing)?)
                 }
                 Ok(_) => Io::Over(source),
+                Err(_) if call.descriptor == "([B)V" && m.elements(source).is_ok() => Io::Over(source),
                 Err(stop) => return Err(stop),
             };
             make(m, call, io)
         }
-        ("close", &[this]) => model_of(m, this).map(|_| Value::VOID),
+        ("close", &[this]) => {
+            if let Ok(file) = file_in(m, this) {
+                bytes::disturb(m, this, file);
+            }
+            model_of(m, this).map(|_| Value::VOID)
+        }
         (_, &[this, ref arguments @ ..]) if this.is_known() => read(m, call, this, arguments),
         _ => UNMODELLED,
     }
@@ -25,11 +32,16 @@ pub(super) fn input(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
 
 fn read(m: &mut Machine<'_>, call: &Invocation<'_>, this: Value, arguments: &[Value]) -> Flow<Value> {
     let file = file_in(m, this)?;
+    match call.name {
+        "readAllBytes" => return bytes::rest_of(m, this),
+        "available" => {}
+        _ => _ = bytes::disturb(m, this, file),
+    }
     match (call.name, arguments) {
         ("available" | "size" | "length", []) => Ok(Value::Unknown),
         ("getChannel", []) => result(m, call, Io::Over(this)),
         ("read" | "readByte" | "readUnsignedByte", []) => bytes::byte_of(m, file),
-        ("readAllBytes" | "readNBytes", [] | [_]) => bytes::array_of(m, Content::Of(file)),
+        ("readNBytes", [_]) => bytes::array_of(m, Content::Of(file)),
         ("read" | "readFully" | "readNBytes", &[target, ..]) => {
             bytes::fill(m, target, file);
             Ok(Value::Unknown)
@@ -54,7 +66,10 @@ pub(super) fn output(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             bytes::append(m, this, file_in(m, source).map_or(Content::Unknown, Content::Of))
         }
         ("flush" | "close" | "size", &[this]) => bytes::append(m, this, Content::Empty),
-        ("toByteArray", &[this]) => bytes::array_of(m, file_in(m, this).map_or(Content::Unknown, Content::Of)),
+        ("toByteArray", &[this]) => match bytes::content_of(m, this) {
+            Content::Empty => bytes::array_of(m, Content::Unknown),
+            content => bytes::array_of(m, content),
+        },
         _ => UNMODELLED,
     }
 }

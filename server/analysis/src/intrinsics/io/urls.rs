@@ -50,7 +50,9 @@ impl Url {
             }
             Url::Member(file) => ("jar", format!("file:{}!/{}", file.root.path()?, file.entry)),
         };
-        rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_$!:+@~".contains(&byte)).then_some((scheme, rest))
+        let is_plain = rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_$!:+@~".contains(&byte));
+        let is_tidy = !rest.contains("//") && !rest.split('/').any(|part| matches!(part, "." | ".."));
+        (is_plain && is_tidy && (scheme == "jar" || rest.starts_with('/'))).then_some((scheme, rest))
     }
 
     pub fn object(self, m: &mut Machine<'_>) -> Flow<Value> {
@@ -104,7 +106,10 @@ fn on_url(m: &mut Machine<'_>, call: &Invocation<'_>, url: Url) -> Flow<Value> {
         ("setUseCaches" | "connect" | "getContentLength" | "getContentLengthLong", _) => return Ok(Value::Unknown),
         ("getProtocol" | "getScheme", Some((scheme, _))) => scheme.to_owned(),
         ("getFile", Some((_, rest))) | ("getPath", Some(("file", rest))) => rest,
-        ("toString" | "toExternalForm", Some((scheme, rest))) => format!("{scheme}:{rest}"),
+        // A `URI` keeps how many slashes it was spelled with.
+        ("toString" | "toExternalForm", Some((scheme, rest))) if m.classes[call.class].name == "java/net/URL" => {
+            format!("{scheme}:{rest}")
+        }
         _ => return UNMODELLED,
     };
     Ok(m.text(&text))

@@ -10,6 +10,23 @@ use crate::xml::Element;
 use crate::{Encoding, Scope, files, sources};
 
 const COMPILER: &str = "maven-compiler-plugin";
+/// The usual plugins that add no resources to the class path.
+const PLAIN_PLUGINS: [&str; 14] = [
+    COMPILER,
+    "jacoco-maven-plugin",
+    "maven-checkstyle-plugin",
+    "maven-clean-plugin",
+    "maven-deploy-plugin",
+    "maven-enforcer-plugin",
+    "maven-failsafe-plugin",
+    "maven-gpg-plugin",
+    "maven-install-plugin",
+    "maven-jar-plugin",
+    "maven-javadoc-plugin",
+    "maven-release-plugin",
+    "maven-source-plugin",
+    "maven-surefire-plugin",
+];
 
 impl Lineage {
     /// The folders of a scope that exist.
@@ -66,9 +83,12 @@ impl Lineage {
     pub(super) fn build(&self) -> Build {
         let file = self.file();
         let plugins = self.sections().into_iter().flat_map(|section| section.list("build/plugins"));
+        let plugins: Vec<_> = plugins.filter_map(|plugin| self.value(plugin, "artifactId")).collect();
         Build {
+            only_copies_resources: self.only_copies_resources(&plugins),
+            opening_options: self.opening_options(),
             packaging: self.value(&file.project, "packaging").unwrap_or_else(|| "jar".to_owned()),
-            plugins: plugins.filter_map(|plugin| self.value(plugin, "artifactId")).collect(),
+            plugins,
             plugin_id: self.properties.get("plugin.id").map(|id| self.expand(id)),
             declared_at: Some(file.declaration(file.project.at("packaging").unwrap_or(&file.project))),
             web_modules: Vec::new(),
@@ -78,6 +98,36 @@ impl Lineage {
     pub(super) fn is_shaded(&self) -> bool {
         let mut plugins = self.sections().into_iter().flat_map(|section| section.list("build/plugins"));
         plugins.any(|plugin| plugin.text_at("artifactId") == Some("maven-shade-plugin"))
+    }
+
+    fn only_copies_resources(&self, plugins: &[String]) -> bool {
+        let lists = ["build/resources", "build/testResources"];
+        let mut resources = lists.into_iter().flat_map(|list| self.sections().into_iter().flat_map(|it| it.list(list)));
+        let is_on_path = |resource: &Element| {
+            let folder = resource.text_at("directory").map(|text| path_at(self.file().folder(), &self.expand(text)));
+            resource.at("targetPath").is_none()
+                && folder.is_some_and(|it| it.is_dir() && !self.file().folder().starts_with(it))
+        };
+        resources.all(is_on_path) && plugins.iter().all(|plugin| PLAIN_PLUGINS.contains(&plugin.as_str()))
+    }
+
+    fn opening_options(&self) -> Vec<String> {
+        let runners = self.plugins("maven-surefire-plugin").chain(self.plugins("maven-failsafe-plugin"));
+        let mut lines: Vec<_> = runners.filter_map(|plugin| self.value(plugin, "configuration/argLine")).collect();
+        lines.extend(self.property("argLine"));
+        // An option's value follows a space or an `=`.
+        let mut words = Vec::new();
+        for word in lines.iter().flat_map(|line| line.split_whitespace()) {
+            words.extend(word.splitn(if word.starts_with("--") { 2 } else { 1 }, '='));
+        }
+        let pairs =
+            words.windows(2).filter(|pair| ["--add-opens", "--add-exports", "--add-modules"].contains(&pair[0]));
+        let mut options: Vec<_> = pairs.map(|pair| pair.join("=")).collect();
+        for plugin in self.plugins("maven-jar-plugin") {
+            let packages = self.value(plugin, "configuration/archive/manifestEntries/Add-Opens").unwrap_or_default();
+            options.extend(packages.split_whitespace().map(|package| format!("--add-opens={package}=ALL-UNNAMED")));
+        }
+        options
     }
 
     fn compiler_setting(&self, name: &str) -> Option<String> {

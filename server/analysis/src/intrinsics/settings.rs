@@ -1,0 +1,131 @@
+//! System properties and environment variables.
+
+use model::{Constant, name};
+use rustc_hash::FxHashMap;
+
+use super::UNMODELLED;
+use crate::classes::VERSION_OFFSET;
+use crate::machine::{Fact, Flow, Invocation, Machine, Value};
+
+/// The properties that the run has set.
+#[derive(Default)]
+pub(super) struct Properties {
+    values: FxHashMap<String, Value>,
+    any_key: bool,
+}
+
+/// How the names start that the JVM, the launcher or the shell sets, so that they are never taken to be unset.
+const AMBIENT: &str = "java.class. java.home java.io.tmpdir java.library.path java.runtime. java.specification. \
+    java.vendor java.version java.vm. java.awt.graphicsenv java.awt.printerjob java.endorsed.dirs java.ext.dirs \
+    awt.toolkit sun.arch. sun.boot. sun.cpu. sun.desktop sun.io.unicode. sun.java. sun.jnu. sun.management.compiler \
+    sun.os. sun.stderr. sun.stdout. os. user. file. line. path. native. stdout. stderr. stdin. jdk.debug PATH HOME USER";
+
+/// The methods of `System` that read or write them.
+pub(super) fn access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let key = match call.argument_of_type("Ljava/lang/String;") {
+        Some(key) => m.dereference(key).map(|key| m.string(key).ok())?,
+        None => None,
+    };
+    if key.as_deref() == Some("") && call.name != "getenv" {
+        return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
+    }
+    match (call.name, call.arguments) {
+        ("getenv", []) => UNMODELLED,
+        ("getenv", _) => Ok(unless_unset(m, key.as_deref(), None)),
+        ("getProperty", [_, default @ ..]) => Ok(property(m, key.as_deref(), default.first().copied())),
+        (_, arguments) => {
+            let value = arguments.get(1).map_or(Ok(Value::NULL), |&value| m.dereference(value))?;
+            // This is kept for all paths and threads, so it is known only if all come after it.
+            let is_known = m.certain && m.thread == 0 && value.object().is_err();
+            match key {
+                Some(key) => _ = m.library.properties.values.insert(key, if is_known { value } else { Value::Unknown }),
+                None => m.library.properties.any_key = true,
+            }
+            if call.name == "getProperties" { Ok(Value::NonNull) } else { Ok(Value::Unknown) }
+        }
+    }
+}
+
+pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) -> Value {
+    if m.initializing.last().is_some_and(|each| m.states[each.class].preinitialized) {
+        // The JDK's classes have their usual settings.
+        return default.unwrap_or(Value::NULL);
+    }
+    let Some(key) = key else { return unless_unset(m, None, default) };
+    let written = m.library.properties.values.get(key).copied();
+    if written.is_none()
+        && let Some(version) = version(m, key)
+    {
+        return m.text(&version);
+    }
+    match written {
+        _ if m.library.properties.any_key => return unless_unset(m, None, default),
+        Some(Value::Null(_)) => return default.unwrap_or(Value::NULL),
+        Some(value @ (Value::Text(_) | Value::NonNull)) => return value,
+        Some(_) => return unless_unset(m, None, default),
+        None => {}
+    }
+    let mut options = m.world.jvm_options().iter().filter_map(|option| option.strip_prefix("-D")?.strip_prefix(key));
+    if let Some(rest) = options.rfind(|rest| rest.is_empty() || rest.starts_with('=')) {
+        return m.text(rest.strip_prefix('=').unwrap_or_default());
+    }
+    if let Some(value) = usual_value(m, key).filter(|_| m.mode.assumes_unset) {
+        m.record(Fact::Absent);
+        return m.text(&value);
+    }
+    unless_unset(m, Some(key), default)
+}
+
+/// A property or variable that nothing in sight sets.
+fn unless_unset(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) -> Value {
+    if m.mode.assumes_unset && key.is_some_and(|key| !AMBIENT.split(' ').any(|start| key.starts_with(start))) {
+        let assumption = m.record(Fact::AssumedUnset);
+        return default.unwrap_or(Value::Null(Some(assumption)));
+    }
+    default.map_or(Value::Unknown, |default| m.either(default, Value::NonNull))
+}
+
+/// The properties that follow from the project's version of Java. Those that name an update are known if the JDK that
+/// is read has that version.
+fn version(m: &mut Machine<'_>, key: &str) -> Option<String> {
+    let java = m.world.java();
+    let constants: &[&str] = match key {
+        "java.specification.version" | "java.vm.specification.version" => return Some(specification(java)),
+        "java.class.version" => return Some(format!("{}.0", java + VERSION_OFFSET)),
+        "java.version" => &["VERSION_SHORT", "java_version"],
+        "java.runtime.version" => &["VERSION_STRING", "java_runtime_version"],
+        _ => return None,
+    };
+    let holder = if java <= 8 { name!("sun/misc/Version") } else { name!("java/lang/VersionProps") };
+    let holder = m.jdk_class(holder).ok().filter(|_| m.world.jdk_version() == Some(java))?;
+    let field = m.classes[holder].declared()?.fields.iter().find(|field| constants.contains(&field.name.as_str()))?;
+    if let Some(Constant::String(units)) = &field.constant { String::from_utf16(units).ok() } else { None }
+}
+
+fn specification(java: u16) -> String {
+    if java <= 8 { format!("1.{java}") } else { java.to_string() }
+}
+
+/// What a property holds on a plain OpenJDK of the project's version, started in the workspace.
+fn usual_value(m: &Machine<'_>, key: &str) -> Option<String> {
+    let java = m.world.java();
+    Some(match key {
+        "user.dir" => m.world.folder().to_string_lossy().into_owned(),
+        "java.version" => specification(java) + if java <= 8 { ".0_1" } else { ".0.1" },
+        "java.vm.name" => "OpenJDK 64-Bit Server VM".into(),
+        _ => return None,
+    })
+}
+
+impl Machine<'_> {
+    /// Whether the run may have set a property.
+    pub fn has_set_properties(&self) -> bool {
+        let Properties { values, any_key } = &self.library.properties;
+        *any_key || !values.is_empty()
+    }
+
+    /// Code that is not run here may have set any property.
+    pub fn forget_properties(&mut self) {
+        self.library.properties.any_key = true;
+    }
+}
