@@ -139,7 +139,13 @@ fn a_fix_goes_into_all_its_files_or_none() {
 }
 
 /// Each fault, with parts that its cure has in this order.
-const EVERYDAY: [(&str, &[&str]); 11] = [
+const EVERYDAY: [(&str, &[&str]); 12] = [
+    (
+        "static final int N = count(); static final java.util.concurrent.atomic.AtomicInteger SUM = new java.util.concurrent.atomic.AtomicInteger();
+         static { SUM.addAndGet(Integer.getInteger(\"a\", 1)); } static { SUM.addAndGet(Integer.getInteger(\"b\", 1)); }
+         static int count() { return SUM.get(); }",
+        &["SUM = new", "\"a\"", "\"b\"", "int N"],
+    ),
     (
         "static final String NAME = name(); static final Properties P = new Properties();
          static { try { P.load(A.class.getResourceAsStream(\"/a\")); } catch (java.io.IOException e) { throw new Error(e); } }

@@ -1,7 +1,7 @@
 //! What a call can touch when its code is not run: one that an intrinsic stands in for, or an opaque one.
 
 use model::ir::MemberRef;
-use model::{Flags, Name, descriptor};
+use model::{Flags, Method, Name, descriptor};
 
 use super::{AccessKind, Target};
 use crate::machine::{Machine, MethodId, Native, Object, Shape, Value};
@@ -9,9 +9,10 @@ use crate::machine::{Machine, MethodId, Native, Object, Shape, Value};
 /// How the methods of the JDK start that leave their receiver as it is.
 const QUERIES: &str = "get is has contains size length to equals hashCode compareTo indexOf lastIndexOf charAt sub \
     keySet values entrySet iterator stream forEach peek first last format matcher clone name ordinal";
-/// The static methods of the JDK's computing classes that change their arguments.
-const STATIC_WRITERS: &str =
-    "addAll arraycopy copy fill parallelSort replaceAll reverse rotate set setAll shuffle sort swap";
+/// The static methods of the JDK's computing classes that change their first argument.
+const STATIC_WRITERS: &str = "addAll copy fill parallelSort replaceAll reverse rotate set setAll shuffle sort swap";
+/// The instance methods that fill an array which they are given.
+const BUFFER_FILLERS: &str = "digest doFinal get getBytes getChars nextBytes read readFully readNBytes toArray";
 const IMMUTABLE: &str = "String Integer Long Short Byte Character Boolean Float Double Class Enum BigInteger BigDecimal \
     Pattern Locale Charset Duration Instant ZoneId TimeUnit UUID URI Path File";
 
@@ -25,6 +26,30 @@ fn is_immutable(class: Name) -> bool {
 
 fn is_query(method: &str) -> bool {
     QUERIES.split_ascii_whitespace().any(|start| method.starts_with(start)) && !method.starts_with("getAnd")
+}
+
+fn is_raw_access(class: Name) -> bool {
+    is_among("Unsafe VarHandle", class.unqualified())
+        || class.ends_with("FieldUpdater")
+        || class.ends_with("FieldUpdaterImpl")
+}
+
+/// Whether a method of the JDK is meant to change an argument, the receiver being the first. Comparing the argument
+/// before and after would not tell: what is unknown looks the same after each change.
+fn writes_argument(class: Name, method: &Method, index: usize) -> bool {
+    let parameter = index.checked_sub(usize::from(!method.is_static()));
+    let is_array = parameter
+        .and_then(|at| descriptor::parameters(&method.descriptor).nth(at))
+        .is_some_and(|it| it.starts_with('['));
+    match method.name.as_str() {
+        name if is_raw_access(class) => {
+            index == 1 && !is_query(name) && !name.ends_with("Offset") && name != "arrayIndexScale"
+        }
+        "arraycopy" => index == 2,
+        name if method.is_static() => index == 0 && is_among(STATIC_WRITERS, name),
+        name if index == 0 => is_among("StringBuilder StringBuffer", class.unqualified()) && !is_query(name),
+        name => name == "drainTo" || is_array && is_among(BUFFER_FILLERS, name),
+    }
 }
 
 pub(super) fn adds(method: MemberRef) -> bool {
@@ -110,23 +135,22 @@ impl<'w> Machine<'w> {
     /// An intrinsic has run.
     pub fn journal_modelled(&mut self, id: MethodId, arguments: &[Value], before: &[Option<Object<'w>>]) {
         self.journal_reach(id, arguments, true);
-        // A builder whose content is no longer known looks the same after each change.
-        if let Some(&receiver) = arguments.first()
-            && is_among("StringBuilder StringBuffer", self.classes[id.class].name.unqualified())
-        {
-            let kind = if is_query(&self.classes.method(id).name) { AccessKind::Read } else { AccessKind::Write };
-            self.journal_object(receiver, kind);
-        }
         let is_console = self.classes[id.class].name == "java/io/PrintStream";
-        let sets_fields = is_among("Unsafe VarHandle", self.classes[id.class].name.unqualified());
+        let (class, method) = (self.classes[id.class].name, self.classes.method(id));
         let ignores_content =
             is_among("<init> getClass hashCode identityHashCode requireNonNull", &self.classes.method(id).name);
-        for (&value, before) in arguments.iter().zip(before).skip(usize::from(is_console)) {
+        for (index, (&value, before)) in arguments.iter().zip(before).enumerate().skip(usize::from(is_console)) {
             let now = value.object().ok().and_then(|id| self.object(id));
-            let (Some(before), Some(now)) = (before, now) else { continue };
+            let (Some(before), Some(now)) = (before, now) else {
+                if writes_argument(class, method, index) {
+                    self.journal_object(value, AccessKind::Write);
+                }
+                continue;
+            };
             // Other intrinsics change an object's fields only by calling its code, which is recorded as it runs.
-            let sets_slots = matches!(self.classes[now.class].shape, Shape::Array(_)) || sets_fields;
-            if sets_slots && before.slots != now.slots || before.native != now.native {
+            let sets_slots = matches!(self.classes[now.class].shape, Shape::Array(_));
+            let has_changed = sets_slots && before.slots != now.slots || before.native != now.native;
+            if has_changed || writes_argument(class, method, index) {
                 self.journal_object(value, AccessKind::Write);
             } else if !ignores_content && self.may_change(value) {
                 self.journal_object(value, AccessKind::Read);
@@ -146,6 +170,7 @@ impl<'w> Machine<'w> {
         if !class.in_jdk {
             return self.journal_unknown_code(arguments);
         }
+        let class_name = class.name;
         let receiver = (!method.is_static()).then_some(Some(class.name));
         let touches_outside = self.journal_reach(id, arguments, false) == Some(Target::Outside);
         let parameters = descriptor::parameters(&method.descriptor);
@@ -156,13 +181,11 @@ impl<'w> Machine<'w> {
             if declared_as.is_some_and(is_immutable) {
                 continue;
             }
-            let may_write = match method.is_static() {
-                true => is_among(STATIC_WRITERS, &method.name),
-                false => index == 0 && !is_query(&method.name),
-            };
+            let may_write = writes_argument(class_name, method, index)
+                || index == 0 && !method.is_static() && !is_query(&method.name) && !is_raw_access(class_name);
             let kind = if may_write || touches_outside { AccessKind::MayWrite } else { AccessKind::Read };
             // An unknown `Object` is a key, an element or something to print, which is most often a string or a box.
-            if value.is_known() || declared_as.is_none_or(|class| class != "java/lang/Object") {
+            if may_write || value.is_known() || declared_as.is_none_or(|class| class != "java/lang/Object") {
                 self.journal_handed(value, kind);
             }
         }

@@ -16,11 +16,21 @@ pub fn in_finally(file: &File, swap: Span, restore: Span) -> Option<Vec<Edit>> {
     let statements = block.statements.get(swapping + 1..=restoring).filter(|statements| !statements.is_empty())?;
     let (last, after) = (&block.statements[restoring], &block.statements[restoring + 1..]);
 
-    let (guarded, cleanup, cut) = if is_only(last, restore) {
+    // A condition goes into the `finally` only if it tells whether there was a swap, and does nothing else.
+    let is_conditional = |statement: &Stmt| matches!(statement.kind, StmtKind::If { .. });
+    let moves_whole = match &last.kind {
+        StmtKind::If { branches, .. } => {
+            is_conditional(&block.statements[swapping]) && branches.iter().all(|(test, _)| !has_call(text, test.span))
+        }
+        _ => true,
+    };
+    let (guarded, cleanup, cut) = if is_only(last, restore) && moves_whole {
         (&statements[..statements.len() - 1], last.span, layout::with_comments(text, last.span))
     } else {
         // The call is inside a branch or a `try`. It can leave only if the swap is not inside one too.
-        is_only(&block.statements[swapping], swap).then_some(())?;
+        if !is_only(&block.statements[swapping], swap) || is_conditional(&block.statements[swapping]) {
+            return None;
+        }
         let inner = block_around(text, restore)?;
         let call = inner.statements.iter().find(|statement| is_only(statement, restore))?;
         (statements, call.span, layout::with_comments(text, call.span))
@@ -130,9 +140,13 @@ fn ends_with(statement: &Stmt, call: Span) -> bool {
 /// Whether a local may be a constant variable (JLS 4.12.4), which a `case` label or a comparison of strings can tell.
 fn may_be_constant(text: &str, variable: &Variable) -> bool {
     let Some(value) = variable.initializer.as_ref().filter(|_| variable.is_final) else { return false };
-    let code: Vec<_> = layout::tokens_in(text, value.span).filter(|token| !token.is_comment()).collect();
-    let calls = code.windows(2).any(|pair| pair[0].text.ends_with(is_word) && pair[1].text == "(");
-    !calls && !code.iter().any(|token| matches!(token.text, "new" | "null" | "[" | "{" | "->" | "::"))
+    let mut code = layout::tokens_in(text, value.span);
+    !has_call(text, value.span) && !code.any(|token| matches!(token.text, "new" | "null" | "[" | "{" | "->" | "::"))
+}
+
+fn has_call(text: &str, expression: Span) -> bool {
+    let code: Vec<_> = layout::tokens_in(text, expression).filter(|token| !token.is_comment()).collect();
+    code.windows(2).any(|pair| pair[0].text.ends_with(is_word) && pair[1].text == "(")
 }
 
 fn is_alone(statement: &Stmt) -> bool {
