@@ -27,7 +27,7 @@ const SHAPES: [(&str, &str); 3] = [
     ("src/main/java/Square.java", "class Square extends Shape {}\n"),
     (
         "src/test/java/User.java",
-        "class User {\n    Object unit = Shape.UNIT;\n    Object square() { return new Square(); }\n}\n",
+        "class User { public static void main(String[] args) { Object first = args.length > 0 ? Shape.UNIT : new Square(); } }",
     ),
 ];
 const POM: &str = "<project><groupId>g</groupId><artifactId>a</artifactId><version>1</version></project>";
@@ -222,7 +222,7 @@ fn what_cannot_be_shown_safe_is_left_with_the_reason() {
     let holder = |modifiers: &str, more: &str| {
         format!(
             "public class A {{ {modifiers} static final A UNIT = new B(); {more} }} class B extends A {{}}
-             class C {{ Object unit() {{ return A.UNIT; }} Object b() {{ return new B(); }} }}"
+             class C {{ public static void main(String[] args) {{ Object first = args.length > 0 ? A.UNIT : new B(); }} }}"
         )
     };
     let cases = [

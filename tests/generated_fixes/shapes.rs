@@ -108,8 +108,8 @@ pub fn subclass_constant(random: &mut Random) -> Program {
         "{}class Shape {{\n{}    int size = {in_constructor};\n    static Shape unit() {{ return UNIT; }}\n    \
          public String toString() {{ return \"shape \" + size; }}\n}}\n\n\
          class Square extends Shape {{\n    Square(int side) {{ size += side; }}\n}}\n\n\
-         class Users {{\n    static Object unit() {{ return Shape.unit(); }}\n    \
-         static Object square() {{ return new Square(3); }}\n}}\n{}",
+         class Users {{\n    public static void main(String[] args) {{\n        \
+         Object first = args.length > 0 ? Shape.unit() : new Square(3);\n    }}\n}}\n{}",
         main_class(&statements.join("\n        ")),
         writer.body(),
         writer.shared_classes()

@@ -33,7 +33,7 @@ enum Color {
     static final Shape UNIT = new Square();
 }
 class Square extends Shape {}
-class User { Object unit() { return Shape.UNIT; } Object square() { return new Square(); } }
+class User { public static void main(String[] args) { Object first = args.length > 0 ? Shape.UNIT : new Square(); } }
 ",
     ),
     (
@@ -179,7 +179,8 @@ fn no_holder_is_offered_that_would_miss_a_use() {
         format!(
             "class A {{ static final A UNIT = new B(); static final boolean DEBUG = false; void v() {{ {statement} }} }}
              class B extends A {{}}
-             class C {{ static final Object UNIT = null; Object a() {{ return A.UNIT; }} Object b() {{ return new B(); }} }}"
+             class C {{ static final Object UNIT = null;
+                 public static void main(String[] args) {{ Object first = args.length > 0 ? A.UNIT : new B(); }} }}"
         )
     };
     assert_eq!(fixed(&program("if (DEBUG) System.out.println(UNIT);"), "Move"), None);
