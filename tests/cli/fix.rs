@@ -24,11 +24,12 @@ const FIXED: &str = "class Pool {
 /// A holder would do, and `User` must follow it.
 const SHAPES: [(&str, &str); 3] = [
     ("src/main/java/Shape.java", "class Shape {\n    static final Shape UNIT = new Square();\n}\n"),
-    ("src/main/java/Square.java", "class Square extends Shape {}\n"),
     (
-        "src/test/java/User.java",
-        "class User { public static void main(String[] args) { Object first = args.length > 0 ? Shape.UNIT : new Square(); } }",
+        "src/main/java/Square.java",
+        "class Square extends Shape {}
+         class App { public static void main(String[] args) { Object first = args.length > 0 ? Shape.UNIT : new Square(); } }",
     ),
+    ("src/test/java/User.java", "class User { Object unit = Shape.UNIT; }"),
 ];
 const POM: &str = "<project><groupId>g</groupId><artifactId>a</artifactId><version>1</version></project>";
 
