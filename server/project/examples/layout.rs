@@ -1,8 +1,10 @@
 //! Prints the units of a workspace: `cargo run -p clinit-project --example layout -- PATH...`
 
+use std::collections::BTreeSet;
 use std::time::Instant;
 
-use clinit_project::{Error, Options, load};
+use clinit_project::{Error, Options, load, source_files};
+use model::loader::Root;
 
 fn main() -> Result<(), Error> {
     let (flags, roots): (Vec<_>, Vec<_>) = std::env::args().skip(1).partition(|argument| argument == "--run-build");
@@ -13,6 +15,13 @@ fn main() -> Result<(), Error> {
     for notice in project.incomplete.iter().chain(&project.notices) {
         eprintln!("notice: {notice}");
     }
+    let mut files = BTreeSet::new();
+    for root in project.units.iter().flat_map(|unit| &unit.own) {
+        if let Root::Sources(folder) = *root {
+            files.extend(source_files(folder));
+        }
+    }
+    eprintln!("{} Java files in {} units", files.len(), project.units.len());
     for unit in &project.units {
         println!("{} ({:?}, complete: {}): {:?}", unit.name, unit.scope, unit.complete, unit.own);
         for loader in &unit.loaders {

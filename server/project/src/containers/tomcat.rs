@@ -98,10 +98,12 @@ pub(super) fn deploy_installation(site: &Site) -> Option<Deployment> {
     Some(deployment)
 }
 
-/// Whether an installation has an application with classes or jars. The server's own source tree has none.
+/// Whether an installation has an application that is built. In the server's own source tree they are only sources.
 pub(super) fn has_built_applications(base: &Path, storage: &Storage) -> bool {
-    let is_built = |file: PathBuf| files::has_extension(&file, "class") || files::has_extension(&file, "jar");
-    applications(base, storage).iter().any(|path| path.is_file() || walk::all(&path.join("WEB-INF")).any(is_built))
+    applications(base, storage).iter().any(|path| {
+        let has = |extension| walk::all(&path.join("WEB-INF")).any(|file| files::has_extension(file, extension));
+        path.is_file() || has("class") || has("jar") && !has("java")
+    })
 }
 
 fn applications(base: &Path, storage: &Storage) -> Vec<PathBuf> {

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use model::loader::Root;
 
-use super::inventory::{Inventory, lies_in};
+use super::inventory::{Inventory, lies_in, resource_folders};
 use super::{Layout, Survey, eclipse, gradle, maven, plain, strays};
 use crate::files;
 
@@ -67,11 +67,11 @@ fn of_build(folder: &Path, inventory: &Inventory, survey: &mut Survey) -> Vec<La
         eclipse::layouts(folder, survey)
     };
     let shows_no_sources = layouts.iter().all(|layout| layout.own.is_empty());
+    let resources = resource_folders(&layouts);
+    let has_code = inventory.java_files_in(folder).iter().any(|file| !lies_in(file, &resources));
     match layouts.first_mut() {
         None => layouts.push(Layout { incomplete: true, ..plain::loose_files(folder, &[folder.to_owned()], survey) }),
-        Some(first) if shows_no_sources && !inventory.java_files_in(folder).is_empty() => {
-            first.own.push(Root::Sources(files::path_name(folder)))
-        }
+        Some(first) if shows_no_sources && has_code => first.own.push(Root::Sources(files::path_name(folder))),
         Some(_) => {}
     }
     layouts

@@ -80,6 +80,11 @@ pub(super) fn is_mixed(root: &Path, inventories: &[Inventory]) -> bool {
     }
 }
 
+pub(super) fn resource_folders(layouts: &[Layout]) -> FxHashSet<PathBuf> {
+    let folders = layouts.iter().flat_map(|layout| &layout.resources).filter_map(|root| root.path());
+    folders.map(|folder| PathBuf::from(folder.as_str())).collect()
+}
+
 pub(super) fn lies_in(file: &Path, folders: &FxHashSet<PathBuf>) -> bool {
     file.ancestors().any(|folder| folders.contains(folder))
 }

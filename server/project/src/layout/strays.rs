@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use model::loader::Root;
 use rustc_hash::FxHashSet;
 
-use super::inventory::{Inventory, lies_in};
+use super::inventory::{Inventory, lies_in, resource_folders};
 use super::{Code, Layout, Survey, plain};
 use crate::lists::{abridged, dedup};
 use crate::{Scope, files};
@@ -24,8 +24,7 @@ enum Owner {
 /// Adds layouts for the files that none has. `builds` are the folders whose build files gave `layouts`.
 pub(super) fn add(layouts: &mut Vec<Layout>, builds: &[PathBuf], inventory: &Inventory, survey: &mut Survey) {
     let sources = inventory.source_roots(layouts);
-    let resources = layouts.iter().flat_map(|layout| &layout.resources).filter_map(|root| root.path());
-    let resources: FxHashSet<_> = resources.map(|folder| PathBuf::from(folder.as_str())).collect();
+    let resources = resource_folders(layouts);
     let taken = sources.iter().chain(&resources).chain(builds).chain(layouts.iter().map(|layout| &layout.folder));
     // A root for strays must not reach into what is taken.
     let blocked: FxHashSet<_> =

@@ -69,15 +69,24 @@ fn a_stray_file_leaves_the_build_as_it_is() {
 #[test]
 fn a_module_that_is_not_listed_still_sees_the_others() {
     let maven = Maven::new();
+    let release = "<properties><maven.compiler.release>99</maven.compiler.release></properties>";
     maven.0.write("core/pom.xml", pom("core:1", ""));
-    maven.0.write("demo/pom.xml", pom("demo:1", &dependencies(&["core:1"])));
+    maven.0.write("demo/pom.xml", pom("demo:1", &(dependencies(&["core:1"]) + release)));
     for file in ["core/src/main/java/A.java", "demo/src/main/java/B.java", "core/src/main/resources/t/Template.java"] {
         maven.0.write(file, "");
     }
     let project = maven.load("<packaging>pom</packaging><modules><module>core</module></modules>");
     assert_eq!(maven.0.units(&project), ["core: core/src/main/java", "demo: demo/src/main/java"]);
+    assert_eq!(project.java, project.jdk.as_ref().unwrap().version);
     assert!(project.units[1].complete && project.units[1].compile_path.contains(&project.units[0].own[0]));
     assert!(maven.0.relative(&project.notices[0]).starts_with("the Java files in core/src/main/resources are not"));
+}
+
+#[test]
+fn an_archetypes_templates_are_not_its_sources() {
+    let workspace = Workspace::new(&[("pom.xml", &pom("app:1", "")), ("src/main/resources/template/A.java", "")]);
+    let project = workspace.load();
+    assert!(read_files(&workspace, &project).is_empty() && project.notices[0].contains("as resources"));
 }
 
 #[test]
@@ -87,6 +96,8 @@ fn an_installation_among_sources_is_checked_too() {
     let project = workspace.load();
     let own = Vec::from_iter(project.units.iter().map(|unit| workspace.show(&unit.own)));
     assert_eq!(own, ["webapps/shop/WEB-INF/lib/a.jar", "."]);
+    workspace.write("webapps/shop/WEB-INF/classes/B.java", "");
+    assert_eq!(workspace.load().units.len(), 1);
 }
 
 #[test]

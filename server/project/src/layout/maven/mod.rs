@@ -129,6 +129,7 @@ impl Reader {
         let has_modules = reader.repository.modules.len() > 1;
         reader.note_shortfall(top, if has_modules { "package -DskipTests" } else { "dependency:resolve" });
 
+        let listed_layouts = reader.layouts.len();
         // Modules that no active profile lists, such as examples, still depend on the others.
         for inner in inventory.builds.iter().filter(|inner| inner.starts_with(folder)) {
             let is_own_build = inner.join(".mvn").is_dir() || is_among_sources(inner, folder);
@@ -138,6 +139,10 @@ impl Reader {
                 reader.add_layouts(known, None, survey.scope);
                 reader.note_shortfall(inner, &FETCH.join(" "));
             }
+        }
+        // Some are left out because they need a later Java, which says nothing of the JVM that runs the others.
+        for layout in &mut reader.layouts[listed_layouts..] {
+            layout.release = None;
         }
         reader
     }
