@@ -15,7 +15,7 @@ pub(crate) enum Execution {
 }
 
 /// What is known of where an instruction leads.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Branching {
     /// To any of its successors.
     Free,

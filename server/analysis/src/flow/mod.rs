@@ -8,6 +8,7 @@ mod origins;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use model::ir::{Body, Op, Pc, Reg};
 use smallvec::{SmallVec, smallvec};
@@ -22,6 +23,8 @@ pub struct Cfg<'b> {
     jumps_to: OnceCell<Vec<SmallVec<[Pc; 2]>>>,
     dominators: OnceCell<Vec<Option<Pc>>>,
     marks: OnceCell<Marks>,
+    /// For each branch, the instructions that it decides about.
+    branches: OnceCell<Vec<Range<Pc>>>,
 }
 
 /// What one sweep tells, and spares most questions a search.
@@ -32,7 +35,13 @@ struct Marks {
 
 impl<'b> Cfg<'b> {
     pub fn of(body: &'b Body) -> Cfg<'b> {
-        Cfg { body, jumps_to: OnceCell::new(), dominators: OnceCell::new(), marks: OnceCell::new() }
+        Cfg {
+            body,
+            jumps_to: OnceCell::new(),
+            dominators: OnceCell::new(),
+            marks: OnceCell::new(),
+            branches: OnceCell::new(),
+        }
     }
 
     pub fn op(&self, pc: Pc) -> &'b Op {
@@ -140,20 +149,30 @@ impl<'b> Cfg<'b> {
 
     /// The branches that decide whether `pc` runs.
     pub fn controlling_branches(&self, pc: Pc) -> Vec<Pc> {
-        let is_branch = |&(_, op): &(Pc, &Op)| matches!(op, Op::If { .. } | Op::Switch { .. });
-        let branches = self.ops().take(pc as usize).filter(is_branch).map(|(branch, _)| branch);
-        branches.filter(|&branch| pc < self.end_of_branch(branch, &|pc| self.op(pc).successors(pc))).collect()
+        let branches = self.branches.get_or_init(|| self.find_branches());
+        let earlier = branches.iter().take_while(|branch| branch.start < pc);
+        earlier.filter(|branch| pc < branch.end).map(|branch| branch.start).collect()
     }
 
-    /// Where the paths from a branch meet again. If one of them leaves the method, they never do.
-    fn end_of_branch(&self, branch: Pc, successors: &dyn Fn(Pc) -> SmallVec<[Pc; 2]>) -> Pc {
-        let mut end = branch + 1;
-        let mut pc = branch;
-        while pc < end.min(self.len()) {
-            end = end.max(successors(pc).into_iter().max().unwrap_or(self.len()));
-            pc += 1;
+    /// From each branch to where its paths meet again. If one of them leaves the method, they never do.
+    fn find_branches(&self) -> Vec<Range<Pc>> {
+        // For each instruction, the first place that all paths from it come to.
+        let mut meetings = vec![self.len(); self.body.code.len()];
+        let mut branches = Vec::new();
+        for pc in (0..self.len()).rev() {
+            let mut end = self.op(pc).successors(pc).into_iter().max().unwrap_or(self.len()).max(pc + 1);
+            let mut inside = pc + 1;
+            while inside < end.min(self.len()) {
+                inside = meetings[inside as usize];
+                end = end.max(inside);
+            }
+            meetings[pc as usize] = end;
+            if matches!(self.op(pc), Op::If { .. } | Op::Switch { .. }) {
+                branches.push(pc..end);
+            }
         }
-        end
+        branches.reverse();
+        branches
     }
 
     /// The instructions that can run from one of `starts` on, where `next` says what follows each.

@@ -2,11 +2,12 @@
 //!
 //! The machine works out such a flag where it can, and the side that runs on this class path is then followed.
 
-use std::borrow::Cow;
+use std::sync::Arc;
 
-use model::ir::{Comparison, InvokeKind, MemberRef, Op, Pc, Reg};
-use model::{Constant, name};
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use model::ir::{Comparison, InvokeKind, MemberRef, Op, Pc};
+use model::{Constant, Name, name};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::outline::{Need, needs, outlines};
 use super::path::Code;
@@ -27,50 +28,95 @@ const FLAG_STEPS: u64 = 30_000;
 pub(super) struct Guards {
     fields: FxHashMap<FieldId, bool>,
     results: FxHashMap<MethodId, bool>,
-    /// What the methods with a guard need.
-    guarded: FxHashMap<Code, Vec<Need>>,
+}
+
+/// An instruction that may be a guard, whatever the class path.
+struct Test {
+    pc: Pc,
+    kind: TestKind,
+}
+
+enum TestKind {
+    /// A look-up in a `try` whose last `catch` begins at `handler`.
+    LookUp {
+        class: Option<Name>,
+        handler: Pc,
+    },
+    Branch {
+        sources: Vec<Source>,
+        flag: Option<FlagTest>,
+    },
+}
+
+/// A branch on a `boolean` static, or on a static call with constant arguments.
+struct FlagTest {
+    member: MemberRef,
+    arguments: Vec<Constant>,
+    if_set: Pc,
+    if_clear: Pc,
+}
+
+/// What is kept for a method once some class path has shown it to have a guard.
+pub(super) struct Guarded {
+    tests: Vec<Test>,
+    /// What it needs, by where each test leads.
+    needs: DashMap<Vec<Branching>, Arc<[Need]>, FxBuildHasher>,
+}
+
+/// What some code needs on one class path.
+pub(super) enum Needs<'w> {
+    Plain(&'w [Need]),
+    Guarded(Arc<[Need]>),
+}
+
+impl Needs<'_> {
+    pub fn iter(&self) -> impl Iterator<Item = &Need> {
+        match self {
+            Needs::Plain(needs) => needs.iter(),
+            Needs::Guarded(needs) => needs.iter(),
+        }
+    }
 }
 
 impl Guards {
-    /// What some code needs on this class path.
-    pub fn needs_of<'w>(&mut self, classes: &mut Classes<'w>, code: Code) -> Cow<'w, [Need]> {
+    pub fn needs_of<'w>(&mut self, classes: &mut Classes<'w>, code: Code) -> Needs<'w> {
         let from = code.method.class;
         let outline =
             classes[from].declared().and_then(|it| outlines(it, code.method.index).get(usize::from(code.nested)));
-        let Some(outline) = outline else { return Cow::Borrowed(&[]) };
+        let Some(outline) = outline else { return Needs::Plain(&[]) };
         if !self.any_is_probed(classes, from, outline.probes.of_branches.iter().copied(), 0) {
-            return Cow::Borrowed(&outline.needs);
+            return Needs::Plain(&outline.needs);
         }
-        if let Some(known) = self.guarded.get(&code) {
-            return Cow::Owned(known.clone());
-        }
-        let Some(body) = code.body(classes) else { return Cow::Borrowed(&[]) };
+        let Some(body) = code.body(classes) else { return Needs::Plain(&[]) };
         let cfg = Cfg::of(body);
-        let branchings: Vec<_> = cfg.ops().map(|(pc, _)| self.branching(classes, from, &cfg, pc)).collect();
-        let needs = needs(&cfg, code.nested, &|pc| branchings[pc as usize]);
-        self.guarded.insert(code, needs.clone());
-        Cow::Owned(needs)
+        let guarded = outline.guarded.get_or_init(|| {
+            let tests = cfg.ops().filter_map(|(pc, _)| Some(Test { pc, kind: TestKind::of(&cfg, pc)? })).collect();
+            Box::new(Guarded { tests, needs: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2) })
+        });
+        let branchings: Vec<_> = guarded.tests.iter().map(|test| self.branching(classes, from, &test.kind)).collect();
+        let branching = |pc| match guarded.tests.binary_search_by_key(&pc, |test| test.pc) {
+            Ok(index) => branchings[index],
+            Err(_) => Branching::Free,
+        };
+        let kept = guarded.needs.entry(branchings.clone());
+        Needs::Guarded(kept.or_insert_with(|| needs(&cfg, code.nested, &branching).into()).clone())
     }
 
-    fn branching(&mut self, classes: &mut Classes<'_>, from: ClassId, cfg: &Cfg<'_>, pc: Pc) -> Branching {
-        let op = cfg.op(pc);
-        if let Some(handler) = handler_of_look_up(cfg, pc) {
-            return match cfg.class_looked_up(pc).map(|name| classes.load(classes[from].loader, name)) {
+    fn branching(&mut self, classes: &mut Classes<'_>, from: ClassId, test: &TestKind) -> Branching {
+        match test {
+            &TestKind::LookUp { class, handler } => match class.map(|name| classes.load(classes[from].loader, name)) {
                 Some(Ok(_)) => Branching::Free,
                 Some(Err(Unlinked::Fault(_))) => Branching::Throws,
                 _ => Branching::Guard { until: handler + 1 },
-            };
+            },
+            TestKind::Branch { sources, .. } if !self.any_is_probed(classes, from, sources.iter().copied(), 0) => {
+                Branching::Free
+            }
+            TestKind::Branch { flag, .. } => {
+                let target = flag.as_ref().and_then(|flag| flag.target(classes, from));
+                target.map_or(Branching::Guard { until: 0 }, Branching::Only)
+            }
         }
-        let is_branch = matches!(op, Op::If { .. } | Op::Switch { .. });
-        if !is_branch || !self.any_is_probed(classes, from, sources_of_branch(cfg, pc), 0) {
-            return Branching::Free;
-        }
-        if let Op::If { comparison: comparison @ (Comparison::Eq | Comparison::Ne), left, right: None, target } = *op
-            && let Some(is_set) = flag_value(classes, from, cfg, pc, left)
-        {
-            return Branching::Only(if is_set == (comparison == Comparison::Ne) { target } else { pc + 1 });
-        }
-        Branching::Guard { until: 0 }
     }
 
     fn any_is_probed(
@@ -129,33 +175,54 @@ impl Guards {
     }
 }
 
-/// A `boolean` static, or a static call with constant arguments.
+impl TestKind {
+    fn of(cfg: &Cfg<'_>, pc: Pc) -> Option<TestKind> {
+        if let Some(handler) = handler_of_look_up(cfg, pc) {
+            return Some(TestKind::LookUp { class: cfg.class_looked_up(pc), handler });
+        }
+        let sources = sources_of_branch(cfg, pc);
+        (!sources.is_empty()).then(|| TestKind::Branch { sources, flag: FlagTest::of(cfg, pc) })
+    }
+}
+
+impl FlagTest {
+    fn of(cfg: &Cfg<'_>, pc: Pc) -> Option<FlagTest> {
+        let Op::If { comparison, left, right: None, target } = *cfg.op(pc) else { return None };
+        let (if_set, if_clear) = match comparison {
+            Comparison::Ne => (target, pc + 1),
+            Comparison::Eq => (pc + 1, target),
+            _ => return None,
+        };
+        let (origin, op) = cfg.sole_origin(pc, left)?;
+        let (member, arguments) = match *op {
+            Op::GetStatic { field, .. } => (field, &[][..]),
+            Op::Invoke { call, ref arguments, .. } if call.kind == InvokeKind::Static => (call.method, &arguments[..]),
+            _ => return None,
+        };
+        let arguments = arguments.iter().map(|&each| cfg.constant(origin, each).cloned()).collect::<Option<_>>()?;
+        member.descriptor.ends_with('Z').then_some(FlagTest { member, arguments, if_set, if_clear })
+    }
+
+    /// Where the branch leads on this class path, if that can be worked out.
+    fn target(&self, classes: &mut Classes<'_>, from: ClassId) -> Option<Pc> {
+        let is_set = if self.member.name == "$assertionsDisabled" {
+            !classes.world.has_assertions()
+        } else {
+            let class = classes.resolve_class(from, self.member.class).ok()?;
+            let flag = Flag { loader: classes[class].loader, member: self.member, arguments: self.arguments.clone() };
+            let shared = classes[class].declared()?.memo.get::<Shared<Flag, Option<bool>>>();
+            shared.get(classes.world, flag.clone(), |world| evaluate(world, &flag))?
+        };
+        Some(if is_set { self.if_set } else { self.if_clear })
+    }
+}
+
+/// The flag of a [`FlagTest`], with the loader of its class.
 #[derive(Clone, PartialEq)]
 struct Flag {
     loader: LoaderId,
     member: MemberRef,
     arguments: Vec<Constant>,
-}
-
-/// The value of the flag that the branch at `pc` tests.
-fn flag_value(classes: &mut Classes<'_>, from: ClassId, cfg: &Cfg<'_>, pc: Pc, register: Reg) -> Option<bool> {
-    let (origin, op) = cfg.sole_origin(pc, register)?;
-    let (member, arguments) = match *op {
-        Op::GetStatic { field, .. } => (field, &[][..]),
-        Op::Invoke { call, ref arguments, .. } if call.kind == InvokeKind::Static => (call.method, &arguments[..]),
-        _ => return None,
-    };
-    if member.name == "$assertionsDisabled" {
-        return Some(!classes.world.has_assertions());
-    }
-    if !member.descriptor.ends_with('Z') {
-        return None;
-    }
-    let arguments = arguments.iter().map(|&each| cfg.constant(origin, each).cloned()).collect::<Option<_>>()?;
-    let class = classes.resolve_class(from, member.class).ok()?;
-    let flag = Flag { loader: classes[class].loader, member, arguments };
-    let shared = classes[class].declared()?.memo.get::<Shared<Flag, Option<bool>>>();
-    shared.get(classes.world, flag.clone(), |world| evaluate(world, &flag))
 }
 
 /// Reads a static or calls a static method, in a JVM of which only the class path is known.

@@ -10,6 +10,7 @@ use model::{Class, Name, Span, descriptor};
 use rustc_hash::FxHashSet;
 
 use super::caught::{Catchers, Caught, catches_absence};
+use super::guards::Guarded;
 use super::probes::Probes;
 use crate::classes::FieldAccess;
 use crate::flow::{Branching, Cfg, Execution};
@@ -18,6 +19,7 @@ pub(super) struct Outline {
     /// As if no branch were a guard.
     pub needs: Box<[Need]>,
     pub probes: Probes,
+    pub guarded: OnceLock<Box<Guarded>>,
     /// The statics that it sets to a new object, with that object's class.
     pub singletons: Box<[(Name, Name)]>,
 }
@@ -136,6 +138,7 @@ impl Outline {
         Outline {
             needs: needs(cfg, nested, &|_| Branching::Free).into(),
             probes: Probes::of(cfg),
+            guarded: OnceLock::new(),
             singletons: cfg.ops().filter_map(singleton).collect(),
         }
     }

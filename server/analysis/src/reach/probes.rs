@@ -63,9 +63,9 @@ pub(super) fn sources_of_branch(cfg: &Cfg<'_>, pc: Pc) -> Vec<Source> {
 
 /// For a look-up in a `try`, where its last `catch` begins. The code before that runs only if the look-up succeeds.
 pub(super) fn handler_of_look_up(cfg: &Cfg<'_>, pc: Pc) -> Option<Pc> {
+    let Op::Invoke { call, .. } = *cfg.op(pc) else { return None };
     let covering = cfg.body.handlers.iter().filter(|handler| handler.catches.is_some() && covers(handler, pc));
-    let last = covering.map(|handler| handler.target).max()?;
-    matches!(*cfg.op(pc), Op::Invoke { call, .. } if is_look_up(call)).then_some(last)
+    covering.map(|handler| handler.target).max().filter(|_| is_look_up(call))
 }
 
 struct Tracer<'c, 'b> {
