@@ -82,9 +82,9 @@ fn a_jar_that_inflates_hugely_is_named_and_its_other_classes_are_read() {
 
 #[test]
 fn a_ring_of_class_files() {
-    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", (n + 1) % 1_000);
+    let class = |n| format!("public static class C{n} {{ static {{ new C{}(); }} }}\n", (n + 1) % 1_000);
     let folder = built(&[
-        ("vendor/Ring.java", &repeated(1_000, class)),
+        ("vendor/Ring.java", &format!("public class Ring {{ {} }}", repeated(1_000, class))),
         ("build.sh", "javac -d vendor/classes vendor/Ring.java && jar cf ring.jar -C vendor/classes ."),
     ]);
     assert_eq!(check(&folder, &[".", "ring.jar"]).rules, ["init-deadlock"]);

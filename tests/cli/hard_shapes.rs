@@ -9,6 +9,11 @@ fn check_source(source: &str) -> Vec<String> {
     beside::check_source(source).rules
 }
 
+/// A library's class, which its users can start first, with this initializer.
+fn starter(n: usize, initializer: &str) -> String {
+    format!("public class C{n} {{ static {{ {initializer} }} public static void touch() {{}} }}\n")
+}
+
 #[test]
 fn a_chain_of_classes() {
     let chain = repeated(5_000, |n| format!("class C{n} {{ static int v = C{}.v + 1; }}\n", n + 1));
@@ -23,23 +28,23 @@ fn a_chain_of_subclasses() {
 
 #[test]
 fn a_ring_is_one_deadlock() {
-    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", (n + 1) % 5_000);
+    let class = |n| starter(n, &format!("C{}.touch();", (n + 1) % 5_000));
     assert_eq!(check_source(&repeated(5_000, class)), ["init-deadlock"]);
 }
 
 #[test]
 fn each_of_many_long_rings_is_a_deadlock() {
     let next = |n| n / 40 * 40 + (n + 1) % 40;
-    let class = |n| format!("class C{n} {{ static {{ C{}.touch(); }} static void touch() {{}} }}\n", next(n));
+    let class = |n| starter(n, &format!("C{}.touch();", next(n)));
     assert_eq!(check_source(&repeated(20 * 40, class)), ["init-deadlock"; 20]);
 }
 
 #[test]
 fn a_superclass_that_makes_all_its_subclasses_is_one_deadlock() {
-    let subclasses = repeated(200, |n| format!("class C{n} extends Shape {{ static int v = 1; }}\n"));
+    let subclasses = repeated(200, |n| format!("public class C{n} extends Shape {{ public static int v = 1; }}\n"));
     let all = repeated(200, |n| format!("new C{n}(), "));
     assert_eq!(
-        check_source(&format!("class Shape {{ static Shape[] all = {{ {all} }}; }} {subclasses}")),
+        check_source(&format!("public class Shape {{ public static Shape[] all = {{ {all} }}; }} {subclasses}")),
         ["init-deadlock"]
     );
 }
@@ -47,7 +52,7 @@ fn a_superclass_that_makes_all_its_subclasses_is_one_deadlock() {
 #[test]
 fn a_clique_is_one_deadlock() {
     let touches = repeated(60, |n| format!("C{n}.touch();"));
-    let clique = repeated(60, |n| format!("class C{n} {{ static {{ {touches} }} static void touch() {{}} }}\n"));
+    let clique = repeated(60, |n| starter(n, &touches));
     assert_eq!(check_source(&clique), ["init-deadlock"]);
 }
 
@@ -164,8 +169,9 @@ fn cyclic_inheritance_and_constants() {
 
 #[test]
 fn output_does_not_depend_on_the_thread_count() {
-    let class =
-        |n| format!("class C{n} {{ static Object v = C{}.v, w = new C{}(); }}\n", (n * 7 + 3) % 40, (n + 1) % 40);
+    let class = |n| {
+        format!("public class C{n} {{ static Object v = C{}.v, w = new C{}(); }}\n", (n * 7 + 3) % 40, (n + 1) % 40)
+    };
     let folder = Folder::with((0..40).map(|n| (format!("C{n}.java"), class(n))));
     let with = |threads| {
         crate::support::Run::of(folder.command(&["check", "--format", "json"]).env("RAYON_NUM_THREADS", threads))
@@ -200,7 +206,7 @@ fn a_class_with_thousands_of_fields_is_read_in_full() {
 fn a_cycle_that_closes_after_long_work_in_both_classes() {
     let class = |name: &str, other: &str| {
         format!(
-            "class {name} {{
+            "public class {name} {{
                 static {{ for (int i = 0; i < 100; i++) work(); use(); }}
                 static void work() {{ for (int i = 0; i < 100; i++) {{}} }}
                 static void use() {{ {other}.touch(); }}

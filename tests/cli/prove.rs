@@ -124,6 +124,10 @@ fn the_sources_of_the_jdk_are_proved_on_its_own_classes() {
         public abstract class Type {
             public static final JCNoType noType = new JCNoType();
             public static class JCNoType extends Type {}
+        }
+        class Symtab {
+            static Type none() { return Type.noType; }
+            static Type fresh() { return new Type.JCNoType(); }
         }";
     let files = [("module-info.java", "module jdk.compiler {}"), ("com/sun/tools/javac/code/Type.java", outline)];
     let text = Folder::with(files).clinit(&["prove"]).exits(1).stdout;
@@ -132,8 +136,8 @@ fn the_sources_of_the_jdk_are_proved_on_its_own_classes() {
 
 #[test]
 fn a_deadlock_can_close_in_the_initializer_of_a_superclass() {
-    let source = "abstract class Node { private Node() {} private static final Node ROOT = new Leaf();
-        static class Branch extends Node {} static class Leaf extends Branch {} }";
+    let source = "public abstract class Node { private Node() {} public static final Node ROOT = new Leaf();
+        public static class Branch extends Node {} public static class Leaf extends Branch {} }";
     let folder = Folder::with([("Node.java", source)]);
     let (verdict, evidence) = prove_changed(folder.path(), "init-deadlock", Duration::from_secs(60), |witness| {
         witness.classes = vec![Name::new("Node$Leaf"), Name::new("Node$Branch")];
@@ -233,6 +237,7 @@ fn prove_changed(folder: &Path, rule: &str, time_limit: Duration, falsify: impl 
         Workspace::open(project::Options { roots: vec![folder.into()], ..Default::default() }).unwrap().snapshot();
     let findings = snapshot.check(&AtomicBool::new(false), &|_, _| ()).unwrap().findings;
     let mut finding = findings.into_iter().find(|finding| finding.rule == rule).unwrap();
+    finding.witness.starting_lines.clear();
     falsify(&mut finding.witness);
     let proof = Prover::new(&snapshot, Runs { time_limit, arguments: Vec::new() }, None).unwrap().prove(&finding);
     (proof.verdict, proof.evidence)
@@ -248,17 +253,18 @@ fn assert_not_reproduced(source: &str, rule: &str, falsify: impl Fn(&mut Witness
 #[test]
 fn a_witness_that_starts_at_the_harmless_end_is_not_reproduced() {
     let cycle = "class A { static int first = B.touch(); static int late = 1; }
-        class B { static int copy = A.late; static int touch() { return 0; } }";
+        class B { static int copy = A.late; static int touch() { return 0; } }
+        class User { static int first() { return A.first; } }";
     assert_not_reproduced(cycle, "read-before-init", |witness| witness.entries[0].class = Name::new("B"));
 }
 
 #[test]
 fn a_deadlock_that_only_reflection_could_cause_is_not_reproduced() {
-    let source = "class A { static A one = new B(); } class B extends A {} class C { static C one = new C() {}; }";
+    let source = "public class A { static A one = new B(); public static class B extends A {} } class C { static C one = new C() {}; }";
     assert_not_reproduced(source, "init-deadlock", |witness| {
         witness.classes = vec![Name::new("C"), Name::new("C$1")];
         for (entry, &class) in witness.entries.iter_mut().zip(&witness.classes) {
-            (entry.class, entry.action) = (class, Action::Initialize { host: Some(Name::new("B")) });
+            (entry.class, entry.action) = (class, Action::Initialize { host: Some(Name::new("A$B")) });
         }
     });
 }
@@ -276,7 +282,7 @@ fn a_method_that_cannot_be_called_still_starts_its_class() {
 
 #[test]
 fn a_class_inside_a_private_class_is_not_started_first() {
-    let source = "class A { static A one = new B(); } class B extends A {}
+    let source = "public class A { static A one = new B(); public static class B extends A {} }
         class Outer { private static class Hidden { static class C { static C one = new D(); } static class D extends C {} } }";
     let folder = Folder::with([("A.java", source)]);
     let (verdict, evidence) = prove_changed(folder.path(), "init-deadlock", Duration::from_secs(60), |witness| {

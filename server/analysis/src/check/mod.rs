@@ -84,6 +84,9 @@ impl Effort {
 /// The class paths of a workspace.
 pub trait Worlds: Sync {
     fn with(&self, module: ModuleId, work: &mut dyn FnMut(&dyn World));
+
+    /// The other modules that have this one's classes on their path, its tests included.
+    fn users_of(&self, module: ModuleId) -> Vec<ModuleId>;
 }
 
 /// `None` if cancelled.

@@ -37,8 +37,23 @@ impl<'w> FirstUses<'w> {
         if let Some(known) = self.known.get(precedence) {
             return known.clone();
         }
+        let module = precedence.first.module;
         let mut found = FirstUse::Unlikely;
-        self.worlds.with(precedence.first.module, &mut |world| found = reach::first_use(world, precedence));
+        self.worlds.with(module, &mut |world| found = reach::first_use(world, precedence));
+        for user in self.worlds.users_of(module) {
+            if matches!(found, FirstUse::Line(_) | FirstUse::Outside) {
+                break;
+            }
+            self.worlds.with(user, &mut |world| {
+                if let FirstUse::Line(line) = reach::first_use(world, precedence)
+                    && world
+                        .first_root_with(line.entry.loader, line.entry.class)
+                        .is_some_and(|it| world.is_own_root(it))
+                {
+                    found = FirstUse::Line(line);
+                }
+            });
+        }
         self.known.insert(precedence.clone(), found.clone());
         found
     }

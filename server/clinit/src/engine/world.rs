@@ -61,6 +61,12 @@ impl Worlds for Program {
     fn with(&self, module: ModuleId, work: &mut dyn FnMut(&dyn World)) {
         work(&self.world(module.0));
     }
+
+    fn users_of(&self, module: ModuleId) -> Vec<ModuleId> {
+        let units = &self.inputs.project.units;
+        let uses_it = |unit: &Unit| units[module.0].own.iter().any(|root| unit.compile_path.contains(root));
+        (0..units.len()).filter(|&index| index != module.0 && uses_it(&units[index])).map(ModuleId).collect()
+    }
 }
 
 impl World for UnitWorld<'_> {

@@ -57,6 +57,8 @@ pub struct StartingLine {
 enum Goal {
     Start(ClassId),
     Run(MethodId),
+    /// A call from code that the search does not read.
+    UnseenCall,
 }
 
 struct Search<'w> {
@@ -117,6 +119,7 @@ impl<'w> Search<'w> {
             }
             match goal {
                 _ if self.methods_left == 0 => {}
+                Goal::UnseenCall => {}
                 Goal::Start(class) => self.add_starters(class, line),
                 Goal::Run(method) => self.add_callers(method, line),
             }
@@ -140,21 +143,20 @@ impl<'w> Search<'w> {
         let world = self.classes.world;
         let class = match goal {
             Goal::Start(class) | Goal::Run(MethodId { class, .. }) => class,
+            Goal::UnseenCall => return true,
         };
         let Some(declared) = self.classes[class].declared() else { return false };
         // A dependency's classes have other users than the workspace, whatever that is.
         let is_api = self.is_public(class) && (!world.is_application() || !self.classes.is_own(class));
         let main = main_method(declared, world.java());
         let is_hosted = || is_made_by_host(world, self.loader, declared);
-        match goal {
-            Goal::Start(_) => main.is_some() || is_api && self.can_be_started_by_name(class) || is_hosted(),
-            Goal::Run(method) => {
-                let flags = self.classes.method(method).flags;
-                main == Some(method.index)
-                    || is_api && flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
-                    || !flags.contains(Flags::PRIVATE) && is_hosted()
-            }
-        }
+        let Goal::Run(method) = goal else {
+            return main.is_some() || is_api && self.can_be_started_by_name(class) || is_hosted();
+        };
+        let flags = self.classes.method(method).flags;
+        main == Some(method.index)
+            || is_api && flags.intersects(Flags::PUBLIC | Flags::PROTECTED)
+            || !flags.contains(Flags::PRIVATE) && is_hosted()
     }
 
     /// Whether code in any package and module can name a class.
@@ -237,9 +239,37 @@ impl<'w> Search<'w> {
                 (self.own_classes_mentioning(callee.name, package), Some(callee.name))
             }
         };
-        for user in users {
+        for &user in &users {
             self.add_lines(user, word, method.class, line.as_ref(), &calls_it);
         }
+        let is_called = |search: &mut Self| users.iter().any(|&user| search.has_line(user, word, &calls_it));
+        if callee.flags.contains(Flags::PRIVATE) || self.methods_left == 0 || is_called(self) {
+            return;
+        }
+        // No line of the module calls it, so another module or reflection does.
+        if callee.is_static() || callee.name == "<init>" {
+            self.add(Goal::UnseenCall, line);
+        } else {
+            for (index, _) in declared.methods.iter().enumerate().filter(|(_, method)| method.name == "<init>") {
+                self.add(Goal::Run(MethodId { class: method.class, index }), line.clone());
+            }
+        }
+    }
+
+    fn has_line(&mut self, user: ClassId, word: Option<Name>, matches: Matcher<'_, 'w>) -> bool {
+        let Some(declared) = self.classes[user].declared() else { return false };
+        let mut bodies: Vec<&'w Body> = (0..declared.methods.len())
+            .filter(|&index| word.is_none_or(|word| declared.bodies.may_mention(declared, Some(index), &[word])))
+            .filter_map(|index| declared.body(index))
+            .collect();
+        while let Some(body) = bodies.pop() {
+            let cfg = Cfg::of(body);
+            if cfg.ops().any(|(pc, _)| matches(&mut self.classes, user, &cfg, pc)) {
+                return true;
+            }
+            bodies.extend(cfg.ops().filter_map(|(_, op)| op.lambda_body()));
+        }
+        false
     }
 
     fn overrides_foreign_method(&self, method: MethodId) -> bool {
