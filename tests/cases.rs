@@ -45,7 +45,13 @@ fn check_proof(case: &Case) -> Result<(), Failed> {
     let unproven = findings.iter().filter(|finding| finding["proof"] != "reproduced");
     let problems =
         unproven.map(|finding| format!("{}\n{}: {}", one_line(finding), finding["proof"], finding["evidence"]));
-    verdict(problems.chain(findings.is_empty().then(|| "nothing was found".to_owned())).collect())
+    let problems: Vec<_> = problems.collect();
+    match case.says("Not proved:") {
+        _ if findings.is_empty() && case.says("Known gap:").is_none() => Err("nothing was found".into()),
+        None => verdict(problems),
+        Some(reason) if problems.is_empty() => Err(format!("it is proved now; remove `Not proved: {reason}`").into()),
+        Some(_) => Ok(()),
+    }
 }
 
 fn verdict(problems: Vec<String>) -> Result<(), Failed> {
