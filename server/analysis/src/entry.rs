@@ -17,11 +17,43 @@ pub struct Entry {
     /// The loader that is asked for the class.
     pub loader: LoaderIndex,
     pub action: Action,
+    pub inputs: Inputs,
+}
+
+/// What an entry's method is given.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Inputs {
+    /// A command line. If it is open, any number of unknown arguments follow those that are given.
+    Arguments {
+        is_open: bool,
+        given: ArgumentList,
+    },
+    /// The objects that a host would pass, on a receiver that it has made.
+    FromHost,
+    Unknown,
+}
+
+/// Strings in one interned text, so that entries can be copied. Each ends with a NUL, which no argument can hold.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct ArgumentList(Name);
+
+impl ArgumentList {
+    pub fn empty() -> ArgumentList {
+        ArgumentList(Name::new(""))
+    }
+
+    pub fn with(self, argument: &str) -> ArgumentList {
+        ArgumentList(Name::new(&format!("{}{argument}\0", self.0)))
+    }
+
+    pub fn iter(self) -> impl Iterator<Item = &'static str> {
+        self.0.as_str().split_terminator('\0')
+    }
 }
 
 impl Entry {
     pub fn new(world: &dyn World, loader: LoaderIndex, class: Name, action: Action) -> Entry {
-        Entry { module: world.module(), class, loader, action }
+        Entry { module: world.module(), class, loader, action, inputs: Inputs::Unknown }
     }
 }
 

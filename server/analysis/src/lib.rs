@@ -15,7 +15,7 @@ pub mod views;
 mod wording;
 mod world;
 
-pub use entry::{Action, Entry, ModuleId};
+pub use entry::{Action, ArgumentList, Entry, Inputs, ModuleId};
 pub use finding::{Cause, Change, Finding, Fix, Place, Related, Severity, Witness};
 pub use flow::Cfg;
 pub use reach::{OwnClass, Precedence, Request};

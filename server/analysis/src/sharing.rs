@@ -78,6 +78,7 @@ struct Setting {
     java: u16,
     jdk: Option<u16>,
     jvm_options: Vec<String>,
+    launch: model::Launch,
     is_complete: bool,
 }
 
@@ -87,6 +88,7 @@ impl Setting {
             java: world.java(),
             jdk: world.jdk_version(),
             jvm_options: world.jvm_options().to_vec(),
+            launch: world.launch().clone(),
             is_complete: world.is_complete(),
         }
     }
@@ -288,6 +290,10 @@ impl World for Recorder<'_> {
 
     fn jvm_options(&self) -> &[String] {
         self.world.jvm_options()
+    }
+
+    fn launch(&self) -> &model::Launch {
+        self.world.launch()
     }
 
     fn is_complete(&self) -> bool {

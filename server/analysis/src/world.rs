@@ -81,6 +81,8 @@ pub trait World: Sync {
 
     fn jvm_options(&self) -> &[String];
 
+    fn launch(&self) -> &model::Launch;
+
     /// Whether the whole class path is known, so that a class that is not on it is really missing.
     fn is_complete(&self) -> bool;
 

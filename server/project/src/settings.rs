@@ -30,6 +30,7 @@ pub struct Settings {
     pub rules: BTreeMap<String, Level>,
     pub rule_lines: BTreeMap<String, Declaration>,
     pub jvm_options: Vec<String>,
+    pub launch: model::Launch,
     exclude: Option<Gitignore>,
 }
 
@@ -51,6 +52,8 @@ pub(crate) struct Keys {
     java: Option<Spanned<u16>>,
     encoding: Option<Spanned<String>>,
     jvm_options: Vec<String>,
+    args: Option<Vec<String>>,
+    env: BTreeMap<String, String>,
     exclude: Vec<Spanned<String>>,
     rules: BTreeMap<String, Spanned<Level>>,
     pub loader: Vec<LoaderKeys>,
@@ -124,6 +127,7 @@ impl SettingsFile {
             rules: rules.clone().map(|(rule, level)| (rule.clone(), *level.get_ref())).collect(),
             rule_lines: rules.map(|(rule, level)| (rule.clone(), self.declaration(level.span()))).collect(),
             jvm_options: self.keys.jvm_options.clone(),
+            launch: model::Launch { arguments: self.keys.args.clone(), variables: self.keys.env.clone() },
             exclude: Some(exclude.build().map_err(|error| self.error(0..0, error))?),
         })
     }

@@ -21,7 +21,7 @@ static LOADER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
     names.split(' ').map(Name::new).collect()
 });
 
-/// Its `main`, its first use if it has an initializer, and its methods that deal with loaders.
+/// Its `main`, its first use if it has an initializer, its methods that deal with loaders, and those that a host calls.
 pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
     if starts_with_the_jvm(class.name) {
         return Vec::new();
@@ -31,7 +31,8 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
         entries = starts_of(world, root, loader, class);
     }
     let main = main_method(class, world.java());
-    entries.extend(main.map(|_| Entry::new(world, loader, class.name, Action::Main)));
+    let inputs = super::first_inputs(world);
+    entries.extend(main.map(|_| Entry { inputs, ..Entry::new(world, loader, class.name, Action::Main) }));
     let (names_loaders, deployed) =
         (class.bodies.may_mention(class, None, &LOADER_NAMES), Deployed { world, loader, class });
     let deals_with_loaders = |&index: &usize| {
@@ -45,6 +46,7 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     };
     let lambdas = (0..class.methods.len()).filter(|_| names_loaders).filter(swaps_in_lambda);
     entries.extend(methods.chain(lambdas).map(|index| call(world, loader, class, index)));
+    entries.extend(super::hosted_entries::of(world, loader, class, names_loaders));
     entries
 }
 

@@ -5,6 +5,8 @@
 
 mod container_entries;
 mod entries;
+mod hosted_entries;
+mod launches;
 pub mod linking;
 pub mod schedule;
 
@@ -15,11 +17,12 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::entries::entries_of;
 pub(crate) use self::entries::{is_open, starts_of, starts_under_lock};
+pub(crate) use self::launches::first_inputs;
 use crate::classes::{ClassId, LoaderId};
 use crate::machine::{Machine, Mode};
 use crate::rules::first_use::FirstUses;
 use crate::rules::{self, init_deadlock};
-use crate::{Action, Entry, Finding, ModuleId, World};
+use crate::{Action, Entry, Finding, Inputs, ModuleId, World};
 
 /// What one run leaves once its machine is gone.
 #[derive(Debug)]
@@ -31,6 +34,8 @@ pub struct Outcome {
     pub files: Vec<Name>,
     pub gave_up: bool,
     pub steps: u64,
+    /// The entry is a method that makes a loader out of what its callers pass.
+    makes_loader: bool,
     met_long_chain: bool,
     /// The classes that a deep run loaded.
     covered: Vec<Name>,
@@ -71,6 +76,10 @@ impl Effort {
         let usual = Mode::checking(entry.action);
         let Mode { depth, nested_initializers, steps, .. } = Mode::EXACT;
         match self {
+            // The run without arguments has already shown what every run does.
+            Effort::Usual if matches!(entry.inputs, Inputs::Arguments { is_open: true, .. }) => {
+                Mode { steps: Mode::FIRST_USE.steps, ..usual }
+            }
             Effort::Usual => usual.with_summaries(),
             Effort::Brief if matches!(entry.action, Action::Initialize { .. }) => {
                 Mode { library_steps: BRIEF_STEPS, ..usual }
@@ -100,8 +109,10 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
     let mut findings = rules::check_run(run);
     for finding in findings.iter_mut().filter(|finding| finding.witness.entries.is_empty()) {
         finding.witness.entries.push(entry);
+        finding.related.splice(..0, launches::step(run));
     }
-    let (holds, follow_ups) = init_deadlock::Holds::of(run);
+    let (holds, mut follow_ups) = init_deadlock::Holds::of(run);
+    follow_ups.extend(launches::follow_ups(run));
     tracing::trace!(class = entry.class.as_str(), action = ?entry.action, steps, gave_up, "ran an entry");
     (!cancel.load(Ordering::Relaxed)).then(|| Outcome {
         entry,
@@ -109,6 +120,8 @@ pub fn run(world: &dyn World, entry: Entry, effort: Effort, cancel: &AtomicBool)
         files: run.machine.source_files(),
         gave_up,
         steps,
+        makes_loader: matches!((entry.action, entry.inputs), (Action::Call { .. }, Inputs::Unknown))
+            && run.machine.classes.loaders.count() > world.loaders().len(),
         met_long_chain: run.machine.met_long_chain,
         covered: run.machine.classes.iter().filter(|_| effort == Effort::Deep).map(|(_, class)| class.name).collect(),
         findings,

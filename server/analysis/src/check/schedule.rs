@@ -5,8 +5,8 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::{Effort, Outcome, Worlds};
-use crate::Entry;
+use super::{Effort, Outcome, Worlds, hosted_entries, launches};
+use crate::{Action, Entry};
 
 /// Suggestions are followed to the members of a cycle, and once more to the cycles that those start.
 const ROUNDS: usize = 3;
@@ -28,13 +28,19 @@ pub fn run_all(mut entries: Vec<Entry>, worlds: &dyn Worlds, run: Runner<'_>) ->
     let mut outcomes = Vec::new();
     let mut seen = FxHashSet::default();
     let mut monitors = FxHashSet::default();
-    for _ in 0..ROUNDS {
-        entries.retain(|&entry| seen.insert(entry));
+    let mut makers = FxHashSet::default();
+    for number in 0..launches::ROUNDS.max(ROUNDS) {
+        entries.retain(|&entry| (number < ROUNDS || entry.action == Action::Main) && seen.insert(entry));
         let round: Vec<_> = entries.par_iter().with_max_len(4).filter_map(|&entry| run(entry, Effort::Usual)).collect();
         entries = round.iter().flat_map(|outcome| &outcome.follow_ups).copied().collect();
         for wanted in round.iter().flat_map(|outcome| outcome.holds.wanted_monitors()) {
             if monitors.insert(wanted) {
                 worlds.with(wanted.module, &mut |world| entries.extend(super::entries::holders_of(world, wanted)));
+            }
+        }
+        for Entry { module, loader, class, .. } in round.iter().filter(|it| it.makes_loader).map(|it| it.entry) {
+            if makers.insert((module, class)) {
+                worlds.with(module, &mut |world| entries.extend(hosted_entries::leading_to(world, loader, class)));
             }
         }
         outcomes.extend(round);

@@ -14,6 +14,7 @@ mod log4j;
 mod logback;
 mod mockito;
 mod pf4j;
+mod providers;
 mod servlets;
 mod spring;
 mod spring_boot;
@@ -22,10 +23,12 @@ mod testng;
 mod tests;
 mod uses;
 mod validation;
+pub(crate) mod wiring;
 
 use model::loader::LoaderIndex;
 use model::{Class, Name};
 
+pub(crate) use self::providers::services_of;
 use crate::{Place, World};
 
 pub(crate) struct Host {

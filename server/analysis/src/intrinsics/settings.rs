@@ -1,17 +1,21 @@
 //! System properties and environment variables.
 
+use std::collections::BTreeSet;
+
 use model::{Constant, name};
 use rustc_hash::FxHashMap;
 
 use super::UNMODELLED;
 use crate::classes::VERSION_OFFSET;
-use crate::machine::{Fact, Flow, Invocation, Machine, Value};
+use crate::machine::{Fact, Flow, Invocation, Machine, Native, Value};
 
 /// The properties that the run has set.
 #[derive(Default)]
 pub(super) struct Properties {
     values: FxHashMap<String, Value>,
     any_key: bool,
+    /// The properties and variables that the run has read, and taken to be unset.
+    assumed_unset: BTreeSet<String>,
 }
 
 /// How the names start that the JVM, the launcher or the shell sets, so that they are never taken to be unset.
@@ -30,8 +34,11 @@ pub(super) fn access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         return Err(m.throw_new(name!("java/lang/IllegalArgumentException")));
     }
     match (call.name, call.arguments) {
-        ("getenv", []) => UNMODELLED,
-        ("getenv", _) => Ok(unless_unset(m, key.as_deref(), None)),
+        ("getenv", []) => {
+            let class = super::stand_in(m, name!("java/util/Map"), environment);
+            Ok(m.allocate_permanent(class, Vec::new(), Native::None))
+        }
+        ("getenv", _) => Ok(variable(m, key.as_deref(), None)),
         ("getProperty", [_, default @ ..]) => Ok(property(m, key.as_deref(), default.first().copied())),
         (_, arguments) => {
             let value = arguments.get(1).map_or(Ok(Value::NULL), |&value| m.dereference(value))?;
@@ -43,6 +50,27 @@ pub(super) fn access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             }
             if call.name == "getProperties" { Ok(Value::NonNull) } else { Ok(Value::Unknown) }
         }
+    }
+}
+
+/// The map that `System.getenv` gives.
+fn environment(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let [_, key, ref default @ ..] = *call.arguments else { return UNMODELLED };
+    let key = m.string(key)?;
+    match call.name {
+        "get" | "getOrDefault" => Ok(variable(m, Some(&key), default.first().copied())),
+        "containsKey" => {
+            let value = variable(m, Some(&key), None);
+            Ok(m.same(value, Value::NULL).map_or(Value::Unknown, |is_unset| (!is_unset).into()))
+        }
+        _ => UNMODELLED,
+    }
+}
+
+fn variable(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) -> Value {
+    match key.and_then(|key| m.world.launch().variables.get(key)) {
+        Some(value) => m.text(value),
+        None => unless_unset(m, key, default),
     }
 }
 
@@ -78,7 +106,9 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
 
 /// A property or variable that nothing in sight sets.
 fn unless_unset(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) -> Value {
-    if m.mode.assumes_unset && key.is_some_and(|key| !AMBIENT.split(' ').any(|start| key.starts_with(start))) {
+    let is_ambient = |key: &str| AMBIENT.split(' ').any(|start| key.starts_with(start));
+    if let Some(key) = key.filter(|key| m.mode.assumes_unset && !is_ambient(key)) {
+        m.library.properties.assumed_unset.insert(key.to_owned());
         let assumption = m.record(Fact::AssumedUnset);
         return default.unwrap_or(Value::Null(Some(assumption)));
     }
@@ -120,8 +150,12 @@ fn usual_value(m: &Machine<'_>, key: &str) -> Option<String> {
 impl Machine<'_> {
     /// Whether the run may have set a property.
     pub fn has_set_properties(&self) -> bool {
-        let Properties { values, any_key } = &self.library.properties;
+        let Properties { values, any_key, .. } = &self.library.properties;
         *any_key || !values.is_empty()
+    }
+
+    pub fn keys_assumed_unset(&self) -> impl Iterator<Item = &String> {
+        self.library.properties.assumed_unset.iter()
     }
 
     /// Code that is not run here may have set any property.

@@ -108,6 +108,7 @@ impl<'w> Machine<'w> {
             }
             Op::ArrayLength { array, .. } => {
                 let array = self.dereference(frame.get(array))?;
+                self.note_array_read(array);
                 self.array_length(array).map_or(Value::Unknown, Value::Int)
             }
             Op::ArrayLoad { array, index, .. } => {

@@ -2,6 +2,7 @@
 //!
 //! One [`Machine`] runs one entry. A known branch is followed; an unknown one runs both ways and joins.
 
+mod arguments;
 mod class_states;
 mod closures;
 mod exceptions;
@@ -9,6 +10,7 @@ mod execute;
 mod frame;
 mod gaps;
 mod heap;
+mod hosted;
 mod identity;
 mod imports;
 mod initialization;
@@ -118,6 +120,7 @@ pub(crate) struct Machine<'w> {
     static_copies: static_copies::StaticCopies,
     resolved: resolution::Resolved,
     imports: imports::Imports,
+    pub arguments: arguments::Arguments,
     texts: text::Texts,
     sets: Vec<Rc<[Value]>>,
     objects: objects::Allocator<'w>,
@@ -175,6 +178,7 @@ impl<'w> Machine<'w> {
             static_copies: Default::default(),
             resolved: Default::default(),
             imports: Default::default(),
+            arguments: Default::default(),
             texts: Default::default(),
             sets: Vec::new(),
             objects: Default::default(),

@@ -253,8 +253,9 @@ impl<'w> Machine<'w> {
     }
 
     pub fn array_load(&mut self, array: Value, index: Value) -> Flow<Value> {
+        self.note_array_read(array);
         if let Some(index) = self.checked_index(array, index)? {
-            return Ok(self.read_slot(array, index, false));
+            return Ok(self.open_argument(array, index).unwrap_or_else(|| self.read_slot(array, index, false)));
         }
         self.escape_contents(array);
         Ok(Value::Unknown)

@@ -3,12 +3,12 @@
 use model::{Flags, Name, descriptor, name};
 
 use super::{ClassId, Flow, LoaderId, Lookup, Machine, Mode, Shuffle, Stop, Trigger, Value};
-use crate::{Action, Entry};
+use crate::{Action, Entry, Inputs};
 
 impl Mode {
-    /// For `order` and hovers: a fresh JVM, with nothing assumed.
+    /// For `order` and hovers: a fresh JVM, followed as far as it can be.
     pub const EXACT: Mode = Mode {
-        assumes_unset: false,
+        assumes_unset: true,
         trusts_surroundings: true,
         uses_summaries: false,
         notes_gaps: false,
@@ -28,7 +28,6 @@ impl Mode {
 
     /// For finding faults in the first use of a class.
     pub const FIRST_USE: Mode = Mode {
-        assumes_unset: true,
         past_is_unknown: true,
         steps: 300_000,
         uncertain_steps: 3_000,
@@ -71,12 +70,12 @@ impl Machine<'_> {
         self.add_class_states();
         let loader = LoaderId::declared(entry.loader);
         let Ok(Lookup::Found(class)) = self.load(loader, entry.class) else { return false };
-        if entry.action == Action::Main {
+        if entry.action == Action::Main || entry.inputs == Inputs::FromHost {
             let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
             self.heap.context_loader = self.loader_value(context).ok();
         }
         let agents = if entry.action == Action::Main { crate::intrinsics::start_agents(self) } else { Ok(()) };
-        let returns = agents.and_then(|()| self.perform(class, entry.action)).is_ok();
+        let returns = agents.and_then(|()| self.perform(class, entry)).is_ok();
         if !returns && let Some(first) = self.thrown.pop() {
             self.heap = first.heap;
             for other in std::mem::take(&mut self.thrown) {
@@ -86,7 +85,7 @@ impl Machine<'_> {
         returns
     }
 
-    fn perform(&mut self, class: ClassId, action: Action) -> Flow<Value> {
+    fn perform(&mut self, class: ClassId, Entry { action, inputs, .. }: Entry) -> Flow<Value> {
         if let Action::Initialize { host: Some(host) } = action
             && let Some(host) = self.resolve_class(class, host)?
         {
@@ -95,7 +94,10 @@ impl Machine<'_> {
         self.initialize(class, Trigger::Entry)?;
         match action {
             Action::Initialize { .. } => Ok(Value::VOID),
-            Action::Main => self.launch(class),
+            Action::Main => self.launch(class, inputs),
+            Action::Call { name, descriptor } if inputs == Inputs::FromHost => {
+                self.call_as_host(self.classes.declared_method(class, name, descriptor).ok_or(Stop::Unmodelled)?)
+            }
             Action::Call { name, descriptor } => self.call_with_unknowns(class, name, descriptor),
         }
     }
@@ -114,13 +116,15 @@ impl Machine<'_> {
         path.into_iter().rev().try_for_each(|class| self.initialize(class, Trigger::Entry))
     }
 
-    fn launch(&mut self, class: ClassId) -> Flow<Value> {
+    fn launch(&mut self, class: ClassId, inputs: Inputs) -> Flow<Value> {
         let main = self.classes.launched_method(class).ok_or(Stop::Unmodelled)?;
         let mut arguments = Vec::new();
         if !self.classes.method(main).is_static() {
             arguments.push(self.call_with_unknowns(class, name!("<init>"), name!("()V"))?);
         }
-        arguments.extend(descriptor::parameters(&self.classes.method(main).descriptor).map(|_| Value::NonNull));
+        if self.classes.method(main).descriptor != "()V" {
+            arguments.push(self.make_arguments(inputs).unwrap_or(Value::NonNull));
+        }
         self.invoke(main, &arguments)
     }
 

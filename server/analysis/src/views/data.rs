@@ -17,6 +17,8 @@ pub struct Order {
     pub statics: Vec<StaticValue>,
     /// Where the run stopped following code that might start more classes.
     pub gaps: Vec<OrderGap>,
+    /// The properties and variables that it took to be unset, and `args` if `main` was taken to get none.
+    pub assumes: Vec<String>,
     /// A budget was spent, so classes may be missing and values unknown.
     pub gave_up: bool,
 }
@@ -39,6 +41,9 @@ pub struct OrderStep {
     pub trigger: String,
     pub triggered_at: Place,
     pub declared_at: Place,
+    /// The coordinates or file name of its jar; `None` for a class of the workspace.
+    pub library: Option<String>,
+    pub has_initializer: bool,
     /// The step whose initialization caused this one; `None` for the entry and for what `main` starts.
     /// It comes later in the list when this class is its supertype.
     pub parent: Option<usize>,

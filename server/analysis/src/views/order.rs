@@ -40,7 +40,11 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
     let id = m.classes.find(crate::classes::LoaderId::declared(loader), class).found()?;
     m.classes[id].declared()?;
     let launches = run_main && m.classes.launched_method(id).is_some();
-    m.run(Entry::new(m.world, loader, class, if launches { Action::Main } else { Action::FIRST_USE }));
+    let entry = Entry::new(m.world, loader, class, if launches { Action::Main } else { Action::FIRST_USE });
+    m.run(Entry { inputs: crate::check::first_inputs(m.world), ..entry });
+    let lacks_arguments = m.arguments.is_read && m.world.launch().arguments.is_none();
+    let assumes =
+        lacks_arguments.then(|| "args".to_owned()).into_iter().chain(m.keys_assumed_unset().cloned()).collect();
 
     // A class that may start early and then surely does stands where it surely does.
     let started = |event: &Event| if let Fact::Started { class } = event.fact { Some(class) } else { None };
@@ -85,7 +89,15 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         step.certain = (step.certain || is_on_every_path && stands_alone) && !earlier.contains(&class);
         values.extend(statics(m, class, step.certain));
     }
-    Some(Order { entry: class, steps, cycles, statics: values, gaps: gaps::gaps(m, &indexes), gave_up: m.gave_up() })
+    Some(Order {
+        entry: class,
+        steps,
+        cycles,
+        statics: values,
+        assumes,
+        gaps: gaps::gaps(m, &indexes),
+        gave_up: m.gave_up(),
+    })
 }
 
 fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<ClassId, usize>) -> Option<OrderStep> {
@@ -103,9 +115,16 @@ fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<Clas
         trigger: m.trigger_text(class, trigger),
         triggered_at: m.visible_place(frame.caller?).unwrap_or(declared_at),
         declared_at,
+        library: library_of(m, class),
+        has_initializer: m.classes[class].declared()?.static_initializer().is_some(),
         parent: m.stack(frame.caller?).find_map(initializes),
         throws: None,
     })
+}
+
+fn library_of(m: &Machine<'_>, class: ClassId) -> Option<String> {
+    let root = m.classes[class].root.filter(|_| !m.classes.is_own(class))?;
+    Some(crate::wording::root_name(m.world, root).to_owned())
 }
 
 fn statics(m: &mut Machine<'_>, class: ClassId, is_certain: bool) -> Vec<StaticValue> {

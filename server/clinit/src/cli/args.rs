@@ -113,6 +113,9 @@ pub struct Order {
     /// Show only the chain of triggers that leads to this class
     #[arg(long, value_name = "OTHER")]
     pub why: Option<String>,
+    /// List every class; otherwise text and graphs fold a library's classes into one line
+    #[arg(long)]
+    pub all: bool,
 }
 
 #[derive(Args)]

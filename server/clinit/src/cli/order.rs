@@ -2,8 +2,9 @@
 
 use std::process::ExitCode;
 
-use analysis::views::{BackEdge, Order, OrderStep};
+use analysis::views::{BackEdge, Order, OrderStep, Row};
 use model::Name;
+use rustc_hash::FxHashSet;
 
 use super::args::{self, GraphFormat};
 use super::{Result, terminal, tree};
@@ -30,11 +31,12 @@ pub fn run(snapshot: &Snapshot, args: &args::Order) -> Result {
             terminal::notice(&format!("`{}` does not lead to initializing `{}`", entry.binary(), other.binary()));
         }
     }
+    let rows = if args.all || args.why.is_some() { order.unfolded() } else { order.folded() };
     terminal::print(&match args.format {
-        GraphFormat::Text => terminal::lines_text(text(snapshot, &order)),
+        GraphFormat::Text => terminal::lines_text(text(snapshot, &order, &rows)),
         GraphFormat::Json => terminal::json_text(&json::order(snapshot, &order)),
-        GraphFormat::Dot => Graph::of_order(&order).dot(),
-        GraphFormat::Mermaid => Graph::of_order(&order).mermaid(),
+        GraphFormat::Dot => Graph::of_order(&order, &rows).dot(),
+        GraphFormat::Mermaid => Graph::of_order(&order, &rows).mermaid(),
     })?;
     Ok(ExitCode::SUCCESS)
 }
@@ -54,12 +56,23 @@ fn chains_to(class: Name, order: Order) -> Order {
         let step = order.steps[index].clone();
         OrderStep { parent: step.parent.and_then(|parent| kept.binary_search(&parent).ok()), ..step }
     };
-    Order { steps: kept.iter().map(step).collect(), cycles: Vec::new(), statics: Vec::new(), gaps: Vec::new(), ..order }
+    Order {
+        steps: kept.iter().map(step).collect(),
+        cycles: Vec::new(),
+        statics: Vec::new(),
+        gaps: Vec::new(),
+        assumes: Vec::new(),
+        ..order
+    }
 }
 
-fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
-    let step_lines = |index: usize| {
+fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
+    let row_lines = |row: usize| {
+        let index = rows[row].steps[0];
         let step = &order.steps[index];
+        if let Some(summary) = &rows[row].summary {
+            return vec![format!("{}. {summary}", index + 1)];
+        }
         let loader = if step.loader == "app" { String::new() } else { format!(" [{}]", step.loader) };
         let maybe = if step.certain { "" } else { " (maybe)" };
         let (class, at) = (step.class.binary(), path_and_line(snapshot, step.triggered_at));
@@ -73,7 +86,13 @@ fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
         lines.extend(step.throws.map(|exception| format!("throws {}", exception.binary())));
         lines
     };
-    let mut lines = tree::draw(&order.steps.iter().map(|step| step.parent).collect::<Vec<_>>(), step_lines);
+    let mut lines = tree::draw(&rows.iter().map(|row| row.parent).collect::<Vec<_>>(), row_lines);
+    if rows.len() < order.steps.len() {
+        lines.push("`--all` lists every class.".into());
+    }
+    if !order.assumes.is_empty() {
+        lines.extend([String::new(), format!("Taken to be unset: {}", order.assumes.join(", "))]);
+    }
     if !order.gaps.is_empty() {
         lines.extend([String::new(), "More classes may start here:".into()]);
         let shown = order.gaps.iter().take(MAX_GAPS);
@@ -82,11 +101,12 @@ fn text(snapshot: &Snapshot, order: &Order) -> Vec<String> {
             lines.push(format!("  and in {} more places, which `--format json` lists", order.gaps.len() - MAX_GAPS));
         }
     }
-    if !order.statics.is_empty() {
+    let shown: FxHashSet<_> =
+        rows.iter().filter(|row| row.summary.is_none()).map(|row| order.steps[row.steps[0]].class).collect();
+    let statics: Vec<_> = order.statics.iter().filter(|each| shown.contains(&each.class)).collect();
+    if !statics.is_empty() {
         lines.extend([String::new(), "Statics at the end:".into()]);
-        lines.extend(
-            order.statics.iter().map(|each| format!("  {}.{} = {}", each.class.binary(), each.field, each.value)),
-        );
+        lines.extend(statics.iter().map(|each| format!("  {}.{} = {}", each.class.binary(), each.field, each.value)));
     }
     lines
 }

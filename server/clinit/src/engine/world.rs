@@ -86,6 +86,10 @@ impl World for UnitWorld<'_> {
         self.project().java
     }
 
+    fn launch(&self) -> &model::Launch {
+        &self.project().settings.launch
+    }
+
     fn jvm_options(&self) -> &[String] {
         &self.unit.jvm_options
     }

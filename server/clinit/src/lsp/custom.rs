@@ -63,12 +63,18 @@ pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
         .gaps
         .iter()
         .map(|gap| json!({ "reason": gap.reason, "step": gap.within, "location": context.location(gap.place) }));
+    let rows = order
+        .folded()
+        .into_iter()
+        .map(|row| json!({ "steps": row.steps, "summary": row.summary, "parent": row.parent }));
     let statics = order.statics.iter().map(|found| {
         json!({ "class": found.class.binary(), "field": found.field.as_str(), "value": found.value.to_string() })
     });
     Some(json!({
         "entry": order.entry.binary(),
         "gaps": gaps.collect::<Vec<_>>(),
+        "assumes": order.assumes,
+        "rows": rows.collect::<Value>(),
         "gaveUp": order.gave_up,
         "steps": steps.collect::<Value>(),
         "cycles": cycles.collect::<Value>(),

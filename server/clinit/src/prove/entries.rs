@@ -100,6 +100,7 @@ fn entries_at(view: &View, place: Place) -> Vec<Entry> {
     let Place::Code { origin, span } = place else { return Vec::new() };
     let path = origin.path().as_str();
     let entry = |class: &Class, method| Entry {
+        inputs: analysis::Inputs::Unknown,
         module: view.module(),
         class: class.name,
         loader: view.unit().home,

@@ -149,6 +149,7 @@ impl Kit {
     pub fn drive(&mut self, name: &str, plan: &Plan, time_limit: Duration) -> Result<Proof> {
         let mut command = self.java()?;
         command.arg(DRIVER_MAIN).arg(self.write(name, plan.text())?).current_dir(&self.workspace);
+        command.envs(&plan.variables);
         let driver = process::run(&mut command, time_limit + DRIVER_GRACE)?;
         let (word, evidence) = driver.stdout.split_once('\n').unwrap_or_default();
         let verdicts = [Verdict::Reproduced, Verdict::NotReproduced, Verdict::NotAttempted];

@@ -1,8 +1,9 @@
 //! What the driver is to start and watch for, as a properties file. `driver/Plan.java` reads it.
 
+use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use analysis::{Action, Entry, Finding};
+use analysis::{Action, Entry, Finding, Inputs};
 use model::loader::{APP, BOOTSTRAP, Filter, Loader, LoaderIndex, Place, Step};
 use project::Unit;
 
@@ -13,8 +14,11 @@ use super::kit::DRIVER;
 use super::lines::Lines;
 use crate::engine::Snapshot;
 
-#[derive(Default)]
-pub struct Plan(String);
+pub struct Plan {
+    text: String,
+    /// The environment of the driver, which passes it on to the program.
+    pub variables: BTreeMap<String, String>,
+}
 
 impl Plan {
     /// `paths` has the path of each of the unit's loaders.
@@ -26,9 +30,12 @@ impl Plan {
         paths: &[Vec<PathEntry>],
         runs: &Runs,
     ) -> Plan {
-        let mut plan = Plan::default();
+        let mut plan = Plan { text: String::new(), variables: snapshot.project().settings.launch.variables.clone() };
         plan.set("seconds", runs.time_limit.as_secs());
-        plan.list("argument", &runs.arguments);
+        match entries.first().map(|entry| entry.inputs) {
+            Some(Inputs::Arguments { given, .. }) if runs.arguments.is_empty() => plan.list("argument", given.iter()),
+            _ => plan.list("argument", &runs.arguments),
+        }
         plan.set_some("filled", (*variant == Variant::Filled).then_some(true));
         plan.add_finding(snapshot, finding);
         for (index, entry) in entries.iter().enumerate() {
@@ -48,6 +55,10 @@ impl Plan {
         if is_modular || !unit.module_path.is_empty() {
             options.push("--add-modules=ALL-MODULE-PATH".into());
         }
+        // As the analysis assumes. With fewer processors the JDK makes a thread for each task instead.
+        if std::thread::available_parallelism().is_ok_and(|processors| processors.get() < 3) {
+            options.push("-Djava.util.concurrent.ForkJoinPool.common.parallelism=2".into());
+        }
         plan.list("option", options.iter().chain(&snapshot.project().settings.jvm_options));
         plan.list("module", paths[APP].iter().map(spell).filter(|path| is_modular && path.ends_with(".jar")));
         plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
@@ -59,7 +70,7 @@ impl Plan {
     }
 
     pub fn text(&self) -> &str {
-        &self.0
+        &self.text
     }
 
     fn add_finding(&mut self, snapshot: &Snapshot, finding: &Finding) {
@@ -112,7 +123,7 @@ impl Plan {
     fn set(&mut self, key: &str, value: impl Display) {
         let value = value.to_string().replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
         let keeps_blank = if value.starts_with([' ', '\t']) { "\\" } else { "" };
-        self.0 += &format!("{key}={keeps_blank}{value}\n");
+        self.text += &format!("{key}={keeps_blank}{value}\n");
     }
 
     fn set_some(&mut self, key: &str, value: Option<impl Display>) {

@@ -1,6 +1,6 @@
 //! An initialization order or a loader tree as a graph, in Graphviz's and Mermaid's languages.
 
-use analysis::views::{LoaderView, Order};
+use analysis::views::{LoaderView, Order, Row};
 
 use super::printable;
 
@@ -32,23 +32,28 @@ enum Stroke {
 
 impl Graph {
     /// Arrows lead from a class to those that its initialization starts, and from `main` to those that it starts.
-    pub fn of_order(order: &Order) -> Graph {
+    pub fn of_order(order: &Order, rows: &[Row]) -> Graph {
         let (mut nodes, mut edges) = (Vec::new(), Vec::new());
-        let main = order.steps.len();
-        for (index, step) in order.steps.iter().enumerate() {
+        let main = rows.len();
+        let mut node_of = vec![0; order.steps.len()];
+        for (index, row) in rows.iter().enumerate() {
+            row.steps.iter().for_each(|&step| node_of[step] = index);
+            let step = &order.steps[row.steps[0]];
+            let title = row.summary.clone().unwrap_or_else(|| step.class.binary());
             let stroke = if step.certain { Stroke::Plain } else { Stroke::Dashed };
-            let mut lines = vec![format!("{}. {}", index + 1, step.class.binary()), step.loader.clone()];
+            let mut lines = vec![format!("{}. {title}", row.steps[0] + 1), step.loader.clone()];
             lines.extend(step.throws.map(|exception| format!("throws {}", exception.binary())));
             nodes.push(Node { lines, stroke: if step.throws.is_some() { Stroke::Alarming } else { stroke } });
-            let from = step.parent.or((step.class != order.entry).then_some(main));
+            let from = row.parent.or((step.class != order.entry).then_some(main));
             edges.extend(from.map(|from| Edge { from, to: index, label: step.trigger.clone(), stroke }));
         }
         if edges.iter().any(|edge| edge.from == main) {
             nodes.push(Node { lines: vec![format!("{}.main()", order.entry.binary())], stroke: Stroke::Plain });
         }
-        edges.extend(order.cycles.iter().map(|cycle| Edge {
-            from: cycle.from,
-            to: cycle.to,
+        let shown = order.cycles.iter().filter(|cycle| rows[node_of[cycle.from]].summary.is_none());
+        edges.extend(shown.map(|cycle| Edge {
+            from: node_of[cycle.from],
+            to: node_of[cycle.to],
             label: cycle.trigger.clone(),
             stroke: Stroke::Alarming,
         }));

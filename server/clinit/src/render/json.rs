@@ -31,6 +31,7 @@ pub fn order_step(step: &OrderStep) -> Value {
     json!({
         "class": step.class.binary(),
         "loader": step.loader,
+        "library": step.library,
         "certain": step.certain,
         "trigger": step.trigger,
         "parent": step.parent,
@@ -53,6 +54,7 @@ pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
         "order": order.steps.iter().map(step).collect::<Vec<_>>(),
         "statics": order.statics.iter().map(field).collect::<Vec<_>>(),
         "gaps": order.gaps.iter().map(gap).collect::<Vec<_>>(),
+        "assumes": order.assumes,
         "gave_up": order.gave_up,
     })
 }

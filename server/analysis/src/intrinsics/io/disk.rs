@@ -93,6 +93,8 @@ pub(super) fn look_at(m: &mut Machine<'_>, path: &Path) -> Option<Found> {
         Some(FileKind::File) => existing_file(world, &path).map(Found::File),
         Some(FileKind::Folder) => Some(Found::Folder),
         None if inside.is_empty() => None,
+        // A folder that is not there may be one that a build makes.
+        _ if inside.is_empty() && path.parent().is_some_and(|it| world.file_kind(it) != Some(FileKind::Folder)) => None,
         _ => (is_class && !m.may_have_written_files()).then_some(Found::Missing),
     })?;
     m.record(Fact::Absent);

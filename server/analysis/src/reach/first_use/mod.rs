@@ -9,7 +9,6 @@ mod barrier;
 use std::collections::VecDeque;
 
 use model::ir::{Body, Call, ClosureTarget, InvokeKind, Op, Pc};
-use model::loader::Root;
 use model::{Class, Flags, Name, Nesting};
 use rustc_hash::FxHashSet;
 
@@ -380,15 +379,8 @@ type Matcher<'m, 'w> = &'m dyn Fn(&mut Classes<'w>, ClassId, &Cfg<'w>, Pc) -> bo
 
 /// Whether a framework makes a class by itself, or a service file of the module names it.
 fn is_made_by_host(world: &dyn World, loader: LoaderId, class: &Class) -> bool {
-    let lists_it = |root: Root, file: &String| {
-        let names = world.resource(root, &format!("META-INF/services/{file}")).and_then(|file| file.listed_names());
-        names.is_some_and(|names| names.iter().any(|&(name, _)| name == class.name))
-    };
     hosts::is_started_by_host(&Context { world, loader: loader.index(), own: &[] }, class)
-        || world
-            .own_roots()
-            .into_iter()
-            .any(|root| world.files_in(root, "META-INF/services").iter().any(|it| lists_it(root, it)))
+        || !hosts::services_of(world, class.name).is_empty()
 }
 
 fn simple_name(class: &Class) -> Option<Name> {

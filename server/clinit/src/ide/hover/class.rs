@@ -46,7 +46,11 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
     let Some(order) = order.filter(|order| !order.steps.is_empty()) else {
         return line.class(class.name).text(" cannot be initialized on this class path.");
     };
-    let mut line = line.list(&order.steps, " → ", |line, step| {
+    let mut line = line.list(order.folded(), " → ", |line, row| {
+        if let Some(summary) = row.summary {
+            return line.text(format!("({summary})"));
+        }
+        let step = &order.steps[row.steps[0]];
         let line = line.with(Inline::CodeLink(step.class.unqualified().to_owned(), step.declared_at));
         if step.certain { line } else { line.text(" (maybe)") }
     });
@@ -57,6 +61,9 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
     if let Some(edge) = order.cycles.iter().find(|edge| edge.from != edge.to) {
         line = line.text(" ").class(order.steps[edge.from].class).text(" uses ").class(order.steps[edge.to].class);
         line = line.text(" before that is finished.");
+    }
+    if !order.assumes.is_empty() {
+        line = line.text(" This takes ").list(&order.assumes, ", ", |line, key| line.code(key)).text(" to be unset.");
     }
     if order.gave_up {
         return line.text(" The analysis stopped at its budget, so there may be more.");

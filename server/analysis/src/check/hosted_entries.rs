@@ -1,0 +1,80 @@
+//! The entries that begin with a host's call.
+//!
+//! A project has thousands of tests and handlers, and under the JDK's own loaders few of them can show more than the
+//! first use of their classes does. So they are run where the module has loaders of its own, or leads to code that
+//! makes one.
+
+use model::loader::{APP, LoaderIndex, Root};
+use model::{Class, Name};
+
+use super::launches;
+use crate::classes::main_method;
+use crate::hosts::{self, Context};
+use crate::{Action, Entry, Inputs, World};
+
+/// How many classes may lie between a hosted one and the code that makes a loader, and how many entries that gives.
+const MAX_HOPS: usize = 2;
+const MAX_CALLERS: usize = 24;
+
+pub(super) fn of(world: &dyn World, loader: LoaderIndex, class: &Class, names_loaders: bool) -> Vec<Entry> {
+    let mut entries = if loader > APP || names_loaders { calls(world, loader, class) } else { Vec::new() };
+    for &service in hosts::services_of(world, class.name) {
+        entries.extend(users_of_service(world, loader, class, service));
+    }
+    entries
+}
+
+/// The hosted methods that may lead to the code of a class.
+pub(super) fn leading_to(world: &dyn World, loader: LoaderIndex, class: Name) -> Vec<Entry> {
+    let mut seen = vec![class];
+    let mut entries = Vec::new();
+    let mut named = vec![class];
+    for _ in 0..MAX_HOPS {
+        let words: Vec<_> = named.drain(..).take(MAX_CALLERS).map(simple_name).collect();
+        for user in words.iter().flat_map(|&word| world.own_classes_mentioning(word, None)) {
+            if !seen.contains(&user.name) {
+                seen.push(user.name);
+                named.push(user.name);
+                entries.extend(calls(world, loader, user));
+            }
+        }
+    }
+    entries.truncate(MAX_CALLERS);
+    entries
+}
+
+fn simple_name(class: Name) -> Name {
+    Name::new(class.unqualified().rsplit('$').next().unwrap_or_default())
+}
+
+fn calls(world: &dyn World, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+    let context = Context { world, loader, own: &[] };
+    if !hosts::is_started_by_host(&context, class) {
+        return Vec::new();
+    }
+    hosts::called_methods(&context, class).into_iter().map(|index| hosted(world, loader, class, index)).collect()
+}
+
+fn hosted(world: &dyn World, loader: LoaderIndex, class: &Class, method: usize) -> Entry {
+    Entry { inputs: Inputs::FromHost, ..Entry::new(world, loader, class.name, Action::running(&class.methods[method])) }
+}
+
+/// The JDK asks for the providers of its own services. For a library's service, that library's `main` may.
+fn users_of_service(world: &dyn World, loader: LoaderIndex, provider: &Class, service: Name) -> Vec<Entry> {
+    let find = |name| {
+        let root = (0..=loader).find_map(|each| world.first_root_with(each, name))?;
+        Some((root, world.find_class(root, name)?.ok()?))
+    };
+    let Some((root, service)) = find(service) else { return Vec::new() };
+    if matches!(root, Root::Jdk(_)) {
+        let is_called = |&index: &usize| {
+            let method = &provider.methods[index];
+            method.name != "<clinit>" && service.method_index(method.name, method.descriptor).is_some()
+        };
+        return (0..provider.methods.len()).filter(is_called).map(|it| hosted(world, loader, provider, it)).collect();
+    }
+    let launcher = world.manifest_header(root, "Main-Class").and_then(|name| find(Name::from_binary(&name)));
+    let launcher = launcher.filter(|(_, class)| !world.is_own(class) && main_method(class, world.java()).is_some());
+    let inputs = launches::first_inputs(world);
+    Vec::from_iter(launcher.map(|(_, class)| Entry { inputs, ..Entry::new(world, loader, class.name, Action::Main) }))
+}

@@ -1,0 +1,141 @@
+//! The arguments of `main`, and what a run shows about those that were left open.
+//!
+//! An open argument is a string of unknown content that keeps its identity. Where the JDK is asked to compare it, look
+//! it up or open it as a file, the run notes what it could have been. Each of those is then worth a run of its own.
+
+use std::path::{Path, PathBuf};
+
+use model::name;
+
+use super::{Flow, Machine, MethodId, Native, Stop, Value};
+use crate::{FileKind, Inputs, World};
+
+/// How many objects of a collection are searched for keys.
+const MAX_SEARCHED: usize = 500;
+
+/// The extensions of files that a program is told to read.
+const SETTINGS_EXTENSIONS: [&str; 8] = ["properties", "conf", "cfg", "ini", "json", "yaml", "yml", "xml"];
+
+#[derive(Default)]
+pub(crate) struct Arguments {
+    array: Option<Value>,
+    /// In an open array: the given arguments, then the first open one.
+    elements: Vec<Value>,
+    /// The user's code has looked into the array.
+    pub is_read: bool,
+    /// What the first open argument could be for the program to go on.
+    pub candidates: Vec<String>,
+}
+
+impl Machine<'_> {
+    pub(super) fn make_arguments(&mut self, inputs: Inputs) -> Flow<Value> {
+        let Inputs::Arguments { given, is_open } = inputs else { return Ok(Value::NonNull) };
+        let mut elements: Vec<_> = given.iter().map(|argument| self.text(argument)).collect();
+        let array = if is_open {
+            let string = self.jdk_class(name!("java/lang/String"))?;
+            elements.push(self.allocate_permanent(string, self.unknown_slots(string), Native::None));
+            self.arguments.elements = elements;
+            let array = self.jdk_array(name!("[Ljava/lang/String;"), Vec::new())?;
+            self.set_native(array, Native::Untracked { length: None })?;
+            array
+        } else {
+            self.jdk_array(name!("[Ljava/lang/String;"), elements)?
+        };
+        self.arguments.array = Some(array);
+        Ok(array)
+    }
+
+    /// The running code looks at the length or an element of an array.
+    pub(super) fn note_array_read(&mut self, array: Value) {
+        if self.arguments.array == Some(array) && !self.arguments.is_read {
+            let classes = self.stack(self.site).map(|site| self.frame(site.frame).class);
+            let reader = classes.into_iter().find(|&class| !self.classes[class].in_jdk);
+            // A library's own `main` reads them too.
+            self.arguments.is_read = self.depth <= 1 || reader.is_some_and(|class| self.classes.is_own(class));
+        }
+    }
+
+    /// What an open array of arguments is known to hold at an index.
+    pub(super) fn open_argument(&self, array: Value, index: usize) -> Option<Value> {
+        self.arguments.elements.get(index).copied().filter(|_| self.arguments.array == Some(array))
+    }
+
+    /// A call of the JDK cannot be followed, perhaps because of the first open argument.
+    pub(super) fn note_candidates(&mut self, method: MethodId, arguments: &[Value]) {
+        let Some(open) = self.arguments.elements.last().filter(|open| arguments.contains(open)) else { return };
+        let Some(&other) = arguments.iter().find(|&each| each != open).or(arguments.first()) else { return };
+        let candidates = match (self.classes[method.class].name.as_str(), self.classes.method(method).name.as_str()) {
+            ("java/lang/String" | "java/util/Objects", "equals" | "equalsIgnoreCase") => {
+                Vec::from_iter(self.string(other).ok())
+            }
+            ("java/lang/Enum", "valueOf") => self.constants_of(other).unwrap_or_default(),
+            ("java/nio/file/Path" | "java/nio/file/Paths", "of" | "get")
+            | ("java/io/File" | "java/io/FileInputStream" | "java/io/FileReader", "<init>") => likely_paths(self.world),
+            (_, "get" | "getOrDefault" | "containsKey" | "contains") => self.texts_in(other),
+            _ => return,
+        };
+        for candidate in candidates {
+            if !self.arguments.candidates.contains(&candidate) {
+                self.arguments.candidates.push(candidate);
+            }
+        }
+    }
+
+    fn constants_of(&self, class: Value) -> Flow<Vec<String>> {
+        let Value::Class(class) = class else { return Err(Stop::Unmodelled) };
+        let fields = self.classes[class].declared().ok_or(Stop::Unmodelled)?.fields.iter();
+        Ok(fields.filter(|field| field.flags.contains(model::Flags::ENUM)).map(|it| it.name.to_string()).collect())
+    }
+
+    /// The strings in a collection of the JDK, sorted.
+    fn texts_in(&self, collection: Value) -> Vec<String> {
+        let mut values = vec![collection];
+        let mut texts = Vec::new();
+        let mut next = 0;
+        while let Some(&value) = values.get(next).filter(|_| next < MAX_SEARCHED) {
+            next += 1;
+            texts.extend(self.string(value).ok());
+            let Some(object) = value.object().ok().and_then(|id| self.object(id)) else { continue };
+            let class = self.classes[object.class].name;
+            if class.trim_start_matches(['[', 'L']).starts_with("java/") && object.native == Native::None {
+                for &slot in object.slots.iter().filter(|slot| matches!(slot, Value::Object(_) | Value::Text(_))) {
+                    if !values.contains(&slot) {
+                        values.push(slot);
+                    }
+                }
+            }
+        }
+        texts.sort();
+        texts
+    }
+}
+
+/// The settings files, and the folders of jars, in the top two levels of the workspace.
+fn likely_paths(world: &dyn World) -> Vec<String> {
+    let name_of = |path: &Path| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let is_the_builds = |path: &PathBuf| {
+        let name = name_of(path);
+        name.starts_with('.') || ["src", "target", "build", "pom.xml", "gradle.properties"].contains(&name.as_str())
+    };
+    let list = |folder: &Path| {
+        let mut paths = world.list_folder(folder).unwrap_or_default();
+        paths.retain(|path| !is_the_builds(path));
+        paths
+    };
+    let has_extension =
+        |path: &Path, wanted: &[&str]| path.extension().is_some_and(|it| wanted.iter().any(|w| it == *w));
+    let mut found = Vec::new();
+    for path in list(world.folder()) {
+        if world.file_kind(&path) != Some(FileKind::Folder) {
+            found.extend(has_extension(&path, &SETTINGS_EXTENSIONS).then_some(path));
+            continue;
+        }
+        let inside = list(&path);
+        if inside.iter().any(|each| has_extension(each, &["jar"])) {
+            found.push(path);
+        }
+        found.extend(inside.into_iter().filter(|each| has_extension(each, &SETTINGS_EXTENSIONS)));
+    }
+    let relative = |path: PathBuf| Some(path.strip_prefix(world.folder()).ok()?.to_str()?.to_owned());
+    found.into_iter().filter_map(relative).collect()
+}
