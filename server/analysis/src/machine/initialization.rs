@@ -54,7 +54,10 @@ impl<'w> Machine<'w> {
             }
             Some(InitState::Failed) => Err(self.throw_new(name!("java/lang/NoClassDefFoundError"))),
             Some(InitState::Running { thread }) if thread != self.thread => {
-                self.record(Fact::Blocked { class, trigger });
+                let blocked = self.record(Fact::Blocked { class, trigger });
+                for &(monitor, locked_at) in self.heap.monitors.clone().iter() {
+                    self.record(Fact::HeldWhileBlocked { blocked, monitor, locked_at });
+                }
                 Err(Stop::NoReturn)
             }
             Some(InitState::Running { .. }) => {

@@ -98,6 +98,8 @@ pub(crate) enum Fact {
     Reentered { class: ClassId, from: ClassId, trigger: Trigger },
     /// Another thread needs a class that is still being initialized, and waits.
     Blocked { class: ClassId, trigger: Trigger },
+    /// The thread of a `Blocked` event holds a monitor.
+    HeldWhileBlocked { blocked: EventId, monitor: Monitor, locked_at: Site },
     /// An initializer waits, in the named method, for the thread of a `Blocked` event.
     Waited { blocked: EventId, method: String },
     /// An initializer takes a monitor.

@@ -1,13 +1,14 @@
 mod cycles;
 mod monitors;
+mod waits;
 
 use model::Name;
 
 pub(crate) use self::cycles::Cycle;
 pub(crate) use self::monitors::WantedMonitor;
+use self::waits::check as check_waits;
 use super::first_use::FirstUses;
 use crate::check::{Outcome, Run};
-use crate::machine::Fact;
 use crate::{Entry, Finding, Related};
 
 rule! {
@@ -19,7 +20,8 @@ rule! {
     /// - two threads each start one class of a cycle, such as a class and its subclass;
     /// - an initializer waits for a thread that needs its class: by `join`, a future, a latch or a parallel stream. The
     ///   body of a lambda is a static method of its class, so it always needs that class;
-    /// - an initializer takes a monitor that another thread holds while it first uses the class.
+    /// - an initializer takes a monitor that another thread holds while it first uses the class. That may be a thread
+    ///   which the initializer itself has started.
     ///
     /// ```java faulty
     /// public class Main {
@@ -77,26 +79,6 @@ impl Holds {
 pub(crate) fn conclude(outcomes: &[&Outcome], first_uses: &mut FirstUses<'_>, findings: &mut Vec<Finding>) {
     cycles::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.cycles).collect(), first_uses, findings);
     monitors::conclude(outcomes.iter().flat_map(|outcome| &outcome.holds.locks).collect(), findings);
-}
-
-/// An initializer that waits for a thread which needs its class.
-fn check_waits(run: &Run<'_>, out: &mut Vec<Finding>) {
-    let m = &run.machine;
-    for event in &m.events {
-        let Fact::Waited { blocked, ref method } = event.fact else { continue };
-        let blocked = m.event(blocked);
-        let Fact::Blocked { class, trigger } = blocked.fact else { continue };
-        let Some((_, place)) = m.own_site(m.stack_within(event.at, class)) else { continue };
-        let name = m.classes.class_name(class);
-        let message = format!("initializing `{name}` never ends: `{method}` waits for a thread that needs `{name}`");
-        let mut finding = Finding::new(&RULE, place, message);
-        finding.related = m.steps_to(blocked.at);
-        let need = m.trigger_text(class, trigger);
-        finding.related.extend(m.step(blocked.at, format!("that thread waits for `{name}`, because of {need}")));
-        finding.related.extend(m.step(event.at, "the initializer waits for that thread".into()));
-        finding.witness.classes.push(m.classes[class].name);
-        out.push(finding.unless_uncertain(event.certain && blocked.certain));
-    }
 }
 
 /// Both threads' paths as one witness.
