@@ -57,6 +57,78 @@ pub struct Dependency {
     pub is_tentative: bool,
     /// The line that asks for this dependency, or for the first of its chain.
     pub declared_at: Option<Declaration>,
+    /// What sets its version. Without one, it has the version that the last of its chain asks for.
+    pub pin: Option<Pin>,
+    /// The libraries that its own POM names, but for those of its tests.
+    pub requests: Arc<[Request]>,
+    /// Those of them that an exclusion keeps off the path.
+    pub excluded: Vec<Exclusion>,
+}
+
+impl Dependency {
+    /// `group:artifact`.
+    pub fn library(&self) -> Option<&str> {
+        Some(self.coordinates.as_ref()?.rsplit_once(':')?.0)
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        Some(self.coordinates.as_ref()?.rsplit_once(':')?.1)
+    }
+
+    /// The version of `other` that this one's POM asks for, directly or not, if another is on the path.
+    pub fn asks_for_other_version_of<'d>(&'d self, other: &'d Dependency) -> Option<&'d str> {
+        let (library, version) = (other.library()?, other.version()?);
+        if let Some(request) = self.requests.iter().find(|request| request.library == library) {
+            let is_range = request.version.starts_with(['[', '(']);
+            return (request.version != version && !is_range).then_some(request.version.as_str());
+        }
+        let coordinates = self.coordinates.as_deref()?;
+        let lost = other.lost.iter().find(|lost| lost.chain.iter().any(|asker| *asker == coordinates))?;
+        Some(&lost.version)
+    }
+}
+
+/// The line of the workspace that decides a dependency's version.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Pin {
+    pub kind: PinKind,
+    /// The property that holds the version. Unless it is a parent's, `at` is where the property is set.
+    pub property: Option<Name>,
+    /// What the line or the property says. For a BOM, that is the BOM's own version.
+    pub version: Name,
+    pub at: Declaration,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum PinKind {
+    /// The direct dependency names its version.
+    Dependency,
+    /// An entry of `dependencyManagement`.
+    Management,
+    /// The imported BOM with these coordinates.
+    Bom(Name),
+    /// The parent POM with these coordinates, which is not in the workspace.
+    Parent(Name),
+}
+
+/// A library's dependency, as its POM states it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Request {
+    /// `group:artifact`.
+    pub library: Name,
+    pub version: Name,
+    /// It is optional or `provided`: the library was compiled against it, and does not bring it along.
+    pub is_optional: bool,
+}
+
+/// A request that the build leaves unmet.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Exclusion {
+    pub request: Request,
+    /// The workspace's dependency that has the exclusion, or that brings in the POM which has it.
+    pub at: Declaration,
+    /// Its jar, if that is on this machine.
+    pub jar: Option<Root>,
 }
 
 /// Another version of a dependency, which something asked for and did not get.

@@ -79,8 +79,7 @@ impl Blame {
     pub fn user_asked_for_other(&self, classes: &Classes<'_>) -> bool {
         let dependency = |root: Option<Root>| classes.world.dependency(root?);
         let Some((user, culprit)) = dependency(self.user_root).zip(dependency(self.culprit)) else { return false };
-        let Some(coordinates) = &user.coordinates else { return false };
-        culprit.lost.iter().any(|lost| lost.chain.iter().any(|asker| asker.as_str() == coordinates))
+        user.asks_for_other_version_of(culprit).is_some()
     }
 }
 

@@ -3,6 +3,7 @@
 mod build;
 mod environment;
 mod options;
+mod pins;
 mod pom;
 mod profiles;
 mod repository;
@@ -10,12 +11,15 @@ mod resolve;
 
 use std::path::{Path, PathBuf};
 use std::rc::Rc;
+use std::sync::Arc;
 
-use model::loader::Root;
+use model::Name;
+use model::loader::{Exclusion, Request, Root};
 use rustc_hash::FxHashMap;
 
 use self::environment::Environment;
-use self::pom::{Artifact, MavenScope, Pom, PomFile};
+use self::pins::Pins;
+use self::pom::{Artifact, MavenScope, Pom, PomFile, Requirement};
 use self::repository::Repository;
 use self::resolve::{Node, Tree};
 use super::builds::is_among_sources;
@@ -105,6 +109,8 @@ struct Reader {
     repository: Repository,
     layouts: Vec<Layout>,
     code: FxHashMap<(PathBuf, Scope), Code>,
+    /// By a library's coordinates. All modules share them.
+    requests: FxHashMap<Name, Arc<[Request]>>,
     /// The coordinates of what the local repository lacks, since the last [`Shortfall`].
     missing: Vec<String>,
     shortfalls: Vec<Shortfall>,
@@ -118,6 +124,7 @@ impl Reader {
             repository: Repository::new(environment),
             layouts: Vec::new(),
             code: FxHashMap::default(),
+            requests: FxHashMap::default(),
             missing: Vec::new(),
             shortfalls: Vec::new(),
             build_files: vec![folder.join(BUILD_FILE), top.join(BUILD_FILE)],
@@ -192,6 +199,7 @@ impl Reader {
         let mut missing = [&pom.missing[..], &tree.unsatisfied].concat();
         let lacks_poms = !missing.is_empty()
             || tree.nodes.iter().any(|node| !node.missing.is_empty() && node.scope != MavenScope::Test);
+        let pins = Pins::of(pom);
         for node in tree.order(self.repository.environment.breadth_first).into_iter().map(|index| &tree.nodes[index]) {
             let (runs, compiles) = match (scope, node.scope) {
                 (Scope::Test, _) | (_, MavenScope::Compile) => (true, true),
@@ -213,7 +221,7 @@ impl Reader {
             for root in roots {
                 layout.libraries.extend(runs.then_some(root));
                 compile_libraries.extend(compiles.then_some(root));
-                layout.dependencies.insert(root, self.dependency(tree, node, lacks_poms));
+                layout.dependencies.insert(root, self.dependency(tree, node, &pins, lacks_poms));
             }
         }
         layout.compile_libraries = Some(compile_libraries);
@@ -272,18 +280,32 @@ impl Reader {
         None
     }
 
-    fn dependency(&self, tree: &Tree, node: &Node, lacks_poms: bool) -> Dependency {
+    fn stored_jar(&self, artifact: &Artifact, version: Name) -> Option<Root> {
+        let jar = self.repository.path(artifact, version);
+        jar.is_file().then(|| Root::Archive(files::path_name(&jar)))
+    }
+
+    fn dependency(&mut self, tree: &Tree, node: &Node, pins: &Pins<'_>, lacks_poms: bool) -> Dependency {
+        let requests = self.requests.entry(node.coordinates).or_insert_with(|| {
+            let listed = node.pom.iter().flat_map(|pom| &pom.dependencies);
+            listed.filter(|it| it.scope != Some(MavenScope::Test) && !it.version.is_empty()).map(request).collect()
+        });
+        let requests = requests.clone();
         let chain = |asker| {
             let mut chain: Vec<_> = tree.ancestry(asker).map(|node| node.coordinates).collect();
             chain.reverse();
             chain
         };
         let lost = node.lost.iter().map(|&(version, asker)| {
-            let jar = self.repository.path(&node.requirement.artifact, version);
-            let jar = jar.is_file().then(|| Root::Archive(files::path_name(&jar)));
+            let jar = self.stored_jar(&node.requirement.artifact, version);
             LostVersion { version: version.to_string(), chain: chain(asker), jar }
         });
         let direct = tree.ancestry(node.parent).last().unwrap_or(node);
+        let excluded = node.excluded.iter().map(|requirement| Exclusion {
+            request: request(requirement),
+            at: direct.requirement.declared_at,
+            jar: self.stored_jar(&requirement.artifact, requirement.version),
+        });
         Dependency {
             coordinates: Some(node.requirement.to_string()),
             chain: chain(node.parent),
@@ -291,6 +313,18 @@ impl Reader {
             is_optional: direct.requirement.is_optional,
             is_tentative: lacks_poms && node.parent.is_some(),
             declared_at: Some(direct.requirement.declared_at),
+            pin: pins.of_node(node),
+            requests,
+            excluded: excluded.collect(),
         }
+    }
+}
+
+fn request(requirement: &Requirement) -> Request {
+    let Artifact { group, name, .. } = requirement.artifact;
+    Request {
+        library: Name::new(&format!("{group}:{name}")),
+        version: requirement.version,
+        is_optional: requirement.is_optional || requirement.scope == Some(MavenScope::Provided),
     }
 }

@@ -10,6 +10,7 @@ use rustc_hash::FxHashMap;
 
 use super::BUILD_FILE;
 use super::environment::Environment;
+use super::pins::sole_property;
 use super::profiles::Module;
 use crate::files;
 use crate::xml::Element;
@@ -93,6 +94,17 @@ pub(super) struct Requirement {
     /// Groups and names, either of which may be `*`.
     pub exclusions: Vec<(Name, Name)>,
     pub declared_at: Declaration,
+    pub version_source: VersionSource,
+}
+
+/// Where a requirement's version is written.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct VersionSource {
+    pub at: Declaration,
+    /// The property that stands there in place of a version.
+    pub property: Option<Name>,
+    /// The requirement names none, and has it from `dependencyManagement`.
+    pub is_managed: bool,
 }
 
 impl Requirement {
@@ -100,6 +112,7 @@ impl Requirement {
     pub(super) fn complete_from(&mut self, managed: &Requirement) {
         if self.version.is_empty() {
             self.version = managed.version;
+            self.version_source = VersionSource { is_managed: true, ..managed.version_source };
         }
         if self.exclusions.is_empty() {
             self.exclusions.clone_from(&managed.exclusions);
@@ -122,6 +135,8 @@ pub(super) struct Pom {
     pub dependencies: Vec<Requirement>,
     /// The POM's own `dependencyManagement`, then that of each BOM. The first to name an artifact decides.
     pub management: Vec<Rc<Management>>,
+    /// The BOMs that it imports itself, each with the entry that does.
+    pub imports: Vec<(Requirement, Rc<Pom>)>,
     /// The parents and BOMs that could not be read.
     pub missing: Vec<String>,
 }
@@ -158,6 +173,11 @@ impl Lineage {
 
     pub(super) fn file(&self) -> &PomFile {
         &self.files[0]
+    }
+
+    /// How many of the files come before the first from the local repository.
+    pub(super) fn files_in_workspace(&self) -> usize {
+        self.files.iter().take_while(|file| !file.path.starts_with(&self.environment.repository)).count()
     }
 
     /// The `project` of the file at an index, then its active profiles. The later overrides the earlier.
@@ -264,6 +284,12 @@ impl Lineage {
         let classifier = Name::new(self.value(element, "classifier").as_deref().unwrap_or(default_classifier));
         let group_and_name = |element| (name(element, "groupId"), name(element, "artifactId"));
         let (group, artifact) = group_and_name(element);
+        let declared_at = file.declaration(element);
+        let version_source = VersionSource {
+            at: Declaration { line: element.at("version").unwrap_or(element).line, ..declared_at },
+            property: element.text_at("version").and_then(sole_property).map(Name::new),
+            is_managed: false,
+        };
         Requirement {
             artifact: Artifact { group, name: artifact, extension: Name::new(extension), classifier },
             version: name(element, "version"),
@@ -278,7 +304,8 @@ impl Lineage {
             is_optional: self.value(element, "optional").is_some_and(|value| value == "true"),
             system_path: self.value(element, "systemPath").map(|path| path_at(file.folder(), &path)),
             exclusions: element.list("exclusions").iter().map(group_and_name).collect(),
-            declared_at: file.declaration(element),
+            declared_at,
+            version_source,
         }
     }
 }

@@ -206,8 +206,8 @@ impl Repository {
         }
         self.poms.insert(file.path.clone(), None);
         let (lineage, missing) = self.lineage(file.clone(), is_module);
-        let mut pom =
-            Pom { lineage, dependencies: Vec::new(), management: Vec::new(), missing: Vec::from_iter(missing) };
+        let missing = Vec::from_iter(missing);
+        let mut pom = Pom { lineage, dependencies: Vec::new(), management: Vec::new(), imports: Vec::new(), missing };
         self.import_depth += 1;
         self.add_management(&mut pom);
         self.import_depth -= 1;
@@ -263,6 +263,7 @@ impl Repository {
                     pom.management.push(management.clone());
                 }
             }
+            pom.imports.push((import, bom));
         }
         crate::lists::dedup(&mut pom.missing);
     }

@@ -29,6 +29,9 @@ pub(super) struct Node {
     pub lost: Vec<(Name, Option<usize>)>,
     /// Its POM, or one that this needs, cannot be read.
     pub missing: Vec<String>,
+    pub pom: Option<Rc<Pom>>,
+    /// What its POM asks for, and an exclusion keeps off the path.
+    pub excluded: Vec<Requirement>,
 }
 
 pub(super) struct Tree {
@@ -124,6 +127,7 @@ impl Mediation<'_> {
         let (pom, is_managed) = loop {
             let Artifact { group, name, extension, .. } = requirement.artifact;
             if self.is_excluded(&requirement.artifact, from) {
+                self.nodes[from?].excluded.push(requirement);
                 return None;
             }
             let is_renamed = former_names.last() != Some(&requirement.artifact);
@@ -155,8 +159,18 @@ impl Mediation<'_> {
             None => Vec::new(),
         };
         let coordinates = Name::new(&requirement.to_string());
-        self.nodes.push(Node { requirement, coordinates, scope, parent: from, lost: Vec::new(), missing });
-        pom.flatten()
+        let pom = pom.flatten();
+        self.nodes.push(Node {
+            requirement,
+            coordinates,
+            scope,
+            parent: from,
+            lost: Vec::new(),
+            missing,
+            pom: pom.clone(),
+            excluded: Vec::new(),
+        });
+        pom
     }
 
     fn is_excluded(&self, artifact: &Artifact, from: Option<usize>) -> bool {
@@ -228,6 +242,9 @@ impl Mediation<'_> {
             if let Some(&winner) = self.winners.get(&artifact) {
                 self.note_version(winner, version, from);
             }
+        }
+        for node in &mut self.nodes {
+            node.excluded.retain(|requirement| !self.winners.contains_key(&requirement.artifact));
         }
         self.derive_scopes();
         Tree { nodes: self.nodes, unsatisfied }
