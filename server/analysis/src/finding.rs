@@ -58,6 +58,8 @@ pub struct Finding {
     pub cause: Option<Cause>,
     /// The first removes the cause.
     pub fixes: Vec<Fix>,
+    /// For a fault that is only a hint because it may not happen, the message without that reservation.
+    pub sure_message: Option<String>,
 }
 
 /// What one change would mend. It is the same in every module that meets it.
@@ -132,7 +134,24 @@ impl Finding {
             witness: Witness::default(),
             cause: None,
             fixes: Vec::new(),
+            sure_message: None,
         }
+    }
+
+    /// The caller then adds to the message why the fault may not happen.
+    pub(crate) fn lower_to_hint(&mut self) {
+        self.severity = Severity::Hint;
+        self.sure_message.get_or_insert_with(|| self.message.clone());
+    }
+
+    /// The finding once a log has shown that its fault happens.
+    pub(crate) fn as_seen(&self) -> Finding {
+        let mut seen = self.clone();
+        if let Some(message) = seen.sure_message.take() {
+            (seen.message, seen.severity) = (message, self.definition().level);
+        }
+        seen.severity = seen.severity.max(Severity::Warning);
+        seen
     }
 
     pub fn places(&self) -> impl Iterator<Item = Place> {

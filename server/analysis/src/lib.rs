@@ -3,6 +3,7 @@
 pub mod check;
 mod classes;
 mod entry;
+pub mod explain;
 mod finding;
 mod flow;
 mod hosts;

@@ -3,7 +3,7 @@ use model::name;
 use super::mismatch::{describe, expected_exceptions, mismatch, with_loader};
 use crate::check::Run;
 use crate::machine::{Event, EventId, Fact, Machine, Test};
-use crate::{Action, Finding, Severity};
+use crate::{Action, Finding};
 
 rule! {
     /// Finds "X cannot be cast to X": a cast that fails because the class has another loader.
@@ -91,7 +91,7 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         if let Some(mut finding) = describe(m, &RULE, event, [actual, expected], message) {
             finding.witness.throws = Some(throws);
             if expected_exceptions(m, id).any(|class| class == "java/lang/ClassCastException") {
-                finding.severity = Severity::Hint;
+                finding.lower_to_hint();
                 finding.message.push_str("; the code expects that and goes on");
             }
             // A test of the Java version, in any caller, may guard a cast of the system loader.

@@ -6,7 +6,7 @@ use crate::check::Worlds;
 use crate::machine::{ClassId, Machine, Site};
 use crate::reach::{self, FirstUse, Precedence};
 use crate::wording::short_name;
-use crate::{Action, Entry, Finding, Related, Severity};
+use crate::{Action, Entry, Finding, Related};
 
 /// Which class must have been first for `site` to run within the initialization of `class`. `None` if no other class
 /// takes part, or if the run began at a `main` and so is its own witness.
@@ -84,6 +84,6 @@ pub(super) fn line_entry(first_use: &FirstUse) -> Option<Entry> {
 }
 
 pub(super) fn make_unlikely(finding: &mut Finding, first: Entry) {
-    finding.severity = Severity::Hint;
+    finding.lower_to_hint();
     finding.message += &format!("; no line of this application is seen to use `{}` first", short_name(first.class));
 }

@@ -5,7 +5,7 @@ use super::read_before_init::{early_field, first_class, fix};
 use crate::check::Run;
 use crate::machine::{ClassId, Event, EventId, Fact, Machine, Mode, Site};
 use crate::wording::with_article;
-use crate::{Cause, Finding, Precedence, Severity};
+use crate::{Cause, Finding, Place, Precedence};
 
 rule! {
     /// Finds a static initializer that always throws.
@@ -52,7 +52,7 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         } else {
             finding.witness.precedence = enclosing_cycle(run, id, class);
             if let Some(excuse) = excuse(run, class, id) {
-                finding.severity = Severity::Hint;
+                finding.lower_to_hint();
                 finding.message += excuse;
             }
         }
@@ -117,6 +117,18 @@ fn describe(
     let read = blame.map(|blame| m.event(blame)).and_then(|event| Some((early_field(event)?, event.at)));
     // A dependency's initializer is the user's concern only when a cycle through their code breaks it.
     let (_, place) = m.own_site(m.stack_within(thrown_at, read.map_or(class, |(field, _)| field.class)))?;
+    Some(describe_at(m, class, exception, thrown_at, blame, place))
+}
+
+pub(crate) fn describe_at(
+    m: &Machine<'_>,
+    class: ClassId,
+    exception: ClassId,
+    thrown_at: Site,
+    blame: Option<EventId>,
+    place: Place,
+) -> Finding {
+    let read = blame.map(|blame| m.event(blame)).and_then(|event| Some((early_field(event)?, event.at)));
     let mut message = format!(
         "initializing `{}` throws {}",
         m.classes.class_name(class),
@@ -155,5 +167,5 @@ fn describe(
     let is_error = m.classes.extends(exception, name!("java/lang/Error"));
     finding.witness.throws =
         Some(if is_error { m.classes[exception].name } else { name!("java/lang/ExceptionInInitializerError") });
-    Some(Finding { message, related, ..finding })
+    Finding { message, related, ..finding }
 }

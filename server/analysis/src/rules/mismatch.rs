@@ -4,7 +4,7 @@ use model::ir::{Comparison, Inst, Op};
 use model::{Name, name};
 
 use crate::machine::{ClassId, Event, EventId, Fact, Frame, FrameKind, LoaderId, Machine, Refusal, Site, Test};
-use crate::{Finding, Related, Rule, Severity};
+use crate::{Finding, Related, Rule};
 
 /// The test of an event that failed only because of loaders, with the class that it got and the one that it wanted.
 pub(super) fn mismatch(event: &Event) -> Option<(Test, ClassId, ClassId)> {
@@ -91,7 +91,7 @@ pub(super) fn describe(
 pub(super) fn unless_wanted(m: &Machine<'_>, event: &Event, mut finding: Finding) -> Finding {
     let asserts = |site: Site| m.method_at(site.frame).is_some_and(|method| method.name.starts_with("assertNot"));
     if m.stack(event.at).any(asserts) || rejects_success(m, visible_site(m, event.at)) == Some(true) {
-        finding.severity = Severity::Hint;
+        finding.lower_to_hint();
         finding.message.push_str("; the code asserts that");
     }
     finding

@@ -19,36 +19,36 @@ macro_rules! rule {
 
 pub(crate) mod cast_always_fails;
 mod class_comparison_always_false;
-mod class_not_visible;
+pub(crate) mod class_not_visible;
 mod context_loader_not_restored;
-mod duplicate_definition;
+pub(crate) mod duplicate_definition;
 pub(crate) mod first_use;
 pub(crate) mod forward_reference;
-mod illegal_access;
-mod incompatible_class_change;
+pub(crate) mod illegal_access;
+pub(crate) mod incompatible_class_change;
 pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
 pub(crate) mod linking;
-mod loader_constraint;
-mod malformed_class;
+pub(crate) mod loader_constraint;
+pub(crate) mod malformed_class;
 mod mismatch;
-mod missing_class;
-mod missing_member;
+pub(crate) mod missing_class;
+pub(crate) mod missing_member;
 pub(crate) mod overwritten_by_initializer;
-mod prohibited_package;
+pub(crate) mod prohibited_package;
 pub(crate) mod read_before_init;
 mod rule;
 pub(crate) mod shadowed_class;
-mod split_package_access;
+pub(crate) mod split_package_access;
 mod split_static_state;
-mod unsupported_class_version;
-mod verify_error;
+pub(crate) mod unsupported_class_version;
+pub(crate) mod verify_error;
 
 pub use self::rule::{Phase, Proof, Rule};
+use crate::Finding;
 use crate::check::Run;
-use crate::{Finding, Severity};
 
 pub static RULES: &[&Rule] = &[
     &forward_reference::RULE,
@@ -91,7 +91,7 @@ impl Finding {
     /// A fault on a path that may not be taken is only a hint.
     fn unless_uncertain(mut self, certain: bool) -> Finding {
         if !certain {
-            self.severity = Severity::Hint;
+            self.lower_to_hint();
             self.message.insert_str(0, "on some paths, ");
         }
         self

@@ -25,6 +25,9 @@ pub enum Command {
     /// Apply the fixes that clinit has checked to be safe
     #[command(after_help = "Exits 0 if no warning or error remains, 1 if one does, and 2 if it could not run.")]
     Fix(Fix),
+    /// Explain the failures in a log, a stack trace or a thread dump
+    #[command(after_help = "Exits 0 if it explained a failure, 1 if it did not, and 2 if it could not run.")]
+    Why(Why),
     /// Show which classes are initialized, in order, and why
     Order(Order),
     /// Show which loader defines a class, and from which file
@@ -81,6 +84,14 @@ pub struct Fix {
     /// Fix only the findings of this rule; may be repeated
     #[arg(long, value_parser = rule_names(), hide_possible_values = true)]
     pub rule: Vec<String>,
+}
+
+#[derive(Args)]
+pub struct Why {
+    /// What the JVM, the build or the application printed [default: standard input]
+    pub file: Option<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 #[derive(Args)]

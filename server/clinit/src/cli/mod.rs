@@ -14,6 +14,7 @@ mod terminal;
 mod text_file;
 mod tree;
 mod which;
+mod why;
 
 use std::process::ExitCode;
 
@@ -45,6 +46,7 @@ fn run(Cli { command, workspace }: Cli) -> Result {
     match command {
         Command::Check(args) => check::run(workspace.options(args.paths.clone()), &args),
         Command::Fix(args) => fix::run(workspace.options(args.paths.clone()), &args),
+        Command::Why(args) => why::run(workspace.options(Vec::new()), &args),
         Command::Order(args) => order::run(open(workspace.options(Vec::new()))?, &args),
         Command::Which(args) => which::run(open(workspace.options(Vec::new()))?, &args),
         Command::Loaders { format } => loaders::run(open(workspace.options(Vec::new()))?, format),

@@ -23,6 +23,7 @@ pub mod suppression;
 mod threads;
 mod verifier;
 mod view;
+mod why;
 mod workspace;
 mod world;
 

@@ -48,6 +48,7 @@ pub fn service(
     LspService::build(|client| Handlers { events: session::start(options, library, client, runtime) })
         .custom_method("clinit/order", Handlers::order)
         .custom_method("clinit/which", Handlers::which)
+        .custom_method("clinit/why", Handlers::why)
         .custom_method("clinit/loaders", Handlers::loaders)
         .custom_method("clinit/ruleDoc", Handlers::rule_doc)
         .finish()
@@ -89,6 +90,10 @@ impl Handlers {
 
     async fn which(&self, params: ClassParams) -> Result<Option<Value>> {
         self.ask(params.document(), move |context| custom::which(context, &params)).await?.transpose()
+    }
+
+    async fn why(&self, params: super::why::Params) -> Result<Option<Value>> {
+        self.ask(params.document(), move |context| super::why::answer(context, &params)).await?.transpose()
     }
 
     async fn loaders(&self, params: Option<ClassParams>) -> Result<Value> {

@@ -22,6 +22,7 @@ mod settings;
 mod transport;
 mod uri;
 mod watcher;
+mod why;
 
 use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};

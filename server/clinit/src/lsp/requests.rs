@@ -99,7 +99,7 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
     Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
 }
 
-fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
+pub fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
     if finding.fixes.is_empty() {
         return Vec::new();
     }
@@ -131,7 +131,7 @@ fn action(context: &Context, title: String, finding: &Finding) -> CodeAction {
     CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), diagnostics, ..CodeAction::default() }
 }
 
-fn workspace_edit(context: &Context, edits: Vec<Edit>) -> WorkspaceEdit {
+pub fn workspace_edit(context: &Context, edits: Vec<Edit>) -> WorkspaceEdit {
     let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for edit in edits {
         if let Some(document) = context.source(edit.path) {

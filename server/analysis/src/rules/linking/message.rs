@@ -36,7 +36,7 @@ pub(super) fn headline(classes: &Classes<'_>, error: &LinkError) -> (&'static Ru
 }
 
 /// A finding for a fault under a declared loader. The way to it has yet to be put before its steps.
-pub(super) fn describe(classes: &Classes<'_>, fault: &Fault, blame: &Blame, place: Place) -> Finding {
+pub(crate) fn describe(classes: &Classes<'_>, fault: &Fault, blame: &Blame, place: Place) -> Finding {
     let (world, error) = (classes.world, &fault.error);
     let (rule, mut message) = headline(classes, error);
     let subject = error.subject(classes);
@@ -74,7 +74,7 @@ pub(super) fn describe(classes: &Classes<'_>, fault: &Fault, blame: &Blame, plac
 }
 
 /// The line that puts a root on the path.
-pub(super) fn declaration(world: &dyn World, root: Root) -> Option<Related> {
+pub(crate) fn declaration(world: &dyn World, root: Root) -> Option<Related> {
     let Dependency { chain, declared_at, .. } = world.dependency(root)?;
     let (line, name) = ((*declared_at)?, root_name(world, root));
     let message = if chain.is_empty() {

@@ -7,6 +7,7 @@ mod steps;
 
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::message::{declaration, describe};
 use super::shadowed_class;
 use crate::reach::{CallGraph, Failure, Opinion, Path, Shadowing};
 use crate::wording::short_name;
@@ -58,7 +59,7 @@ fn describe_failure(graph: &CallGraph<'_>, failure: &Failure, level: Severity) -
     let needed = fault.subtype.map_or(fault.error.subject(&graph.classes), |subtype| graph.classes[subtype].name);
     add_path(graph, path, &format!("needs `{}`", short_name(needed)), &mut finding);
     if level == Severity::Hint {
-        finding.severity = level;
+        finding.lower_to_hint();
         finding.message = format!("{}, {}", level::reason(path.doubts), finding.message);
     }
     Some(finding)

@@ -1,0 +1,194 @@
+//! Threads of a dump that wait for each other, where class initialization or loading is part of the circle. The JVM
+//! does not know who initializes a class, so it does not call that a deadlock.
+
+use logs::{Dump, Thread, Wait};
+use model::Name;
+
+use super::stack::{Stack, worlds_for};
+use super::{Basis, Explanation, Workspace};
+use crate::rules::init_deadlock;
+use crate::wording::short_name;
+use crate::{Finding, Proof, Related, Rule, Severity};
+
+/// A thread that waits, with what it waits for.
+struct Waiter<'w> {
+    thread: &'w Thread,
+    stack: Stack<'w>,
+    /// The classes that it may be waiting for: one, unless the JVM does not say and its line starts several.
+    wanted: Vec<Name>,
+}
+
+/// One thread's wait for another, by its index among the waiters.
+#[derive(Clone, Copy)]
+struct Edge {
+    to: usize,
+    /// The class that the other thread is initializing, if that is the reason and it is known.
+    class: Option<Name>,
+}
+
+pub(super) fn explain(dump: &Dump, workspace: &Workspace<'_>) -> Vec<Explanation> {
+    let threads = dump.threads.iter().filter(|thread| thread.waits.is_some());
+    let mut waiters: Vec<_> = threads.map(|thread| Waiter::new(thread, workspace)).collect();
+    // Of the many threads that queue for a class, those that hold something come first.
+    waiters.sort_by_key(|waiter| waiter.initializing().next().is_none() && waiter.thread.locks.is_empty());
+    let edges: Vec<_> = (0..waiters.len()).map(|from| edge(&mut waiters, from)).collect();
+    let mut visited_from = vec![None; waiters.len()];
+    let mut explanations = Vec::new();
+    for start in 0..waiters.len() {
+        let mut path: Vec<(usize, Edge)> = Vec::new();
+        let mut at = start;
+        while let Some(edge) = edges[at].filter(|_| visited_from[at].is_none()) {
+            visited_from[at] = Some(start);
+            path.push((at, edge));
+            at = edge.to;
+        }
+        if let Some(first) = path.iter().position(|&(waiter, _)| waiter == at) {
+            let cycle: Vec<_> = path[first..].iter().map(|&(waiter, edge)| (&waiters[waiter], edge)).collect();
+            explanations.extend(describe(&cycle, workspace));
+        }
+    }
+    explanations
+}
+
+impl<'w> Waiter<'w> {
+    fn new(thread: &'w Thread, workspace: &'w Workspace<'w>) -> Waiter<'w> {
+        let mut stack = Stack::new(worlds_for(&thread.frames, workspace)[0], workspace, &thread.frames);
+        let mut wanted = Vec::new();
+        match (&thread.waits, stack.frames.first()) {
+            (Some(Wait::Class(Some(class))), _) => wanted.push(Name::from_binary(class)),
+            (Some(Wait::Class(None)), Some(top)) if thread.frames.first() == Some(top.text) => {
+                for inst in &top.on_line {
+                    let started = top.class.and_then(|from| stack.classes.initialized_by(from, &inst.op));
+                    wanted.extend(started.map(|class| stack.classes[class].name));
+                }
+            }
+            _ => {}
+        }
+        Waiter { thread, stack, wanted }
+    }
+
+    /// The classes whose initializers it is running, the innermost first.
+    fn initializing(&self) -> impl Iterator<Item = Name> {
+        let frames = self.thread.frames.iter().filter(|frame| frame.is_static_initializer());
+        frames.map(|frame| Name::from_binary(&frame.class))
+    }
+
+    fn waits_for_class(&self) -> bool {
+        matches!(self.thread.waits, Some(Wait::Class(_)))
+    }
+
+    /// Whether it may be waiting for a class, or for a subclass that it has begun.
+    fn may_want(&mut self, class: Name) -> bool {
+        let is_unnamed = self.thread.waits == Some(Wait::Class(None));
+        let mut starts_it =
+            |wanted: Name| self.stack.find(wanted).is_some_and(|it| self.stack.classes.extends(it, class));
+        self.wanted.contains(&class)
+            || is_unnamed && (self.wanted.is_empty() || self.wanted.iter().any(|&it| starts_it(it)))
+    }
+}
+
+fn edge(waiters: &mut [Waiter<'_>], from: usize) -> Option<Edge> {
+    let others = || (0..waiters.len()).filter(|&other| other != from).collect::<Vec<_>>();
+    let (others, held): (_, Vec<_>) = (others(), waiters[from].initializing().collect());
+    // A thread that waits for one of this thread's classes.
+    let blocked_one = |waiters: &mut [Waiter<'_>]| {
+        others.iter().copied().find(|&other| held.iter().any(|&class| waiters[other].may_want(class)))
+    };
+    match waiters[from].thread.waits.as_ref()? {
+        Wait::Lock { address, .. } => {
+            let to = others.iter().copied().find(|&other| waiters[other].thread.locks.contains(address))?;
+            Some(Edge { to, class: None })
+        }
+        Wait::Signal => Some(Edge { to: blocked_one(waiters)?, class: None }),
+        Wait::Class(_) => {
+            for &to in &others {
+                for class in waiters[to].initializing().collect::<Vec<_>>() {
+                    if waiters[from].may_want(class) {
+                        return Some(Edge { to, class: Some(class).filter(|_| !waiters[from].wanted.is_empty()) });
+                    }
+                }
+            }
+            // A thread that has begun a class has no frame for it while it waits for the superclass.
+            let waiter = &mut waiters[from];
+            let is_subclass = |&wanted: &Name| {
+                let is_below = |class| held.iter().any(|&it| it != wanted && waiter.stack.classes.extends(class, it));
+                waiter.stack.classes.iter().find(|(_, it)| it.name == wanted).is_none_or(|(class, _)| is_below(class))
+            };
+            let class = waiter.wanted.iter().copied().find(is_subclass);
+            if class.is_none() && !waiter.wanted.is_empty() {
+                return None;
+            }
+            Some(Edge { to: blocked_one(waiters)?, class })
+        }
+    }
+}
+
+fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<Explanation> {
+    let is_loading = |waiter: &Waiter<'_>| waiter.thread.frames.iter().any(|frame| frame.is_loading());
+    let rule = if cycle.iter().any(|(waiter, _)| waiter.waits_for_class()) {
+        &init_deadlock::RULE
+    } else if cycle.iter().all(|(waiter, _)| is_loading(waiter)) {
+        Rule::named("loader-deadlock")?
+    } else {
+        return None;
+    };
+    let line = cycle.iter().map(|(waiter, _)| waiter.thread.line).min()?;
+    let mut clauses = Vec::new();
+    let mut related = Vec::new();
+    for (index, &(waiter, edge)) in cycle.iter().enumerate() {
+        let held = cycle[(index + cycle.len() - 1) % cycle.len()].1.class.or(waiter.initializing().next());
+        let held = held.map(|class| format!("initializes `{}` and ", short_name(class))).unwrap_or_default();
+        let (name, wait) = (&waiter.thread.name, wait_of(waiter, edge));
+        clauses.push(format!("\"{name}\" {held}{wait}"));
+        let mut steps = waiter.stack.steps(&wait);
+        if steps.is_empty() {
+            let code = waiter.stack.frames.first().map(|frame| waiter.stack.code_of(frame) + " ");
+            let message = format!("{}{wait}", code.unwrap_or_default());
+            steps.push(Related { place: workspace.line_of_input(waiter.thread.line), message });
+        }
+        let label = |step: Related| Related { message: format!("thread \"{name}\": {}", step.message), ..step };
+        related.extend(steps.into_iter().map(label));
+    }
+
+    let own_place = cycle.iter().find_map(|(waiter, _)| waiter.stack.own_place());
+    let message = format!("threads wait for each other: {}", clauses.join("; "));
+    let mut finding = Finding::new(rule, own_place.unwrap_or(workspace.line_of_input(line)), message);
+    finding.related = related;
+    finding.witness.classes = cycle.iter().filter_map(|(_, edge)| edge.class).collect();
+    let is_this_one = |checked: &&Finding| {
+        let is_deadlock = checked.rule == rule.name || checked.definition().proof == Proof::Deadlock;
+        is_deadlock && cycle.iter().any(|(waiter, _)| waiter.stack.passes(checked.place))
+    };
+    if let Some(checked) = workspace.findings.iter().filter(is_this_one).max_by_key(|checked| checked.severity) {
+        (finding.place, finding.fixes, finding.witness) =
+            (checked.place, checked.fixes.clone(), checked.witness.clone());
+    }
+    finding.severity = finding.severity.max(Severity::Warning);
+    let basis = if own_place.is_some() { Basis::Workspace } else { Basis::Text };
+    Some(Explanation { line, ..Explanation::new(finding, basis) })
+}
+
+fn wait_of(waiter: &Waiter<'_>, edge: Edge) -> String {
+    match (&waiter.thread.waits, edge.class) {
+        (Some(Wait::Lock { class, .. }), _) => match class.strip_prefix("java.lang.Class for ") {
+            Some(class) => format!("waits for the monitor of `{}`", short_name(Name::from_binary(class))),
+            None => format!("waits for the lock of a `{}`", short_name(Name::from_binary(class))),
+        },
+        (Some(Wait::Class(_)), Some(class)) => format!("waits for `{}`", short_name(class)),
+        (Some(Wait::Class(_)), None) => "waits for a class".to_owned(),
+        _ => match waiter.thread.frames.iter().take_while(|frame| frame.is_in_jdk()).last() {
+            Some(frame) => format!("waits in `{}.{}()`", short_name(Name::from_binary(&frame.class)), frame.method),
+            None => "waits".to_owned(),
+        },
+    }
+}
+
+/// Why a dump has no finding.
+pub(super) fn why_not(dump: &Dump) -> String {
+    match dump.threads.iter().find(|thread| matches!(thread.waits, Some(Wait::Class(_)))) {
+        Some(Thread { name, .. }) => {
+            format!("thread \"{name}\" waits for a class, but its initializer is not seen to wait for that thread")
+        }
+        None => "no thread of this dump waits for a class to be initialized or loaded in a circle".to_owned(),
+    }
+}

@@ -1,0 +1,250 @@
+//! Resolves the very reference that a link error names, and makes the finding that `check` would.
+
+use std::rc::Rc;
+
+use logs::{Failure, Member, Symptom};
+use model::Name;
+use model::ir::{ClosureTarget, MemberRef, Op};
+
+use super::stack::Stack;
+use super::users::Searches;
+use super::{Basis, Explanation};
+use crate::classes::{ClassId, Classes, Fault, FieldAccess, LinkError, Linked, LoaderId, Lookup, Unlinked};
+use crate::reach::Blame;
+use crate::rules::linking::{declaration, describe};
+use crate::wording::{file_name, short_name};
+use crate::{Finding, Place, Related, Severity};
+
+/// A fault, with the class whose code or declaration has the reference.
+struct Resolved {
+    fault: Rc<Fault>,
+    user: Option<ClassId>,
+}
+
+/// `None` unless the class path fails in the same way.
+pub(super) fn explain(failure: &Failure, stack: &mut Stack<'_>, searches: &Searches) -> Option<Explanation> {
+    let symptom = failure.symptom().filter(|_| !stack.is_foreign())?;
+    let asker = stack.asker().and_then(|frame| frame.class);
+    let resolved = in_askers_code(failure, stack).or_else(|| in_named_classes(failure, stack)).or_else(|| {
+        let (error, user) = match symptom {
+            Symptom::MissingClass(class) => missing_class(failure, stack, Name::from_binary(class), searches)?,
+            Symptom::MissingMember(member) => (missing_member(stack, member)?, asker),
+            Symptom::Unimplemented(Some(method)) => (unimplemented(stack, method)?, asker),
+            _ => return None,
+        };
+        Some(Resolved { fault: Rc::new(Fault { error, subtype: None }), user })
+    })?;
+
+    let (classes, fault) = (&stack.classes, &resolved.fault);
+    let user = fault.subtype.or(resolved.user);
+    let blame = Blame::of(classes, &fault.error, user, user.and_then(|user| classes[user].root));
+    let place = stack.place_for(blame.culprit.or(blame.user_root), failure.decisive().line);
+    let mut finding = describe(classes, fault, &blame, place);
+    let is_look_up = matches!(symptom, Symptom::MissingClass(_)) && !is_linking(failure);
+    if let Some(thrown) = finding.witness.throws.filter(|thrown| !failure.throws(&thrown.binary())) {
+        let seen = &failure.decisive();
+        finding.message = finding.message.replace(thrown.unqualified(), seen.simple_name());
+        finding.witness.throws = Some(Name::from_binary(&seen.class));
+    }
+    let needed = fault.subtype.or(resolved.user.filter(|&user| Some(user) != asker));
+    let needed = needed.map_or(fault.error.subject(classes), |class| classes[class].name);
+    finding.related.splice(..0, stack.steps(&format!("needs `{}`", short_name(needed))));
+    if let Some(user) = resolved.user.filter(|&user| Some(user) != asker && fault.subtype.is_none()) {
+        let message =
+            format!("`{}` refers to `{}`", classes.class_name(user), short_name(fault.error.subject(classes)));
+        finding.related.extend(classes[user].declared_at().map(|place| Related { place, message }));
+    }
+    finding.related.extend(where_it_is(classes, &fault.error));
+    let finding = with_checked(finding, stack);
+    let basis = if is_look_up { Basis::LookUp } else { Basis::Workspace };
+    Some(Explanation { culprit: blame.culprit, ..Explanation::new(finding, basis) })
+}
+
+/// Whether the JVM itself needed the class, rather than code that asked for it by name.
+pub(super) fn is_linking(failure: &Failure) -> bool {
+    failure.throws("java.lang.NoClassDefFoundError") || failure.throws("java.lang.TypeNotPresentException")
+}
+
+/// The finding of `check` with this cause is kept if the trace passes its place. Otherwise it lends its fixes.
+fn with_checked(mut finding: Finding, stack: &Stack<'_>) -> Finding {
+    let has_its_cause = |checked: &&Finding| checked.cause == finding.cause && checked.rule == finding.rule;
+    if let Some(checked) = stack.workspace.findings.iter().find(has_its_cause) {
+        let is_met = checked.severity > Severity::Hint && stack.passes(checked.place);
+        if is_met && checked.witness.classes == finding.witness.classes {
+            finding.place = checked.place;
+        }
+        if finding.fixes.is_empty() {
+            finding.fixes.clone_from(&checked.fixes);
+        }
+    }
+    finding.related.extend(stack.other_versions());
+    finding
+}
+
+/// Whether a fault is the one that the JVM has reported.
+fn is_reported(classes: &Classes<'_>, fault: &Fault, failure: &Failure) -> bool {
+    let has_member = |wanted: &Member| {
+        fault.error.member(classes).is_some_and(|(name, descriptor)| {
+            name == &*wanted.name && wanted.descriptor.as_ref().is_none_or(|wanted| descriptor == &**wanted)
+        })
+    };
+    let is_thrown = failure.decisive().class == fault.error.thrown_class().binary();
+    match (failure.symptom(), &fault.error) {
+        (Some(Symptom::MissingClass(wanted)), LinkError::MissingClass(class)) => class.binary() == *wanted,
+        (Some(Symptom::MissingMember(member) | Symptom::Unimplemented(Some(member))), _) => {
+            is_thrown && has_member(member)
+        }
+        (Some(Symptom::MissingClass(_)), _) => false,
+        // Older JVMs throw a `VerifyError` for a final superclass or method.
+        (Some(Symptom::Unverifiable), LinkError::Incompatible(..)) => failure.decisive().message.contains("final"),
+        _ => is_thrown,
+    }
+}
+
+fn reported(classes: &Classes<'_>, result: Linked<()>, failure: &Failure) -> Option<Rc<Fault>> {
+    let Err(Unlinked::Fault(fault)) = result else { return None };
+    is_reported(classes, &fault, failure).then_some(fault)
+}
+
+/// The instructions on the frame's line are tried before the rest of its method.
+fn in_askers_code(failure: &Failure, stack: &mut Stack<'_>) -> Option<Resolved> {
+    let asker = stack.asker()?;
+    let (from, code) = (asker.class?, [&asker.on_line[..], &asker.code[..]].concat());
+    let classes = &mut stack.classes;
+    code.into_iter().find_map(|inst| {
+        let result = resolve(classes, from, &inst.op);
+        if let Some(fault) = reported(classes, result, failure) {
+            return Some(Resolved { fault, user: Some(from) });
+        }
+        let started = classes.initialized_by(from, &inst.op)?;
+        verified(classes, started, failure)
+    })
+}
+
+fn resolve(classes: &mut Classes<'_>, from: ClassId, op: &Op) -> Linked<()> {
+    let call = match op {
+        Op::Invoke { call, .. } => *call,
+        Op::Closure { closure, .. } => {
+            for &interface in &closure.interfaces {
+                classes.resolve_class(from, interface)?;
+            }
+            let ClosureTarget::Method(call) = closure.target else { return Ok(()) };
+            call
+        }
+        Op::New { class, .. }
+        | Op::ClassLiteral { class, .. }
+        | Op::NewArray { class, .. }
+        | Op::ConstArray { class, .. }
+        | Op::Cast { class, .. }
+        | Op::InstanceOf { class, .. } => return classes.resolve_class(from, *class).map(drop),
+        _ => {
+            let Some(access) = FieldAccess::of(op) else { return Ok(()) };
+            let named = classes.resolve_class(from, access.field.class)?;
+            return classes.resolve_field(from, named, access).map(drop);
+        }
+    };
+    let named = classes.resolve_class(from, call.method.class)?;
+    classes.resolve_method(from, named, call).map(drop)
+}
+
+/// Linking a class verifies it and its supertypes, which loads further classes.
+fn verified(classes: &mut Classes<'_>, class: ClassId, failure: &Failure) -> Option<Resolved> {
+    classes[class].supertypes.clone().iter().find_map(|&each| {
+        let unlinked = classes.verify(each)?.unlinked;
+        Some(Resolved { fault: reported(classes, Err(unlinked), failure)?, user: Some(each) })
+    })
+}
+
+/// A class that is loaded by reflection or by the launcher is in no frame, but some message names it.
+fn in_named_classes(failure: &Failure, stack: &mut Stack<'_>) -> Option<Resolved> {
+    let asker = stack.asker().and_then(|frame| frame.class);
+    stack.named_classes(failure).into_iter().find_map(|(loader, name)| {
+        let classes = &mut stack.classes;
+        match classes.load(loader, name) {
+            Ok(class) => verified(classes, class, failure),
+            Err(unlinked) => Some(Resolved { fault: reported(classes, Err(unlinked), failure)?, user: asker }),
+        }
+    })
+}
+
+/// The loader that resolves the asker's references. `None` if the asker is not on the class path.
+pub(super) fn askers_loader(stack: &Stack<'_>) -> Option<LoaderId> {
+    match stack.asker() {
+        Some(frame) => Some(stack.classes[frame.class?].loader),
+        None => Some(LoaderId::declared(stack.classes.world.loaders().len() - 1)),
+    }
+}
+
+fn missing_class(
+    failure: &Failure,
+    stack: &mut Stack<'_>,
+    name: Name,
+    searches: &Searches,
+) -> Option<(LinkError, Option<ClassId>)> {
+    let (loader, asker) = (askers_loader(stack)?, stack.asker().and_then(|frame| frame.class));
+    if stack.classes.find(loader, name) != Lookup::Missing {
+        return None;
+    }
+    let user = is_linking(failure).then(|| searches.user_of(name, failure, stack)).flatten().or(asker)?;
+    Some((LinkError::MissingClass(name), Some(user)))
+}
+
+/// The reference of the message, for code that the class path lacks or that was compiled from other sources.
+pub(super) fn reference_to(stack: &Stack<'_>, member: &Member) -> Option<MemberRef> {
+    let name = Name::new(&member.name);
+    if let Some((class, descriptor)) = member.class.as_ref().zip(member.descriptor.as_ref()) {
+        return Some(MemberRef { class: Name::from_binary(class), name, descriptor: Name::new(descriptor) });
+    }
+    let asker = stack.asker()?;
+    asker.on_line.iter().chain(&asker.code).find_map(|inst| {
+        let reference = match inst.op {
+            Op::Invoke { call, .. } => call.method,
+            ref op => FieldAccess::of(op)?.field,
+        };
+        (reference.name == name).then_some(reference)
+    })
+}
+
+fn missing_member(stack: &mut Stack<'_>, member: &Member) -> Option<LinkError> {
+    let reference = reference_to(stack, member)?;
+    let loader = askers_loader(stack);
+    let class = match loader {
+        Some(loader) => stack.classes.find(loader, reference.class).found()?,
+        None => stack.find(reference.class)?,
+    };
+    let classes = &stack.classes;
+    let is_there = classes.find_method(class, reference.name, reference.descriptor).is_some()
+        || classes.find_field(class, reference.name, reference.descriptor).is_some();
+    (!is_there && !classes[class].incomplete).then_some(LinkError::MissingMember(class, reference))
+}
+
+fn unimplemented(stack: &mut Stack<'_>, method: &Member) -> Option<LinkError> {
+    let receiver = stack.find(Name::from_binary(method.class.as_ref()?))?;
+    let (name, descriptor) = (Name::new(&method.name), Name::new(method.descriptor.as_ref()?));
+    let resolved = stack.classes.find_method(receiver, name, descriptor)?;
+    stack.classes.check_selection(receiver, resolved).err()
+}
+
+/// The copies on the class path that have what is missing, and are not used.
+fn where_it_is(classes: &Classes<'_>, error: &LinkError) -> Vec<Related> {
+    let (world, subject) = (classes.world, error.subject(classes));
+    let mut steps = Vec::new();
+    for (index, loader) in world.loaders().iter().enumerate() {
+        for root in world.roots_with(index, subject) {
+            let Some(Ok(copy)) = world.find_class(root, subject) else { continue };
+            let message = match *error {
+                LinkError::MissingClass(_) => format!("loader `{}` has it, but is not asked", loader.name),
+                LinkError::MissingMember(_, member)
+                    if copy.method_index(member.name, member.descriptor).is_some()
+                        || copy.field_index(member.name, member.descriptor).is_some() =>
+                {
+                    format!("the copy in {} has it, but is hidden", file_name(root))
+                }
+                _ => continue,
+            };
+            steps.push(Related { place: Place::Code { origin: copy.origin, span: copy.span }, message });
+            steps.extend(declaration(world, root));
+        }
+    }
+    steps
+}

@@ -1,0 +1,136 @@
+//! Picks the finding of `check` that a failure bears out. It goes by what the witness throws, names and passes.
+
+use logs::{Failure, Symptom};
+use model::Name;
+use model::ir::Op;
+
+use super::stack::Stack;
+use super::{initializers, symptoms};
+use crate::{Finding, Phase, Proof};
+
+/// What a finding and a failure have in common.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Evidence {
+    /// The failure has the witness's exception, or is the kind of failure that the rule is about.
+    throws: bool,
+    /// The trace passes through the finding's own place.
+    is_at_place: bool,
+    /// The failure names one of the witness's classes.
+    names_class: bool,
+    /// How many steps of the witness the trace passes.
+    steps: usize,
+}
+
+pub(super) fn best<'f>(findings: &'f [Finding], failure: &Failure, stack: &Stack<'_>) -> Option<&'f Finding> {
+    let mut words: Vec<_> = failure.words().collect();
+    words.extend(failure.chain.iter().map(|thrown| thrown.class.clone()));
+    let fitting = findings.iter().filter_map(|finding| {
+        let evidence = Evidence::of(finding, failure, &words, stack);
+        let fits = fits(finding, failure, evidence, stack);
+        tracing::debug!(rule = finding.rule, finding.message, line = failure.line(), ?evidence, fits, "held against");
+        fits.then_some((finding, evidence))
+    });
+    // Of equals, the first is kept.
+    fitting.rev().max_by_key(|&(finding, evidence)| (evidence, finding.severity)).map(|(finding, _)| finding)
+}
+
+impl Evidence {
+    fn of(finding: &Finding, failure: &Failure, words: &[String], stack: &Stack<'_>) -> Evidence {
+        let is_its_rule = failure.symptom().and_then(symptoms::rule_of).is_some_and(|rule| rule.name == finding.rule);
+        Evidence {
+            throws: is_its_rule || finding.witness.throws.is_some_and(|class| failure.throws(&class.binary())),
+            is_at_place: stack.passes(finding.place),
+            names_class: finding.witness.classes.iter().any(|class| words.contains(&class.binary())),
+            steps: finding.related.iter().filter(|step| stack.passes(step.place)).count(),
+        }
+    }
+}
+
+fn fits(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<'_>) -> bool {
+    let Evidence { throws, is_at_place, names_class, steps } = evidence;
+    let rule = finding.definition();
+    let is_about = |class: &str| finding.witness.classes.contains(&Name::from_binary(class));
+    match failure.symptom() {
+        None | Some(Symptom::InitializerFailed | Symptom::Uninitialized(_)) => {
+            if rule.proof == Proof::FailedInitializer {
+                fails_initializer(finding, failure, evidence, stack)
+            } else if finding.witness.throws.is_some() {
+                // Code may throw an exception of its own, and keep only the class's name.
+                is_at_place && throws || names_class && (is_at_place || steps > 0 && rule.phase == Phase::Run)
+            } else {
+                is_consequence(finding, failure, evidence, stack)
+            }
+        }
+        Some(Symptom::MissingClass(class)) => {
+            let is_absence = finding.witness.throws.is_some_and(|thrown| {
+                thrown == "java/lang/NoClassDefFoundError" || thrown == "java/lang/ClassNotFoundException"
+            });
+            (throws || is_absence) && is_about(class)
+        }
+        // Another member of the class may be missing too.
+        Some(Symptom::MissingMember(_) | Symptom::Unimplemented(_)) => throws && names_class && is_at_place,
+        Some(symptom) if symptoms::names_no_class(symptom) => {
+            let is_its_rule = symptoms::rule_of(symptom).is_some_and(|own| own.name == rule.name);
+            let is_met = is_at_place || names_class || steps > 0;
+            // A fault of the whole class path strikes wherever it is first met.
+            throws && is_met || is_its_rule && (rule.phase == Phase::Link || stack.own_place().is_none())
+        }
+        Some(_) => throws && (names_class || is_at_place),
+    }
+}
+
+fn fails_initializer(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<'_>) -> bool {
+    let is_about = |class: &str| finding.witness.classes.contains(&Name::from_binary(class));
+    let mut started = stack.frames.iter().filter(|frame| frame.text.is_static_initializer()).peekable();
+    if started.peek().is_some() {
+        return evidence.is_at_place && started.any(|frame| is_about(&frame.text.class));
+    }
+    if let Some(class) = initializers::uninitialized(failure) {
+        return is_about(class);
+    }
+    // The cause has been cut off, or the frames have no methods.
+    evidence.throws && (evidence.is_at_place || evidence.steps > 0)
+}
+
+/// Whether the exception comes of the wrong value or branch that a finding without an exception is about.
+fn is_consequence(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<'_>) -> bool {
+    let Some(thrower) = stack.frames.iter().find(|frame| frame.class.is_none_or(|it| stack.classes.is_own(it))) else {
+        return false;
+    };
+    let is_passed = evidence.is_at_place || evidence.steps > 0;
+    let Some(field) = finding.witness.field else { return evidence.names_class && is_passed };
+    let is_null_pointer = failure.root_cause().class == "java.lang.NullPointerException";
+    let null_source = failure.null_source();
+    if let Some(source) = &null_source {
+        let is_its_class = |class: &String| finding.witness.classes.contains(&Name::from_binary(class));
+        let is_its_field = field == &*source.name && (is_passed || source.class.as_ref().is_some_and(is_its_class));
+        if is_its_field || keeps_value_of(finding, source, stack) {
+            return true;
+        }
+    }
+    let is_made = stack.frames.iter().any(|frame| frame.text.method.starts_with('<'));
+    let is_thrown_on_path = finding.places().any(|place| stack.is_at(thrower, place));
+    let reads_field = thrower.code.iter().any(|inst| {
+        matches!(inst.op, Op::GetStatic { field: read, .. } | Op::GetField { field: read, .. }
+            if read.name == field && finding.witness.classes.contains(&read.class))
+    });
+    if finding.definition().proof == Proof::SplitStatic {
+        return reads_field && is_passed;
+    }
+    // A value is only read too early while its class or object is being built.
+    is_made && (stack.is_at(thrower, finding.place) || is_thrown_on_path && is_null_pointer || reads_field && is_passed)
+}
+
+/// Whether the static that was null got its value from the initializer that a finding is in.
+fn keeps_value_of(finding: &Finding, source: &logs::Member, stack: &Stack<'_>) -> bool {
+    let Some(name) = source.class.as_deref().map(Name::from_binary) else { return false };
+    let world = stack.classes.world;
+    let root = (0..world.loaders().len()).find_map(|loader| world.first_root_with(loader, name));
+    let Some(Ok(class)) = root.and_then(|root| world.find_class(root, name)) else { return false };
+    let sets_it =
+        |step: &&model::Initializer| step.field.is_some_and(|field| class.fields[field].name == &*source.name);
+    // The last step of the witness is the late write, which is no part of the way to the read.
+    let way = finding.related.iter().rev().skip(1).map(|step| step.place).chain([finding.place]);
+    let mut spans = way.filter(|place| place.path() == class.origin.path()).filter_map(|place| place.source_span());
+    class.initializers.iter().find(sets_it).is_some_and(|step| spans.any(|span| step.span.contains(span)))
+}

@@ -1,0 +1,286 @@
+//! A trace's frames, placed on one class path.
+
+use logs::{Failure, Frame};
+use model::ir::{Inst, Op};
+use model::loader::{APP, Root};
+use model::{Class, Name, Span};
+
+use super::Workspace;
+use crate::classes::{ClassId, Classes, LoaderId, MethodId};
+use crate::rules::linking::declaration;
+use crate::wording::{abridged, file_name, root_name, short_name};
+use crate::{Finding, Place, Related, Rule, Severity, World};
+
+/// How many classes of a trace decide which class path has run, and how many of a message's words are looked up.
+const MAX_LOOK_UPS: usize = 64;
+
+pub(super) struct Stack<'w> {
+    pub workspace: &'w Workspace<'w>,
+    pub classes: Classes<'w>,
+    /// The innermost first, without those of the JDK.
+    pub frames: Vec<PlacedFrame<'w>>,
+}
+
+pub(super) struct PlacedFrame<'w> {
+    pub text: &'w Frame,
+    /// `None` if the class path lacks it.
+    pub class: Option<ClassId>,
+    /// The instructions of its method, and those among them that are on its line.
+    pub code: Vec<&'w Inst>,
+    pub on_line: Vec<&'w Inst>,
+    pub place: Option<Place>,
+    /// The method has no such line, so another version of the class has run.
+    pub is_stale: bool,
+    /// The JDK's code stands between it and the next frame inwards.
+    calls_through_jdk: bool,
+    method: Option<MethodId>,
+}
+
+/// The class paths that hold the most of a trace's classes, and among them the most as their own code.
+pub(super) fn worlds_for<'w>(frames: &[Frame], workspace: &Workspace<'w>) -> Vec<&'w dyn World> {
+    let mut names: Vec<_> = frames.iter().filter(|frame| !frame.is_in_jdk()).map(|frame| &frame.class).collect();
+    names.dedup();
+    names.truncate(MAX_LOOK_UPS);
+    let fit = |world: &dyn World| {
+        let roots: Vec<_> = names.iter().filter_map(|name| Some(holder(world, full_name(world, name))?.1)).collect();
+        (roots.len(), roots.into_iter().filter(|&root| world.is_own_root(root)).count())
+    };
+    let fits: Vec<_> = workspace.worlds.iter().map(|&world| (fit(world), world)).collect();
+    let best = fits.iter().map(|&(fit, _)| fit).max();
+    fits.into_iter().filter(|&(fit, _)| Some(fit) == best).map(|(_, world)| world).collect()
+}
+
+/// A container's loaders come before the application class loader, as they do for the code that they run.
+fn holder(world: &dyn World, class: Name) -> Option<(LoaderId, Root)> {
+    let mut loaders = (0..world.loaders().len()).rev();
+    loaders.find_map(|loader| Some((LoaderId::declared(loader), world.first_root_with(loader, class)?)))
+}
+
+/// The summaries of Surefire and Gradle give a test's class without its package.
+fn full_name(world: &dyn World, spelled: &str) -> Name {
+    let name = Name::from_binary(spelled);
+    if spelled.contains(['.', '$']) || holder(world, name).is_some() {
+        return name;
+    }
+    let mut candidates = world.own_classes_mentioning(name, None).into_iter().map(|class| class.name);
+    candidates.find(|candidate| candidate.unqualified() == spelled).unwrap_or(name)
+}
+
+impl<'w> Stack<'w> {
+    pub fn new(world: &'w dyn World, workspace: &'w Workspace<'w>, frames: &'w [Frame]) -> Stack<'w> {
+        let mut stack = Stack { workspace, classes: Classes::new(world), frames: Vec::new() };
+        let mut calls_through_jdk = false;
+        for (index, frame) in frames.iter().enumerate() {
+            let class = (!frame.is_in_jdk()).then(|| stack.find(full_name(world, &frame.class))).flatten();
+            let is_generated = class.is_none() && frame.class.contains("$$Lambda");
+            if frame.is_in_jdk() || class.is_some_and(|class| stack.classes[class].in_jdk) {
+                calls_through_jdk = true;
+            } else if !is_generated {
+                let callee = index.checked_sub(1).map(|inner| &frames[inner]);
+                let placed = stack.place(frame, class, callee);
+                stack.frames.push(PlacedFrame { calls_through_jdk, ..placed });
+                calls_through_jdk = false;
+            }
+        }
+        stack
+    }
+
+    fn place(&self, text: &'w Frame, class: Option<ClassId>, callee: Option<&Frame>) -> PlacedFrame<'w> {
+        let mut frame = PlacedFrame {
+            text,
+            class,
+            code: Vec::new(),
+            on_line: Vec::new(),
+            place: None,
+            is_stale: false,
+            calls_through_jdk: false,
+            method: None,
+        };
+        let Some((id, class)) = class.and_then(|id| Some((id, self.classes[id].declared()?))) else { return frame };
+        let has_line = |span: Span| {
+            let lines = (self.workspace.lines)(Place::Code { origin: class.origin, span });
+            text.line.is_some_and(|line| lines.contains(&line))
+        };
+        let mut is_within = false;
+        for index in methods_named(class, &text.method) {
+            let Some(body) = class.body(index) else { continue };
+            let (code_before, on_line_before) = (frame.code.len(), frame.on_line.len());
+            body.walk(&mut |inst| frame.code.push(inst));
+            let is_source = class.origin.is_source();
+            if !is_source || has_line(class.methods[index].extent) {
+                is_within |= is_source;
+                frame.on_line.extend(frame.code[code_before..].iter().filter(|inst| has_line(inst.span)));
+            }
+            if frame.method.is_none() || on_line_before == 0 && !frame.on_line.is_empty() {
+                frame.method = Some(MethodId { class: id, index });
+            }
+        }
+        let has_lines = class.origin.is_source() || frame.code.iter().any(|inst| inst.span.start > 0);
+        let may_be_generated = class.may_gain_members || text.method.starts_with("access$");
+        frame.is_stale = text.line.is_some()
+            && frame.method.is_some()
+            && has_lines
+            && !may_be_generated
+            && !is_within
+            && frame.on_line.is_empty()
+            && !has_line(class.span);
+        let calls_callee = |inst: &&&Inst| matches!(inst.op, Op::Invoke { call, .. } if callee.is_some_and(|callee| call.method.name == &*callee.method));
+        let is_reference = |inst: &&&Inst| matches!(inst.op, Op::Invoke { .. } | Op::New { .. } | Op::GetStatic { .. });
+        let on_line = || frame.on_line.iter();
+        let inst = on_line().find(calls_callee).or_else(|| on_line().find(is_reference)).or_else(|| on_line().next());
+        let declared = frame.method.map_or(class.span, |method| self.classes.method(method).span);
+        frame.place = Some(match (inst, text.line.filter(|_| !frame.is_stale)) {
+            (Some(inst), _) => Place::Code { origin: class.origin, span: inst.span },
+            (None, Some(line)) if class.origin.is_source() => Place::Line { path: class.origin.path(), line },
+            (None, _) => Place::Code { origin: class.origin, span: declared },
+        });
+        frame
+    }
+
+    /// A class under the loader whose path has it.
+    pub fn find(&mut self, name: Name) -> Option<ClassId> {
+        let loader = holder(self.classes.world, name).map_or(LoaderId::declared(APP), |(loader, _)| loader);
+        self.classes.find(loader, name).found()
+    }
+
+    /// The words of a failure's messages that name a class outside the JDK on this class path.
+    pub fn named_classes(&self, failure: &Failure) -> Vec<(LoaderId, Name)> {
+        let is_name = |word: &String| word.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));
+        let mut named = Vec::new();
+        for word in failure.words().filter(is_name).take(MAX_LOOK_UPS) {
+            let name = Name::from_binary(&word);
+            let found = holder(self.classes.world, name).filter(|(_, root)| !matches!(root, Root::Jdk(_)));
+            named.extend(found.map(|(loader, _)| (loader, name)).filter(|found| !named.contains(found)));
+        }
+        named
+    }
+
+    /// The frame whose code needed what has failed. A loader's frames only serve it.
+    pub fn asker(&self) -> Option<&PlacedFrame<'w>> {
+        self.frames.iter().find(|frame| !frame.text.is_loading())
+    }
+
+    /// Whether the trace has frames, but none from this class path.
+    pub fn is_foreign(&self) -> bool {
+        !self.frames.is_empty() && self.frames.iter().all(|frame| frame.class.is_none())
+    }
+
+    /// The innermost of the workspace's own lines.
+    pub fn own_place(&self) -> Option<Place> {
+        self.frames.iter().find(|frame| frame.class.is_some_and(|class| self.classes.is_own(class)))?.place
+    }
+
+    /// Where a finding goes: to the workspace's code, else to the line that brings a root in, else to the input.
+    pub fn place_for(&self, root: Option<Root>, line: u64) -> Place {
+        let declared = || Some(declaration(self.classes.world, root?)?.place);
+        self.own_place().or_else(declared).unwrap_or(self.workspace.line_of_input(line))
+    }
+
+    /// Whether the trace passes through a place. It need not know the class, which may be a plugin's.
+    pub fn passes(&self, place: Place) -> bool {
+        self.frames.iter().any(|frame| self.is_at(frame, place))
+    }
+
+    pub fn is_at(&self, frame: &PlacedFrame<'_>, place: Place) -> bool {
+        let path = place.path();
+        let is_its_file = match frame.place {
+            Some(own) if own.path() == path => true,
+            _ => {
+                let class = frame.text.class.replace('.', "/");
+                let file = class.rsplit('/').next().and_then(|name| name.split('$').next()).unwrap_or_default();
+                path.ends_with(&format!("/{class}.class"))
+                    || frame.class.is_none() && path.ends_with(&format!("/{file}.java"))
+            }
+        };
+        is_its_file && frame.text.line.is_some_and(|line| (self.workspace.lines)(place).contains(&line))
+    }
+
+    /// "`Pool.twice()`", "the initializer of `Pool.LIMIT`".
+    pub fn code_of(&self, frame: &PlacedFrame<'_>) -> String {
+        let class = short_name(Name::from_binary(&frame.text.class));
+        match (frame.method, frame.place, frame.text.method.as_str()) {
+            (.., method) if method.starts_with("lambda$") => format!("a lambda in `{class}`"),
+            (Some(method), Some(Place::Code { span, .. }), _) => self.classes.code_in(method, span),
+            (.., "<clinit>") => format!("the static initializer of `{class}`"),
+            (.., "<init>") => format!("the constructor of `{class}`"),
+            (.., "") => format!("`{class}`"),
+            (.., method) => format!("`{class}.{method}()`"),
+        }
+    }
+
+    /// The library that a frame's code is in.
+    pub fn library_of(&self, frame: &PlacedFrame<'_>) -> Option<String> {
+        let Some(class) = frame.class else { return frame.text.jar.clone() };
+        let root = self.classes[class].root.filter(|_| !self.classes.is_own(class))?;
+        Some(root_name(self.classes.world, root).to_owned())
+    }
+
+    /// The frames as the steps of a witness, from the outermost of the workspace's own on. `last` says what the
+    /// innermost one does.
+    pub fn steps(&self, last: &str) -> Vec<Related> {
+        let is_own = |frame: &PlacedFrame<'_>| frame.class.is_some_and(|class| self.classes.is_own(class));
+        let count = self.frames.iter().rposition(is_own).map_or(self.frames.len(), |outermost| outermost + 1);
+        let step = |&index: &usize| {
+            let frame = &self.frames[index];
+            let predicate = match index.checked_sub(1).map(|inner| &self.frames[inner]) {
+                None => last.to_owned(),
+                Some(inner) if inner.text.is_static_initializer() => {
+                    format!("starts `{}`", short_name(Name::from_binary(&inner.text.class)))
+                }
+                Some(inner) if frame.calls_through_jdk => format!("calls {} by way of the JDK", self.code_of(inner)),
+                Some(inner) => format!("calls {}", self.code_of(inner)),
+            };
+            Some(Related { place: frame.place?, message: format!("{} {predicate}", self.code_of(frame)) })
+        };
+        abridged(&Vec::from_iter((0..count).rev()), step)
+    }
+
+    /// Where the trace shows that another version of a class has run than this class path has.
+    pub fn other_versions(&self) -> Vec<Related> {
+        let mut roots = Vec::new();
+        let mut steps = Vec::new();
+        for frame in &self.frames {
+            let Some((root, place)) = frame.class.and_then(|class| self.classes[class].root).zip(frame.place) else {
+                continue;
+            };
+            let (code, here) = (self.code_of(frame), file_name(root));
+            let other_jar = frame.text.jar.as_ref().filter(|&jar| matches!(root, Root::Archive(_)) && jar != here);
+            let message = match (other_jar, frame.text.line) {
+                (Some(jar), _) => format!("{code} ran from {jar}, but here it is in {here}"),
+                (None, Some(line)) if frame.is_stale => {
+                    format!("{code} has no line {line} in {here}, so another version of it ran")
+                }
+                _ => continue,
+            };
+            if !roots.contains(&root) {
+                roots.push(root);
+                steps.push(Related { place, message });
+            }
+        }
+        steps
+    }
+
+    /// A finding whose witness is the trace. It is at least a warning, since the failure has happened.
+    pub fn finding(&self, rule: &Rule, failure: &Failure, message: String, last: &str) -> Finding {
+        let thrown = failure.decisive();
+        let root = self.asker().and_then(|frame| self.classes[frame.class?].root);
+        let mut finding = Finding::new(rule, self.place_for(root, thrown.line), message);
+        finding.severity = finding.severity.max(Severity::Warning);
+        finding.related = self.steps(last);
+        finding.related.extend(self.other_versions());
+        finding.witness.throws = Some(Name::from_binary(&thrown.class)).filter(|class| !class.is_empty());
+        finding
+    }
+}
+
+/// In source, a lambda is part of the method that it is written in.
+fn methods_named<'c>(class: &'c Class, name: &'c str) -> impl Iterator<Item = usize> + 'c {
+    let host = name.strip_prefix("lambda$").filter(|_| class.origin.is_source()).and_then(|rest| rest.rsplit_once('$'));
+    let name = match host {
+        Some(("static", _)) => "<clinit>",
+        Some(("new", _)) => "<init>",
+        Some((host, _)) => host,
+        None => name,
+    };
+    (0..class.methods.len()).filter(move |&index| name.is_empty() || class.methods[index].name == name)
+}

@@ -1,0 +1,105 @@
+//! Reads the tools' own words for a failure: those of Spring Boot, Surefire, Tomcat and the `java` launcher.
+
+use crate::traces::cut;
+use crate::{Frame, Member, Symptom, Thrown};
+
+/// How far Spring Boot's report is read before it is given up.
+const MAX_REPORT_LINES: usize = 16;
+
+/// The exceptions about class loading, as Surefire shortens them by their last word.
+const SUREFIRE_NAMES: [(&str, &str); 17] = [
+    ("AbstractMethod", "java.lang.AbstractMethodError"),
+    ("ClassCast", "java.lang.ClassCastException"),
+    ("ClassFormat", "java.lang.ClassFormatError"),
+    ("ClassNotFound", "java.lang.ClassNotFoundException"),
+    ("ExceptionInInitializer", "java.lang.ExceptionInInitializerError"),
+    ("IllegalAccess", "java.lang.IllegalAccessError"),
+    ("InaccessibleObject", "java.lang.reflect.InaccessibleObjectException"),
+    ("IncompatibleClassChange", "java.lang.IncompatibleClassChangeError"),
+    ("Linkage", "java.lang.LinkageError"),
+    ("NoClassDefFound", "java.lang.NoClassDefFoundError"),
+    ("NoSuchField", "java.lang.NoSuchFieldError"),
+    ("NoSuchMethod", "java.lang.NoSuchMethodError"),
+    ("NullPointer", "java.lang.NullPointerException"),
+    ("Security", "java.lang.SecurityException"),
+    ("ServiceConfiguration", "java.util.ServiceConfigurationError"),
+    ("UnsupportedClassVersion", "java.lang.UnsupportedClassVersionError"),
+    ("Verify", "java.lang.VerifyError"),
+];
+
+/// A failure that one line reports.
+pub(crate) fn in_line(number: u64, line: &str) -> Option<Thrown> {
+    let thrown = surefire(line).or_else(|| tomcat(line)).or_else(|| launcher(line))?;
+    Some(Thrown { line: number, ..thrown })
+}
+
+/// `[ERROR]   ShopTest.total:12->price:30 » NoSuchMethod 'int p.C.m()'`.
+fn surefire(line: &str) -> Option<Thrown> {
+    let (calls, rest) = line.split_once("ERROR]  ")?.1.trim_start().split_once(' ')?;
+    // The `»` stands for the frames that are left out, and is a `?` in a log that is not UTF-8.
+    let rest = rest.trim_start_matches(|letter: char| !letter.is_ascii_alphabetic());
+    let (name, message) = rest.split_once(' ').unwrap_or((rest, ""));
+    let name = name.trim_end_matches("Error");
+    let (_, class) = SUREFIRE_NAMES.iter().find(|(short, _)| *short == name)?;
+    let mut frames: Vec<Frame> = Vec::new();
+    for call in cut(calls).split("->") {
+        let (qualified, line) = call.split_once(':').map_or((call, None), |(name, line)| (name, line.parse().ok()));
+        // `Sub>Base.test` runs an inherited method.
+        let Member { class, name, .. } = Member::qualified(qualified);
+        let class = class.map(|class| class.rsplit('>').next().unwrap_or_default().to_owned());
+        let class = class.or_else(|| Some(frames.last()?.class.clone())).unwrap_or_else(|| name.clone());
+        frames.push(Frame { class, method: name, line, jar: None });
+    }
+    frames.reverse();
+    Some(Thrown { class: (*class).into(), message: cut(message).into(), frames, ..Thrown::default() })
+}
+
+fn tomcat(line: &str) -> Option<Thrown> {
+    let message = &line[line.find("The web application [")?..];
+    let is_leak =
+        ["failed to remove it", "failed to stop it", "failed to unregister it"].map(|it| message.contains(it));
+    let message = cut(message.split(" Stack trace of thread:").next()?).into();
+    is_leak.contains(&true).then(|| Thrown { message, symptom: Some(Symptom::Leak), ..Thrown::default() })
+}
+
+/// The cause follows from JDK 9 on.
+fn launcher(line: &str) -> Option<Thrown> {
+    let message = line.split_once("Error: ")?.1;
+    let (words, main_class) = message.split_once(" main class ")?;
+    let class = match words {
+        "Could not find or load" => "java.lang.ClassNotFoundException",
+        "Unable to initialize" => "java.lang.LinkageError",
+        _ => return None,
+    };
+    Some(Thrown { class: class.into(), message: cut(main_class).into(), ..Thrown::default() })
+}
+
+/// Spring Boot's "APPLICATION FAILED TO START", which it prints in place of the trace.
+pub(crate) struct BootReport {
+    pub thrown: Thrown,
+    lines: usize,
+    expects_method: bool,
+}
+
+impl BootReport {
+    pub fn starting(number: u64, line: &str) -> Option<BootReport> {
+        const TITLE: &str = "APPLICATION FAILED TO START";
+        let thrown = || Thrown { line: number, message: TITLE.into(), ..Thrown::default() };
+        line.ends_with(TITLE).then(|| BootReport { thrown: thrown(), lines: 0, expects_method: false })
+    }
+
+    /// Says whether the report goes on.
+    pub fn line(&mut self, line: &str) -> bool {
+        self.lines += 1;
+        if line.contains("method did not exist") {
+            self.expects_method = true;
+        } else if self.expects_method && line.contains('(') {
+            self.thrown.class = "java.lang.NoSuchMethodError".into();
+            self.thrown.message = cut(line.rsplit("    ").next().unwrap_or(line)).into();
+            return false;
+        } else if let Some((frame, _)) = Frame::parse(line.rsplit("    ").next().unwrap_or(line)) {
+            self.thrown.frames.push(frame);
+        }
+        self.lines < MAX_REPORT_LINES && !line.ends_with("Action:")
+    }
+}
