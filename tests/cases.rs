@@ -61,8 +61,8 @@ fn verdict(problems: Vec<String>) -> Result<(), Failed> {
 /// The expectations that no finding meets, and the warnings and errors that meet none.
 fn differences(files: &Files, expected: &[Expectation], words: Option<&str>) -> Vec<String> {
     let loud: Vec<_> = findings(files).into_iter().filter(is_loud).collect();
-    let missed = expected.iter().filter(|wanted| !loud.iter().any(|finding| meets(finding, wanted)));
-    let unmarked = loud.iter().filter(|finding| !expected.iter().any(|wanted| meets(finding, wanted)));
+    let missed = expected.iter().filter(|wanted| !loud.iter().any(|finding| wanted.is_met_by(finding)));
+    let unmarked = loud.iter().filter(|finding| !expected.iter().any(|wanted| wanted.is_met_by(finding)));
     let describe = |wanted: &Expectation| match &wanted.place {
         Some((path, line)) => format!("missed: {} at {path}:{line}", wanted.rules),
         None => format!("missed: {}", wanted.rules),
@@ -81,12 +81,6 @@ fn findings(files: &Files) -> Vec<Value> {
 
 fn is_loud(finding: &Value) -> bool {
     finding["severity"] != "hint"
-}
-
-fn meets(finding: &Value, wanted: &Expectation) -> bool {
-    let mut places = finding["related"].as_array().unwrap().iter().chain([finding]);
-    wanted.rules.split('|').any(|rule| finding["rule"] == rule)
-        && wanted.place.as_ref().is_none_or(|(path, line)| places.any(|at| at["path"] == *path && at["line"] == *line))
 }
 
 fn one_line(finding: &Value) -> String {

@@ -36,6 +36,8 @@ mod support;
 mod usage;
 #[path = "cli/views.rs"]
 mod views;
+#[path = "cli/why.rs"]
+mod why;
 
 use support::Folder;
 

@@ -15,6 +15,8 @@ pub struct Case {
     pub name: String,
     header: String,
     pub expected: Vec<Expectation>,
+    /// Lines that the faulty program prints.
+    pub shows: String,
     pub faulty: Files,
     pub fixed: Option<Files>,
 }
@@ -25,6 +27,18 @@ pub struct Expectation {
     pub rules: String,
     /// A path and a line, or `None` for anywhere.
     pub place: Option<(String, u64)>,
+}
+
+impl Expectation {
+    /// `finding` is as in the JSON of `check`.
+    pub fn is_met_by(&self, finding: &serde_json::Value) -> bool {
+        let mut places = finding["related"].as_array().unwrap().iter().chain([finding]);
+        self.rules.split('|').any(|rule| finding["rule"] == rule)
+            && self
+                .place
+                .as_ref()
+                .is_none_or(|(path, line)| places.any(|at| at["path"] == *path && at["line"] == *line))
+    }
 }
 
 impl Case {
@@ -59,6 +73,8 @@ impl Case {
                 header += line;
             }
         }
+        let shows =
+            sections.iter().find(|(path, _)| *path == "shows").map(|(_, text)| text.clone()).unwrap_or_default();
         let (mut faulty, mut overlay) = (Files::new(), Files::new());
         for (path, content) in sections.into_iter().filter(|(path, _)| *path != "shows") {
             match path.strip_prefix("fixed/") {
@@ -67,7 +83,7 @@ impl Case {
             };
         }
         let fixed = (!overlay.is_empty()).then(|| faulty.clone().into_iter().chain(overlay).collect());
-        Case { name, header, expected, faulty, fixed }
+        Case { name, header, expected, shows, faulty, fixed }
     }
 
     /// The rest of the header's line that starts with `key`.

@@ -21,6 +21,9 @@ command('ClinitLoaders', 'loaders', 'show', 0, 'Show the class loaders')
 command('ClinitWitness', 'witness', 'show', 0, "Put a finding's steps in the quickfix list")
 command('ClinitExplain', 'explain', 'show', '?', "Show a rule's page")
 command('ClinitProve', 'prove', 'run', 0, "Reproduce this file's findings on a JVM")
+vim.api.nvim_create_user_command('ClinitWhy', function(call)
+  require('clinit.why').show(call.line1, call.line2)
+end, { range = '%', desc = "Put the causes of a log's failures in the quickfix list" })
 
 -- Neovim itself reports a missing server only in its log.
 vim.api.nvim_create_autocmd('FileType', {

@@ -188,6 +188,30 @@ test('the lens opens the order', function()
   await_text('Initialization of shop.Catalog')
 end)
 
+test(':ClinitWhy puts the cause of a trace in the quickfix list', function()
+  edit('Catalog', 'Prices')
+  vim.cmd.new()
+  vim.bo.buftype = 'nofile'
+  local log = vim.api.nvim_get_current_buf()
+  vim.api.nvim_buf_set_lines(log, 0, -1, false, {
+    'java.lang.NoSuchFieldError: outside',
+    'java.io.IOException: full',
+    'java.lang.NoClassDefFoundError: lib/Gone',
+    '\tat shop.Main.main(Main.java:5)',
+  })
+  vim.cmd('2,$ClinitWhy')
+  assert(vim.wait(60000, function()
+    return vim.fn.getqflist({ title = 0 }).title == 'clinit why'
+  end))
+  local items = vim.fn.getqflist()
+  equal(#items, 3)
+  assert(items[1].text:find('^%[missing%-class%].*lib%.Gone'), items[1].text)
+  equal({ vim.fs.basename(vim.fn.bufname(items[1].bufnr)), items[1].lnum }, { 'Main.java', 5 })
+  equal({ items[3].bufnr, items[3].lnum }, { log, 2 })
+  vim.cmd.cclose()
+  vim.cmd.bwipeout({ args = { log }, bang = true })
+end)
+
 test(':ClinitWhich and :ClinitLoaders share the panel', function()
   edit('Catalog', 'Prices')
   vim.cmd.ClinitWhich()

@@ -10,6 +10,7 @@ import { Server } from "./server.ts";
 import { statusItem } from "./statusItem.ts";
 import type { Row } from "./tree.ts";
 import { which } from "./which.ts";
+import { causesView } from "./why.ts";
 
 let running: Server | undefined;
 
@@ -56,6 +57,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     orderTree(server, current),
     loaderTree(server),
     rulePages(server),
+    causesView(server),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`clinit.${name}`, run)),
   );
   await Promise.all([vscode.commands.executeCommand("setContext", "clinit.active", true), server.restart()]);

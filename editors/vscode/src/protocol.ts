@@ -1,7 +1,7 @@
 // The server's additions to LSP. Types only, so that the graph's page and the tests can share them.
-import type { Location, Position, TextDocumentIdentifier } from "vscode-languageclient";
+import type { Location, Position, TextDocumentIdentifier, WorkspaceEdit } from "vscode-languageclient";
 
-export type { Location };
+export type { Location, WorkspaceEdit };
 
 /** A class, by its binary name or by a position in it. The document chooses the module. */
 export interface ClassQuery {
@@ -60,6 +60,22 @@ export interface Loader {
   location: Location | null;
 }
 
+export interface Cause {
+  rule: string;
+  severity: "error" | "warning";
+  message: string;
+  /** The line of the text, from 1. */
+  explains: number;
+  location: Location | null;
+  related: { message: string; location: Location | null }[];
+  fixes: { title: string; edit: WorkspaceEdit }[];
+}
+
+export interface Why {
+  findings: Cause[];
+  unexplained: { line: number; reason: string }[];
+}
+
 export interface Status {
   state: "indexing" | "ready" | "error";
   message?: string | null;
@@ -71,5 +87,6 @@ export interface Requests {
   "clinit/order": { params: ClassQuery; result: Order | null };
   "clinit/which": { params: ClassQuery & { loader?: string }; result: Which | null };
   "clinit/loaders": { params: Pick<ClassQuery, "textDocument">; result: { loaders: Loader[] } };
+  "clinit/why": { params: Pick<ClassQuery, "textDocument"> & { text: string }; result: Why | null };
   "clinit/ruleDoc": { params: { rule: string }; result: string | null };
 }

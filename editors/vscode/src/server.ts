@@ -5,7 +5,7 @@ import {
   RevealOutputChannelOn,
   State,
 } from "vscode-languageclient/node";
-import type { Requests, Status } from "./protocol.ts";
+import type { Requests, Status, WorkspaceEdit } from "./protocol.ts";
 import { serverPath, serverSettings } from "./settings.ts";
 
 export const JAVA_FILES = { language: "java", scheme: "file" };
@@ -56,6 +56,11 @@ export class Server implements vscode.Disposable {
     const client = await this.#client;
     if (!client?.isRunning()) throw new Error("The clinit server is not running.");
     return client.sendRequest(method, params);
+  }
+
+  async applyEdit(edit: WorkspaceEdit): Promise<void> {
+    const client = await this.#client;
+    if (client) await vscode.workspace.applyEdit(await client.protocol2CodeConverter.asWorkspaceEdit(edit));
   }
 
   async restart(): Promise<void> {

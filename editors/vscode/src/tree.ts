@@ -15,6 +15,8 @@ export interface Row {
   /** What the `viewItem` clauses in package.json test. */
   context?: "triggered" | "loader";
   triggerLocation?: Location | null;
+  /** What a click does, if not to open the location. */
+  command?: vscode.Command;
   children?: () => Row[];
   expanded?: boolean;
 }
@@ -48,7 +50,7 @@ export class Tree implements vscode.TreeDataProvider<Row>, vscode.Disposable {
       description: row.description,
       tooltip: row.tooltip,
       iconPath: new vscode.ThemeIcon(row.icon, row.color ? new vscode.ThemeColor(row.color) : undefined),
-      command: openCommand(row.location ?? null),
+      command: row.command ?? openCommand(row.location ?? null),
       contextValue: row.context,
     } satisfies Partial<vscode.TreeItem>);
   }

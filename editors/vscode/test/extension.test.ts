@@ -1,5 +1,6 @@
 // The tests share one workbench and run in order. All but the last two steps run in Restricted Mode.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
 import { Workbench, writeJson } from "./workbench.ts";
@@ -52,6 +53,17 @@ step("a faulty file shows its finding, with the witness in the hover", async () 
   assert.match(hover, /Pool\.size/);
   assert.match(hover, /Pool\.java\(5, /);
   await screenshots("finding");
+});
+
+step("a selected trace shows its cause, and the log's markup stays text", async () => {
+  const trace = "java.lang.VerifyError: <img src=x> $(zap)\n\tat shop.Main.main(Main.java:5)\n";
+  writeFileSync(join(vscode.folder, "run.log"), trace);
+  await vscode.open("run.log", 1, 1);
+  await vscode.page.keyboard.press("Control+A");
+  await vscode.run("Explain the Selected or Copied Failure");
+  await vscode.row("<img src=x> $(zap)").waitFor();
+  await vscode.row("1. Main.main()").click();
+  await vscode.waitForCursor("Main.java", 5);
 });
 
 step("the hover of a class tells how it is initialized", async () => {
