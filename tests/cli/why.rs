@@ -159,7 +159,7 @@ fn without_a_workspace_every_jdks_text_speaks_for_itself() {
             &text,
             &[
                 "was compiled against `Library.join(String[], int)`",
-                "`lib.Library$Gone` was not on the path",
+                "`lib.Library$Gone` was not found when",
                 "initializing `Failures.Broken` threw a `NullPointerException`",
                 "two loaders each defined `app.Failures$Twin`",
                 &format!("needs Java 55, but Java {java} ran it"),

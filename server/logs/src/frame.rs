@@ -61,7 +61,7 @@ impl Frame {
 
     /// Whether it is a loader's own work, rather than that of the code which needs the class.
     pub fn is_loading(&self) -> bool {
-        ["loadClass", "findClass", "defineClass"].iter().any(|name| self.method.starts_with(name))
+        ["loadClass", "findClass"].iter().any(|name| self.method.starts_with(name))
     }
 }
 

@@ -3,6 +3,7 @@
 
 use logs::{Dump, Thread, Wait};
 use model::Name;
+use model::ir::{Inst, Op};
 
 use super::stack::{Stack, worlds_for};
 use super::{Basis, Explanation, Workspace};
@@ -31,7 +32,14 @@ pub(super) fn explain(dump: &Dump, workspace: &Workspace<'_>) -> Vec<Explanation
     let mut waiters: Vec<_> = threads.map(|thread| Waiter::new(thread, workspace)).collect();
     // Of the many threads that queue for a class, those that hold something come first.
     waiters.sort_by_key(|waiter| waiter.initializing().next().is_none() && waiter.thread.locks.is_empty());
-    let edges: Vec<_> = (0..waiters.len()).map(|from| edge(&mut waiters, from)).collect();
+    let running = dump.threads.iter().filter(|thread| thread.waits.is_none()).flat_map(initializing);
+    let running: Vec<_> = running.collect();
+    let mut edges = Vec::new();
+    for from in 0..waiters.len() {
+        // The wait for an initializer that is still at work may end.
+        let may_go_on = running.iter().any(|&class| waiters[from].may_want(class));
+        edges.push(if may_go_on { None } else { edge(&mut waiters, from) });
+    }
     let mut visited_from = vec![None; waiters.len()];
     let mut explanations = Vec::new();
     for start in 0..waiters.len() {
@@ -67,10 +75,22 @@ impl<'w> Waiter<'w> {
         Waiter { thread, stack, wanted }
     }
 
-    /// The classes whose initializers it is running, the innermost first.
     fn initializing(&self) -> impl Iterator<Item = Name> {
-        let frames = self.thread.frames.iter().filter(|frame| frame.is_static_initializer());
-        frames.map(|frame| Name::from_binary(&frame.class))
+        initializing(self.thread)
+    }
+
+    /// Whether another thread runs a task that this one has made in an initializer: a lambda or class of the code
+    /// on its stack. A dump does not say whom a thread in `join` or `get` waits for.
+    fn has_started(&self, other: &Thread) -> bool {
+        let frames = &self.stack.frames;
+        let within = frames.iter().rposition(|frame| frame.text.is_static_initializer()).map_or(0, |last| last + 1);
+        let outermost = |class: &str| class.split('$').next().unwrap_or_default().to_owned();
+        let Some(task) = other.frames.iter().rfind(|frame| !frame.is_in_jdk()) else { return false };
+        let makes_task = |inst: &&Inst| matches!(inst.op, Op::New { class, .. } if class.binary() == task.class);
+        let is_nested = task.class.contains('$') || task.method.starts_with("lambda$");
+        frames[..within].iter().any(|frame| {
+            is_nested && outermost(&frame.text.class) == outermost(&task.class) || frame.code.iter().any(makes_task)
+        })
     }
 
     fn waits_for_class(&self) -> bool {
@@ -87,40 +107,49 @@ impl<'w> Waiter<'w> {
     }
 }
 
+/// The classes whose initializers a thread is running, the innermost first.
+fn initializing(thread: &Thread) -> impl Iterator<Item = Name> {
+    let frames = thread.frames.iter().filter(|frame| frame.is_static_initializer());
+    frames.map(|frame| Name::from_binary(&frame.class))
+}
+
 fn edge(waiters: &mut [Waiter<'_>], from: usize) -> Option<Edge> {
-    let others = || (0..waiters.len()).filter(|&other| other != from).collect::<Vec<_>>();
-    let (others, held): (_, Vec<_>) = (others(), waiters[from].initializing().collect());
-    // A thread that waits for one of this thread's classes.
-    let blocked_one = |waiters: &mut [Waiter<'_>]| {
-        others.iter().copied().find(|&other| held.iter().any(|&class| waiters[other].may_want(class)))
-    };
+    let others = (0..waiters.len()).filter(|&other| other != from);
+    let held: Vec<_> = waiters[from].initializing().collect();
+    // The threads that wait for one of this thread's classes.
+    let blocked: Vec<_> = others.clone().filter(|&it| held.iter().any(|&class| waiters[it].may_want(class))).collect();
     match waiters[from].thread.waits.as_ref()? {
         Wait::Lock { address, .. } => {
-            let to = others.iter().copied().find(|&other| waiters[other].thread.locks.contains(address))?;
+            let to = others.clone().find(|&other| waiters[other].thread.locks.contains(address))?;
             Some(Edge { to, class: None })
         }
-        Wait::Signal => Some(Edge { to: blocked_one(waiters)?, class: None }),
+        Wait::Signal => {
+            let waiter = &waiters[from];
+            let is_foreseen = || checked_deadlocks(waiter.stack.workspace).any(|it| waiter.stack.passes(it.place));
+            let started = blocked.iter().find(|&&other| waiter.has_started(waiters[other].thread));
+            Some(Edge { to: *started.or_else(|| blocked.first().filter(|_| is_foreseen()))?, class: None })
+        }
         Wait::Class(_) => {
-            for &to in &others {
-                for class in waiters[to].initializing().collect::<Vec<_>>() {
+            for to in others {
+                for class in initializing(waiters[to].thread) {
                     if waiters[from].may_want(class) {
                         return Some(Edge { to, class: Some(class).filter(|_| !waiters[from].wanted.is_empty()) });
                     }
                 }
             }
             // A thread that has begun a class has no frame for it while it waits for the superclass.
-            let waiter = &mut waiters[from];
-            let is_subclass = |&wanted: &Name| {
-                let is_below = |class| held.iter().any(|&it| it != wanted && waiter.stack.classes.extends(class, it));
-                waiter.stack.classes.iter().find(|(_, it)| it.name == wanted).is_none_or(|(class, _)| is_below(class))
-            };
-            let class = waiter.wanted.iter().copied().find(is_subclass);
-            if class.is_none() && !waiter.wanted.is_empty() {
-                return None;
-            }
-            Some(Edge { to: blocked_one(waiters)?, class })
+            let Waiter { stack, wanted, .. } = &mut waiters[from];
+            let class = wanted.iter().copied().find(|&wanted| {
+                let found = stack.find(wanted);
+                found.is_none_or(|class| held.iter().any(|&it| it != wanted && stack.classes.extends(class, it)))
+            });
+            (class.is_some() || wanted.is_empty()).then_some(Edge { to: *blocked.first()?, class })
         }
     }
+}
+
+fn checked_deadlocks<'w>(workspace: &Workspace<'w>) -> impl Iterator<Item = &'w Finding> {
+    (workspace.findings)().iter().filter(|finding| finding.definition().proof == Proof::Deadlock)
 }
 
 fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<Explanation> {
@@ -159,7 +188,7 @@ fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<
         let is_deadlock = checked.rule == rule.name || checked.definition().proof == Proof::Deadlock;
         is_deadlock && cycle.iter().any(|(waiter, _)| waiter.stack.passes(checked.place))
     };
-    if let Some(checked) = workspace.findings.iter().filter(is_this_one).max_by_key(|checked| checked.severity) {
+    if let Some(checked) = (workspace.findings)().iter().filter(is_this_one).max_by_key(|checked| checked.severity) {
         (finding.place, finding.fixes, finding.witness) =
             (checked.place, checked.fixes.clone(), checked.witness.clone());
     }

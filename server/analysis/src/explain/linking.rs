@@ -13,7 +13,7 @@ use crate::classes::{ClassId, Classes, Fault, FieldAccess, LinkError, Linked, Lo
 use crate::reach::Blame;
 use crate::rules::linking::{declaration, describe};
 use crate::wording::{file_name, short_name};
-use crate::{Finding, Place, Related, Severity};
+use crate::{Place, Related, Severity};
 
 /// A fault, with the class whose code or declaration has the reference.
 struct Resolved {
@@ -55,7 +55,17 @@ pub(super) fn explain(failure: &Failure, stack: &mut Stack<'_>, searches: &Searc
         finding.related.extend(classes[user].declared_at().map(|place| Related { place, message }));
     }
     finding.related.extend(where_it_is(classes, &fault.error));
-    let finding = with_checked(finding, stack);
+    finding.related.extend(stack.other_versions());
+    if is_look_up {
+        finding.severity = Severity::Warning;
+    }
+    if let LinkError::MissingClass(name) = fault.error
+        && let Some(user) = user.map(|user| classes[user].loader)
+        && let Some(holder) = stack.find(name).map(|class| stack.classes[class].loader)
+    {
+        let [asked, holder] = [user, holder].map(|loader| &stack.classes.loaders[loader].name);
+        finding.message += &format!("; loader `{holder}` has it, but loader `{asked}` was asked");
+    }
     let basis = if is_look_up { Basis::LookUp } else { Basis::Workspace };
     Some(Explanation { culprit: blame.culprit, ..Explanation::new(finding, basis) })
 }
@@ -65,20 +75,13 @@ pub(super) fn is_linking(failure: &Failure) -> bool {
     failure.throws("java.lang.NoClassDefFoundError") || failure.throws("java.lang.TypeNotPresentException")
 }
 
-/// The finding of `check` with this cause is kept if the trace passes its place. Otherwise it lends its fixes.
-fn with_checked(mut finding: Finding, stack: &Stack<'_>) -> Finding {
-    let has_its_cause = |checked: &&Finding| checked.cause == finding.cause && checked.rule == finding.rule;
-    if let Some(checked) = stack.workspace.findings.iter().find(has_its_cause) {
-        let is_met = checked.severity > Severity::Hint && stack.passes(checked.place);
-        if is_met && checked.witness.classes == finding.witness.classes {
-            finding.place = checked.place;
-        }
-        if finding.fixes.is_empty() {
-            finding.fixes.clone_from(&checked.fixes);
-        }
-    }
-    finding.related.extend(stack.other_versions());
-    finding
+/// Whether the class that was missed may be on the path of a loader that code makes.
+pub(super) fn may_be_loaders_fault(failure: &Failure) -> bool {
+    let mut loading = failure.frames().iter().filter(|frame| frame.is_loading());
+
+    let is_built_in =
+        loading.clone().any(|frame| frame.class.ends_with("$AppClassLoader")) && loading.all(|frame| frame.is_in_jdk());
+    matches!(failure.symptom(), Some(Symptom::MissingClass(_))) && !(is_built_in && is_linking(failure))
 }
 
 /// Whether a fault is the one that the JVM has reported.

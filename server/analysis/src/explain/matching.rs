@@ -4,9 +4,9 @@ use logs::{Failure, Symptom};
 use model::Name;
 use model::ir::Op;
 
-use super::stack::Stack;
+use super::stack::{PlacedFrame, Stack};
 use super::{initializers, symptoms};
-use crate::{Finding, Phase, Proof};
+use crate::{Finding, Phase, Place, Proof};
 
 /// What a finding and a failure have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -98,7 +98,12 @@ fn is_consequence(finding: &Finding, failure: &Failure, evidence: Evidence, stac
         return false;
     };
     let is_passed = evidence.is_at_place || evidence.steps > 0;
-    let Some(field) = finding.witness.field else { return evidence.names_class && is_passed };
+    let proof = finding.definition().proof;
+    let Some(field) = finding.witness.field else {
+        let takes_wrong_branch = matches!(proof, Proof::FailedTypeTest | Proof::FailedComparison);
+        return takes_wrong_branch
+            && (evidence.names_class && is_passed || throws_after(finding.place, thrower, stack));
+    };
     let is_null_pointer = failure.root_cause().class == "java.lang.NullPointerException";
     let null_source = failure.null_source();
     if let Some(source) = &null_source {
@@ -114,11 +119,21 @@ fn is_consequence(finding: &Finding, failure: &Failure, evidence: Evidence, stac
         matches!(inst.op, Op::GetStatic { field: read, .. } | Op::GetField { field: read, .. }
             if read.name == field && finding.witness.classes.contains(&read.class))
     });
-    if finding.definition().proof == Proof::SplitStatic {
+    if proof == Proof::SplitStatic {
         return reads_field && is_passed;
     }
     // A value is only read too early while its class or object is being built.
     is_made && (stack.is_at(thrower, finding.place) || is_thrown_on_path && is_null_pointer || reads_field && is_passed)
+}
+
+/// Whether a frame throws an exception of its own, right after the test at a place in its method.
+fn throws_after(test: Place, thrower: &PlacedFrame<'_>, stack: &Stack<'_>) -> bool {
+    let Place::Code { origin, span } = test else { return false };
+    let line = *(stack.workspace.lines)(test).end();
+    thrower.place.is_some_and(|place| place.path() == origin.path())
+        && thrower.code.iter().any(|inst| inst.span == span)
+        && thrower.on_line.iter().any(|inst| matches!(inst.op, Op::Throw { .. }))
+        && thrower.text.line.is_some_and(|thrown| thrown == line || thrown == line + 1)
 }
 
 /// Whether the static that was null got its value from the initializer that a finding is in.

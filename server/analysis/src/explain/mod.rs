@@ -30,8 +30,8 @@ const MAX_CLASS_PATHS: usize = 4;
 pub struct Workspace<'w> {
     /// The class paths that may have run, the likeliest first. There is at least one.
     pub worlds: Vec<&'w dyn World>,
-    /// What `check` finds, hints included.
-    pub findings: &'w [Finding],
+    /// What `check` finds, hints included. Most link errors are explained sooner without it, so it is asked for late.
+    pub findings: &'w dyn Fn() -> &'w [Finding],
     /// The lines that a place takes.
     pub lines: &'w dyn Fn(Place) -> RangeInclusive<u32>,
     /// The path of the log, for findings that have no place in the workspace.
@@ -98,8 +98,13 @@ pub fn explain(log: &Log, workspace: &Workspace<'_>) -> Answer {
     let mut found = Vec::new();
     let mut failed_initializers = FxHashSet::default();
     let searches = users::Searches::default();
-    for failure in log.failures.iter().take_while(|_| !(workspace.is_cancelled)()) {
-        if initializers::uninitialized(failure).is_some_and(|class| failed_initializers.contains(class)) {
+    let mut explained: Vec<&Failure> = Vec::new();
+    let mut failures = Vec::from_iter(&log.failures);
+    failures.sort_by_key(|failure| is_summary(failure));
+    for failure in failures.into_iter().take_while(|_| !(workspace.is_cancelled)()) {
+        let is_aftermath =
+            initializers::uninitialized(failure).is_some_and(|class| failed_initializers.contains(class));
+        if is_aftermath || is_summary(failure) && explained.iter().any(|whole| summarizes(failure, whole)) {
             continue;
         }
         match explain_failure(failure, workspace, &searches) {
@@ -107,6 +112,7 @@ pub fn explain(log: &Log, workspace: &Workspace<'_>) -> Answer {
                 let initializers = failure.frames().iter().filter(|frame| frame.is_static_initializer());
                 failed_initializers.extend(initializers.map(|frame| frame.class.as_str()));
                 found.push(Explanation { line: failure.line(), ..explanation });
+                explained.push(failure);
             }
             None => answer.unexplained.push(Unexplained { line: failure.line(), reason: symptoms::why_not(failure) }),
         }
@@ -118,6 +124,7 @@ pub fn explain(log: &Log, workspace: &Workspace<'_>) -> Answer {
         }
         found.extend(hangs);
     }
+    answer.unexplained.sort_by_key(|unexplained| unexplained.line);
     // Later failures are often only the consequences of the first.
     found.sort_by_key(|explanation| (explanation.basis, explanation.line));
     for explanation in found {
@@ -129,17 +136,29 @@ pub fn explain(log: &Log, workspace: &Workspace<'_>) -> Answer {
     answer
 }
 
+/// Whether a failure is a line of a log or of a build's summary, which may repeat a whole trace elsewhere in the text.
+fn is_summary(failure: &Failure) -> bool {
+    failure.frames().iter().all(|frame| !frame.class.contains('.') && !frame.is_static_initializer())
+}
+
+fn summarizes(summary: &Failure, whole: &Failure) -> bool {
+    let short = summary.root_cause();
+    let start = short.headline().trim_end_matches("...");
+    whole.chain.iter().any(|thrown| thrown.class == short.class && thrown.headline().starts_with(start))
+}
+
 fn explain_failure(failure: &Failure, workspace: &Workspace<'_>, searches: &users::Searches) -> Option<Explanation> {
     let worlds = stack::worlds_for(failure.frames(), workspace);
     let stacks = worlds.into_iter().take(MAX_CLASS_PATHS).map(|world| Stack::new(world, workspace, failure.frames()));
     let mut stacks: Vec<_> = stacks.collect();
-    let checked = matching::best(workspace.findings, failure, &stacks[0]);
-    // A loader that code makes fails in ways that the class table cannot show.
-    if let Some(finding) = checked.filter(|finding| finding.definition().phase != Phase::Link) {
-        return Some(Explanation::new(finding.as_seen(), Basis::Workspace));
-    }
-    if let Some(explanation) = stacks.iter_mut().find_map(|stack| linking::explain(failure, stack, searches)) {
+    let mut linked = stacks.iter_mut().find_map(|stack| linking::explain(failure, stack, searches));
+    if let Some(explanation) = linked.take_if(|_| !linking::may_be_loaders_fault(failure)) {
         return Some(explanation);
+    }
+    let checked = matching::best((workspace.findings)(), failure, &stacks[0]);
+    // A loader that code makes fails in ways that the class table cannot show.
+    if linked.is_some() && checked.is_none_or(|finding| finding.definition().phase == Phase::Link) {
+        return linked;
     }
     if let Some(finding) = checked {
         return Some(Explanation::new(finding.as_seen(), Basis::Workspace));

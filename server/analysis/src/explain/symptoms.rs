@@ -58,6 +58,10 @@ pub(super) fn names_no_class(symptom: &Symptom) -> bool {
 
 pub(super) fn explain(failure: &Failure, stack: &mut Stack<'_>) -> Option<Explanation> {
     let (thrown, symptom) = (failure.decisive(), failure.symptom()?);
+    // A log may only mention an exception's class.
+    if thrown.message.is_empty() && failure.frames().is_empty() {
+        return None;
+    }
     let message = headline(thrown, symptom, stack)?;
     let last = format!("meets the {}", if thrown.class.is_empty() { "failure" } else { thrown.simple_name() });
     let mut finding = stack.finding(rule_of(symptom)?, failure, message, &last);
@@ -89,7 +93,7 @@ fn headline(thrown: &Thrown, symptom: &Symptom, stack: &mut Stack<'_>) -> Option
     });
     let quoted = quoted(thrown);
     Some(match symptom {
-        Symptom::MissingClass(class) => format!("`{class}` was not on the path of the loader that {asker} asked"),
+        Symptom::MissingClass(class) => format!("`{class}` was not found when {asker} needed it"),
         Symptom::MissingMember(member) => {
             format!("{asker} was compiled against `{}`, but met a version of its class without it", spelled(member))
         }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::Path;
+use std::sync::OnceLock;
 use std::sync::atomic::AtomicBool;
 
 use analysis::explain::Answer;
@@ -25,14 +26,15 @@ pub fn run(options: project::Options, args: &Why) -> Result {
         terminal::notice(&format!("{left_out} went unread, past the limit on different ones; give a part of the log"));
     }
     let snapshot = open(options)?;
-    let is_empty = log.failures.is_empty() && log.dumps.is_empty();
-    let report = if is_empty { Report::default() } else { check::analyse(snapshot) };
-    if !is_empty && report.summary.classes == 0 {
+    let report = OnceLock::new();
+    let findings = || &report.get_or_init(|| check::analyse(snapshot)).findings[..];
+    let answer = snapshot.why(&log, input, &findings, &AtomicBool::new(false));
+    if report.get().is_some_and(|report| report.summary.classes == 0) {
         terminal::notice(
             "this folder holds no Java code, so only the text is read; run it in the project to know more",
         );
     }
-    let answer = snapshot.why(&log, input, &report.findings, &AtomicBool::new(false));
+    let report = report.into_inner().unwrap_or_default();
     terminal::print(&match args.format {
         Format::Text => text(snapshot, &answer),
         Format::Json => terminal::json_text(&document(snapshot, &report, &answer)),

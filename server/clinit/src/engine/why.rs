@@ -12,13 +12,21 @@ use super::snapshot::Snapshot;
 use super::threads;
 
 impl Snapshot {
-    /// `findings` are those of this snapshot's check. `input` is the path that stands for the log in a finding.
-    pub fn why(&self, log: &Log, input: Name, findings: &[Finding], cancel: &AtomicBool) -> Answer {
+    /// `findings` gives those of this snapshot's check, if they are needed.
+    /// `input` is the path that stands for the log in a finding.
+    pub fn why<'f>(
+        &self,
+        log: &Log,
+        input: Name,
+        findings: &(dyn Fn() -> &'f [Finding] + Sync),
+        cancel: &AtomicBool,
+    ) -> Answer {
         let project = self.project();
         let mut units: Vec<_> =
             (0..project.units.len()).filter(|&unit| self.selection.includes(project, unit)).collect();
         units.sort_by_key(|&unit| (unit != project.selected, project.units[unit].scope == Scope::Test));
         threads::answer(|| {
+            self.inputs.trees.values().for_each(|tree| tree.parse_all(|| cancel.load(Ordering::Relaxed)));
             let worlds: Vec<_> = units.iter().map(|&unit| self.exact.world(unit)).collect();
             let lines = |place: Place| match place {
                 Place::Code { origin, span } if !origin.is_source() => span.start..=span.end,
@@ -29,7 +37,7 @@ impl Snapshot {
             };
             let workspace = explain::Workspace {
                 worlds: worlds.iter().map(|world| world as &dyn World).collect(),
-                findings,
+                findings: &|| findings(),
                 lines: &lines,
                 input,
                 is_cancelled: &|| cancel.load(Ordering::Relaxed),

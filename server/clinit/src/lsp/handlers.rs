@@ -93,7 +93,7 @@ impl Handlers {
     }
 
     async fn why(&self, params: super::why::Params) -> Result<Option<Value>> {
-        self.ask(params.document(), move |context| super::why::answer(context, &params)).await?.transpose()
+        self.ask(params.document(), move |context| Some(super::why::answer(context, &params))).await?.transpose()
     }
 
     async fn loaders(&self, params: Option<ClassParams>) -> Result<Value> {

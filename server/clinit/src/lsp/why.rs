@@ -1,5 +1,7 @@
 //! `clinit/why`: the causes of the failures in a text that the user has selected or copied.
 
+use std::sync::OnceLock;
+
 use analysis::explain::Explanation;
 use analysis::{Finding, Place};
 use model::name;
@@ -28,18 +30,17 @@ impl Params {
     }
 }
 
-/// `None` if cancelled.
-pub fn answer(context: &Context, params: &Params) -> Option<Result<Value>> {
-    let log = match logs::read(params.text.as_bytes()) {
-        Ok(log) => log,
-        Err(error) => return Some(Err(Error::invalid_params(format!("cannot read the text: {error}")))),
-    };
-    let findings = match context.checked.as_ref().filter(|checked| checked.is_current) {
+pub fn answer(context: &Context, params: &Params) -> Result<Value> {
+    let log = logs::read(params.text.as_bytes());
+    let log = log.map_err(|error| Error::invalid_params(format!("cannot read the text: {error}")))?;
+    let Context { snapshot, checked, cancel, .. } = context;
+    let check = || match checked.as_ref().filter(|checked| checked.is_current) {
         Some(checked) => checked.findings.clone(),
-        None => context.snapshot.check(&context.cancel, &|_, _| ())?.findings.into(),
+        None => snapshot.check(cancel, &|_, _| ()).unwrap_or_default().findings.into(),
     };
+    let findings = OnceLock::new();
     let input = name!("<text>");
-    let answer = context.snapshot.why(&log, input, &findings, &context.cancel);
+    let answer = snapshot.why(&log, input, &|| &findings.get_or_init(check)[..], cancel);
     let location = |place: Place| Some(place).filter(|place| place.path() != input).and_then(|it| context.location(it));
     let convert = |(rank, Explanation { finding, line, .. }): (usize, &Explanation)| {
         let related = finding.related.iter().map(|it| json!({ "message": it.message, "location": location(it.place) }));
@@ -54,7 +55,7 @@ pub fn answer(context: &Context, params: &Params) -> Option<Result<Value>> {
         })
     };
     let findings: Value = answer.explanations.iter().enumerate().map(convert).collect();
-    Some(Ok(json!({ "findings": findings, "unexplained": answer.unexplained })))
+    Ok(json!({ "findings": findings, "unexplained": answer.unexplained }))
 }
 
 fn fixes(context: &Context, finding: &Finding) -> Vec<Value> {
