@@ -149,7 +149,7 @@ fn edge(waiters: &mut [Waiter<'_>], from: usize) -> Option<Edge> {
 }
 
 fn checked_deadlocks<'w>(workspace: &Workspace<'w>) -> impl Iterator<Item = &'w Finding> {
-    (workspace.findings)().iter().filter(|finding| finding.definition().proof == Proof::Deadlock)
+    workspace.findings.iter().filter(|finding| finding.definition().proof == Proof::Deadlock)
 }
 
 fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<Explanation> {
@@ -188,7 +188,7 @@ fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<
         let is_deadlock = checked.rule == rule.name || checked.definition().proof == Proof::Deadlock;
         is_deadlock && cycle.iter().any(|(waiter, _)| waiter.stack.passes(checked.place))
     };
-    if let Some(checked) = (workspace.findings)().iter().filter(is_this_one).max_by_key(|checked| checked.severity) {
+    if let Some(checked) = workspace.findings.iter().filter(is_this_one).max_by_key(|checked| checked.severity) {
         (finding.place, finding.fixes, finding.witness) =
             (checked.place, checked.fixes.clone(), checked.witness.clone());
     }

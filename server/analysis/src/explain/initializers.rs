@@ -80,7 +80,7 @@ fn without_trace(name: Name, failure: &Failure, stack: &mut Stack<'_>) -> Option
             && finding.witness.throws.is_some()
             && finding.witness.entries.iter().any(|entry| entry.class == name && entry.action == Action::FIRST_USE)
     };
-    let linked = || (stack.workspace.findings)().iter().find(is_in_initializer).map(Finding::as_seen);
+    let linked = || stack.workspace.findings.iter().find(is_in_initializer).map(Finding::as_seen);
     let mut finding = in_run().or_else(linked)?;
     finding.related.extend(stack.steps(&format!("later needs `{}`, which stays unusable", short_name(name))));
     Some(finding)

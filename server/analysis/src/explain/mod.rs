@@ -13,7 +13,7 @@ mod stack;
 mod symptoms;
 mod users;
 
-use std::ops::RangeInclusive;
+use std::ops::{Deref, RangeInclusive};
 
 use logs::{Failure, Log, Symptom};
 use model::Name;
@@ -30,8 +30,8 @@ const MAX_CLASS_PATHS: usize = 4;
 pub struct Workspace<'w> {
     /// The class paths that may have run, the likeliest first. There is at least one.
     pub worlds: Vec<&'w dyn World>,
-    /// What `check` finds, hints included. Most link errors are explained sooner without it, so it is asked for late.
-    pub findings: &'w dyn Fn() -> &'w [Finding],
+    /// What `check` finds, hints included. Most link errors are explained sooner without it, so it may be lazy.
+    pub findings: &'w dyn Deref<Target = Vec<Finding>>,
     /// The lines that a place takes.
     pub lines: &'w dyn Fn(Place) -> RangeInclusive<u32>,
     /// The path of the log, for findings that have no place in the workspace.
@@ -155,7 +155,7 @@ fn explain_failure(failure: &Failure, workspace: &Workspace<'_>, searches: &user
     if let Some(explanation) = linked.take_if(|_| !linking::may_be_loaders_fault(failure)) {
         return Some(explanation);
     }
-    let checked = matching::best((workspace.findings)(), failure, &stacks[0]);
+    let checked = matching::best(workspace.findings, failure, &stacks[0]);
     // A loader that code makes fails in ways that the class table cannot show.
     if linked.is_some() && checked.is_none_or(|finding| finding.definition().phase == Phase::Link) {
         return linked;

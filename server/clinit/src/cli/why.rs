@@ -3,7 +3,7 @@
 use std::fs::File;
 use std::io::{self, IsTerminal};
 use std::path::Path;
-use std::sync::OnceLock;
+
 use std::sync::atomic::AtomicBool;
 
 use analysis::explain::Answer;
@@ -26,15 +26,17 @@ pub fn run(options: project::Options, args: &Why) -> Result {
         terminal::notice(&format!("{left_out} went unread, past the limit on different ones; give a part of the log"));
     }
     let snapshot = open(options)?;
-    let report = OnceLock::new();
-    let findings = || &report.get_or_init(|| check::analyse(snapshot)).findings[..];
-    let answer = snapshot.why(&log, input, &findings, &AtomicBool::new(false));
-    if report.get().is_some_and(|report| report.summary.classes == 0) {
-        terminal::notice(
-            "this folder holds no Java code, so only the text is read; run it in the project to know more",
-        );
-    }
-    let report = report.into_inner().unwrap_or_default();
+    let mut report = Report::default();
+    let check = || {
+        report = check::analyse(snapshot);
+        if report.summary.classes == 0 {
+            terminal::notice(
+                "this folder holds no Java code, so only the text is read; run it in the project to know more",
+            );
+        }
+        std::mem::take(&mut report.findings)
+    };
+    let answer = snapshot.why(&log, input, check, &AtomicBool::new(false));
     terminal::print(&match args.format {
         Format::Text => text(snapshot, &answer),
         Format::Json => terminal::json_text(&document(snapshot, &report, &answer)),

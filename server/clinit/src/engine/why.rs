@@ -1,5 +1,6 @@
 //! Holds a log against the workspace.
 
+use std::cell::LazyCell;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use analysis::explain::{self, Answer};
@@ -12,13 +13,13 @@ use super::snapshot::Snapshot;
 use super::threads;
 
 impl Snapshot {
-    /// `findings` gives those of this snapshot's check, if they are needed.
-    /// `input` is the path that stands for the log in a finding.
-    pub fn why<'f>(
+    /// `check` gives the findings of this snapshot, and is called only if they are needed. `input` is the path that
+    /// stands for the log in a finding.
+    pub fn why(
         &self,
         log: &Log,
         input: Name,
-        findings: &(dyn Fn() -> &'f [Finding] + Sync),
+        check: impl FnOnce() -> Vec<Finding> + Send,
         cancel: &AtomicBool,
     ) -> Answer {
         let project = self.project();
@@ -37,7 +38,7 @@ impl Snapshot {
             };
             let workspace = explain::Workspace {
                 worlds: worlds.iter().map(|world| world as &dyn World).collect(),
-                findings: &|| findings(),
+                findings: &LazyCell::new(check),
                 lines: &lines,
                 input,
                 is_cancelled: &|| cancel.load(Ordering::Relaxed),

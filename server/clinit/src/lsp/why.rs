@@ -1,7 +1,5 @@
 //! `clinit/why`: the causes of the failures in a text that the user has selected or copied.
 
-use std::sync::OnceLock;
-
 use analysis::explain::Explanation;
 use analysis::{Finding, Place};
 use model::name;
@@ -35,12 +33,12 @@ pub fn answer(context: &Context, params: &Params) -> Result<Value> {
     let log = log.map_err(|error| Error::invalid_params(format!("cannot read the text: {error}")))?;
     let Context { snapshot, checked, cancel, .. } = context;
     let check = || match checked.as_ref().filter(|checked| checked.is_current) {
-        Some(checked) => checked.findings.clone(),
-        None => snapshot.check(cancel, &|_, _| ()).unwrap_or_default().findings.into(),
+        Some(checked) => checked.findings.to_vec(),
+        None => snapshot.check(cancel, &|_, _| ()).unwrap_or_default().findings,
     };
-    let findings = OnceLock::new();
+
     let input = name!("<text>");
-    let answer = snapshot.why(&log, input, &|| &findings.get_or_init(check)[..], cancel);
+    let answer = snapshot.why(&log, input, check, cancel);
     let location = |place: Place| Some(place).filter(|place| place.path() != input).and_then(|it| context.location(it));
     let convert = |(rank, Explanation { finding, line, .. }): (usize, &Explanation)| {
         let related = finding.related.iter().map(|it| json!({ "message": it.message, "location": location(it.place) }));
