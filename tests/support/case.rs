@@ -107,6 +107,10 @@ pub fn lay_out(files: &Files) -> Folder {
     }
     let folder = Folder::with(files);
     folder.shell(&format!("{script}\nrm -rf vendor build.sh"));
+    // A copy would hold the file in place of the link.
+    if files_under(folder.path()).iter().any(|file| file.is_symlink()) {
+        return folder;
+    }
     let draft = tempfile::tempdir_in(env!("CARGO_TARGET_TMPDIR")).unwrap();
     for file in files_under(folder.path()) {
         super::write(&draft.path().join(file.strip_prefix(folder.path()).unwrap()), fs::read(&file).unwrap());
