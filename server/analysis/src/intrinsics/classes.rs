@@ -60,6 +60,15 @@ pub(super) fn simple_name(m: &Machine<'_>, class: ClassId) -> Flow<String> {
     })
 }
 
+/// Whether a class surely belongs to no named module. A workspace that declares one may be run either way.
+fn is_on_class_path(m: &Machine<'_>, class: ClassId) -> bool {
+    let (world, loaded) = (m.world, &m.classes[class]);
+    !loaded.in_jdk
+        && loaded.loader == crate::machine::LoaderId::APP
+        && world.module_path().is_empty()
+        && world.own_roots().iter().all(|&root| world.module_in(root).is_none())
+}
+
 fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments: &[Value]) -> Flow<Value> {
     if matches!(call.name, "getClassLoader" | "getProtectionDomain") && !m.initializing.is_empty() {
         m.record(Fact::AskedOrigin);
@@ -76,6 +85,9 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             m.literal(&name.binary())
         }
         ("getSimpleName", []) => shared(m, &simple_name(m, this)?),
+        ("getModule", []) if is_on_class_path(m, this) => {
+            super::canonical(m, name!("java/lang/Module"), super::Model::UnnamedModule(m.classes[this].loader))?
+        }
         ("getPackageName", []) if class.declared().is_some() => m.literal(&name.package().replace('/', ".")),
         ("toString", []) if named && has_known_flags => match shape {
             Shape::Primitive(_) => shared(m, &name),

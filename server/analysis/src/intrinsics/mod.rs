@@ -24,6 +24,7 @@ mod pf4j;
 mod pools;
 mod proxies;
 mod records;
+mod references;
 mod reflection;
 mod resources;
 mod services;
@@ -104,6 +105,15 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/Thread" => threads::thread,
         name if name.starts_with("java/lang/Thread$Builder") => threads::builder,
         "java/lang/ThreadLocal" | "java/lang/InheritableThreadLocal" => thread_locals::thread_local,
+        "java/lang/ref/Reference" | "java/lang/ref/WeakReference" | "java/lang/ref/SoftReference" => {
+            references::reference
+        }
+        "java/lang/ref/ReferenceQueue" => references::queue,
+        name if name.starts_with("java/util/concurrent/locks/Reentrant")
+            || name == "java/util/concurrent/locks/Lock" =>
+        {
+            signals::lock
+        }
         "java/lang/ref/Cleaner" => threads::cleaner,
         "java/util/concurrent/CountDownLatch"
         | "java/util/concurrent/Semaphore"
@@ -169,6 +179,11 @@ pub(crate) enum Model {
     String(Arc<[u16]>),
     Builder(Arc<Vec<u16>>),
     PlainLocale,
+    SystemProperties,
+    /// The module of a class on a class path.
+    UnnamedModule(crate::machine::LoaderId),
+    /// What a weak or soft reference refers to. It does not keep that alive.
+    Referent(Value),
     Charset(charsets::Charset),
     Console,
     /// A `Method` or a `Constructor`.
@@ -216,7 +231,7 @@ impl Model {
         if let Model::Io(io) = self {
             io.survives_escape()
         } else {
-            !matches!(self, Model::Builder(_) | Model::Services(_) | Model::ServiceCursor { .. })
+            !matches!(self, Model::Builder(_) | Model::Referent(_) | Model::Services(_) | Model::ServiceCursor { .. })
         }
     }
 
@@ -235,6 +250,7 @@ impl Model {
             Model::Thread(threads::Thread { task, .. }) | Model::Future { task: Some(task), .. } => {
                 std::slice::from_ref(task)
             }
+            Model::Referent(referent) => std::slice::from_ref(referent),
             Model::ThreadLocal(parts) => parts,
             Model::Parallel(functions) => functions,
             Model::Io(io) => io.references(),

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use model::{Constant, name};
 use rustc_hash::FxHashMap;
 
-use super::UNMODELLED;
+use super::{Model, UNMODELLED};
 use crate::classes::VERSION_OFFSET;
 use crate::machine::{Fact, Flow, Invocation, Machine, Native, Value};
 
@@ -14,8 +14,8 @@ use crate::machine::{Fact, Flow, Invocation, Machine, Native, Value};
 pub(super) struct Properties {
     values: FxHashMap<String, Value>,
     any_key: bool,
-    /// The properties and variables that the run has read, and taken to be unset.
-    assumed_unset: BTreeSet<String>,
+    /// The keys that the run has taken to be unset, and `key=value` for those that it has taken from this system.
+    assumed: BTreeSet<String>,
 }
 
 /// How the names start that the JVM, the launcher or the shell sets, so that they are never taken to be unset.
@@ -39,6 +39,7 @@ pub(super) fn access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             Ok(m.allocate_permanent(class, Vec::new(), Native::None))
         }
         ("getenv", _) => Ok(variable(m, key.as_deref(), None)),
+        ("getProperties", []) => super::singleton(m, name!("java/util/Properties"), Some(Model::SystemProperties)),
         ("getProperty", [_, default @ ..]) => Ok(property(m, key.as_deref(), default.first().copied())),
         (_, arguments) => {
             let value = arguments.get(1).map_or(Ok(Value::NULL), |&value| m.dereference(value))?;
@@ -48,9 +49,39 @@ pub(super) fn access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
                 Some(key) => _ = m.library.properties.values.insert(key, if is_known { value } else { Value::Unknown }),
                 None => m.library.properties.any_key = true,
             }
-            if call.name == "getProperties" { Ok(Value::NonNull) } else { Ok(Value::Unknown) }
+            Ok(Value::Unknown)
         }
     }
+}
+
+/// The object that `System.getProperties` gives.
+pub(super) fn system_properties(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, &call.arguments[1..]) {
+        ("getProperty" | "get" | "getOrDefault", [key, default @ ..]) => {
+            let key = m.string(*key).ok();
+            Ok(property(m, key.as_deref(), default.first().copied()))
+        }
+        ("containsKey", &[key]) => {
+            let key = m.string(key).ok();
+            let value = property(m, key.as_deref(), None);
+            Ok(m.same(value, Value::NULL).map(|is_unset| !is_unset).into())
+        }
+        ("setProperty" | "put", arguments) => {
+            let descriptor = "(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/String;";
+            access(m, &Invocation { name: "setProperty", descriptor, arguments, ..*call })
+        }
+        ("stringPropertyNames" | "propertyNames" | "size" | "toString" | "clone", _) => Ok(Value::Unknown),
+        _ => {
+            m.forget_properties();
+            UNMODELLED
+        }
+    }
+}
+
+/// Whether code that is not followed has got hold of the properties.
+fn are_out_of_sight(m: &Machine<'_>) -> bool {
+    let mut objects = m.library.singletons.values().filter_map(|value| m.object(value.object().ok()?));
+    m.library.properties.any_key || objects.any(|it| it.escaped && it.native == Native::Model(Model::SystemProperties))
 }
 
 /// The map that `System.getenv` gives.
@@ -61,7 +92,7 @@ fn environment(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         "get" | "getOrDefault" => Ok(variable(m, Some(&key), default.first().copied())),
         "containsKey" => {
             let value = variable(m, Some(&key), None);
-            Ok(m.same(value, Value::NULL).map_or(Value::Unknown, |is_unset| (!is_unset).into()))
+            Ok(m.same(value, Value::NULL).map(|is_unset| !is_unset).into())
         }
         _ => UNMODELLED,
     }
@@ -87,7 +118,7 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
         return m.text(&version);
     }
     match written {
-        _ if m.library.properties.any_key => return unless_unset(m, None, default),
+        _ if are_out_of_sight(m) => return unless_unset(m, None, default),
         Some(Value::Null(_)) => return default.unwrap_or(Value::NULL),
         Some(value @ (Value::Text(_) | Value::NonNull)) => return value,
         Some(_) => return unless_unset(m, None, default),
@@ -96,6 +127,10 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
     let mut options = m.world.jvm_options().iter().filter_map(|option| option.strip_prefix("-D")?.strip_prefix(key));
     if let Some(rest) = options.rfind(|rest| rest.is_empty() || rest.starts_with('=')) {
         return m.text(rest.strip_prefix('=').unwrap_or_default());
+    }
+    if let Some(value) = of_this_system(m, key).filter(|_| m.mode.assumes_this_system) {
+        m.library.properties.assumed.insert(format!("{key}={}", value.escape_debug()));
+        return m.text(&value);
     }
     if let Some(value) = usual_value(m, key).filter(|_| m.mode.assumes_unset) {
         m.record(Fact::Absent);
@@ -108,7 +143,7 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
 fn unless_unset(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) -> Value {
     let is_ambient = |key: &str| AMBIENT.split(' ').any(|start| key.starts_with(start));
     if let Some(key) = key.filter(|key| m.mode.assumes_unset && !is_ambient(key)) {
-        m.library.properties.assumed_unset.insert(key.to_owned());
+        m.library.properties.assumed.insert(key.to_owned());
         let assumption = m.record(Fact::AssumedUnset);
         return default.unwrap_or(Value::Null(Some(assumption)));
     }
@@ -126,6 +161,12 @@ fn version(m: &mut Machine<'_>, key: &str) -> Option<String> {
         "java.runtime.version" => &["VERSION_STRING", "java_runtime_version"],
         _ => return None,
     };
+    jdk_constant(m, constants)
+}
+
+/// The first of these constants in the class that describes the JDK, if that is the one which runs the code.
+fn jdk_constant(m: &mut Machine<'_>, constants: &[&str]) -> Option<String> {
+    let java = m.world.java();
     let holder = if java <= 8 { name!("sun/misc/Version") } else { name!("java/lang/VersionProps") };
     let holder = m.jdk_class(holder).ok().filter(|_| m.world.jdk_version() == Some(java))?;
     let field = m.classes[holder].declared()?.fields.iter().find(|field| constants.contains(&field.name.as_str()))?;
@@ -134,6 +175,27 @@ fn version(m: &mut Machine<'_>, key: &str) -> Option<String> {
 
 fn specification(java: u16) -> String {
     if java <= 8 { format!("1.{java}") } else { java.to_string() }
+}
+
+/// What a property holds with the JDK that is read, on the system that clinit runs on.
+fn of_this_system(m: &mut Machine<'_>, key: &str) -> Option<String> {
+    use std::env::consts::{ARCH, OS};
+    let value = match (key, OS) {
+        ("java.vendor" | "java.vm.vendor", _) => return jdk_constant(m, &["VENDOR"]),
+        ("java.vendor.url", _) => return jdk_constant(m, &["VENDOR_URL"]),
+        ("java.runtime.name", _) => return jdk_constant(m, &["RUNTIME_NAME"]),
+        ("os.name", "linux") => "Linux",
+        ("os.name", "macos") => "Mac OS X",
+        ("os.arch", "linux" | "windows") if ARCH == "x86_64" => "amd64",
+        ("os.arch", _) if ARCH == "x86_64" || ARCH == "aarch64" => ARCH,
+        ("file.separator", _) => std::path::MAIN_SEPARATOR_STR,
+        ("path.separator", "windows") => ";",
+        ("path.separator", _) => ":",
+        ("line.separator", "windows") => "\r\n",
+        ("line.separator", _) => "\n",
+        _ => return None,
+    };
+    Some(value.to_owned())
 }
 
 /// What a property holds on a plain OpenJDK of the project's version, started in the workspace.
@@ -150,12 +212,11 @@ fn usual_value(m: &Machine<'_>, key: &str) -> Option<String> {
 impl Machine<'_> {
     /// Whether the run may have set a property.
     pub fn has_set_properties(&self) -> bool {
-        let Properties { values, any_key, .. } = &self.library.properties;
-        *any_key || !values.is_empty()
+        are_out_of_sight(self) || !self.library.properties.values.is_empty()
     }
 
-    pub fn keys_assumed_unset(&self) -> impl Iterator<Item = &String> {
-        self.library.properties.assumed_unset.iter()
+    pub fn assumed_settings(&self) -> impl Iterator<Item = &String> {
+        self.library.properties.assumed.iter()
     }
 
     /// Code that is not run here may have set any property.

@@ -53,7 +53,15 @@ pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         return construct(m, call, Model::Signal);
     }
     let (Some(&needed), certain) = (m.library.signals.needed.get(&id), m.certain) else { return UNMODELLED };
+    // Whatever adds to a queue is not followed, and so puts it out of sight.
+    let is_empty_queue = m.classes[call.class].name.ends_with("Queue")
+        && m.thread == 0
+        && !m.library.signals.out_of_sight.contains(&id)
+        && m.object(id).is_some_and(|queue| !queue.escaped);
     match (call.name, arguments) {
+        ("size" | "drainTo", _) if is_empty_queue => Ok(Value::Int(0)),
+        ("poll" | "peek", []) if is_empty_queue => Ok(Value::NULL),
+        ("clear", []) if is_empty_queue => Ok(Value::VOID),
         ("countDown" | "release", []) => {
             // On an uncertain path this may be one of any number of calls.
             m.library.signals.needed.insert(id, if certain { needed.saturating_sub(1) } else { 0 });
@@ -65,6 +73,23 @@ pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
             m.may_throw();
             Ok(Value::Unknown)
         }
+        _ => UNMODELLED,
+    }
+}
+
+/// Taking a lock of `java.util.concurrent` changes nothing that a run can see, and does not throw.
+pub(super) fn lock(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("<init>", &[this, ..]) => {
+            m.forget_fields(this, call.class);
+            Ok(Value::VOID)
+        }
+        ("lock" | "lockInterruptibly" | "unlock", &[this])
+            if m.class_of(this).is_none_or(|it| m.classes[it].in_jdk) =>
+        {
+            Ok(Value::VOID)
+        }
+        ("readLock" | "writeLock" | "newCondition", [_]) => Ok(Value::NonNull),
         _ => UNMODELLED,
     }
 }

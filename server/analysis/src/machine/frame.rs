@@ -210,6 +210,9 @@ impl<'w> Machine<'w> {
         mut heap: Heap<'w>,
         mut loaders_at_test: usize,
     ) {
+        if self.certain {
+            tracing::trace!(at = self.trace_site(), "paths part");
+        }
         let position = self.position(frame, pc);
         if let Some(index) = frame.waiting.iter().position(|other| other.position == position && other.pc == pc) {
             let other = frame.waiting.remove(index);

@@ -21,7 +21,9 @@ pub(crate) enum Gap {
 
 impl Machine<'_> {
     pub(super) fn note_gap(&mut self, gap: Gap) {
-        if self.mode.notes_gaps {
+        // The initializers of the JDK's classes that only compute know nothing but the JDK.
+        let is_in_jdk = self.initializing.last().is_some_and(|each| self.states[each.class].preinitialized);
+        if self.mode.notes_gaps && !is_in_jdk {
             self.record(Fact::Gap(gap));
         }
     }

@@ -24,7 +24,7 @@ pub(super) fn only_computes(class: Name) -> bool {
         "java/util" => !among(
             "Calendar Currency Date Formatter GregorianCalendar JapaneseImperialCalendar ListResourceBundle Locale \
              PropertyResourceBundle PropertyPermission ResourceBundle Scanner ServiceLoader \
-             SimpleTimeZone SplittableRandom TimeZone Timer TimerTask UUID WeakHashMap",
+             SimpleTimeZone SplittableRandom TimeZone Timer TimerTask UUID",
         ),
         "java/util/concurrent" => among(
             "ConcurrentHashMap ConcurrentLinkedDeque ConcurrentLinkedQueue ConcurrentMap CopyOnWriteArrayList \

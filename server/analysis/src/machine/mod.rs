@@ -76,6 +76,8 @@ pub(crate) type Flow<T> = Result<T, Stop>;
 pub(crate) struct Mode {
     /// Properties and environment variables that the JVM does not set are unset, rather than unknown.
     pub assumes_unset: bool,
+    /// The operating system is the one that clinit runs on, rather than any.
+    pub assumes_this_system: bool,
     /// The files, resources and classes are those of the workspace, rather than whatever a deployment has.
     pub trusts_surroundings: bool,
     /// Other classes are initialized from summaries where those hold. It needs `past_is_unknown`.

@@ -37,6 +37,12 @@ impl Machine<'_> {
     }
 
     pub(super) fn call_opaque(&mut self, id: MethodId, arguments: &[Value]) -> Value {
+        tracing::trace!(
+            at = self.trace_site(),
+            callee = self.classes.member_name(crate::classes::Member::Method(id)),
+            self.certain,
+            "a call is not followed"
+        );
         self.journal_opaque(id, arguments);
         self.note_gap_in_call(id, arguments);
         let (method, class) = (self.classes.method(id), &self.classes[id.class]);

@@ -9,6 +9,7 @@ impl Mode {
     /// For `order` and hovers: a fresh JVM, followed as far as it can be.
     pub const EXACT: Mode = Mode {
         assumes_unset: true,
+        assumes_this_system: true,
         trusts_surroundings: true,
         uses_summaries: false,
         notes_gaps: false,
@@ -28,6 +29,7 @@ impl Mode {
 
     /// For finding faults in the first use of a class.
     pub const FIRST_USE: Mode = Mode {
+        assumes_this_system: false,
         past_is_unknown: true,
         steps: 300_000,
         uncertain_steps: 3_000,
@@ -70,7 +72,7 @@ impl Machine<'_> {
         self.add_class_states();
         let loader = LoaderId::declared(entry.loader);
         let Ok(Lookup::Found(class)) = self.load(loader, entry.class) else { return false };
-        if entry.action == Action::Main || entry.inputs == Inputs::FromHost {
+        if !self.mode.past_is_unknown || entry.inputs == Inputs::FromHost {
             let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
             self.heap.context_loader = self.loader_value(context).ok();
         }

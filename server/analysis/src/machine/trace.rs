@@ -164,6 +164,12 @@ impl Machine<'_> {
         EventId(self.events.len() as u32 - 1)
     }
 
+    /// The running instruction, for the log.
+    pub(super) fn trace_site(&self) -> String {
+        let method = self.method_at(self.site.frame).map_or("", |method| method.name.as_str());
+        format!("{}.{method}:{}", self.classes[self.current_class()].name, self.site.span.start)
+    }
+
     pub fn event(&self, id: EventId) -> &Event {
         &self.events[id.0 as usize]
     }

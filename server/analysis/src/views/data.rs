@@ -17,7 +17,8 @@ pub struct Order {
     pub statics: Vec<StaticValue>,
     /// Where the run stopped following code that might start more classes.
     pub gaps: Vec<OrderGap>,
-    /// The properties and variables that it took to be unset, and `args` if `main` was taken to get none.
+    /// The properties and variables that it took to be unset, and `args` if `main` was taken to get none. A property
+    /// whose value it took from this system is listed as `key=value`.
     pub assumes: Vec<String>,
     /// A budget was spent, so classes may be missing and values unknown.
     pub gave_up: bool,

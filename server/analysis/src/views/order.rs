@@ -43,8 +43,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
     let entry = Entry::new(m.world, loader, class, if launches { Action::Main } else { Action::FIRST_USE });
     m.run(Entry { inputs: crate::check::first_inputs(m.world), ..entry });
     let lacks_arguments = m.arguments.is_read && m.world.launch().arguments.is_none();
-    let assumes =
-        lacks_arguments.then(|| "args".to_owned()).into_iter().chain(m.keys_assumed_unset().cloned()).collect();
+    let assumes = lacks_arguments.then(|| "args".to_owned()).into_iter().chain(m.assumed_settings().cloned()).collect();
 
     // A class that may start early and then surely does stands where it surely does.
     let started = |event: &Event| if let Fact::Started { class } = event.fact { Some(class) } else { None };
@@ -142,4 +141,16 @@ fn statics(m: &mut Machine<'_>, class: ClassId, is_certain: bool) -> Vec<StaticV
         StaticValue { class: declared.name, field: field.name, value }
     };
     statics.map(value).collect()
+}
+
+impl Order {
+    /// What it assumes, each as a phrase such as "no `app.home`".
+    pub fn assumptions(&self) -> Vec<String> {
+        let phrase = |assumed: &String| match assumed.as_str() {
+            "args" => "no arguments".to_owned(),
+            _ if assumed.contains('=') => format!("`{assumed}`"),
+            _ => format!("no `{assumed}`"),
+        };
+        self.assumes.iter().map(phrase).collect()
+    }
 }

@@ -91,7 +91,7 @@ fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
         lines.push("`--all` lists every class.".into());
     }
     if !order.assumes.is_empty() {
-        lines.extend([String::new(), format!("Taken to be unset: {}", order.assumes.join(", "))]);
+        lines.extend([String::new(), format!("It assumes {}.", order.assumptions().join(", "))]);
     }
     if !order.gaps.is_empty() {
         lines.extend([String::new(), "More classes may start here:".into()]);

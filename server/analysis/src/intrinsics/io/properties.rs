@@ -10,9 +10,9 @@ use model::{Name, name};
 use super::bytes::file_in;
 use super::text::Text;
 use super::{File, Io, model_of, result, urls};
-use crate::intrinsics::UNMODELLED;
 use crate::intrinsics::charsets::Charset;
 use crate::intrinsics::resources::Search;
+use crate::intrinsics::{Model, UNMODELLED, settings};
 use crate::machine::{Fact, Flow, Invocation, LoaderId, Lookup, Machine, Stop, Value};
 
 /// The value of each key of a bundle; `None` where that depends on the locale or on a build.
@@ -39,6 +39,9 @@ fn parse(text: &Text) -> Flow<Vec<(String, Option<String>)>> {
 }
 
 pub(super) fn properties(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if call.arguments.first().is_some_and(|&this| m.model(this) == Ok(&Model::SystemProperties)) {
+        return settings::system_properties(m, call);
+    }
     let ("load", &[this, source]) = (call.name, call.arguments) else { return UNMODELLED };
     let source = m.dereference(source)?;
     let text = match call.argument_of_type("Ljava/io/Reader;") {

@@ -104,6 +104,19 @@ fn on_url(m: &mut Machine<'_>, call: &Invocation<'_>, url: Url) -> Flow<Value> {
         ("toURL" | "toURI" | "openConnection", _) => return result(m, call, Io::Url(url)),
         ("openStream" | "getInputStream", _) => return open(m, call.arguments[0]),
         ("setUseCaches" | "connect" | "getContentLength" | "getContentLengthLong", _) => return Ok(Value::Unknown),
+        ("equals", Some(_)) if m.classes[call.class].name == "java/net/URL" => {
+            return Ok((url_of(m, call.arguments[1])?.parts().ok_or(Stop::Unmodelled)?
+                == url.parts().unwrap_or_default())
+            .into());
+        }
+        // It is made up as an identity hash is, but the same for equal addresses.
+        ("hashCode", Some((_, rest))) => {
+            m.met_chance = true;
+            let seed = m.mode.shuffle.seed() as i32;
+            return Ok(Value::Int(
+                rest.bytes().fold(seed, |hash, byte| hash.wrapping_mul(31).wrapping_add(byte.into())),
+            ));
+        }
         ("getProtocol" | "getScheme", Some((scheme, _))) => scheme.to_owned(),
         ("getFile", Some((_, rest))) | ("getPath", Some(("file", rest))) => rest,
         // A `URI` keeps how many slashes it was spelled with.

@@ -3,7 +3,7 @@
 use model::loader::APP;
 use model::{Export, Flags};
 
-use crate::intrinsics::UNMODELLED;
+use crate::intrinsics::{Model, UNMODELLED};
 use crate::machine::{ClassId, Flow, Invocation, Machine, Member, Value};
 use crate::world::option_pairs;
 
@@ -22,7 +22,13 @@ pub(in crate::intrinsics) fn module(m: &mut Machine<'_>, call: &Invocation<'_>) 
     if matches!(call.name, "addOpens" | "addExports" | "redefineModule") {
         may_open_packages(m);
     }
-    UNMODELLED
+    let &[this, ..] = call.arguments else { return UNMODELLED };
+    match (m.model(this)?, call.name) {
+        (Model::UnnamedModule(_), "isNamed") => Ok(false.into()),
+        (Model::UnnamedModule(_), "getName" | "getDescriptor" | "getLayer") => Ok(Value::NULL),
+        (&Model::UnnamedModule(loader), "getClassLoader") => m.loader_value(loader),
+        _ => UNMODELLED,
+    }
 }
 
 pub(in crate::intrinsics) fn may_open_packages(m: &mut Machine<'_>) {

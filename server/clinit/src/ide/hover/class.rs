@@ -63,7 +63,7 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
         line = line.text(" before that is finished.");
     }
     if !order.assumes.is_empty() {
-        line = line.text(" This takes ").list(&order.assumes, ", ", |line, key| line.code(key)).text(" to be unset.");
+        line = line.text(" It assumes ").list(order.assumptions(), ", ", |line, each| line.phrase(&each)).text(".");
     }
     if order.gave_up {
         return line.text(" The analysis stopped at its budget, so there may be more.");
