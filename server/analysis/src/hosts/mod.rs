@@ -106,6 +106,11 @@ pub(crate) fn is_started_by_host(context: &Context<'_>, class: &Class) -> bool {
     hosts.iter().any(|makes| makes(context, class))
 }
 
+/// Whether a host wires the objects that it makes to each other.
+pub(crate) fn injects(host: &Host) -> bool {
+    [spring_boot::HOST.name, spring::HOST.name, jax_rs::HOST.name].contains(&host.name)
+}
+
 /// The methods of a workspace class that some host calls.
 pub(crate) fn called_methods(context: &Context<'_>, class: &Class) -> Vec<usize> {
     let mut methods: Vec<usize> = HOSTS.iter().flat_map(|host| (host.calls)(context, class)).collect();

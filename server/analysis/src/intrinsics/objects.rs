@@ -70,6 +70,8 @@ pub(super) fn identity_hash(m: &mut Machine<'_>, value: Value) -> Value {
         let hashes_itself = m.method_at(site.frame).is_some_and(|method| method.name == "hashCode");
         !hashes_itself && is_table(&m.classes[m.frame(site.frame).class].name)
     });
+    // Tables of loaders often wrap their keys, and keep the hash in the wrapper.
+    let for_table = for_table || !value.is_null() && m.loader_of(value).is_ok();
     m.met_chance |= for_table;
     let hash = |identity| Value::Int(m.mode.shuffle.hash(identity));
     match value {

@@ -44,3 +44,15 @@ pub(super) fn only_computes(class: Name) -> bool {
         _ => false,
     }
 }
+
+/// Whether a call that is not followed can only throw for a programmer's slip, such as a bad pattern for dates. Its
+/// handlers are then left alone, so that what follows it stays certain.
+pub(super) fn is_taken_to_return(class: Name, method: &str) -> bool {
+    match class.package() {
+        "java/time/format" | "java/text" => !method.starts_with("parse") && !method.starts_with("format"),
+        "java/time" => matches!(method, "now" | "systemDefault" | "systemUTC" | "systemDefaultZone"),
+        "java/util" => matches!(class.unqualified(), "Locale" | "TimeZone") && method == "getDefault",
+        "java/io" => matches!(class.unqualified(), "InputStream" | "OutputStream") && method == "<init>",
+        _ => false,
+    }
+}

@@ -70,7 +70,9 @@ impl Machine<'_> {
         if reaches_any_code || (is_interface && self.code_escaped) {
             self.forget_all_writable_statics();
         }
-        self.may_throw();
+        if !(in_jdk && super::jdk::is_taken_to_return(self.classes[id.class].name, &method.name)) {
+            self.may_throw();
+        }
         Value::Unknown
     }
 

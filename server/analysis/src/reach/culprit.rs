@@ -21,7 +21,9 @@ pub(crate) struct Blame {
 impl Blame {
     pub fn of(classes: &Classes<'_>, error: &LinkError, user: Option<ClassId>, user_root: Option<Root>) -> Blame {
         let culprit = match *error {
-            LinkError::MissingClass(name) => user.and_then(|user| home_of(classes, name, user)),
+            LinkError::MissingClass(name) => user.and_then(|user| {
+                home_of(classes, name, user).or_else(|| super::versions::upset_neighbour(classes, name, user))
+            }),
             LinkError::Malformed { root, .. } => Some(root),
             LinkError::MissingMember(class, _) => root_lacking_member(classes, class, error, user_root),
             _ => error.class().and_then(|class| classes[class].root).filter(|root| !matches!(root, Root::Jdk(_))),

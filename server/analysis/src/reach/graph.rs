@@ -20,7 +20,9 @@ use crate::World;
 use crate::classes::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked, LoaderId, MethodId, Unlinked};
 
 /// How far the walk goes on guesses. Nearly all of a class path can be reached by enough of them.
-const MAX_GUESSES: u8 = 3;
+const USUAL_GUESSES: u8 = 3;
+/// A container that wires objects together hides which one a call meets, so each layer of a framework takes a guess.
+const GUESSES_WITH_INJECTION: u8 = 8;
 /// How many classes one thread verifies with one class table.
 const VERIFIED_TOGETHER: usize = 500;
 
@@ -65,6 +67,7 @@ pub(super) struct Walk<'w> {
     pub home: LoaderId,
     /// How many more methods may be followed beyond the roots.
     budget: usize,
+    max_guesses: u8,
     pub guards: Guards,
     pub services: Services,
     pub steps: Vec<Step>,
@@ -91,6 +94,7 @@ impl<'w> Walk<'w> {
             own: Vec::new(),
             home: LoaderId::APP,
             budget,
+            max_guesses: USUAL_GUESSES,
             guards: Guards::default(),
             services: Services::default(),
             steps: Vec::new(),
@@ -100,11 +104,15 @@ impl<'w> Walk<'w> {
             resolved: FxHashMap::default(),
             linked: Vec::new(),
             is_used: FxHashSet::default(),
-            queues: vec![VecDeque::new(); usize::from(MAX_GUESSES) + 2],
+            queues: vec![VecDeque::new(); usize::from(GUESSES_WITH_INJECTION) + 2],
             best_rank: FxHashMap::default(),
             unread: Vec::new(),
             receivers: FxHashMap::default(),
         }
+    }
+
+    pub fn allow_for_injection(&mut self) {
+        self.max_guesses = GUESSES_WITH_INJECTION;
     }
 
     pub fn add(&mut self, task: Task, path: Path) {
@@ -117,7 +125,7 @@ impl<'w> Walk<'w> {
             Task::Initialize(class) | Task::Instantiate(class) => self.classes[class].in_jdk,
             Task::Dispatch(..) | Task::Provide(..) | Task::Host(..) => false,
         };
-        if in_jdk || path.guesses > MAX_GUESSES || path.caught == Caught::ALL {
+        if in_jdk || path.guesses > self.max_guesses || path.caught == Caught::ALL {
             return;
         }
         let rank = path.rank() as u8;
@@ -194,6 +202,8 @@ impl<'w> Walk<'w> {
                 Task::Run(code) => {
                     let Some(left) = self.budget.checked_sub(usize::from(path.site.is_some())) else { return false };
                     self.budget = left;
+                    let (class, method) = (self.classes[code.method.class].name, self.classes.method(code.method).name);
+                    tracing::trace!(doubts = ?path.doubts, path.guesses, caught = ?path.caught, "reached {class}.{method}");
                     let path = self.enter(StepKind::Code(code, edge), path, Span::default());
                     self.follow_references(code, path);
                 }
@@ -255,7 +265,9 @@ impl<'w> Walk<'w> {
 
     /// Code that is not followed may call the methods of `supertype` on an object of `class`.
     pub fn add_callbacks(&mut self, class: ClassId, supertype: ClassId, path: Path) {
-        let Some(declared) = self.classes[supertype].declared().filter(|_| path.guesses <= MAX_GUESSES) else { return };
+        let Some(declared) = self.classes[supertype].declared().filter(|_| path.guesses <= self.max_guesses) else {
+            return;
+        };
         for (index, method) in declared.methods.iter().enumerate() {
             let is_virtual = !method.flags.intersects(Flags::STATIC | Flags::PRIVATE) && method.name != "<init>";
             if is_virtual && let Some(selected) = self.classes.select(class, MethodId { class: supertype, index }) {
@@ -270,7 +282,7 @@ impl<'w> Walk<'w> {
 
     /// A virtual call meets an object of `receiver`: surely so if `is_exact`.
     pub fn call_on(&mut self, receiver: ClassId, method: MethodId, path: Path, is_exact: bool) {
-        if path.guesses > MAX_GUESSES {
+        if path.guesses > self.max_guesses {
             return;
         }
         let selected = self.classes.check_selection(receiver, method);

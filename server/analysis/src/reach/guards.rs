@@ -5,23 +5,23 @@
 use std::sync::Arc;
 
 use dashmap::DashMap;
-use model::ir::{Comparison, InvokeKind, MemberRef, Op, Pc};
-use model::{Constant, Name, name};
+use model::ir::{Comparison, InvokeKind, MemberRef, Op, Pc, Reg};
+use model::{Constant, Name, descriptor, name};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::outline::{Need, needs, outlines};
 use super::path::Code;
 use super::probes::{Source, handler_of_look_up, sources_of_branch};
-use crate::World;
 use crate::classes::{ClassId, Classes, FieldId, LoaderId, MethodId, Unlinked};
 use crate::flow::{Branching, Cfg};
 use crate::machine::{Machine, Mode, Trigger, Value};
 use crate::sharing::Shared;
+use crate::{Action, World};
 
 /// How many fields and results a probe is followed through.
 const MAX_HOPS: usize = 12;
 /// What the machine may spend on one flag.
-const FLAG_STEPS: u64 = 30_000;
+const FLAG_STEPS: u64 = 100_000;
 
 /// Which fields and results pass a probe on, on one class path.
 #[derive(Default)]
@@ -51,9 +51,16 @@ enum TestKind {
 /// A branch on a `boolean` static, or on a static call with constant arguments.
 struct FlagTest {
     member: MemberRef,
-    arguments: Vec<Constant>,
+    arguments: Vec<Argument>,
     if_set: Pc,
     if_clear: Pc,
+}
+
+#[derive(Clone, PartialEq)]
+enum Argument {
+    Constant(Constant),
+    /// Whichever loader a library probes with, it means the one that will link its code.
+    Loader,
 }
 
 /// What is kept for a method once some class path has shown it to have a guard.
@@ -94,6 +101,7 @@ impl Guards {
             Box::new(Guarded { tests, needs: DashMap::with_hasher_and_shard_amount(FxBuildHasher, 2) })
         });
         let branchings: Vec<_> = guarded.tests.iter().map(|test| self.branching(classes, from, &test.kind)).collect();
+        tracing::trace!(?branchings, "guards of {}.{}", classes[from].name, classes.method(code.method).name);
         let branching = |pc| match guarded.tests.binary_search_by_key(&pc, |test| test.pc) {
             Ok(index) => branchings[index],
             Err(_) => Branching::Free,
@@ -199,7 +207,12 @@ impl FlagTest {
             Op::Invoke { call, ref arguments, .. } if call.kind == InvokeKind::Static => (call.method, &arguments[..]),
             _ => return None,
         };
-        let arguments = arguments.iter().map(|&each| cfg.constant(origin, each).cloned()).collect::<Option<_>>()?;
+        let argument = |(&register, parameter): (&Reg, &str)| match cfg.constant(origin, register) {
+            Some(constant) => Some(Argument::Constant(constant.clone())),
+            None => (parameter == "Ljava/lang/ClassLoader;").then_some(Argument::Loader),
+        };
+        let parameters = descriptor::parameters(if arguments.is_empty() { "()Z" } else { &member.descriptor });
+        let arguments = arguments.iter().zip(parameters).map(argument).collect::<Option<_>>()?;
         member.descriptor.ends_with('Z').then_some(FlagTest { member, arguments, if_set, if_clear })
     }
 
@@ -209,7 +222,7 @@ impl FlagTest {
             !classes.world.has_assertions()
         } else {
             let class = classes.resolve_class(from, self.member.class).ok()?;
-            let flag = Flag { loader: classes[class].loader, member: self.member, arguments: self.arguments.clone() };
+            let flag = Flag { loader: classes[from].loader, member: self.member, arguments: self.arguments.clone() };
             let shared = classes[class].declared()?.memo.get::<Shared<Flag, Option<bool>>>();
             shared.get(classes.world, flag.clone(), |world| evaluate(world, &flag))?
         };
@@ -217,26 +230,34 @@ impl FlagTest {
     }
 }
 
-/// The flag of a [`FlagTest`], with the loader of its class.
+/// The flag of a [`FlagTest`], with the loader of the code that tests it.
 #[derive(Clone, PartialEq)]
 struct Flag {
     loader: LoaderId,
     member: MemberRef,
-    arguments: Vec<Constant>,
+    arguments: Vec<Argument>,
 }
 
 /// Reads a static or calls a static method, in a JVM of which only the class path is known.
 fn evaluate(world: &dyn World, Flag { loader, member, arguments }: &Flag) -> Option<bool> {
-    let mode = Mode { assumes_unset: false, steps: FLAG_STEPS, ..Mode::FIRST_USE };
+    let mode = Mode { assumes_unset: false, steps: FLAG_STEPS, ..Mode::checking(Action::Main) };
     let mut m = Machine::new(world, mode);
+    m.heap.context_loader = m.loader_value(*loader).ok();
     let class = m.load(*loader, member.class).ok()?.found()?;
     let value = if member.descriptor == "Z" {
+        // Other code may set one that is not final.
         let field = m.resolve_field(class, *member).ok()??;
+        m.mode.past_is_unknown = !field.is_final;
         m.get_static(field)
     } else {
         let method = m.classes.find_method(class, member.name, member.descriptor)?;
-        let arguments: Vec<_> = arguments.iter().map(|constant| m.constant(constant)).collect();
+        let value = |argument: &Argument| match argument {
+            Argument::Constant(constant) => Some(m.constant(constant)),
+            Argument::Loader => m.loader_value(*loader).ok(),
+        };
+        let arguments: Vec<_> = arguments.iter().map(value).collect::<Option<_>>()?;
         m.initialize(method.class, Trigger::Call(member.name)).and_then(|()| m.invoke(method, &arguments))
     };
+    tracing::trace!(steps = m.steps(), ?value, "worked out the flag {}.{}", member.class, member.name);
     if let Ok(Value::Int(flag)) = value { (!m.gave_up()).then_some(flag != 0) } else { None }
 }

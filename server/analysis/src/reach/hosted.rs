@@ -42,6 +42,9 @@ impl<'w> Walk<'w> {
     }
 
     pub fn run_host(&mut self, host: usize, loader: LoaderId, path: Path) {
+        if hosts::injects(&HOSTS[host]) {
+            self.allow_for_injection();
+        }
         let context = Context { world: self.classes.world, loader: loader.index(), own: &self.own };
         for Use { class, how, named_at, is_conditional } in (HOSTS[host].uses)(&context) {
             let path = path.with(if is_conditional { Doubts::CONDITION } else { Doubts::BRANCH });

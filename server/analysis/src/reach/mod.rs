@@ -22,6 +22,7 @@ mod roots;
 mod services;
 mod startable;
 mod trial;
+pub(crate) mod versions;
 
 use model::loader::{LoaderIndex, Root};
 use model::{Class, name};

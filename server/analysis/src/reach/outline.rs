@@ -6,7 +6,7 @@
 use std::sync::OnceLock;
 
 use model::ir::{Body, Call, ClosureTarget, InvokeKind, MemberRef, Op, Pc, Reg};
-use model::{Class, Name, Span, descriptor};
+use model::{Class, Constant, Name, Span, descriptor};
 use rustc_hash::FxHashSet;
 
 use super::caught::{Catchers, Caught, catches_absence};
@@ -51,6 +51,8 @@ pub(super) enum Reference {
         initializes: bool,
         is_made: bool,
     },
+    /// A string that spells a class, which some other method may go on to load.
+    Spelled(Name),
     Closure(Box<Function>),
     /// A record's implicit method, whose call site takes a method handle for each field.
     RecordFields,
@@ -200,6 +202,11 @@ pub(super) fn needs(cfg: &Cfg<'_>, nested: u16, branching: &dyn Fn(Pc) -> Branch
                 let (interfaces, method, descriptor) = (closure.interfaces.clone(), closure.method, closure.descriptor);
                 add(Reference::Closure(Box::new(Function { interfaces, method, descriptor, target })));
             }
+            Op::Const { value: Constant::String(ref text), .. } => {
+                if let Some(class) = spelled_class(text).filter(|_| !is_probed_for(cfg, pc)) {
+                    add(Reference::Spelled(class));
+                }
+            }
             Op::RecordMethod { .. } => add(Reference::RecordFields),
             _ => {
                 if let Some(access) = FieldAccess::of(op) {
@@ -209,6 +216,26 @@ pub(super) fn needs(cfg: &Cfg<'_>, nested: u16, branching: &dyn Fn(Pc) -> Branch
         }
     }
     needs
+}
+
+/// A qualified name whose last part starts with a capital.
+fn spelled_class(text: &[u16]) -> Option<Name> {
+    let is_part_of_name =
+        |&unit: &u16| u8::try_from(unit).is_ok_and(|it| it.is_ascii_alphanumeric() || b"._$".contains(&it));
+    let last_dot =
+        text.iter().rposition(|&unit| unit == u16::from(b'.')).filter(|_| text.iter().all(is_part_of_name))?;
+    (*text.get(last_dot + 1)? as u8).is_ascii_uppercase().then(|| Name::from_binary(&String::from_utf16_lossy(text)))
+}
+
+/// Whether the constant at `pc` goes straight into a call that only answers yes or no, or into a look-up.
+fn is_probed_for(cfg: &Cfg<'_>, pc: Pc) -> bool {
+    const NEXT_INSTRUCTIONS: usize = 6;
+    cfg.ops().skip(pc as usize + 1).take(NEXT_INSTRUCTIONS).any(|(later, op)| {
+        let Op::Invoke { call, arguments, .. } = op else { return false };
+        let takes_it =
+            arguments.iter().any(|&each| cfg.sole_origin(later, each).is_some_and(|(origin, _)| origin == pc));
+        takes_it && (call.method.descriptor.ends_with(")Z") || cfg.class_looked_up(later).is_some())
+    })
 }
 
 fn receiver(cfg: &Cfg<'_>, pc: Pc, register: Reg, call: Call) -> Option<Receiver> {

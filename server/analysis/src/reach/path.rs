@@ -25,6 +25,8 @@ bitflags::bitflags! {
         const MERGED = 1 << 4;
         /// A framework loads the class under a condition that could not be worked out.
         const CONDITION = 1 << 5;
+        /// A string spells the class, and nothing is seen to load it.
+        const SPELLED = 1 << 6;
     }
 }
 

@@ -53,6 +53,7 @@ impl Walk<'_> {
             Reference::Field(access) => self.field(user, access, path),
             Reference::Call(call, receiver) => self.call(user, call, receiver, path),
             Reference::LookUp { class, initializes, is_made } => self.look_up(from, class, initializes, is_made, path),
+            Reference::Spelled(class) => self.spelled(from, class, path),
             Reference::Closure(ref function) => self.closure(user, function, path),
             Reference::RecordFields => {
                 let fields = self.classes[from].declared()?.fields.iter();
@@ -208,6 +209,14 @@ impl Walk<'_> {
             self.construct(class, path.with(Doubts::RECEIVER));
         }
         Some(())
+    }
+
+    /// A library names its default implementations in strings, and makes them elsewhere.
+    fn spelled(&mut self, from: ClassId, name: Name, path: Path) -> Option<()> {
+        let library = self.classes[from].root;
+        let class = self.classes.load(self.classes[from].loader, name).ok()?;
+        let extends_library = self.classes[class].supertypes[1..].iter().any(|&it| self.classes[it].root == library);
+        extends_library.then(|| self.construct(class, path.with(Doubts::SPELLED)))
     }
 
     /// Makes an object by reflection, with the constructor that takes nothing.

@@ -2,7 +2,7 @@
 
 use crate::Severity;
 use crate::classes::Classes;
-use crate::reach::{Doubts, Failure, FailureKind, Opinion, Reliance};
+use crate::reach::{Doubts, Failure, FailureKind, Opinion, Reliance, versions};
 
 /// `None` where there is no fault: the code is optional, or the machine has shown that it does not fail.
 pub(super) fn of(classes: &Classes<'_>, failure: &Failure) -> Option<Severity> {
@@ -13,9 +13,8 @@ pub(super) fn of(classes: &Classes<'_>, failure: &Failure) -> Option<Severity> {
     match failure.kind {
         _ if opinion == Opinion::Refuted => None,
         _ if path.doubts.is_empty() => Some(Severity::Error),
-        FailureKind::Mismatch | FailureKind::Selection => {
-            error_if(!is_guessed || is_reached || failure.blame.user_asked_for_other(classes))
-        }
+        FailureKind::Mismatch => error_if(!is_guessed || is_reached || versions::are_untried(classes, &failure.blame)),
+        FailureKind::Selection => error_if(!is_guessed || is_reached || failure.blame.user_asked_for_other(classes)),
         // A provider that cannot be made breaks its service for whoever asks.
         FailureKind::Absence(Reliance::Required) => {
             error_if(is_reached || (Doubts::BRANCH | Doubts::PROVIDER).contains(path.doubts))
@@ -29,9 +28,10 @@ pub(super) fn of(classes: &Classes<'_>, failure: &Failure) -> Option<Severity> {
 
 /// Why a failure is only a hint, as the end of a sentence.
 pub(super) fn reason(doubts: Doubts) -> &'static str {
-    const REASONS: [(Doubts, &str); 5] = [
+    const REASONS: [(Doubts, &str); 6] = [
         (Doubts::MERGED, "if this code of a merged library runs"),
         (Doubts::CONDITION, "if the framework's condition holds"),
+        (Doubts::SPELLED, "if the class that a string names is made"),
         (Doubts::PROVIDER, "if something asks for that provider"),
         (Doubts::CALLBACK, "if that callback is called"),
         (Doubts::RECEIVER, "if the call meets an object of that class"),

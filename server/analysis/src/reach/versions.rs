@@ -1,0 +1,62 @@
+//! What the build's versions say about a reference from one jar that does not resolve in another.
+//!
+//! This evidence needs no path. Where the two versions are known to be used together, the reference is most likely
+//! in code that never runs. Where nobody has tried them together, it is most likely the fault that it looks like.
+
+use model::Name;
+use model::loader::{Dependency, PinKind, Root};
+
+use super::Blame;
+use crate::classes::{ClassId, Classes};
+
+/// Whether the user's library was built against something else than it meets here.
+pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame) -> bool {
+    let dependency = |root: Option<Root>| classes.world.dependency(root?).filter(|it| it.coordinates.is_some());
+    let Some((user, culprit)) = dependency(blame.user_root).zip(dependency(blame.culprit)) else { return false };
+    if blame.user_root == blame.culprit {
+        return false;
+    }
+    if user.asks_for_other_version_of(culprit).is_some() {
+        return true;
+    }
+    // A POM need not name all that its library is compiled against. Then it counts who has chosen the two versions.
+    let is_named = user.requests.iter().any(|request| culprit.library() == Some(request.library.as_str()));
+    !is_named && (is_chosen_by_hand(culprit) || misses_its_own_versions(classes, blame.user, user))
+}
+
+/// The workspace sets the version itself, and does not take it from a parent or a BOM that others have tested.
+fn is_chosen_by_hand(dependency: &Dependency) -> bool {
+    dependency.pin.is_some_and(|pin| matches!(pin.kind, PinKind::Dependency | PinKind::Management))
+}
+
+/// Whether a library gets another minor version of something that it asks for, and so may of what that brings.
+fn misses_its_own_versions(classes: &Classes<'_>, user: Option<ClassId>, library: &Dependency) -> bool {
+    dependencies(classes, user).any(|(_, other)| gets_other_minor_version(library, other))
+}
+
+fn gets_other_minor_version(asker: &Dependency, asked: &Dependency) -> bool {
+    let minor = |version: &str| Vec::from_iter(version.split(['.', '-']).take(2).map(str::to_owned));
+    asker.asks_for_other_version_of(asked).is_some_and(|wanted| Some(minor(wanted)) != asked.version().map(minor))
+}
+
+fn dependencies<'w>(classes: &Classes<'w>, user: Option<ClassId>) -> impl Iterator<Item = (Root, &'w Dependency)> {
+    let world = classes.world;
+    let roots = user.map(|user| classes.loaders.visible_roots(classes[user].loader)).unwrap_or_default();
+    roots.into_iter().filter_map(move |root| Some((root, world.dependency(root)?)))
+}
+
+/// For a class of a package that no jar has: a library whose version the workspace has chosen by hand, and which needs
+/// another major version of the library with the package around it. That is a change in which classes get dropped.
+pub(super) fn upset_neighbour(classes: &Classes<'_>, class: Name, user: ClassId) -> Option<Root> {
+    let (around, _) = class.package().rsplit_once('/')?;
+    let all: Vec<_> = dependencies(classes, Some(user)).collect();
+    let mut neighbours =
+        all.iter().filter(|&&(root, _)| Some(root) != classes[user].root && classes.world.has_package(root, around));
+    let major = |version: &str| version.split('.').next().map(str::to_owned);
+    let upsets = |chosen: &Dependency, neighbour: &Dependency| {
+        let wanted = chosen.asks_for_other_version_of(neighbour);
+        is_chosen_by_hand(chosen) && wanted.is_some_and(|it| major(it) != neighbour.version().and_then(major))
+    };
+    let found = neighbours.find_map(|&(_, neighbour)| all.iter().find(|(_, chosen)| upsets(chosen, neighbour)));
+    found.map(|&(root, _)| root)
+}
