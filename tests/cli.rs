@@ -10,6 +10,8 @@ mod check;
 mod coverage;
 #[path = "cli/fix.rs"]
 mod fix;
+#[path = "cli/fix_builds.rs"]
+mod fix_builds;
 #[path = "cli/folder_order.rs"]
 mod folder_order;
 #[path = "cli/half_typed.rs"]

@@ -8,6 +8,7 @@ mod fixes;
 mod libraries;
 #[cfg(unix)]
 mod loading;
+mod poms;
 #[path = "../generator/random.rs"]
 #[expect(dead_code, reason = "shared with the generator of programs")]
 mod random;

@@ -3,6 +3,7 @@
 
 pub mod cap;
 pub mod case;
+pub mod conflicts;
 
 use std::fs;
 use std::io::{Read, Seek};

@@ -10,11 +10,13 @@ local ROOTS = {
 ---@type vim.lsp.Config
 return {
   cmd = { 'clinit', 'lsp' },
-  filetypes = { 'java' },
+  filetypes = { 'java', 'xml' },
   settings = { clinit = { codeLens = true, inlayHints = { steps = true, earlyReads = true } } },
 
   root_dir = function(bufnr, on_dir)
-    if vim.startswith(vim.uri_from_bufnr(bufnr), 'file:') then
+    local uri = vim.uri_from_bufnr(bufnr)
+    local is_other_xml = vim.bo[bufnr].filetype == 'xml' and not vim.endswith(uri, '/pom.xml')
+    if vim.startswith(uri, 'file:') and not is_other_xml then
       on_dir(vim.iter(ROOTS):fold(nil, function(found, markers)
         return found or vim.fs.root(bufnr, markers)
       end))

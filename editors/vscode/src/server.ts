@@ -9,6 +9,8 @@ import type { Requests, Status, WorkspaceEdit } from "./protocol.ts";
 import { serverPath, serverSettings } from "./settings.ts";
 
 export const JAVA_FILES = { language: "java", scheme: "file" };
+/** They show the faults of the class path and have their fixes. An unsaved POM counts. */
+const BUILD_FILES = { pattern: "**/{pom.xml,*.gradle,*.gradle.kts,*.versions.toml}", scheme: "file" };
 
 /** How long typing must pause before the views ask again. */
 const QUIET_MS = 300;
@@ -90,7 +92,7 @@ export class Server implements vscode.Disposable {
       // Not in the workspace: Windows would look for the command there first.
       { command, args: ["lsp"], options: { cwd: this.#context.extensionPath } },
       {
-        documentSelector: [JAVA_FILES],
+        documentSelector: [JAVA_FILES, BUILD_FILES],
         outputChannel: this.output,
         revealOutputChannelOn: RevealOutputChannelOn.Never,
         initializationOptions: () => ({ clinit: serverSettings() }),

@@ -121,6 +121,31 @@ pub enum Change {
     CheckLoadedClass {
         method: Place,
     },
+    /// Which edit cures the fault shows only by trying some.
+    EditBuild(ClassPathFault),
+}
+
+/// The jars that have a part in a fault of one module's class path.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct ClassPathFault {
+    pub module: crate::ModuleId,
+    /// The class that the fault is about.
+    pub class: Name,
+    /// The root whose code needs something of the culprit.
+    pub user: Option<Root>,
+    pub culprit: Option<Root>,
+    /// A root with another copy of the class, which the culprit hides.
+    pub hidden: Option<Root>,
+    /// The class is nowhere on the path.
+    pub is_missing: bool,
+    /// The culprit is made for a later Java.
+    pub is_too_new: bool,
+}
+
+impl ClassPathFault {
+    pub(crate) fn new(module: crate::ModuleId, class: Name) -> ClassPathFault {
+        ClassPathFault { module, class, user: None, culprit: None, hidden: None, is_missing: false, is_too_new: false }
+    }
 }
 
 impl Finding {

@@ -17,7 +17,7 @@ mod wording;
 mod world;
 
 pub use entry::{Action, ArgumentList, Entry, Inputs, ModuleId};
-pub use finding::{Cause, Change, Finding, Fix, Place, Related, Severity, Witness};
+pub use finding::{Cause, Change, ClassPathFault, Finding, Fix, Place, Related, Severity, Witness};
 pub use flow::Cfg;
 pub use reach::{OwnClass, Precedence, Request};
 pub use rules::forward_reference::describe as describe_forward_reference;

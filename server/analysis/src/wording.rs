@@ -58,6 +58,14 @@ pub(crate) fn root_name(world: &dyn World, root: Root) -> &str {
     world.dependency(root).and_then(|dependency| dependency.coordinates.as_deref()).unwrap_or(file_name(root))
 }
 
+/// The same in short, for a headline: `guava 33.0`.
+pub(crate) fn jar_name(world: &dyn World, root: Root) -> String {
+    match world.dependency(root).and_then(|dependency| dependency.artifact().zip(dependency.version())) {
+        Some((artifact, version)) => format!("{artifact} {version}"),
+        None => file_name(root).to_owned(),
+    }
+}
+
 /// Words each step of a witness, but for the middle of a long one.
 pub(crate) fn abridged<T>(steps: &[T], word: impl Fn(&T) -> Option<Related>) -> Vec<Related> {
     let mut steps = steps.iter();
@@ -76,8 +84,8 @@ impl Classes<'_> {
     }
 
     /// The jar or folder that a class was found in.
-    pub fn found_in(&self, class: ClassId) -> &'static str {
-        self[class].root.map_or("the workspace", file_name)
+    pub fn found_in(&self, class: ClassId) -> String {
+        self[class].root.map_or("the workspace".to_owned(), |root| jar_name(self.world, root))
     }
 
     /// `Pool.size`.

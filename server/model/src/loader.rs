@@ -71,6 +71,10 @@ impl Dependency {
         Some(self.coordinates.as_ref()?.rsplit_once(':')?.0)
     }
 
+    pub fn artifact(&self) -> Option<&str> {
+        Some(self.library()?.split_once(':')?.1)
+    }
+
     pub fn version(&self) -> Option<&str> {
         Some(self.coordinates.as_ref()?.rsplit_once(':')?.1)
     }
@@ -97,6 +101,8 @@ pub struct Pin {
     /// What the line or the property says. For a BOM, that is the BOM's own version.
     pub version: Name,
     pub at: Declaration,
+    /// The other version that a parent or a BOM would give without this line.
+    pub overrides: Option<Name>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -96,6 +96,7 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
         },
         jvm_options: [jvm.options, &layout.build.opening_options].concat(),
         dependencies: layout.dependencies.clone(),
+        build_file: layout.build.file,
     }
 }
 

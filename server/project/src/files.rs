@@ -8,7 +8,7 @@ use model::Name;
 use model::loader::Root;
 
 /// The most that is read from a build file, a descriptor or `clinit.toml`.
-const MAX_BUILD_FILE_BYTES: u64 = 16 << 20;
+pub(crate) const MAX_BUILD_FILE_BYTES: u64 = 16 << 20;
 
 /// `path` against `base`, without `.` and `..`. Links stay, so that paths match those that an editor sends.
 pub(crate) fn resolve(base: &Path, path: impl AsRef<Path>) -> PathBuf {

@@ -7,6 +7,7 @@ mod class_path;
 mod constant_pool;
 mod containers;
 mod declared_loaders;
+mod editing;
 mod error;
 mod files;
 mod jdk;
@@ -17,6 +18,7 @@ mod settings;
 mod sources;
 mod steps;
 mod storage;
+mod texts;
 mod tokens;
 mod unit;
 mod version;
@@ -28,16 +30,20 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
+pub use editing::{Goal, gradle_lines};
 pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use files::{line_ends, path_name};
 pub use jdk::Jdk;
+pub use layout::releases;
 pub use lists::abridged;
 pub use model::loader::{Dependency, LostVersion};
 pub use settings::{Level, Settings};
 pub use sources::{encoding_problem, read_source, source_files};
 pub use storage::{Entry, Manifest, Storage};
+pub use texts::{BuildTexts, build_file_encoding};
 pub use unit::{Scope, Unit};
+pub use version::Version;
 pub use workspace::load;
 
 #[derive(Clone, Debug, Default)]
@@ -57,9 +63,12 @@ pub struct Options {
     pub in_editor: bool,
     /// Setting it ends Maven or Gradle. What [`load`] then gives is worthless.
     pub cancel: Arc<AtomicBool>,
+    pub texts: BuildTexts,
 }
 
 pub struct Project {
+    /// What it was loaded with.
+    pub options: Options,
     /// Absolute.
     pub root: PathBuf,
     pub settings: Settings,

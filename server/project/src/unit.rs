@@ -45,9 +45,22 @@ pub struct Unit {
     /// Those of the settings, and those by which the build opens packages.
     pub jvm_options: Vec<String>,
     pub dependencies: FxHashMap<Root, Dependency>,
+    /// The module's POM or Gradle script.
+    pub build_file: Option<Name>,
 }
 
 impl Unit {
+    pub fn is_built_by_maven(&self) -> bool {
+        self.build_file.is_some_and(|file| file.ends_with(".xml"))
+    }
+
+    /// Those on `group:artifact`, with whatever classifier. The nearest come first.
+    pub fn dependencies_on(&self, library: Name) -> Vec<&Dependency> {
+        let mut found: Vec<_> = self.dependencies.iter().filter(|(_, it)| it.library() == Some(&library)).collect();
+        found.sort_by_key(|&(&root, dependency)| (dependency.chain.len(), root));
+        found.into_iter().map(|(_, dependency)| dependency).collect()
+    }
+
     /// Whether a class that no loader finds may yet be there when the program runs. It is then unknown, not missing.
     pub fn may_be_provided(&self, storage: &Storage, class: Name) -> bool {
         let has = |&root: &Root| {

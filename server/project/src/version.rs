@@ -16,7 +16,7 @@ const QUALIFIERS: [&[&str]; 7] = [
 const RELEASE: Item = Item::Qualifier(5);
 
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Version(Vec<Item>);
+pub struct Version(Vec<Item>);
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 enum Item {
@@ -26,7 +26,7 @@ enum Item {
 }
 
 impl Version {
-    pub(crate) fn parse(text: &str) -> Version {
+    pub fn parse(text: &str) -> Version {
         let text = text.trim().to_ascii_lowercase();
         let runs = text.split(['.', '-', '_']).flat_map(|part| {
             part.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit()).map(String::from_utf8_lossy)
@@ -43,6 +43,16 @@ impl Version {
             items.push(qualifier.map_or_else(|| Item::Word(run.into_owned()), Item::Qualifier));
         }
         Version(items)
+    }
+
+    /// Not an alpha, a milestone, a snapshot or the like.
+    pub fn is_release(&self) -> bool {
+        self.0.iter().all(|item| *item >= RELEASE)
+    }
+
+    /// The parts that are neither numbers nor known qualifiers, such as `jre`.
+    pub fn words(&self) -> Vec<String> {
+        self.0.iter().filter_map(|item| if let Item::Word(word) = item { Some(word.clone()) } else { None }).collect()
     }
 }
 

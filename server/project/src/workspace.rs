@@ -38,6 +38,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         run_build: options.run_build,
         in_editor: options.in_editor,
         cancel: options.cancel.clone(),
+        texts: options.texts.clone(),
         build_files: vec![root.join(settings::FILE_NAME)],
         notices,
         ..Survey::default()
@@ -73,6 +74,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     dedup(&mut incomplete);
     dedup(&mut build_files);
     Ok(Project {
+        options: Options { cancel: Arc::default(), ..options.clone() },
         root,
         settings,
         jdk,

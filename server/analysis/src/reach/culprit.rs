@@ -1,6 +1,6 @@
 //! Which root is to blame for a link error, and what the build says of it.
 
-use model::loader::{LostVersion, Root};
+use model::loader::{Exclusion, LostVersion, Root};
 use model::{Class, Flags, Name};
 
 use crate::classes::{ClassId, Classes, Denial, Incompatibility, LinkError};
@@ -74,14 +74,31 @@ impl Blame {
     pub fn lost_versions<'w>(&self, classes: &Classes<'w>, error: &LinkError) -> Vec<(&'w LostVersion, bool)> {
         let dependency = self.culprit.and_then(|root| classes.world.dependency(root));
         let lost = dependency.into_iter().flat_map(|dependency| &dependency.lost);
-        lost.map(|lost| (lost, has_what_is_missing(classes, lost, error))).collect()
+        lost.map(|lost| (lost, has_what_is_missing(classes, lost.jar, error))).collect()
     }
 
     /// Whether the user's POM, directly or not, asks for another version of the culprit than the one on the path.
     pub fn user_asked_for_other(&self, classes: &Classes<'_>) -> bool {
-        let dependency = |root: Option<Root>| classes.world.dependency(root?);
-        let Some((user, culprit)) = dependency(self.user_root).zip(dependency(self.culprit)) else { return false };
-        user.asks_for_other_version_of(culprit).is_some()
+        self.version_asked_for(classes).is_some()
+    }
+
+    /// That other version.
+    pub fn version_asked_for<'w>(&self, classes: &Classes<'w>) -> Option<&'w str> {
+        asked_version(classes, self.user_root?, self.culprit?)
+    }
+
+    /// The root whose copy of the error's class would fit, and is hidden by the culprit's.
+    pub fn hidden_copy(&self, classes: &Classes<'_>, error: &LinkError) -> Option<Root> {
+        hidden_copy_with_member(classes, self.culprit?, error)
+    }
+
+    /// What the user asks for and the build excludes, if that may hold the missing class, and whether it is seen to.
+    pub fn exclusion<'w>(&self, classes: &Classes<'w>, error: &LinkError) -> Option<(&'w Exclusion, bool)> {
+        let LinkError::MissingClass(class) = *error else { return None };
+        let excluded = &classes.world.dependency(self.user_root?)?.excluded;
+        let has_it = |it: &&Exclusion| it.jar.is_some_and(|jar| classes.world.find_class(jar, class).is_some());
+        let unseen = || excluded.iter().find(|exclusion| exclusion.jar.is_none()).map(|exclusion| (exclusion, false));
+        excluded.iter().find(has_it).map(|exclusion| (exclusion, true)).or_else(unseen)
     }
 }
 
@@ -127,12 +144,29 @@ fn root_lacking_member(classes: &Classes<'_>, class: ClassId, error: &LinkError,
     let supertypes = classes[class].supertypes.iter().filter(|&&each| !classes[each].in_jdk);
     supertypes.filter_map(|&each| classes[each].root).min_by_key(|&root| {
         let lost = classes.world.dependency(root).map_or(&[][..], |dependency| &dependency.lost);
-        (!lost.iter().any(|lost| has_what_is_missing(classes, lost, error)), Some(root) == user, lost.is_empty())
+        let other_copy_has_it = lost.iter().any(|lost| has_what_is_missing(classes, lost.jar, error))
+            || hidden_copy_with_member(classes, root, error).is_some();
+        let mut askers = user.into_iter().chain(classes[class].root);
+        let is_unexpected = askers.any(|asker| asked_version(classes, asker, root).is_some());
+        (!other_copy_has_it, Some(root) == user, !is_unexpected, Some(root) != classes[class].root)
     })
 }
 
-fn has_what_is_missing(classes: &Classes<'_>, lost: &LostVersion, error: &LinkError) -> bool {
-    let find = |name| classes.world.find_class(lost.jar?, name)?.ok();
+fn asked_version<'w>(classes: &Classes<'w>, asker: Root, root: Root) -> Option<&'w str> {
+    classes.world.dependency(asker)?.asks_for_other_version_of(classes.world.dependency(root)?)
+}
+
+/// Another root on the path with a copy of one of `root`'s classes in the error, which has the missing member.
+fn hidden_copy_with_member(classes: &Classes<'_>, root: Root, error: &LinkError) -> Option<Root> {
+    let in_root =
+        classes[error.class()?].supertypes.iter().map(|&each| &classes[each]).filter(|it| it.root == Some(root));
+    let declared = in_root.filter(|class| !classes.loaders.is_made_in_code(class.loader));
+    let mut copies = declared.flat_map(|class| classes.world.roots_with(class.loader.index(), class.name));
+    copies.find(|&other| other != root && has_what_is_missing(classes, Some(other), error))
+}
+
+fn has_what_is_missing(classes: &Classes<'_>, jar: Option<Root>, error: &LinkError) -> bool {
+    let find = |name| classes.world.find_class(jar?, name)?.ok();
     let class = match *error {
         LinkError::MissingClass(class) => return find(class).is_some(),
         LinkError::MissingMember(class, _) | LinkError::Incompatible(class, Incompatibility::Unimplemented(_)) => class,

@@ -1,7 +1,6 @@
 use model::descriptor;
 use model::ir::MemberRef;
 
-use crate::classes::{ClassId, Classes};
 use crate::wording::member_name;
 
 rule! {
@@ -24,14 +23,27 @@ rule! {
     "missing-member", Error, phase: Link, proof: Exception
 }
 
-pub(super) fn describe(classes: &Classes<'_>, class: ClassId, member: MemberRef) -> String {
+/// A headline has no room for a longer signature, which is left to the steps.
+const MAX_SIGNATURE: usize = 60;
+
+pub(super) fn describe(jar: &str, member: MemberRef) -> String {
+    let mut shown = signature(member);
+    if shown.len() > MAX_SIGNATURE {
+        shown = member_name(member.class, member.name, member.descriptor);
+    }
+    if let Some((name, _)) = shown.split_once('(').filter(|_| shown.len() > MAX_SIGNATURE) {
+        shown = format!("{name}(…)");
+    }
+    format!("{jar} has no `{shown}`")
+}
+
+pub(super) fn signature(member: MemberRef) -> String {
     let name = member_name(member.class, member.name, member.descriptor);
-    let typed = match member.name.as_str() {
+    match member.name.as_str() {
         "<init>" => name,
         _ if member.descriptor.starts_with('(') => {
             format!("{} {name}", descriptor::display(descriptor::result(&member.descriptor)))
         }
         _ => format!("{} {name}", descriptor::display(&member.descriptor)),
-    };
-    format!("{} has no `{typed}`", classes.found_in(class))
+    }
 }

@@ -1,6 +1,6 @@
 use crate::classes::Classes;
 use crate::reach::Shadowing;
-use crate::wording::root_name;
+use crate::wording::jar_name;
 use crate::{Place, Related};
 
 rule! {
@@ -27,9 +27,9 @@ rule! {
 
 pub(crate) fn describe(classes: &Classes<'_>, found: &Shadowing<'_>) -> (String, Vec<Related>) {
     let class = &classes[found.class];
-    let (winner, hidden) = (root_name(classes.world, found.winner), root_name(classes.world, found.hidden_root));
-    let mut message =
-        format!("`{}` is loaded from {winner}, which hides a differing copy in {hidden}", class.name.binary());
+    let (winner, hidden) = (jar_name(classes.world, found.winner), jar_name(classes.world, found.hidden_root));
+    let name = classes.class_name(found.class);
+    let mut message = format!("`{name}` is loaded from {winner}, which hides a differing copy in {hidden}");
     match found.others {
         0 => {}
         1 => message += ", as it does for one more class in use",

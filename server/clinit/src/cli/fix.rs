@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use analysis::{Finding, Severity};
+use analysis::{Change, Finding, Severity};
 use model::Name;
 
 use super::args::Fix;
@@ -114,19 +114,34 @@ impl Fixer<'_> {
 
     /// Each fix is tried on the result of those before it. Gives the last result, if there was a fix.
     fn round(&mut self, checked: &Snapshot, findings: &[Finding], passed_over: &mut Vec<String>) -> Option<Snapshot> {
-        let findings: Vec<_> = findings.iter().filter(|finding| !finding.fixes.is_empty()).collect();
+        let edits_build =
+            |finding: &Finding| finding.fixes.iter().any(|fix| matches!(fix.change, Change::EditBuild(_)));
+        let mut findings: Vec<_> = findings.iter().filter(|finding| !finding.fixes.is_empty()).collect();
+        // A fault that may never strike is no reason to change a version. What fails goes before what only may.
+        findings.retain(|finding| finding.severity > Severity::Hint || !edits_build(finding));
+        findings.sort_by_key(|finding| !(edits_build(finding) && finding.severity == Severity::Error));
         let every_module = if findings.is_empty() { None } else { checked.checked_in_every_module() };
-        let basis = Basis { checked: Some(every_module.as_ref().unwrap_or(checked)), max_entries: usize::MAX };
+        let cancel = Arc::default();
+        let basis =
+            Basis { checked: Some(every_module.as_ref().unwrap_or(checked)), max_entries: usize::MAX, cancel: &cancel };
         let mut latest: Option<Snapshot> = None;
         let mut touched = BTreeSet::new();
         for finding in findings {
             // Its places no longer hold, so it waits for the next round.
-            if finding.places().any(|place| touched.contains(&place.path())) {
+            if finding.places().any(|place| touched.contains(&place.path())) || edits_build(finding) && latest.is_some()
+            {
                 continue;
             }
             let snapshot = latest.as_ref().unwrap_or(checked);
-            let Some(fix) = fixes::repairs(snapshot, finding, basis).into_iter().next() else { continue };
             let place = path_and_line(snapshot, finding.place);
+            let Some(fix) = fixes::repairs(snapshot, finding, basis).into_iter().next() else {
+                if edits_build(finding) {
+                    let advice =
+                        if snapshot.project().options.run_build { "" } else { "; --run-build lets Maven fetch others" };
+                    passed_over.push(format!("{place}: no version at hand cures {}{advice}", finding.rule));
+                }
+                continue;
+            };
             if !fix.is_preferred {
                 passed_over.push(format!("{place}: not applied: {}", fix.title));
                 continue;
@@ -137,6 +152,10 @@ impl Fixer<'_> {
                     self.applied.push(Applied { description, files: texts.keys().copied().collect() });
                     touched.extend(texts.keys().copied());
                     latest = Some(snapshot.with_texts(&texts));
+                    // Any other finding may have gone with the old class path.
+                    if edits_build(finding) {
+                        break;
+                    }
                 }
                 Err(cause) => passed_over.push(format!("{place}: not applied: {}: {cause}", fix.title)),
             }

@@ -1,13 +1,14 @@
 //! A snapshot with some files edited, and the runs that can tell the two apart.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use analysis::Entry;
 use analysis::views::journal::{self, AskedSteps, Journal};
 use model::{Name, Span};
-use project::{Encoding, Options};
+use project::{Encoding, Options, Project};
 use rayon::prelude::*;
 
 use super::inputs::Inputs;
@@ -25,7 +26,7 @@ pub struct Start {
 }
 
 impl Snapshot {
-    /// This snapshot with other texts in some files. Only Java sources count: a build file is not read again.
+    /// This snapshot with other texts in some files. If one is a build file, the project is loaded again.
     pub fn with_texts(&self, texts: &BTreeMap<Name, Arc<str>>) -> Snapshot {
         let mut inputs = Inputs::clone(&self.inputs);
         for (&path, text) in texts {
@@ -34,7 +35,26 @@ impl Snapshot {
                 threads::answer(|| Arc::make_mut(tree).replace(slot));
             }
         }
+        let mut options = self.project().options.clone();
+        for (path, text) in texts.iter().filter(|(path, _)| self.is_build_file(Path::new(path.as_str()))) {
+            options.texts.set(Path::new(path.as_str()), text.clone());
+        }
+        if options.texts != self.project().options.texts
+            && let Ok(project) = project::load(&options)
+        {
+            inputs.project = Arc::new(project);
+        }
         self.next(inputs, None)
+    }
+
+    /// This snapshot's sources on the class paths of an edited build. The jars that only it reads go with it.
+    pub fn with_project(&self, project: Project) -> Snapshot {
+        let binaries = Arc::new(self.inputs.binaries.filtered(|_| true));
+        Snapshot::new(Inputs { project: Arc::new(project), trees: self.inputs.trees.clone(), binaries }, self.selection)
+    }
+
+    pub fn is_build_file(&self, path: &Path) -> bool {
+        self.project().build_files.iter().any(|file| file == path)
     }
 
     /// This snapshot with all its modules checked; `None` if a check of it already covers them.
@@ -47,10 +67,10 @@ impl Snapshot {
         Some(whole)
     }
 
-    /// The charset of a source file. Any other file is taken to be UTF-8.
+    /// The charset of a source file or a build file.
     pub fn encoding_of(&self, path: Name) -> &'static Encoding {
         let tree = self.inputs.slot(path).and_then(|(root, _)| self.inputs.trees.get(&root.path()?));
-        tree.map_or(encoding_rs::UTF_8, |tree| tree.encoding)
+        tree.map_or_else(|| project::build_file_encoding(Path::new(path.as_str())), |tree| tree.encoding)
     }
 
     pub fn source_count(&self) -> usize {

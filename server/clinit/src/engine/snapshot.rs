@@ -30,6 +30,8 @@ pub struct Snapshot {
     pub(super) quick_memo: Memo,
     pub(super) answers: Answers,
     pub(super) selection: Selection,
+    /// What others have worked out from this snapshot.
+    pub derived: model::Memo,
 }
 
 /// A place as people count it: lines and columns (in characters) from 1.
@@ -54,6 +56,7 @@ impl Snapshot {
             quick_memo: Memo::default(),
             answers: Answers::default(),
             selection,
+            derived: model::Memo::default(),
         }
     }
 
@@ -73,6 +76,7 @@ impl Snapshot {
             quick_memo: Memo::default(),
             answers: Answers::default(),
             selection: self.selection,
+            derived: model::Memo::default(),
         }
     }
 

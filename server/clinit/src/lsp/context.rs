@@ -77,6 +77,13 @@ impl Context {
         self.document(path, || Some(self.snapshot.source(Path::new(path.as_str()))?.text().clone()))
     }
 
+    /// A build file, unless it has been edited since the snapshot's project was loaded.
+    pub fn build_file(&self, path: Name) -> Option<Document> {
+        let file = Path::new(path.as_str());
+        let loaded = self.snapshot.is_build_file(file).then(|| self.snapshot.project().options.texts.read(file))??;
+        self.document(path, || Some(loaded.clone())).filter(|document| document.text() == *loaded)
+    }
+
     /// Something that every editor can open, for a place inside an archive too.
     pub fn location(&self, place: Place) -> Option<Location> {
         let storage = &self.snapshot.project().storage;
@@ -89,6 +96,11 @@ impl Context {
             }
             Place::Line { path, line } if path.contains("!/") => {
                 (self.shared.library.entry(storage, path)?, line.saturating_sub(1))
+            }
+            Place::Line { path, line } if self.snapshot.is_build_file(Path::new(path.as_str())) => {
+                let text =
+                    || Some(self.snapshot.project().options.texts.read(Path::new(path.as_str())).unwrap_or_default());
+                (self.document(path, text)?, line.saturating_sub(1))
             }
             Place::Line { path, line } => {
                 let bytes = || storage.read_path(&path).ok().flatten().filter(|_| line > 0).unwrap_or_default();

@@ -22,11 +22,11 @@ pub fn by_file(context: &Context, findings: &[Finding]) -> ByFile {
 }
 
 /// A fault of the class path is mended in the build file, so it shows there too: on the line of the jar at fault.
-fn on_build_file(context: &Context, finding: &Finding) -> Option<Finding> {
+pub fn on_build_file(context: &Context, finding: &Finding) -> Option<Finding> {
     let is_in_build = |place: &Place| {
         let (Place::Line { path, .. }, root) = (*place, &context.snapshot.project().root) else { return false };
         let path = Path::new(path.as_str());
-        path.starts_with(root) && context.snapshot.project().build_files.iter().any(|file| file == path)
+        path.starts_with(root) && context.snapshot.is_build_file(path)
     };
     if finding.definition().phase != Phase::Link || is_in_build(&finding.place) {
         return None;

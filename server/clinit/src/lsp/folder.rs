@@ -112,8 +112,22 @@ impl Folder {
     }
 
     pub fn set_options(&mut self, options: project::Options) {
-        self.options = options;
+        self.options = project::Options { texts: std::mem::take(&mut self.options.texts), ..options };
         self.load();
+    }
+
+    /// Whether the project is read from a POM that has not been saved.
+    pub fn has_unsaved_pom(&self) -> bool {
+        !self.options.texts.is_empty()
+    }
+
+    /// Sets an open POM's text, or with `None` goes back to the file on disk.
+    pub fn set_pom_text(&mut self, path: &Path, text: Option<Arc<str>>) {
+        let before = self.options.texts.clone();
+        self.options.texts.set_unsaved(path, text);
+        if self.options.texts != before {
+            self.load();
+        }
     }
 
     /// Cancels the load that is under way, if any, and starts another.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::sync::PoisonError;
 
-use analysis::{Finding, Severity};
+use analysis::{Finding, Place, Severity};
 use model::{Class, Name, Span};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -70,7 +70,7 @@ pub fn code_lenses(context: &Context) -> Option<Vec<CodeLens>> {
 
 /// A `forward-reference` keeps its fixes when another server shows it in our place.
 pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionResponse> {
-    let (file, document) = context.file()?;
+    let Some((file, document)) = context.file() else { return actions_in_build_file(context, range) };
     let findings = match context.checked.as_ref().filter(|checked| checked.is_current) {
         Some(checked) => checked.findings.clone(),
         None => context.snapshot.check_files(&[file.path().to_owned()], &context.cancel)?.into(),
@@ -85,11 +85,7 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
         let is_shown = diagnostics::is_shown(context, finding);
         let fixes = repairs(context, finding);
         let fixes = fixes.into_iter().chain(if is_shown { fixes::suppressions(&file, finding) } else { Vec::new() });
-        actions.extend(fixes.map(|fix| CodeAction {
-            edit: Some(workspace_edit(context, fix.edits)),
-            is_preferred: fix.is_preferred.then_some(true),
-            ..action(context, fix.title, finding)
-        }));
+        actions.extend(fixes.filter_map(|fix| fix_action(context, fix, finding)));
     }
     if let Some(finding) = selected.iter().find(|finding| can_be_proved(finding)) {
         let title = "Reproduce on a real JVM (runs this project's code)";
@@ -99,13 +95,52 @@ pub fn code_actions(context: &Context, range: Range) -> Option<CodeActionRespons
     Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
 }
 
+/// The fixes of the findings that show on the selected lines of a POM or a script.
+fn actions_in_build_file(context: &Context, range: Range) -> Option<CodeActionResponse> {
+    let path = project::path_name(context.path.as_deref()?);
+    context.build_file(path)?;
+    let is_selected = |shown: &Finding| match shown.place {
+        Place::Line { path: file, line } => {
+            file == path && (range.start.line..=range.end.line).contains(&line.saturating_sub(1))
+        }
+        Place::Code { .. } => false,
+    };
+    let findings = match context.checked.as_ref().filter(|checked| checked.is_current) {
+        Some(checked) => checked.findings.clone(),
+        None => context.snapshot.check(&context.cancel, &|_, _| ())?.findings.into(),
+    };
+    let shown = findings.iter().map(|it| (it, diagnostics::on_build_file(context, it).unwrap_or_else(|| it.clone())));
+    let mut actions: Vec<CodeAction> = Vec::new();
+    for (finding, shown) in shown.filter(|(_, shown)| is_selected(shown)).take(MAX_FIXED_FINDINGS) {
+        for fix in repairs(context, finding) {
+            if actions.iter().all(|action| action.title != fix.title) {
+                actions.extend(fix_action(context, fix, &shown));
+            }
+        }
+    }
+    Some(actions.into_iter().map(CodeActionOrCommand::CodeAction).collect())
+}
+
+fn fix_action(context: &Context, fix: QuickFix, finding: &Finding) -> Option<CodeAction> {
+    let action = action(context, fix.title, finding);
+    if fix.edits.is_empty() {
+        return Some(CodeAction { disabled: fix.risk.map(|reason| CodeActionDisabled { reason }), ..action });
+    }
+    let edit = Some(workspace_edit(context, fix.edits)?);
+    Some(CodeAction { edit, is_preferred: fix.is_preferred.then_some(true), ..action })
+}
+
 pub fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
     if finding.fixes.is_empty() {
         return Vec::new();
     }
     let snapshot = &*context.snapshot;
     let tried = |is_checked: bool| {
-        let basis = Basis { checked: is_checked.then_some(snapshot), max_entries: MAX_ENTRIES_OF_A_FIX };
+        let basis = Basis {
+            checked: is_checked.then_some(snapshot),
+            max_entries: MAX_ENTRIES_OF_A_FIX,
+            cancel: &context.cancel,
+        };
         fixes::repairs(snapshot, finding, basis)
     };
     let Some(checked) = context.checked.as_ref().filter(|checked| checked.is_current) else {
@@ -117,7 +152,9 @@ pub fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
         return repairs.clone();
     }
     let repairs = tried(true);
-    known().push((finding.clone(), repairs.clone()));
+    if !context.cancel.load(std::sync::atomic::Ordering::Relaxed) {
+        known().push((finding.clone(), repairs.clone()));
+    }
     repairs
 }
 
@@ -131,22 +168,22 @@ fn action(context: &Context, title: String, finding: &Finding) -> CodeAction {
     CodeAction { title, kind: Some(CodeActionKind::QUICKFIX), diagnostics, ..CodeAction::default() }
 }
 
-pub fn workspace_edit(context: &Context, edits: Vec<Edit>) -> WorkspaceEdit {
+pub fn workspace_edit(context: &Context, edits: Vec<Edit>) -> Option<WorkspaceEdit> {
     let mut files: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for edit in edits {
-        if let Some(document) = context.source(edit.path) {
-            let edit = TextEdit::new(document.range(edit.span), edit.text);
-            files.entry((document.uri, document.version)).or_default().push(edit);
-        }
+        let is_build_file = context.snapshot.is_build_file(edit.path.as_str().as_ref());
+        let document = if is_build_file { context.build_file(edit.path) } else { context.source(edit.path) }?;
+        let edit = TextEdit::new(document.range(edit.span), edit.text);
+        files.entry((document.uri, document.version)).or_default().push(edit);
     }
     if !context.shared.abilities.versioned_edits {
-        return WorkspaceEdit::new(files.into_iter().map(|((uri, _), edits)| (uri, edits)).collect());
+        return Some(WorkspaceEdit::new(files.into_iter().map(|((uri, _), edits)| (uri, edits)).collect()));
     }
     let files = files.into_iter().map(|((uri, version), edits)| TextDocumentEdit {
         text_document: OptionalVersionedTextDocumentIdentifier { uri, version },
         edits: edits.into_iter().map(OneOf::Left).collect(),
     });
-    WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(files.collect())), ..WorkspaceEdit::default() }
+    Some(WorkspaceEdit { document_changes: Some(DocumentChanges::Edits(files.collect())), ..WorkspaceEdit::default() })
 }
 
 /// The `data` of a hierarchy item that is a static initializer. A method is a leaf, and has none.

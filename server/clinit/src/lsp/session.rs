@@ -29,6 +29,8 @@ use crate::render::count;
 const DISK_DELAY: Duration = Duration::from_millis(50);
 /// How many waiting events are taken in before the checks start again.
 const MAX_BATCH: usize = 1000;
+/// An edited POM is read once the typing pauses this long, since that may start Maven.
+const POM_DELAY: Duration = Duration::from_millis(300);
 const LOADING: &str = "Reading the workspace";
 
 pub enum Event {
@@ -95,6 +97,8 @@ struct Session {
 #[derive(Default)]
 struct Pending {
     texts: BTreeSet<PathBuf>,
+    /// The POMs that were opened, edited, saved or closed. They wait with the changes on disk.
+    poms: BTreeSet<PathBuf>,
     disk: BTreeSet<PathBuf>,
     disk_deadline: Option<Instant>,
     folders: bool,
@@ -148,6 +152,8 @@ impl Session {
             Event::Edited(params) => self.edit(params),
             Event::Closed(uri) => self.close(&uri),
             Event::ChangedOnDisk(paths) => {
+                let is_open_pom = |path: &&PathBuf| is_pom(path) && self.shared.documents.contains_key(*path);
+                self.pending.poms.extend(paths.iter().filter(is_open_pom).cloned());
                 self.pending.disk.extend(paths);
                 self.pending.disk_deadline.get_or_insert_with(|| Instant::now() + DISK_DELAY);
             }
@@ -181,15 +187,24 @@ impl Session {
     }
 
     fn open(&mut self, item: TextDocumentItem) {
-        let is_source = |path: &PathBuf| path.extension().is_some_and(|extension| extension == "java");
-        let Some(path) = uri::to_path(&item.uri).filter(|path| is_source(path) && !self.shared.library.holds(path))
+        let is_read = |path: &PathBuf| is_source(path) || is_pom(path) || is_gradle_file(path);
+        let Some(path) = uri::to_path(&item.uri).filter(|path| is_read(path) && !self.shared.library.holds(path))
         else {
             return;
         };
         let document = Document::new(item.uri, Some(item.version), &item.text);
         Arc::make_mut(&mut self.shared).documents.insert(path.clone(), document);
         self.pending.folders = true;
-        self.pending.texts.insert(path);
+        self.note_text(path);
+    }
+
+    fn note_text(&mut self, path: PathBuf) {
+        if is_source(&path) {
+            self.pending.texts.insert(path);
+        } else if is_pom(&path) {
+            self.pending.poms.insert(path);
+            self.pending.disk_deadline = Some(Instant::now() + POM_DELAY);
+        }
     }
 
     fn edit(&mut self, params: DidChangeTextDocumentParams) {
@@ -202,7 +217,7 @@ impl Session {
                 folder.diagnostics.shift(&path, &shift);
             }
         }
-        self.pending.texts.insert(path);
+        self.note_text(path);
     }
 
     fn close(&mut self, uri: &Uri) {
@@ -212,7 +227,7 @@ impl Session {
                 folder.diagnostics.close(&path);
             }
             self.pending.folders = true;
-            self.pending.texts.insert(path);
+            self.note_text(path);
         }
     }
 
@@ -275,6 +290,7 @@ impl Session {
         let mut pending = std::mem::take(&mut self.pending);
         if pending.disk_deadline.is_some_and(|deadline| Instant::now() < deadline) {
             self.pending.disk = std::mem::take(&mut pending.disk);
+            self.pending.poms = std::mem::take(&mut pending.poms);
             self.pending.disk_deadline = pending.disk_deadline;
         }
         if pending.reload {
@@ -299,6 +315,11 @@ impl Session {
         let folder = &mut self.folders[index];
         let changed: Vec<_> = pending.disk.iter().filter(|path| folder.reaches(path)).cloned().collect();
         folder.files_changed(&changed);
+        for path in &pending.poms {
+            if folder.reaches(path) {
+                folder.set_pom_text(path, self.shared.documents.get(path).map(|document| document.text().into()));
+            }
+        }
         let texts: Vec<_> = pending.texts.iter().filter(|path| folder.reaches(path)).collect();
         for path in &texts {
             folder.set_text(path, self.shared.documents.get(*path).map(|document| document.text().into()));
@@ -310,7 +331,8 @@ impl Session {
     }
 
     fn restart(&mut self, index: usize) {
-        let open = self.shared.documents.keys().filter(|path| self.owner(path) == Some(index)).cloned().collect();
+        let sources = self.shared.documents.keys().filter(|path| is_source(path));
+        let open = sources.filter(|path| self.owner(path) == Some(index)).cloned().collect();
         self.folders[index].restart(&self.shared, open);
     }
 
@@ -325,8 +347,10 @@ impl Session {
         }
         folder.finish_loading(result);
         for (path, document) in &self.shared.documents {
-            if folder.reaches(path) {
+            if is_source(path) && folder.reaches(path) {
                 folder.set_text(path, Some(document.text().into()));
+            } else if is_pom(path) && folder.reaches(path) && !self.pending.poms.contains(path) {
+                folder.set_pom_text(path, Some(document.text().into()));
             }
         }
         self.restart(index);
@@ -349,7 +373,7 @@ impl Session {
         for root in self.roots.clone() {
             self.add_folder(root, false);
         }
-        for path in self.shared.clone().documents.keys() {
+        for path in self.shared.clone().documents.keys().filter(|path| is_source(path)) {
             let may_hold = |folder: &Folder| {
                 path.starts_with(&folder.root) || !folder.is_lone_file && (folder.is_unloaded() || folder.reaches(path))
             };
@@ -400,7 +424,10 @@ impl Session {
                 folder.finish_whole(result);
                 // While a load is under way, what the project lacks may be about to come.
                 if let Some(project) = folder.project().filter(|_| !folder.is_loading()) {
-                    for notice in project.incomplete.iter().chain(&project.notices) {
+                    // A version that is being typed is in no repository, which is not worth a pop-up.
+                    for notice in
+                        project.incomplete.iter().chain(&project.notices).filter(|_| !folder.has_unsaved_pom())
+                    {
                         self.editor.show_once(notice);
                     }
                     for gap in &folder.incomplete {
@@ -459,4 +486,17 @@ impl Session {
         }
         self.editor.status(Status { state: State::Ready, message, incomplete });
     }
+}
+
+fn is_source(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "java")
+}
+
+fn is_pom(path: &Path) -> bool {
+    path.ends_with("pom.xml")
+}
+
+/// Its unsaved text does not count, but a fix must not be made against another.
+fn is_gradle_file(path: &Path) -> bool {
+    [".gradle", ".gradle.kts", ".versions.toml"].iter().any(|end| path.to_string_lossy().ends_with(end))
 }

@@ -58,5 +58,6 @@ pub fn answer(context: &Context, params: &Params) -> Result<Value> {
 
 fn fixes(context: &Context, finding: &Finding) -> Vec<Value> {
     let fixes = repairs(context, finding).into_iter();
-    fixes.map(|fix| json!({ "title": fix.title, "edit": workspace_edit(context, fix.edits) })).collect()
+    let fixes = fixes.filter(|fix| !fix.edits.is_empty());
+    fixes.filter_map(|fix| Some(json!({ "title": fix.title, "edit": workspace_edit(context, fix.edits)? }))).collect()
 }

@@ -19,6 +19,7 @@ use model::loader::{Declaration, Root};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::inventory::Inventory;
+pub use self::maven::releases;
 use crate::lists::{abridged, dedup};
 use crate::{Dependency, Jdk, Scope, files, sources};
 
@@ -55,6 +56,8 @@ pub(crate) struct Build {
     /// `jar`, `war`, `ear` and so on; empty without a build tool.
     pub packaging: String,
     pub declared_at: Option<Declaration>,
+    /// The module's POM or Gradle script.
+    pub file: Option<Name>,
     pub plugins: Vec<String>,
     /// All its steps are known, and none makes resources outside `META-INF`.
     pub only_copies_resources: bool,
@@ -87,6 +90,7 @@ pub(crate) struct Survey<'a> {
     pub scope: Scope,
     pub run_build: bool,
     pub cancel: Arc<AtomicBool>,
+    pub texts: crate::BuildTexts,
     /// The user has written the class path down, so none needs to be found.
     pub has_class_path: bool,
     pub needs_consent: bool,

@@ -1,23 +1,23 @@
-//! Words a link error, and the lines of the build that lead to it.
+//! Words a link error: a short headline, and the lines of the build that lead to it.
 
-use model::loader::{Dependency, Root};
+use model::loader::{Dependency, Pin, PinKind, Root};
 use model::{Name, name};
 
-use crate::classes::{Classes, Fault, LinkError};
+use crate::classes::{Classes, Fault, Incompatibility, LinkError};
 use crate::reach::Blame;
 use crate::rules::{
     illegal_access, incompatible_class_change, malformed_class, missing_class, missing_member,
     unsupported_class_version, verify_error,
 };
-use crate::wording::{file_name, root_name, short_name};
-use crate::{Cause, Finding, Place, Related, Rule, World};
+use crate::wording::{jar_name, root_name, short_name};
+use crate::{Cause, Change, ClassPathFault, Finding, Fix, Place, Related, Rule, World};
 
 /// The rule that a link error goes under, and what is wrong.
 pub(super) fn headline(classes: &Classes<'_>, error: &LinkError) -> (&'static Rule, String) {
     match *error {
         LinkError::MissingClass(name) => (&missing_class::RULE, missing_class::describe(name)),
         LinkError::MissingMember(class, member) => {
-            (&missing_member::RULE, missing_member::describe(classes, class, member))
+            (&missing_member::RULE, missing_member::describe(&classes.found_in(class), member))
         }
         LinkError::Incompatible(class, how) => {
             (&incompatible_class_change::RULE, incompatible_class_change::describe(classes, class, how))
@@ -38,39 +38,72 @@ pub(super) fn headline(classes: &Classes<'_>, error: &LinkError) -> (&'static Ru
 /// A finding for a fault under a declared loader. The way to it has yet to be put before its steps.
 pub(crate) fn describe(classes: &Classes<'_>, fault: &Fault, blame: &Blame, place: Place) -> Finding {
     let (world, error) = (classes.world, &fault.error);
-    let (rule, mut message) = headline(classes, error);
     let subject = error.subject(classes);
     let is_listed_provider = blame.user.is_none() && matches!(error, LinkError::MissingClass(_));
     let throws = if is_listed_provider { name!("java/util/ServiceConfigurationError") } else { error.thrown_class() };
-    let user_root = blame.user_root.filter(|&root| Some(root) != blame.culprit);
+    let (rule, message) = blaming_headline(classes, error, blame);
+    let mut finding = Finding::new(rule, place, format!("{message}: {}", throws.unqualified()));
 
-    if let LinkError::MissingMember(class, _) = *error
-        && let Some(inherited_from) = blame.culprit.filter(|&culprit| Some(culprit) != classes[class].root)
-    {
-        message += &format!(", nor has its supertype in {}", file_name(inherited_from));
-    }
-    if let Some(library) = user_root.filter(|_| blame.user.is_some_and(|user| !classes.is_own(user))) {
-        message += &format!(", in code of {}", root_name(world, library));
-    }
-    message += &format!(": {}", throws.unqualified());
-    if let Some(lost) = lost_version(classes, blame, error) {
-        message += &format!("; {lost}");
-    }
-
-    let mut finding = Finding::new(rule, place, message);
     if let Some(subtype) = fault.subtype.filter(|&subtype| classes[subtype].name != subject) {
         let message = format!("`{}` inherits from `{}`", classes.class_name(subtype), short_name(subject));
         finding.related.extend(classes[subtype].declared_at().map(|place| Related { place, message }));
     }
     if let Some(class) = error.class().filter(|&class| !classes[class].in_jdk) {
-        let message = format!("this is the `{}` that is loaded", classes.class_name(class));
+        let mut message = format!("this is the `{}` that is loaded", classes.class_name(class));
+        if let LinkError::MissingMember(_, member) = *error {
+            message += &format!(", and it has no `{}`", missing_member::signature(member));
+        }
+        if let Some(hidden) = blame.hidden_copy(classes, error) {
+            message += &format!("; it hides the copy in {}", jar_name(world, hidden));
+        }
         finding.related.extend(classes[class].declared_at().map(|place| Related { place, message }));
     }
-    finding.related.extend(user_root.into_iter().chain(blame.culprit).filter_map(|root| declaration(world, root)));
+    add_build_lines(classes, error, blame, &mut finding);
+    finding.fixes.extend(fix(world, class_path_fault(classes, error, blame)));
     finding.cause = Some(Cause::ClassPath(blame.cause(classes, error)));
     finding.witness.classes.push(subject);
     finding.witness.throws = Some(throws);
     finding
+}
+
+/// What breaks, in which version of which library, and for whom.
+fn blaming_headline(classes: &Classes<'_>, error: &LinkError, blame: &Blame) -> (&'static Rule, String) {
+    let world = classes.world;
+    let (rule, plain) = headline(classes, error);
+    let is_versioned = |root: &Root| world.dependency(*root).is_some_and(|it| it.coordinates.is_some());
+    let (what, joint, verb) = match (error, blame.culprit) {
+        (LinkError::MissingClass(class), Some(culprit)) if is_versioned(&culprit) => {
+            (format!("{} has no `{}`", jar_name(world, culprit), class.binary()), "which", "needs")
+        }
+        (LinkError::MissingClass(_), _) => (plain, "but", "needs it"),
+        (LinkError::MissingMember(_, member), Some(culprit)) => {
+            (missing_member::describe(&jar_name(world, culprit), *member), "which", "needs")
+        }
+        (LinkError::MissingMember(..), None) => (plain, "which", "needs"),
+        _ => (plain, "which", "does not expect"),
+    };
+    let is_library = blame.user.is_some_and(|user| !classes.is_own(user));
+    match blame.user_root.filter(|&root| is_library && Some(root) != blame.culprit) {
+        Some(_) if matches!(error, LinkError::TooNew(_) | LinkError::Malformed { .. }) => (rule, what),
+        Some(user) => (rule, format!("{what}, {joint} {} {verb}", jar_name(world, user))),
+        None => (rule, what),
+    }
+}
+
+/// The user's line, then the culprit's, and last the line to change.
+fn add_build_lines(classes: &Classes<'_>, error: &LinkError, blame: &Blame, finding: &mut Finding) {
+    let world = classes.world;
+    let user = blame.user_root.filter(|&root| Some(root) != blame.culprit);
+    finding.related.extend(user.and_then(|user| declaration(world, user)));
+    let Some(culprit) = blame.culprit else {
+        finding.related.extend(exclusion(classes, error, blame).or_else(|| pin(world, user?)));
+        return;
+    };
+    if let Some(mut line) = declaration(world, culprit) {
+        line.message.extend(lost_version(classes, blame, error).map(|lost| format!("; {lost}")));
+        finding.related.push(line);
+    }
+    finding.related.extend(pin(world, culprit));
 }
 
 /// The line that puts a root on the path.
@@ -85,14 +118,78 @@ pub(crate) fn declaration(world: &dyn World, root: Root) -> Option<Related> {
     Some(Related { place: Place::Line { path: line.path, line: line.line }, message })
 }
 
-/// Says which version lost to the culprit: if possible, one that has what is missing.
+/// The line that sets a root's version, where that is not in the dependency itself.
+pub(crate) fn pin(world: &dyn World, root: Root) -> Option<Related> {
+    let dependency = world.dependency(root)?;
+    let Pin { kind, property, at, .. } = dependency.pin?;
+    let setter = match (kind, property) {
+        (PinKind::Dependency, None) => return None,
+        (PinKind::Management, None) => "this entry of `dependencyManagement`".to_owned(),
+        (PinKind::Dependency | PinKind::Management, Some(property)) => format!("the property `{property}`"),
+        (PinKind::Bom(bom), None) => format!("the imported BOM {bom}"),
+        (PinKind::Bom(bom), Some(property)) => format!("the property `{property}` picks the BOM {bom}, which"),
+        (PinKind::Parent(parent), None) => format!("the parent {parent}"),
+        (PinKind::Parent(parent), Some(property)) => format!("the property `{property}` of the parent {parent}"),
+    };
+    let message = format!("{setter} sets {} to {}", dependency.artifact()?, dependency.version()?);
+    Some(Related { place: Place::Line { path: at.path, line: at.line }, message })
+}
+
+fn exclusion(classes: &Classes<'_>, error: &LinkError, blame: &Blame) -> Option<Related> {
+    let (exclusion, has_it) = blame.exclusion(classes, error)?;
+    let has = if has_it { "has it" } else { "it asks for" };
+    let (request, at) = (exclusion.request, exclusion.at);
+    let message = format!("an exclusion here leaves out {}:{}, which {has}", request.library, request.version);
+    Some(Related { place: Place::Line { path: at.path, line: at.line }, message })
+}
+
+/// Says which version lost to the culprit: the user's own choice, or else one that has what is missing.
 fn lost_version(classes: &Classes<'_>, blame: &Blame, error: &LinkError) -> Option<String> {
     let versions = blame.lost_versions(classes, error);
-    let &(lost, has_it) = versions.iter().find(|(_, has_it)| *has_it).or(versions.first())?;
-    let asker = if lost.chain.is_empty() { "the build".into() } else { joined(&lost.chain) };
+    let asked = blame.version_asked_for(classes);
+    let best = versions.iter().rev().max_by_key(|(lost, has_it)| (*has_it, Some(lost.version.as_str()) == asked));
+    let Some(&(lost, has_it)) = best else {
+        return Some(format!("{} was built against {}", jar_name(classes.world, blame.user_root?), asked?));
+    };
+    let asker = match blame.user_root.filter(|_| Some(lost.version.as_str()) == asked) {
+        Some(user) => root_name(classes.world, user).to_owned(),
+        None if lost.chain.is_empty() => "the build".to_owned(),
+        None => joined(&lost.chain),
+    };
     let has = if has_it { "has it and " } else { "" };
-    let winner = root_name(classes.world, blame.culprit?);
-    Some(format!("{winner} won over {}, which {has}is asked for by {asker}", lost.version))
+    Some(format!("it won over {}, which {has}is asked for by {asker}", lost.version))
+}
+
+fn class_path_fault(classes: &Classes<'_>, error: &LinkError, blame: &Blame) -> ClassPathFault {
+    // A class that lacks a method does not fit the library that declares the method, whoever calls it.
+    let user = match *error {
+        LinkError::Incompatible(_, Incompatibility::Unimplemented(method)) => classes[method.class].root,
+        _ => blame.user_root,
+    };
+    ClassPathFault {
+        user: user.filter(|&user| Some(user) != blame.culprit),
+        culprit: blame.culprit,
+        hidden: blame.hidden_copy(classes, error),
+        is_missing: matches!(error, LinkError::MissingClass(_)),
+        is_too_new: matches!(error, LinkError::TooNew(_)),
+        ..ClassPathFault::new(classes.world.module(), error.subject(classes))
+    }
+}
+
+/// The offer to edit the build, if a build tool brought one of the jars.
+pub(crate) fn fix(world: &dyn World, fault: ClassPathFault) -> Option<Fix> {
+    let jar = |root: Option<Root>| world.dependency(root.filter(|root| matches!(root, Root::Archive(_)))?);
+    let artifact = |root| jar(root)?.artifact();
+    let title = match (artifact(fault.culprit), artifact(fault.hidden), artifact(fault.user)) {
+        (Some(culprit), Some(hidden), _) => format!("Keep only one of {culprit} and {hidden}, or align their versions"),
+        (Some(culprit), None, Some(user)) => format!("Use versions of {culprit} and {user} that fit together"),
+        (None, _, Some(user)) if fault.is_missing => {
+            format!("Add the library that has `{}`, or use another version of {user}", short_name(fault.class))
+        }
+        (Some(only), None, None) | (None, _, Some(only)) => format!("Use another version of {only}"),
+        (None, _, None) => return None,
+    };
+    Some(Fix { title, change: Change::EditBuild(fault) })
 }
 
 fn joined(chain: &[Name]) -> String {

@@ -2,7 +2,7 @@
 
 pub(super) mod in_runs;
 mod level;
-mod message;
+pub(super) mod message;
 mod steps;
 
 use rustc_hash::FxHashSet;
@@ -72,6 +72,9 @@ fn describe_shadowing(graph: &CallGraph<'_>, shadowing: &Shadowing<'_>) -> Optio
     let roots = [shadowing.winner, shadowing.hidden_root];
     finding.related = copies;
     finding.related.extend(roots.into_iter().filter_map(|root| message::declaration(world, root)));
+    let (culprit, hidden) = (Some(shadowing.winner), Some(shadowing.hidden_root));
+    let fault = crate::ClassPathFault { culprit, hidden, ..crate::ClassPathFault::new(world.module(), class) };
+    finding.fixes.extend(message::fix(world, fault).filter(|_| world.dependency(shadowing.hidden_root).is_some()));
     add_path(graph, shadowing.path, &format!("uses `{}`", short_name(class)), &mut finding);
     finding.cause = Some(Cause::Copies(roots));
     finding.witness.classes.push(class);

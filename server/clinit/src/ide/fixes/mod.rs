@@ -1,8 +1,9 @@
 //! Turns the repairs that rules propose into text edits, and tries each before it is offered.
 //!
 //! `fields`, `holder`, `restore` and `loaded_check` make edits. `safety` judges an edit by what it does to the program,
-//! whoever made it.
+//! whoever made it. `build` does both for build files.
 
+mod build;
 mod declarations;
 mod edit;
 mod fields;
@@ -35,12 +36,22 @@ const MAX_ATTEMPTS: usize = 24;
 #[derive(Clone, Debug, PartialEq)]
 pub struct QuickFix {
     pub title: String,
-    /// They do not overlap.
+    /// They do not overlap. Without any, the title says what the user has to write.
     pub edits: Vec<Edit>,
     /// It was tried: it removes the finding, and changes nothing else.
     pub is_preferred: bool,
     /// Why it could not be shown safe. The title says so too.
     pub risk: Option<String>,
+}
+
+impl QuickFix {
+    fn new(title: String, edits: Vec<Edit>, risk: Option<String>) -> QuickFix {
+        let title = match &risk {
+            Some(risk) => format!("{title} ({risk})"),
+            None => title,
+        };
+        QuickFix { title, edits, is_preferred: risk.is_none(), risk }
+    }
 }
 
 /// An edit that has not been judged.
@@ -53,15 +64,17 @@ struct Draft {
 pub fn repairs(snapshot: &Snapshot, finding: &Finding, basis: Basis<'_>) -> Vec<QuickFix> {
     let mut offered: Vec<QuickFix> = Vec::new();
     for fix in &finding.fixes {
-        let judge = Judge::new(snapshot, finding, &fix.change, basis);
-        // It runs with the priority of a whole check, so that the check of an edit never waits for it.
-        let Some((draft, risk)) = engine::in_background(|| best_draft(snapshot, fix, &judge)) else { continue };
-        let title = match &risk {
-            Some(risk) => format!("{} ({risk})", draft.title),
-            None => draft.title,
+        let found = if let Change::EditBuild(fault) = &fix.change {
+            build::best_fix(snapshot, finding, fault, basis)
+        } else {
+            let judge = Judge::new(snapshot, finding, &fix.change, basis);
+            // It runs with the priority of a whole check, so that the check of an edit never waits for it.
+            let best = engine::in_background(|| best_draft(snapshot, fix, &judge));
+            best.map(|(draft, risk)| QuickFix::new(draft.title, draft.edits, risk))
         };
-        let is_preferred = risk.is_none() && !offered.iter().any(|earlier| earlier.is_preferred);
-        offered.push(QuickFix { title, edits: draft.edits, is_preferred, risk });
+        let Some(mut found) = found else { continue };
+        found.is_preferred &= !offered.iter().any(|earlier| earlier.is_preferred);
+        offered.push(found);
     }
     offered.sort_by_key(|fix| !fix.is_preferred);
     offered
@@ -146,6 +159,7 @@ pub fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
         Change::MoveToHolder { .. } => holder::move_to_holder(&file, &BTreeSet::from([span])),
         Change::RestoreInFinally { restore, .. } => restore::in_finally(&file, span, restore),
         Change::CheckLoadedClass { .. } => loaded_check::add(&file, span),
+        Change::EditBuild(_) => None,
     }
 }
 
@@ -155,6 +169,9 @@ fn subject<'s>(snapshot: &'s Snapshot, change: &Change) -> Option<(File<'s>, Spa
     | Change::DropInitializer { field: subject }
     | Change::MoveToHolder { field: subject }
     | Change::RestoreInFinally { swap: subject, .. }
-    | Change::CheckLoadedClass { method: subject }) = *change;
+    | Change::CheckLoadedClass { method: subject }) = *change
+    else {
+        return None;
+    };
     Some((File::open(snapshot, Path::new(subject.path().as_str()))?, subject.source_span()?))
 }

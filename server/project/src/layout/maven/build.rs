@@ -91,6 +91,7 @@ impl Lineage {
             plugins,
             plugin_id: self.properties.get("plugin.id").map(|id| self.expand(id)),
             declared_at: Some(file.declaration(file.project.at("packaging").unwrap_or(&file.project))),
+            file: Some(files::path_name(&file.path)),
             web_modules: Vec::new(),
         }
     }

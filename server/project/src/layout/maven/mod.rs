@@ -2,6 +2,7 @@
 
 mod build;
 mod environment;
+mod fetch;
 mod options;
 mod pins;
 mod pom;
@@ -18,13 +19,14 @@ use model::loader::{Exclusion, Request, Root};
 use rustc_hash::FxHashMap;
 
 use self::environment::Environment;
+pub use self::fetch::releases;
 use self::pins::Pins;
 use self::pom::{Artifact, MavenScope, Pom, PomFile, Requirement};
 use self::repository::Repository;
 use self::resolve::{Node, Tree};
 use super::builds::is_among_sources;
 use super::inventory::Inventory;
-use super::{Code, Layout, Survey, tool};
+use super::{Code, Layout, Survey};
 use crate::lists::{abridged, dedup};
 use crate::xml::Element;
 use crate::{Dependency, LostVersion, Scope, files};
@@ -39,10 +41,8 @@ pub(super) fn layouts(folder: &Path, inventory: &Inventory, survey: &mut Survey)
     let mut reader = Reader::read(&top, folder, inventory, survey);
     if !reader.shortfalls.is_empty() && survey.may_run_build() {
         for shortfall in &reader.shortfalls {
-            let repository = format!("-Dmaven.repo.local={}", reader.repository.environment.repository.display());
-            let pom = shortfall.folder.join(BUILD_FILE).to_string_lossy().into_owned();
-            let arguments = [&["--batch-mode", "--quiet", &repository, "--file", &pom][..], &FETCH].concat();
-            let run = tool::run(&top, "mvnw", "mvn", &arguments, &survey.cancel);
+            let (poms, environment) = (reader.repository.own_poms(), &reader.repository.environment);
+            let run = fetch::dependencies(&top, &shortfall.folder, &poms, environment, survey);
             survey.incomplete.extend(run.err().map(|error| error.to_string()));
         }
         reader = Reader::read(&top, folder, inventory, survey);
@@ -121,7 +121,7 @@ impl Reader {
     fn read(top: &Path, folder: &Path, inventory: &Inventory, survey: &Survey) -> Reader {
         let environment = Environment::new(top, survey.java, survey.jdk, Environment::process_variables());
         let mut reader = Reader {
-            repository: Repository::new(environment),
+            repository: Repository::new(environment, survey.texts.clone()),
             layouts: Vec::new(),
             code: FxHashMap::default(),
             requests: FxHashMap::default(),
@@ -217,6 +217,10 @@ impl Reader {
             };
             if roots.is_empty() && self.module_of(node).is_none() {
                 missing.push(node.requirement.to_string());
+                // What the build says of it counts before the jar is fetched, since a fix is made from that.
+                let path = self.repository.path(&node.requirement.artifact, node.requirement.version);
+                let dependency = self.dependency(tree, node, &pins, lacks_poms);
+                layout.dependencies.insert(Root::Archive(files::path_name(&path)), dependency);
             }
             for root in roots {
                 layout.libraries.extend(runs.then_some(root));

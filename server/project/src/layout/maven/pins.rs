@@ -39,7 +39,23 @@ impl<'p> Pins<'p> {
     pub(super) fn of_node(&self, node: &Node) -> Option<Pin> {
         let requirement = &node.requirement;
         let has_own_version = node.parent.is_none() && !requirement.version_source.is_managed;
-        if has_own_version { self.of_entry(requirement, PinKind::Dependency) } else { self.of_managed(requirement) }
+        let pin = if has_own_version {
+            self.of_entry(requirement, PinKind::Dependency)
+        } else {
+            self.of_managed(requirement)
+        }?;
+        let managed = self.pom.management.iter().filter_map(|management| management.get(&requirement.artifact));
+        let inherited = pin.property.filter(|_| pin.version == requirement.version).and_then(|it| self.inherited(it));
+        let mut others = inherited.into_iter().chain(managed.map(|entry| entry.version));
+        Some(Pin { overrides: others.find(|&other| other != requirement.version && !other.is_empty()), ..pin })
+    }
+
+    /// What the ancestors outside the workspace say for a property that the workspace sets.
+    fn inherited(&self, property: Name) -> Option<Name> {
+        self.properties.get(property.as_str())?;
+        let lineage = &self.pom.lineage;
+        let mut outer = lineage.files[self.own_files.len()..].iter();
+        outer.find_map(|file| lineage.value(file.project.at("properties")?, &property)).map(|value| Name::new(&value))
     }
 
     fn of_managed(&self, requirement: &Requirement) -> Option<Pin> {
@@ -61,17 +77,18 @@ impl<'p> Pins<'p> {
         }
         let source = entry.version_source;
         let property = source.property.and_then(|name| self.deciding_property(name));
+        let pin = Pin { kind, property, version: entry.version, at: source.at, overrides: None };
         if let Some(&at) = property.and_then(|name| self.properties.get(name.as_str())) {
-            return Some(Pin { kind, property, version: entry.version, at });
+            return Some(Pin { at, ..pin });
         }
         if property.is_none() && self.own_files.contains(&source.at.path) {
-            return Some(Pin { kind, property, version: entry.version, at: source.at });
+            return Some(pin);
         }
         let child = &self.pom.lineage.files[self.own_files.len().checked_sub(1)?];
         let parent = child.project.at("parent")?;
         let parts = ["groupId", "artifactId", "version"].map(|part| parent.text_at(part).unwrap_or_default());
         let at = child.declaration(parent.at("version").unwrap_or(parent));
-        Some(Pin { kind: PinKind::Parent(Name::new(&parts.join(":"))), property, version: entry.version, at })
+        Some(Pin { kind: PinKind::Parent(Name::new(&parts.join(":"))), at, ..pin })
     }
 
     /// The last of a row of properties that each stand for the next. `None` for what no POM defines.

@@ -10,7 +10,7 @@ use super::environment::Environment;
 use super::pom::{Artifact, Lineage, MavenScope, Pom, PomFile, Requirement, pom_at};
 use crate::version::{Range, Version};
 use crate::xml::Element;
-use crate::{Error, files};
+use crate::{BuildTexts, Error, files};
 
 /// The longest chain of parents, and of BOMs that import BOMs.
 const MAX_POM_CHAIN: usize = 64;
@@ -28,10 +28,11 @@ pub(super) struct Repository {
     /// `None` while a POM's BOMs are being read.
     poms: FxHashMap<PathBuf, Option<Rc<Pom>>>,
     import_depth: usize,
+    texts: BuildTexts,
 }
 
 impl Repository {
-    pub(super) fn new(environment: Environment) -> Repository {
+    pub(super) fn new(environment: Environment, texts: BuildTexts) -> Repository {
         Repository {
             environment: Rc::new(environment),
             modules: Vec::new(),
@@ -41,6 +42,7 @@ impl Repository {
             files: FxHashMap::default(),
             poms: FxHashMap::default(),
             import_depth: 0,
+            texts,
         }
     }
 
@@ -117,8 +119,7 @@ impl Repository {
             return version;
         }
         let stored = files::children(&self.folder(group, name));
-        let lists = stored.iter().filter(|file| files::file_name(file).starts_with("maven-metadata"));
-        let lists: Vec<_> = lists.filter_map(|file| Element::read(file).ok()).collect();
+        let lists = version_lists(&stored);
         let announced = lists.iter().filter_map(|list| {
             let latest = list.text_at("versioning/latest").filter(|_| version == "LATEST");
             latest.or(list.text_at("versioning/release"))
@@ -127,6 +128,23 @@ impl Repository {
         let at_hand = at_hand.filter(|stored| version == "LATEST" || !stored.ends_with("-SNAPSHOT"));
         let by_version = |version: &&str| Version::parse(version);
         announced.max_by_key(by_version).or_else(|| at_hand.max_by_key(by_version)).map_or(version, Name::new)
+    }
+
+    /// The versions whose jar is at hand. `with_remote` adds those that a remote repository has listed.
+    pub(super) fn versions(&self, group: Name, name: Name, with_remote: bool) -> Vec<Name> {
+        let stored = files::children(&self.folder(group, name));
+        let jar = Artifact { group, name, extension: Name::new("jar"), classifier: Name::new("") };
+        let mut versions: Vec<_> = stored.iter().map(|folder| Name::new(files::file_name(folder))).collect();
+        versions.retain(|&version| self.path(&jar, version).is_file());
+        for list in version_lists(&stored).iter().filter(|_| with_remote) {
+            versions.extend(list.list("versioning/versions").iter().map(|version| Name::new(&version.text)));
+        }
+        versions
+    }
+
+    /// The POMs of the workspace that have been read.
+    pub(super) fn own_poms(&self) -> Vec<PathBuf> {
+        self.files.keys().filter(|path| !path.starts_with(&self.environment.repository)).cloned().collect()
     }
 
     /// `version` itself, or the best for a range.
@@ -150,7 +168,7 @@ impl Repository {
     }
 
     fn file(&mut self, path: &Path) -> Result<Rc<PomFile>, Error> {
-        let read = || Element::read(path).map(|project| Rc::new(PomFile { path: path.to_owned(), project }));
+        let read = || self.texts.read_xml(path).map(|project| Rc::new(PomFile { path: path.to_owned(), project }));
         self.files.entry(path.to_owned()).or_insert_with(read).clone()
     }
 
@@ -267,6 +285,12 @@ impl Repository {
         }
         crate::lists::dedup(&mut pom.missing);
     }
+}
+
+/// What each repository has said of a library's versions, among the files in that library's folder.
+fn version_lists(stored: &[PathBuf]) -> Vec<Element> {
+    let lists = stored.iter().filter(|file| files::file_name(file).starts_with("maven-metadata"));
+    lists.filter_map(|file| Element::read(file).ok()).collect()
 }
 
 /// `1.0-20240131.120000-3` is kept under `1.0-SNAPSHOT`.

@@ -29,6 +29,8 @@ pub struct Basis<'a> {
     pub checked: Option<&'a Snapshot>,
     /// An edit that concerns more entries is not tried.
     pub max_entries: usize,
+    /// Setting it ends the trials of edits to the build, and Maven with them.
+    pub cancel: &'a std::sync::Arc<std::sync::atomic::AtomicBool>,
 }
 
 pub enum Verdict {

@@ -1,0 +1,194 @@
+//! The blame for a conflict of dependencies, and `clinit fix` on the build.
+
+use crate::support::conflicts::{MAIN, dependency, pom, project};
+use crate::support::{Folder, assert_holds};
+
+const SHOP: &str = "shop:shop:1";
+const PARTS_1: &str = "parts:parts:1";
+const PARTS_2: &str = "parts:parts:2";
+
+/// The first finding's headline, and the line and the words of its last step.
+fn blame(folder: &Folder) -> (String, u64, String) {
+    let report = folder.clinit(&["check", "--format", "json"]).exits(1).json();
+    let finding = report["findings"].as_array().unwrap().iter().find(|it| it["severity"] == "error").unwrap();
+    let last = finding["related"].as_array().unwrap().last().unwrap();
+    assert_eq!(last["path"], "pom.xml");
+    let text = |value: &serde_json::Value| value["message"].as_str().unwrap().to_owned();
+    (text(finding), last["line"].as_u64().unwrap(), text(last))
+}
+
+fn fixed(folder: &Folder) -> String {
+    folder.clinit(&["fix"]).exits(0);
+    folder.read("pom.xml")
+}
+
+fn management(entry: &str) -> String {
+    format!(
+        "  <dependencyManagement>\n    <dependencies>\n      {entry}\n    </dependencies>\n  </dependencyManagement>\n"
+    )
+}
+
+const MANAGED_PARTS: &str = "<dependency>
+        <groupId>parts</groupId>
+        <artifactId>parts</artifactId>
+        <version>2</version>
+      </dependency>";
+
+#[test]
+fn a_direct_version_is_set_with_its_family() {
+    let folder = project(pom("", &[SHOP, PARTS_1, "parts:extras:1"]));
+    let (headline, line, step) = blame(&folder);
+    assert_eq!(headline, "parts 1 has no `void Tool.oil()`, which shop 1 needs: NoSuchMethodError");
+    assert_eq!(line, 5);
+    assert_holds(&step, &["won over 2, which has it and is asked for by shop:shop:1"]);
+    assert_holds(&folder.clinit(&["fix"]).exits(0).stdout, &["Upgrade parts and 1 other jar of parts from 1 to 2"]);
+    assert_eq!(folder.read("pom.xml"), pom("", &[SHOP, PARTS_2, "parts:extras:2"]));
+}
+
+#[test]
+fn a_pin_or_a_property_is_changed_where_it_stands() {
+    let pinned = |coordinates| pom(&management(&dependency(coordinates)), &[SHOP]);
+    let folder = project(pinned(PARTS_1));
+    let (_, line, step) = blame(&folder);
+    assert_eq!((line, step.as_str()), (5, "this entry of `dependencyManagement` sets parts to 1"));
+    assert_eq!(fixed(&folder), pinned(PARTS_2));
+
+    let by_property = |version| {
+        let head = format!("  <properties>\n    <a>${{b}}</a>\n    <b>{version}</b> <!-- 1 -->\n  </properties>\n");
+        pom(&head, &[SHOP, "parts:parts:${a}"])
+    };
+    let folder = project(by_property(1));
+    let (_, line, step) = blame(&folder);
+    assert_eq!((line, step.as_str()), (5, "the property `b` sets parts to 1"));
+    assert_eq!(fixed(&folder), by_property(2));
+}
+
+#[test]
+fn a_parents_property_is_overridden() {
+    let parent = "  <parent><groupId>platform</groupId><artifactId>parent</artifactId><version>7</version></parent>\n";
+    let folder = project(pom(parent, &[SHOP]));
+    let (_, line, step) = blame(&folder);
+    assert_eq!(line, 3);
+    assert_eq!(step, "the property `parts.version` of the parent platform:parent:7 sets parts to 1");
+    let head = format!("{parent}  <properties>\n    <parts.version>2</parts.version>\n  </properties>\n");
+    assert_eq!(fixed(&folder), pom(&head, &[SHOP]));
+}
+
+#[test]
+fn a_version_from_a_bom_or_a_nearer_library_gets_an_entry() {
+    let import = dependency("platform:bom:7").replace("</dep", "<type>pom</type><scope>import</scope></dep");
+    let folder = project(pom(&management(&import), &[SHOP]));
+    let (_, line, step) = blame(&folder);
+    assert_eq!((line, step.as_str()), (5, "the imported BOM platform:bom:7 sets parts to 1"));
+    assert_eq!(fixed(&folder), pom(&management(&format!("{import}\n      {MANAGED_PARTS}")), &[SHOP]));
+
+    let direct = ["legacy:printer:1", SHOP];
+    assert_eq!(fixed(&project(pom("", &direct))), pom(&management(MANAGED_PARTS), &direct));
+}
+
+#[test]
+fn a_module_is_cured_in_its_parent() {
+    let top = |parts| {
+        let head =
+            format!("  <packaging>pom</packaging><modules><module>web</module></modules>\n{}", management(parts));
+        pom(&head, &[])
+    };
+    let [old, new] = [PARTS_1, PARTS_2].map(dependency);
+    let folder = project(top(&old));
+    let parent = "<parent><groupId>app</groupId><artifactId>app</artifactId><version>1</version></parent>";
+    let needs = dependency(SHOP);
+    let module = format!("<project>{parent}<artifactId>web</artifactId><dependencies>{needs}</dependencies></project>");
+    folder.write("web/pom.xml", &module);
+    folder.shell("mv src web");
+    assert_eq!([fixed(&folder), folder.read("web/pom.xml")], [top(&new), module]);
+}
+
+#[test]
+fn a_jar_that_hides_the_right_copy_is_blamed_and_excluded_wherever_it_comes_in() {
+    let before = pom("", &["legacy:reports:1", "legacy:charts:1", SHOP]);
+    let folder = project(&before);
+    assert_holds(&blame(&folder).0, &["tools 1 has no `void Tool.oil()`"]);
+    let exclusion =
+        "<exclusions><exclusion><groupId>legacy</groupId><artifactId>tools</artifactId></exclusion></exclusions>";
+    assert_eq!(fixed(&folder), before.replacen("</dependency>", &format!("{exclusion}</dependency>"), 2));
+
+    assert_eq!(fixed(&project(pom("", &["legacy:tools:1", SHOP]))), pom("", &[SHOP]));
+}
+
+#[test]
+fn an_excluded_library_is_added() {
+    let exclusion = "<exclusions><exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion></exclusions>";
+    let folder = project(pom("", &[SHOP]).replace("</dependency>", &format!("{exclusion}</dependency>")));
+    let (_, line, step) = blame(&folder);
+    assert_eq!((line, step.as_str()), (4, "an exclusion here leaves out parts:parts:2, which has it"));
+    assert_holds(&folder.clinit(&["fix"]).exits(0).stdout, &["Add a dependency on parts:parts:2"]);
+}
+
+#[test]
+fn a_version_that_breaks_the_projects_own_code_is_not_set() {
+    let before = pom("", &[SHOP, PARTS_1]);
+    let folder = project(&before);
+    folder.write(MAIN, folder.read(MAIN).replace("shop.Uses", "parts.Tool.rust(); shop.Uses"));
+    assert_holds(&folder.clinit(&["fix"]).exits(1).stderr, &["no version at hand cures missing-member"]);
+    assert_eq!(folder.read("pom.xml"), before);
+}
+
+#[test]
+fn a_pom_keeps_its_charset_comments_and_line_ends() {
+    let saved = |text: String| -> Vec<u8> {
+        let text = format!("<?xml version=\"1.0\" encoding=\"ISO-8859-1\"?>\n<!-- Größe &oslash; -->\n{text}");
+        text.replace('\n', "\r\n").chars().map(|letter| letter as u8).collect()
+    };
+    let direct = ["legacy:printer:1", SHOP];
+    let folder = project(saved(pom("", &direct)));
+    folder.clinit(&["fix"]).exits(0);
+    assert_eq!(std::fs::read(folder.path().join("pom.xml")).unwrap(), saved(pom(&management(MANAGED_PARTS), &direct)));
+}
+
+#[cfg(unix)]
+#[test]
+fn maven_fetches_a_candidate_only_with_consent_and_from_a_copy_of_the_pom() {
+    let before = pom("", &[SHOP, PARTS_1]);
+    let folder = project(&before);
+    let wrapper = r#"#!/bin/sh
+        while [ $# -gt 0 ] && [ "$1" != --file ]; do shift; done
+        cp "$2" seen.txt && cp pom.xml own.txt && mv remote repository/parts/parts/2"#;
+    folder.write("mvnw", wrapper);
+    folder.shell("chmod +x mvnw; mv repository/parts/parts/2 remote");
+    assert_holds(&folder.clinit(&["fix"]).exits(1).stderr, &["not applied: Upgrade parts from 1 to 2", "--run-build"]);
+    assert!(!folder.path().join("seen.txt").exists());
+
+    folder.clinit(&["fix", "--run-build"]).exits(0);
+    let after = pom("", &[SHOP, PARTS_2]);
+    assert_eq!(["own.txt", "seen.txt", "pom.xml"].map(|file| folder.read(file)), [before, after.clone(), after]);
+}
+
+/// The wrapper stands in for Gradle, and reports the class path that it would resolve.
+#[cfg(unix)]
+#[test]
+fn a_gradle_build_is_told_what_to_change_and_left_alone() {
+    let folder = project("");
+    let at = |path: &str| folder.path().join(path);
+    let jars = [at("repository/shop/shop/1/shop-1.jar"), at("repository/parts/parts/1/parts-1.jar")];
+    let path = serde_json::json!({ "files": jars, "missing": [], "artifacts": [
+        { "file": jars[0], "coordinates": SHOP, "chain": [], "lost": [] },
+        { "file": jars[1], "coordinates": PARTS_1, "chain": [], "lost": [{ "version": "2", "chain": [SHOP] }] },
+    ]});
+    let report = serde_json::json!({
+        "path": ":", "name": "app", "folder": folder.path(), "script": at("build.gradle"), "war": false, "provided": [],
+        "sets": [{ "name": "main", "sources": [at("src/main/java")], "generated": [], "resources": [], "outputs": [],
+                   "compile": path, "runtime": path }],
+    });
+    folder.write("report.txt", report.to_string());
+    folder.write("gradlew", "#!/bin/sh\nfor last; do :; done\ncp report.txt \"${last#*=}/report.json\"\n");
+    folder.shell("rm pom.xml; chmod +x gradlew");
+    let scripts = [
+        ("dependencies { implementation 'parts:parts:1' }", "(not tried: only Gradle"),
+        ("dependencies { implementation \"parts:parts:$v\" }", "resolutionStrategy.force(\"parts:parts:2\")"),
+    ];
+    for (script, advice) in scripts {
+        folder.write("build.gradle", script);
+        assert_holds(&folder.clinit(&["fix", "--run-build"]).exits(1).stderr, &["Upgrade parts from 1 to 2", advice]);
+        assert_eq!(folder.read("build.gradle"), script);
+    }
+}
