@@ -65,6 +65,8 @@ pub enum Action {
     Initialize { host: Option<Name> },
     /// Call a method with unknown arguments.
     Call { name: Name, descriptor: Name },
+    /// Start the web application or plugin that the class belongs to, make its requests, and end it.
+    Deploy,
 }
 
 impl Action {

@@ -19,6 +19,7 @@ mod world;
 pub use entry::{Action, ArgumentList, Entry, Inputs, ModuleId};
 pub use finding::{Cause, Change, ClassPathFault, Finding, Fix, Place, Related, Severity, Witness};
 pub use flow::Cfg;
+pub use hosts::{HostCall, Life, Stage};
 pub use reach::{OwnClass, Precedence, Request};
 pub use rules::forward_reference::describe as describe_forward_reference;
 pub use rules::{Phase, Proof, RULES, Rule};

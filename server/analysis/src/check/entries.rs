@@ -8,6 +8,7 @@ use model::{Class, Flags, Name, Nesting};
 
 use super::container_entries::Deployed;
 use crate::classes::main_method;
+use crate::hosts::Life;
 use crate::machine::starts_with_the_jvm;
 use crate::rules::init_deadlock::WantedMonitor;
 use crate::{Action, Entry, World};
@@ -33,6 +34,9 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     let main = main_method(class, world.java());
     let inputs = super::first_inputs(world);
     entries.extend(main.map(|_| Entry { inputs, ..Entry::new(world, loader, class.name, Action::Main) }));
+    if Life::may_have(world, loader, class) && Life::of(world, loader).representative == Some(class.name) {
+        entries.push(Entry::new(world, loader, class.name, Action::Deploy));
+    }
     let (names_loaders, deployed) =
         (class.bodies.may_mention(class, None, &LOADER_NAMES), Deployed { world, loader, class });
     let deals_with_loaders = |&index: &usize| {

@@ -10,6 +10,7 @@ mod jax_rs;
 mod jpa;
 mod junit4;
 mod junit5;
+mod life;
 mod log4j;
 mod logback;
 mod mockito;
@@ -28,6 +29,7 @@ pub(crate) mod wiring;
 use model::loader::LoaderIndex;
 use model::{Class, Name};
 
+pub use self::life::{HostCall, Life, Stage};
 pub(crate) use self::providers::services_of;
 use crate::{Place, World};
 

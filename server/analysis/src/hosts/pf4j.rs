@@ -5,7 +5,7 @@ use model::{Annotated, Class, Name};
 use super::annotations::Annotations;
 use super::class_path::{is_concrete, methods_where};
 use super::uses::Uses;
-use super::{Context, Host, How, Use, files};
+use super::{Context, Host, How, Life, Stage, Use, files};
 
 pub(super) const HOST: Host = Host { name: "PF4J", triggers: &[MANAGER], uses, calls };
 
@@ -64,4 +64,23 @@ fn uses(context: &Context<'_>) -> Vec<Use> {
         }
     }
     uses.into_list()
+}
+
+/// A plugin is started, stopped and unloaded.
+pub(super) fn life(context: &Context<'_>) -> Option<Life> {
+    if !context.has_loader_of_class("pf4j/pluginclassloader") {
+        return None;
+    }
+    let mut life = Life { ending: "the plugin is unloaded", clean_up: "`stop`", ..Life::default() };
+    let stage_of = |method: &str| match method {
+        "start" => Some(Stage::Start),
+        "stop" => Some(Stage::End),
+        _ => None,
+    };
+    for class in context.own_classes_with(&["Plugin", "start"]) {
+        if context.is_subtype(class, &[PLUGIN]) {
+            life.add_component(context, class, &[PLUGIN], stage_of);
+        }
+    }
+    Some(life)
 }

@@ -6,7 +6,7 @@ use model::{Annotated, Class, Name};
 use super::annotations::{Annotations, annotated_methods};
 use super::class_path::{is_concrete, methods_where};
 use super::uses::Uses;
-use super::{Context, Host, Use, files, names};
+use super::{Context, Host, Life, Stage, Use, files, names};
 use crate::Resource;
 
 pub(super) const HOST: Host = Host {
@@ -132,4 +132,70 @@ fn add_declared(context: &Context<'_>, file: &Resource, is_conditional: bool, us
             }
         }
     });
+}
+
+/// An application is started, serves one request of each kind, and is undeployed.
+pub(super) fn life(context: &Context<'_>) -> Option<Life> {
+    if !context.has_loader_of_class("webappclassloader") {
+        return None;
+    }
+    let words = ["WebServlet", "WebFilter", "WebListener", "ServletContainerInitializer", "WebApplicationInitializer"];
+    let own = context.own_classes_with(&words);
+    let path = &context.world.loaders()[context.loader].path;
+    let mut web_classes = context.own_classes_with(&[
+        "HttpServlet",
+        "Filter",
+        "ServletContextListener",
+        "ServletRequestListener",
+        "GenericServlet",
+    ]);
+    web_classes.extend(path.iter().find_map(|&root| context.world.classes_in(root).next()));
+    let descriptor = web_classes.into_iter().find_map(|class| descriptor_of(context, class));
+    let mut declared = Uses::default();
+    for file in descriptor.iter().chain(&context.resources("META-INF/web-fragment.xml")) {
+        add_declared(context, file, false, &mut declared);
+    }
+    let mut listed: Vec<_> = declared.into_list().into_iter().map(|used| used.class).collect();
+    for api in ["jakarta", "javax"] {
+        for file in context.resources(&format!("META-INF/services/{api}.servlet.ServletContainerInitializer")) {
+            listed.extend(file.listed_names().unwrap_or_default().into_iter().map(|(class, _)| class));
+        }
+    }
+    listed.retain(|&class| context.world.first_root_with(context.loader, class).is_some());
+    let mut classes: Vec<_> = listed.into_iter().filter_map(|class| context.class(class)).collect();
+    classes.extend(own.into_iter().filter(|class| makes(context, class)));
+    // Initializers and listeners start first, then filters, then servlets.
+    let is_a = |class, api| context.is_subtype(class, &[api]);
+    classes.sort_by_key(|class| (is_a(class, "jakarta/servlet/Servlet"), is_a(class, "jakarta/servlet/Filter")));
+
+    let others = context.own_classes_with(&["PreDestroy", "DisposableBean", "ContextClosedEvent", "sessionDestroyed"]);
+    let mut life = Life {
+        ending: "the application is undeployed",
+        clean_up: "`contextDestroyed` or `destroy`",
+        sets_context_loader: true,
+        passes_on: "doFilter",
+        other_endings: others.into_iter().map(|class| class.name).collect(),
+        ..Life::default()
+    };
+    for class in classes {
+        life.add_component(context, class, &PACKAGES, stage_of);
+    }
+    for argument in life.calls.iter_mut().flat_map(|call| &mut call.arguments) {
+        if argument.ends_with("/servlet/ServletRequest") || argument.ends_with("/servlet/ServletResponse") {
+            *argument = Name::new(&argument.replace("/Servlet", "/http/HttpServlet"));
+        }
+    }
+    Some(life)
+}
+
+fn stage_of(method: &str) -> Option<Stage> {
+    Some(match method {
+        "onStartup" | "contextInitialized" | "init" => Stage::Start,
+        "requestInitialized" => Stage::BeforeRequest,
+        "doFilter" => Stage::Filter,
+        "service" | "doGet" | "doPost" | "doPut" | "doDelete" | "doPatch" => Stage::Request,
+        "requestDestroyed" => Stage::AfterRequest,
+        "destroy" | "contextDestroyed" => Stage::End,
+        _ => return None,
+    })
 }

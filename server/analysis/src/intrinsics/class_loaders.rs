@@ -5,6 +5,7 @@ use model::{Name, name};
 
 use super::io::urls::{self, Url};
 use super::{UNMODELLED, definitions, resources};
+use crate::classes::PackageMember;
 use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Lookup, Machine, Stop, Value};
 
 pub(super) fn class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -55,7 +56,12 @@ pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Fl
             let (loader, name) = (m.loader_of(this)?, class_name(m, name)?);
             find_on_path(m, loader, name)
         }
-        ("close", _) => Ok(Value::VOID),
+        ("close", &[this]) => {
+            if let Ok(loader) = m.loader_of(this) {
+                m.close_loader(loader);
+            }
+            Ok(Value::VOID)
+        }
         _ => class_loader(m, call),
     }
 }
@@ -79,8 +85,13 @@ fn find_on_path(m: &mut Machine<'_>, loader: LoaderId, name: Name) -> Flow<Value
         return definitions::again(m, loader, first);
     }
     let world = m.world;
-    match m.classes.loaders.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root))) {
-        Some((Ok(class), root)) => definitions::define(m, loader, name, Some((class, root))),
+    let found = m.classes.loaders.path_of(loader).iter().find_map(|&root| Some((world.find_class(root, name)?, root)));
+    match found {
+        Some((Ok(class), _)) if m.is_too_late_for(loader, class) => Err(not_found(m)),
+        Some((Ok(class), root)) => {
+            m.check_package(PackageMember { loader, name, root })?;
+            definitions::define(m, loader, name, Some((class, root)))
+        }
         None if !m.path_is_open(loader) => Err(not_found(m)),
         _ => found_or_throw(m, Lookup::Unknown),
     }
@@ -150,6 +161,7 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
         ("getParent", []) => {
             m.classes.loaders[loader].parent.map_or(Ok(Value::Unknown), |parent| m.loader_value(parent))
         }
+        ("getClassLoadingLock", _) if m.locks_itself(loader) => Ok(this),
         ("getClassLoadingLock" | "definePackage", _) => Ok(Value::NonNull),
         ("getPackage" | "getDefinedPackage", _) => Ok(Value::Unknown),
         ("getName", []) if loader == LoaderId::APP => Ok(m.literal("app")),
@@ -176,7 +188,7 @@ fn on_loader(m: &mut Machine<'_>, call: &Invocation<'_>, loader: LoaderId, argum
             &[this, name, false.into()],
         ),
         ("loadClass", &[name, _]) if call.parameter_kind(1) == b'Z' => {
-            m.with_loading_lock(|m| delegate(m, loader, name))
+            m.with_loading_lock(|m| m.under_lock_of(loader, false, |m| delegate(m, loader, name)))
         }
         ("findClass", &[_]) => found_or_throw(m, Lookup::Missing),
         _ => UNMODELLED,

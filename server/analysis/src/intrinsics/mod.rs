@@ -44,6 +44,7 @@ pub(crate) use self::agents::start_agents;
 pub(crate) use self::io::Content;
 pub(crate) use self::records::record_method;
 pub(crate) use self::signals::hand_over;
+pub(crate) use self::thread_locals::cell_of_local_value;
 use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, MethodId, Stop, Value};
 
 pub(crate) type Intrinsic = fn(&mut Machine<'_>, &Invocation<'_>) -> Flow<Value>;

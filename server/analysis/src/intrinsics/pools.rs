@@ -137,11 +137,3 @@ pub(super) fn shut_down(m: &mut Machine<'_>, pool: Value) {
         pool.object().ok().and_then(|pool| m.library.pools.remove(&pool));
     }
 }
-
-impl Machine<'_> {
-    /// The context loaders of the threads whose pools are surely still running.
-    pub fn pool_contexts(&self) -> impl Iterator<Item = Value> {
-        let running = self.library.pools.iter().filter(|&(&id, _)| self.object(id).is_some_and(|pool| !pool.escaped));
-        running.filter_map(|(_, pool)| pool.context)
-    }
-}

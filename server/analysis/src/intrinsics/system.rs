@@ -20,7 +20,8 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("getProperty" | "getenv" | "setProperty" | "clearProperty" | "setProperties" | "getProperties", _) => {
             settings::access(m, call)
         }
-        ("load" | "loadLibrary", _) => Ok(m.run_unknown_code(&[])),
+        ("load" | "loadLibrary", _) => m.load_native_library(call),
+        ("gc", _) => Ok(m.note_collection()),
         _ => UNMODELLED,
     }
 }
@@ -35,6 +36,8 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         {
             Ok(Value::Int(m.world.java().into()))
         }
+        "load" | "loadLibrary" => m.load_native_library(call),
+        "gc" => Ok(m.note_collection()),
         "exit" | "halt" => Err(Stop::NoReturn),
         // These only tune the JDK's collections.
         "availableProcessors" if for_jdk => Ok(Value::Int(1)),

@@ -62,6 +62,11 @@ fn own_cell(m: &Machine<'_>) -> usize {
     if m.thread == 0 { ENTRYS_CELL } else { SHARED_CELL }
 }
 
+/// Where in the hidden array the running thread has its value.
+pub(crate) fn cell_of_local_value(m: &Machine<'_>) -> usize {
+    own_cell(m) + 1
+}
+
 fn store(m: &mut Machine<'_>, cells: Value, owner: Value, value: Value) -> Flow<Value> {
     m.library.thread_local_writers.insert((cells.object()?, m.thread));
     m.write_slot(cells, own_cell(m), owner);

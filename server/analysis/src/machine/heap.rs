@@ -39,6 +39,8 @@ pub(crate) enum Native<'w> {
     },
     /// The state of a JDK object that intrinsics stand in for.
     Model(Model),
+    /// Every path that leads here has made this object.
+    Mark,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -27,6 +27,10 @@ pub(crate) enum Refusal {
     Closed { member: Member },
     /// `DriverManager` has no driver for its caller, whose loader cannot see the one that takes the URL.
     HiddenDriver { loader: LoaderId, driver: ClassId },
+    /// A seal or a signature forbids a class. `index` is one into the run's list of split packages.
+    SplitPackage { index: usize },
+    /// `loader` loads the native library of an earlier load, by its index, under another loader.
+    LibraryTaken { first: usize, loader: LoaderId },
     /// `error` is an index into [`Identity::link_failures`].
     Unlinked { error: usize, thrown: Name },
     /// A class file fails to link as a whole.
@@ -341,7 +345,8 @@ impl<'w> Machine<'w> {
 impl Refusal {
     pub fn exception(self) -> Name {
         match self {
-            Refusal::Prohibited { .. } => name!("java/lang/SecurityException"),
+            Refusal::Prohibited { .. } | Refusal::SplitPackage { .. } => name!("java/lang/SecurityException"),
+            Refusal::LibraryTaken { .. } => name!("java/lang/UnsatisfiedLinkError"),
             Refusal::Duplicate { .. } | Refusal::Constraint { .. } => name!("java/lang/LinkageError"),
             Refusal::PackageAccess { .. } => name!("java/lang/IllegalAccessError"),
             Refusal::NotForProxy { .. } => name!("java/lang/IllegalArgumentException"),

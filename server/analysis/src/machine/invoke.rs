@@ -33,7 +33,8 @@ impl<'w> Machine<'w> {
         if self.classes.method(method).descriptor != call.method.descriptor {
             return self.call_polymorphic(method, call.method.descriptor, arguments);
         }
-        match call.kind {
+        let watched = self.before_call(method, arguments);
+        let result = match call.kind {
             InvokeKind::Static => {
                 self.initialize(method.class, Trigger::Call(call.method.name))?;
                 self.invoke(method, arguments)
@@ -43,7 +44,8 @@ impl<'w> Machine<'w> {
                 self.check_receiver(from, call, method, arguments.first().copied().unwrap_or_default())?;
                 self.dispatch(method, arguments)
             }
-        }
+        }?;
+        Ok(watched.map_or(result, |watched| self.after_call(watched, arguments, result)))
     }
 
     /// A method or variable handle takes the types of its call site.
@@ -307,6 +309,7 @@ impl<'w> Machine<'w> {
         {
             self.record(Fact::Locked { class, monitor });
         }
+        self.note_monitor(monitor);
         Rc::make_mut(&mut self.heap.monitors).push((monitor, self.site));
     }
 

@@ -243,6 +243,7 @@ fn on_one_path(mut object: Rc<Object<'_>>) -> Option<Rc<Object<'_>>> {
     match object.native {
         Native::Statics(InitState::Done) => Rc::make_mut(&mut object).native = Native::Statics(InitState::Maybe),
         Native::Statics(InitState::Failed) => return None,
+        Native::Mark => Rc::make_mut(&mut object).native = Native::None,
         _ => {}
     }
     Some(object)

@@ -58,10 +58,14 @@ impl<'w> Machine<'w> {
         Some(self.loader_objects.0.get(&loader)?.made?.1)
     }
 
+    /// The class of a loader made in code.
+    pub fn class_of_loader(&self, loader: LoaderId) -> Option<ClassId> {
+        Some(self.loader_objects.0.get(&loader)?.made?.0)
+    }
+
     /// Whether a loader made in code is an instance of `class`.
     pub fn is_code_of(&self, loader: LoaderId, class: ClassId) -> bool {
-        let made = self.loader_objects.0.get(&loader).and_then(|object| object.made);
-        made.is_some_and(|(own, _)| self.classes[own].supertypes.contains(&class))
+        self.class_of_loader(loader).is_some_and(|own| self.classes[own].supertypes.contains(&class))
     }
 
     /// The loader that a `ClassLoader` value is.
@@ -190,7 +194,10 @@ impl<'w> Machine<'w> {
         let uncertain_depth = std::mem::take(&mut self.uncertain_depth);
         let was_loaded = self.classes.loaders.already_loaded(loader, name).is_some();
         let result = self.attempt(name!("java/lang/ClassNotFoundException"), |machine| {
-            machine.with_loading_lock(|machine| machine.call_virtual(name!("loadClass"), descriptor, arguments))
+            let call = |machine: &mut Self| machine.call_virtual(name!("loadClass"), descriptor, arguments);
+            machine.with_loading_lock(
+                |machine| if as_parent { call(machine) } else { machine.under_lock_of(loader, true, call) },
+            )
         });
         self.uncertain_depth = uncertain_depth;
         Ok(match result?.map(|class| self.without_null_if_possible(class)) {

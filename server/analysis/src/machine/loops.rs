@@ -53,6 +53,9 @@ impl<'w> Machine<'w> {
             return true;
         }
         this.uncertain_rounds += 1;
+        if this.uncertain_rounds == 1 {
+            self.note_open_loop(frame.body, header..=this.end);
+        }
         if this.uncertain_rounds > MAX_WIDENINGS {
             self.skip_loop(frame, header..=frame.loops[index].end);
             return false;

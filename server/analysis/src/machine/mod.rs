@@ -17,6 +17,7 @@ mod initialization;
 mod invoke;
 mod jdk;
 mod join;
+mod lifetimes;
 mod loading;
 mod loops;
 mod objects;
@@ -44,6 +45,7 @@ pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::identity::Refusal;
 pub(crate) use self::invoke::Invocation;
 pub(crate) use self::jdk::starts_with_the_jvm;
+pub(crate) use self::lifetimes::{HoldKind, Keeper, KeeperRoot, LateUse, LockOrder};
 pub(crate) use self::resolution::LinkFailure;
 pub(crate) use self::shuffle::Shuffle;
 pub(crate) use self::text::MAX_TEXT;
@@ -119,6 +121,7 @@ pub(crate) struct Machine<'w> {
     pub states: class_states::ClassStates,
     loader_objects: loading::LoaderObjects,
     pub identity: identity::Identity,
+    pub lifetimes: lifetimes::Lifetimes,
     static_copies: static_copies::StaticCopies,
     resolved: resolution::Resolved,
     imports: imports::Imports,
@@ -177,6 +180,7 @@ impl<'w> Machine<'w> {
             states: Default::default(),
             loader_objects: Default::default(),
             identity: Default::default(),
+            lifetimes: Default::default(),
             static_copies: Default::default(),
             resolved: Default::default(),
             imports: Default::default(),

@@ -13,6 +13,7 @@ impl Machine<'_> {
 
     fn skip_code(&mut self, gap: Gap, uses: &[Value]) -> Value {
         self.note_gap(gap);
+        self.note_skipped_code();
         self.journal_unknown_code(uses);
         self.hand_over(uses);
         self.forget_all_writable_statics();
@@ -45,6 +46,7 @@ impl Machine<'_> {
         );
         self.journal_opaque(id, arguments);
         self.note_gap_in_call(id, arguments);
+        self.note_skipped_call(id);
         let (method, class) = (self.classes.method(id), &self.classes[id.class]);
         let (in_jdk, is_interface) = (class.in_jdk, class.is_interface());
         let reaches_any_code = !(self.states[id.class].preinitialized || self.states[id.class].only_computes)

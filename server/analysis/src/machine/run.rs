@@ -57,6 +57,8 @@ impl Mode {
             },
             Action::Call { .. } => Mode { uncertain_steps: 10_000, uncertain_depth: 5, ..Mode::FIRST_USE },
             Action::Initialize { .. } => Mode::FIRST_USE,
+            // A framework's start must leave steps for the application's own code.
+            Action::Deploy => Mode { library_steps: 400_000, iterations: 300, ..Mode::checking(Action::Main) },
         }
     }
 
@@ -76,6 +78,7 @@ impl Machine<'_> {
             let context = if entry.loader < model::loader::APP { LoaderId::APP } else { loader };
             self.heap.context_loader = self.loader_value(context).ok();
         }
+        self.watch_lifetimes(entry.action);
         let agents = if entry.action == Action::Main { crate::intrinsics::start_agents(self) } else { Ok(()) };
         let returns = agents.and_then(|()| self.perform(class, entry)).is_ok();
         if !returns && let Some(first) = self.thrown.pop() {
@@ -84,6 +87,7 @@ impl Machine<'_> {
                 self.join(&mut [], &[], &other.heap, false);
             }
         }
+        self.conclude_lifetimes(entry.action);
         returns
     }
 
@@ -93,8 +97,11 @@ impl Machine<'_> {
         {
             self.reach(host)?;
         }
-        self.initialize(class, Trigger::Entry)?;
+        if action != Action::Deploy {
+            self.initialize(class, Trigger::Entry)?;
+        }
         match action {
+            Action::Deploy => self.deploy(self.classes[class].loader),
             Action::Initialize { .. } => Ok(Value::VOID),
             Action::Main => self.launch(class, inputs),
             Action::Call { name, descriptor } if inputs == Inputs::FromHost => {

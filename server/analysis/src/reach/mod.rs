@@ -14,6 +14,7 @@ mod guards;
 mod hosted;
 mod libraries;
 mod outline;
+mod packages;
 mod path;
 mod probes;
 mod read_ahead;
@@ -33,6 +34,7 @@ pub(crate) use self::evidence::{Failure, FailureKind};
 pub use self::first_use::Precedence;
 pub(crate) use self::first_use::{FirstUse, first_use};
 pub(crate) use self::libraries::Reliance;
+pub(crate) use self::packages::SplitUse;
 pub(crate) use self::path::{Doubts, Edge, Path, Site, Step, StepKind};
 pub(crate) use self::startable::{NamedMethod, Startable};
 pub(crate) use self::trial::Opinion;
@@ -63,6 +65,7 @@ pub(crate) struct CallGraph<'w> {
     /// The surest first.
     pub failures: Vec<Failure>,
     pub shadowings: Vec<Shadowing<'w>>,
+    pub split_packages: Vec<SplitUse>,
     /// The budget ended the walk.
     pub gave_up: bool,
 }
@@ -74,7 +77,15 @@ pub(crate) fn walk<'w>(world: &'w dyn World, request: &Request<'w>) -> CallGraph
     let gave_up = !walk.finish(request.is_cancelled);
     walk.verify_linked_classes(request.is_cancelled);
     let shadowings = copies::shadowings(&walk.classes, &walk.used);
-    let mut graph = CallGraph { classes: walk.classes, steps: walk.steps, failures: Vec::new(), shadowings, gave_up };
+    let mut graph = CallGraph {
+        classes: walk.classes,
+        steps: walk.steps,
+        failures: Vec::new(),
+        shadowings,
+        split_packages: Vec::new(),
+        gave_up,
+    };
+    graph.split_packages = graph.find_split_packages(&walk.used);
     graph.failures = graph.weigh(walk.faults);
     graph.hold_trials(request.is_cancelled);
     tracing::debug!(steps = graph.steps.len(), classes = graph.classes.len(), gave_up, "walked the call graph");

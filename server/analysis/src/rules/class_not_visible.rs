@@ -1,5 +1,6 @@
 use model::Flags;
 
+use super::closed_loader::late_use_behind;
 use super::mismatch::{
     at_event, describe, expected_exceptions, handlers_of, loader_name, loader_origin, provenance, refusals, with_loader,
 };
@@ -57,6 +58,7 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     }
     for (id, event, refusal) in refusals(m).filter(|&(id, _, refusal)| !falls_back(m, id, refusal)) {
         let finding = match refusal {
+            _ if late_use_behind(m, id, refusal).is_some() => None,
             Refusal::NotFound { loader, .. } if !callers_may_fall_back(run) => {
                 seen_elsewhere(m, id).and_then(|class| not_found(m, event, loader, class))
             }

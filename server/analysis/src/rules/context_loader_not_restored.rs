@@ -56,7 +56,7 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let entry = match run.entry.action {
         Action::Call { name, descriptor } => class.method_index(name, descriptor),
         Action::Main => crate::classes::main_method(class, m.world.java()),
-        Action::Initialize { .. } => return,
+        Action::Initialize { .. } | Action::Deploy => return,
     };
     let Some(entry) = entry.filter(|&entry| sets_loader(class, entry)) else { return };
     if let Some(body) = class.body(entry) {

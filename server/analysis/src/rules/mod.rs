@@ -20,6 +20,7 @@ macro_rules! rule {
 pub(crate) mod cast_always_fails;
 mod class_comparison_always_false;
 pub(crate) mod class_not_visible;
+mod closed_loader;
 mod context_loader_not_restored;
 pub(crate) mod duplicate_definition;
 pub(crate) mod first_use;
@@ -32,11 +33,15 @@ pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
 pub(crate) mod linking;
 pub(crate) mod loader_constraint;
+mod loader_deadlock;
+mod loader_leak;
 pub(crate) mod malformed_class;
 mod mismatch;
 pub(crate) mod missing_class;
 pub(crate) mod missing_member;
+mod native_library_twice;
 pub(crate) mod overwritten_by_initializer;
+mod package_sealed;
 pub(crate) mod prohibited_package;
 pub(crate) mod read_before_init;
 mod rule;
@@ -67,6 +72,11 @@ pub static RULES: &[&Rule] = &[
     &prohibited_package::RULE,
     &class_not_visible::RULE,
     &context_loader_not_restored::RULE,
+    &loader_leak::RULE,
+    &closed_loader::RULE,
+    &loader_deadlock::RULE,
+    &native_library_twice::RULE,
+    &package_sealed::RULE,
     &missing_class::RULE,
     &missing_member::RULE,
     &incompatible_class_change::RULE,
@@ -80,6 +90,11 @@ pub static RULES: &[&Rule] = &[
 /// What all rules find in one run. They only read it, so their order does not matter.
 pub(crate) fn check_run(run: &Run<'_>) -> Vec<Finding> {
     let mut findings = Vec::new();
+    // The host's objects are made up, and its calls are entries of their own to the other rules.
+    if run.entry.action == crate::Action::Deploy {
+        loader_leak::check(run, &mut findings);
+        return findings;
+    }
     for check in RULES.iter().filter_map(|rule| rule.check) {
         check(run, &mut findings);
     }

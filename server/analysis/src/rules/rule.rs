@@ -44,6 +44,9 @@ pub enum Proof {
     FailedComparison,
     KeptContextLoader,
     HiddenCopy,
+    /// An ended loader is not collected.
+    KeptLoader,
+    LoaderDeadlock,
 }
 
 impl Rule {

@@ -117,6 +117,8 @@ pub struct LoaderView {
     pub path: Vec<Root>,
     /// The line that makes it.
     pub declared_at: Option<Place>,
+    /// What keeps it from being unloaded. `None` if it lives as long as the JVM, or if its end was not followed.
+    pub kept_by: Option<Vec<String>>,
 }
 
 /// What one instruction saw on one run.
@@ -135,7 +137,7 @@ pub enum Seen {
     /// A call that returns a class, such as `loadClass` or `Class.forName`.
     Lookup(Which),
     /// An expression that makes or returns a loader, with what keeps it from being unloaded.
-    Loader { loader: LoaderView, kept_by: Vec<String> },
+    Loader(LoaderView),
 }
 
 impl std::fmt::Display for Shown {

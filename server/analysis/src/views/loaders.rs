@@ -7,25 +7,30 @@ use model::{Name, descriptor};
 use super::{LoaderView, Which};
 use crate::classes::Classes;
 use crate::machine::{ClassId, EventId, Fact, LoaderId, Lookup, Machine, Mode};
-use crate::{Entry, Place, World};
+use crate::{Action, Entry, Life, Place, World};
 
 /// The declared loaders, then those that these entries make.
 pub fn loaders(world: &dyn World, mains: &[Entry]) -> Vec<LoaderView> {
     let m = Machine::new(world, Mode::EXACT);
-    let mut views: Vec<_> = m.classes.loaders.iter().map(|(loader, _)| m.loader_view(loader)).collect();
+    let mut views = Vec::new();
+    for (loader, _) in m.classes.loaders.iter() {
+        let hosted = Life::of(world, loader.index()).representative;
+        let life = hosted.map(|class| after(world, Entry::new(world, loader.index(), class, Action::Deploy)));
+        views.push(life.as_ref().unwrap_or(&m).final_loader_view(loader));
+    }
     for &entry in mains {
-        let mut m = Machine::new(world, Mode::checking(entry.action));
-        m.run(entry);
-        let made: Vec<_> = m
-            .classes
-            .loaders
-            .iter()
-            .map(|(loader, _)| m.loader_view(loader))
-            .filter(|view| !views.contains(view))
-            .collect();
-        views.extend(made);
+        let m = after(world, entry);
+        let made = m.classes.loaders.iter().filter(|(_, state)| state.declared.is_none());
+        let new: Vec<_> = made.map(|(id, _)| m.final_loader_view(id)).filter(|view| !views.contains(view)).collect();
+        views.extend(new);
     }
     views
+}
+
+fn after(world: &dyn World, entry: Entry) -> Machine<'_> {
+    let mut m = Machine::new(world, Mode::checking(entry.action));
+    m.run(entry);
+    m
 }
 
 /// Asks a loader for a class. The loader is a declared one, or one that a `main` among `mains` makes.
@@ -82,7 +87,25 @@ impl Machine<'_> {
             parent,
             path: self.classes.loaders.path_of(loader).to_vec(),
             declared_at: self.loader_place(loader),
+            kept_by: None,
         }
+    }
+
+    /// The same once the run is over, when it is known what still holds the loader.
+    pub(super) fn final_loader_view(&self, loader: LoaderId) -> LoaderView {
+        let is_deployed = self.lifetimes.deployment.as_ref().is_some_and(|it| it.loader == loader);
+        let mut view = self.loader_view(loader);
+        if self.gave_up() || !is_deployed && !self.classes.loaders.is_made_in_code(loader) {
+            return view;
+        }
+        let mut keepers: Vec<_> = self.keepers(loader).iter().map(|keeper| self.keeper_name(keeper)).collect();
+        if !is_deployed && self.heap.context_loader.is_some_and(|context| self.is_part_of(context, loader)) {
+            keepers.insert(0, "the thread's context loader".into());
+        }
+        keepers.dedup();
+        // Code of a loader whose path is not known may have left anything behind.
+        view.kept_by = (!keepers.is_empty() || !self.path_is_open(loader)).then_some(keepers);
+        view
     }
 
     /// The look-up of `name` that the events from `first` on show.

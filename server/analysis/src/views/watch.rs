@@ -4,7 +4,7 @@ use model::ir::Op;
 use model::{Name, Span};
 
 use super::{Observation, Seen};
-use crate::machine::{ClassId, EventId, Fact, LoaderId, Machine, Mode, Value};
+use crate::machine::{EventId, Fact, Machine, Mode, Value};
 use crate::{Entry, World};
 
 /// An instruction in a loop is shown with this many different results.
@@ -22,10 +22,10 @@ pub fn observations(world: &dyn World, entry: Entry, file: Name) -> Vec<(Span, O
         let Fact::Watched(seen) = &event.fact else { continue };
         let mut seen = seen.clone();
         // A loader's path and keepers are known only at the end.
-        if let Seen::Loader { loader, kept_by } = &mut seen
+        if let Seen::Loader(loader) = &mut seen
             && let Some((id, _)) = m.classes.loaders.iter().find(|(_, state)| state.name == loader.name)
         {
-            (*loader, *kept_by) = (m.loader_view(id), m.keepers(id));
+            *loader = m.final_loader_view(id);
         }
         let results = seen_at.entry(event.at.span).or_default();
         if results.len() < MAX_RESULTS && !results.contains(&seen) {
@@ -107,7 +107,7 @@ impl Machine<'_> {
                 Some(Seen::Lookup(self.walk(first, self.classes[class].name, Some(class)))).filter(|_| asked.is_some())
             }
             Some(value) if returns_loader || !value.is_null() => {
-                Some(Seen::Loader { loader: self.loader_view(self.loader_of(value).ok()?), kept_by: Vec::new() })
+                Some(Seen::Loader(self.loader_view(self.loader_of(value).ok()?)))
             }
             None if self.events_from(first).any(|(_, event)| matches!(event.fact, Fact::Absent)) => {
                 // Linking the call and making its exception ask for other classes at the same site.
@@ -119,38 +119,5 @@ impl Machine<'_> {
             }
             _ => None,
         }
-    }
-
-    /// What still refers to a loader made in code when the run ends, and so keeps its classes from being unloaded.
-    fn keepers(&self, loader: LoaderId) -> Vec<String> {
-        if self.classes.loaders[loader].declared.is_some() {
-            return Vec::new();
-        }
-        let mut keepers = Vec::new();
-        if self.heap.context_loader.is_some_and(|context| self.reaches(context, loader)) {
-            keepers.push("the thread's context loader".into());
-        }
-        if self.pool_contexts().any(|context| self.reaches(context, loader)) {
-            keepers.push("the context loader of a thread whose pool is never shut down".into());
-        }
-        // The statics of its own classes, and those of its children's, go when it does.
-        let outlives =
-            |class: ClassId| self.classes.loaders.ancestry(self.classes[class].loader).all(|each| each != loader);
-        for (id, _) in self.classes.iter().filter(|&(id, _)| outlives(id)) {
-            let slots = self.object(self.states[id].statics).map_or(&[][..], |statics| &statics.slots);
-            let holding = slots.iter().enumerate().filter(|&(_, &value)| self.reaches(value, loader));
-            keepers.extend(holding.map(|(index, _)| {
-                format!("the static `{}`", self.classes.field_name(self.classes.field_id(id, index)))
-            }));
-        }
-        keepers
-    }
-
-    fn reaches(&self, value: Value, loader: LoaderId) -> bool {
-        self.reachable(&[value]).into_iter().any(|value| {
-            let class = value.class().ok().or_else(|| Some(self.object(value.object().ok()?)?.class));
-            let held = class.map(|class| self.classes[class].loader).into_iter().chain(self.loader_of(value));
-            held.flat_map(|each| self.classes.loaders.ancestry(each)).any(|each| each == loader)
-        })
     }
 }

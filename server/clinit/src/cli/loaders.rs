@@ -30,6 +30,10 @@ fn text(snapshot: &Snapshot, loaders: &[LoaderView]) -> Vec<String> {
         let loader = &loaders[index];
         let made_at = loader.declared_at.map(|place| format!(" ({})", path_and_line(snapshot, place)));
         let heading = loader.name.clone() + &made_at.unwrap_or_default();
-        std::iter::once(heading).chain(loader.path.iter().map(entry)).collect()
+        let unloading = loader.kept_by.as_deref().map(|keepers| match keepers {
+            [] => "can be unloaded: nothing outside it is seen to hold it".to_owned(),
+            _ => format!("cannot be unloaded: held by {}", keepers.join(", and by ")),
+        });
+        std::iter::once(heading).chain(loader.path.iter().map(entry)).chain(unloading).collect()
     })
 }

@@ -192,6 +192,11 @@ impl<'s> View<'s> {
         answer(|| views::loaders(&self.world, &self.mains()))
     }
 
+    /// What a host calls between the start and the end of a loader.
+    pub fn life(&self, loader: model::loader::LoaderIndex) -> Arc<analysis::Life> {
+        analysis::Life::of(&self.world, loader)
+    }
+
     fn entries_in(&self, root: Root, file: &Arc<SourceFile>) -> Vec<Entry> {
         let classes = self.world.program.declared_classes_of(root, file);
         classes

@@ -35,6 +35,7 @@ impl Start {
         let Entry { class, action, .. } = self.entries[0];
         match action {
             Action::Initialize { .. } => format!("the first use of {}", class.binary()),
+            Action::Deploy => format!("the deployment of {}", class.binary()),
             Action::Main => format!("{}.main", class.binary()),
             Action::Call { name, .. } => format!("{}.{name}", class.binary()),
         }

@@ -100,7 +100,10 @@ impl<'s> Prover<'s> {
         let mut best = not_attempted("the finding has no entry that could be started".into());
         for (index, start) in starts.iter().enumerate() {
             let paths = self.builder.loader_paths(&view, finding, &start.entries)?;
-            let plan = Plan::new(self.snapshot, view.unit(), finding, start, &paths, &self.runs);
+            let mut plan = Plan::new(self.snapshot, view.unit(), finding, start, &paths, &self.runs);
+            if start.entries[0].action == analysis::Action::Deploy {
+                plan.add_life(&view.life(start.entries[0].loader));
+            }
             // A deadlock gets one run for each thread that can go first, and all may be repeated as if after a build.
             let time_limit = self.runs.time_limit * (2 * start.entries.len() as u32);
             let file = if index == 0 { format!("{name}.properties") } else { format!("{name}-{index}.properties") };

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::fmt::Display;
 
-use analysis::{Action, Entry, Finding, Inputs};
+use analysis::{Action, Entry, Finding, Inputs, Life};
 use model::loader::{APP, BOOTSTRAP, Filter, Loader, LoaderIndex, Place, Step};
 use project::Unit;
 
@@ -69,6 +69,18 @@ impl Plan {
         plan
     }
 
+    /// The calls of a host, for an entry that deploys.
+    pub fn add_life(&mut self, life: &Life) {
+        self.list("component", life.components.iter().map(|class| class.binary()));
+        self.set("passes.on", life.passes_on);
+        self.set("sets.context", life.sets_context_loader);
+        for (index, call) in life.calls.iter().enumerate() {
+            let words = format!("{:?} {} {} {}", call.stage, call.class.binary(), call.name, call.descriptor);
+            self.set(&format!("call.{index}"), words);
+            self.list(&format!("call.{index}.argument"), call.arguments.iter().map(|class| class.binary()));
+        }
+    }
+
     pub fn text(&self) -> &str {
         &self.text
     }
@@ -92,6 +104,7 @@ impl Plan {
         self.set(&format!("{key}.loader"), entry.loader);
         let action = match entry.action {
             Action::Main => "main",
+            Action::Deploy => "deploy",
             Action::Initialize { host } => {
                 self.set_some(&format!("{key}.host"), host.map(model::Name::binary));
                 "initialize"

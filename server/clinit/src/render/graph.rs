@@ -147,6 +147,7 @@ mod tests {
             name: name.into(),
             parent: parent.map(Into::into),
             path: Vec::new(),
+            kept_by: None,
             declared_at: None,
         };
         Graph::of_loaders(&[loader("app", None), loader("a\"];<b>\\\n", Some("app"))], str::to_owned)

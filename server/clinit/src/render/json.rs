@@ -74,7 +74,11 @@ pub fn which(snapshot: &Snapshot, class: Name, which: &Which) -> Value {
 pub fn loaders(snapshot: &Snapshot, loaders: &[LoaderView]) -> Value {
     let loader = |loader: &LoaderView| {
         let path: Vec<_> = loader.path.iter().filter_map(|root| Some(snapshot.display_path(&root.path()?))).collect();
-        json!({ "name": loader.name, "parent": loader.parent, "path": path })
+        let mut fields = json!({ "name": loader.name, "parent": loader.parent, "path": path });
+        if let Some(keepers) = &loader.kept_by {
+            fields["kept_by"] = json!(keepers);
+        }
+        fields
     };
     json!({ "loaders": loaders.iter().map(loader).collect::<Vec<_>>() })
 }

@@ -6,6 +6,7 @@ use crate::check::Run;
 use crate::classes::{Incompatibility, LinkError};
 use crate::machine::{Event, LinkFailure, Machine, Refusal};
 use crate::reach::Blame;
+use crate::rules::closed_loader::late_use_behind;
 use crate::rules::mismatch::{at_event, handlers_of, loader_origin, refusals};
 use crate::{Action, Finding};
 
@@ -15,6 +16,9 @@ pub(crate) fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         let Refusal::Unlinked { error, .. } = refusal else { continue };
         // Code on an uncertain path, or under a `catch`, may be optional.
         if !event.certain || handlers_of(m, id).next().is_some() {
+            continue;
+        }
+        if late_use_behind(m, id, refusal).is_some() {
             continue;
         }
         let failure = &m.identity.link_failures[error];

@@ -8,8 +8,8 @@ mod steps;
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::message::{declaration, describe};
-use super::shadowed_class;
-use crate::reach::{CallGraph, Failure, Opinion, Path, Shadowing};
+use super::{package_sealed, shadowed_class};
+use crate::reach::{CallGraph, Doubts, Failure, Opinion, Path, Shadowing, SplitUse};
 use crate::wording::short_name;
 use crate::{Cause, Finding, Severity};
 
@@ -34,6 +34,7 @@ pub(crate) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
         }
     }
     findings.extend(graph.shadowings.iter().filter_map(|shadowing| describe_shadowing(graph, shadowing)));
+    findings.extend(graph.split_packages.iter().filter_map(|split| describe_split_package(graph, split)));
     findings
 }
 
@@ -78,6 +79,22 @@ fn describe_shadowing(graph: &CallGraph<'_>, shadowing: &Shadowing<'_>) -> Optio
     add_path(graph, shadowing.path, &format!("uses `{}`", short_name(class)), &mut finding);
     finding.cause = Some(Cause::Copies(roots));
     finding.witness.classes.push(class);
+    Some(finding)
+}
+
+fn describe_split_package(graph: &CallGraph<'_>, &SplitUse { split, paths }: &SplitUse) -> Option<Finding> {
+    let place = steps::own_place(graph, paths[1]).or_else(|| steps::own_place(graph, paths[0]))?;
+    let mut finding = package_sealed::describe(&graph.classes, split, place);
+    for (member, path) in [(split.second, paths[1]), (split.first, paths[0])] {
+        finding.related.extend(message::declaration(graph.classes.world, member.root));
+        finding.related.splice(..0, steps::along(graph, path, &format!("uses `{}`", short_name(member.name))));
+    }
+    finding.witness.entries.extend(graph.entry_of(paths[1]).or(graph.entry_of(paths[0])));
+    let doubts = paths[0].doubts | paths[1].doubts;
+    if doubts.intersects(Doubts::GUESSES) {
+        finding.severity = Severity::Hint;
+        finding.message = format!("{}, {}", level::reason(doubts), finding.message);
+    }
     Some(finding)
 }
 

@@ -73,7 +73,7 @@ fn sides(
 pub(super) fn result(scene: &Scene, observations: &[Observation]) -> Vec<Block> {
     let outcomes = observations.iter().filter_map(|observation| match &observation.seen {
         Seen::Lookup(which) => Some(lookup(scene, which)),
-        Seen::Loader { loader: made, kept_by } => Some(loader(scene, made, kept_by)),
+        Seen::Loader(made) => Some(loader(scene, made)),
         Seen::TypeTest { .. } | Seen::Read { .. } => None,
     });
     outcomes.take(MAX_OUTCOMES).flatten().collect()
@@ -94,7 +94,7 @@ fn lookup(scene: &Scene, which: &Which) -> Vec<Block> {
     blocks
 }
 
-fn loader(scene: &Scene, loader: &LoaderView, kept_by: &[String]) -> Vec<Block> {
+fn loader(scene: &Scene, loader: &LoaderView) -> Vec<Block> {
     let line = Line::labelled("Class loader").code(&loader.name);
     let mut blocks = vec![Block::Paragraph(match &loader.parent {
         Some(parent) => line.text(", a child of ").code(parent).text("."),
@@ -104,9 +104,12 @@ fn loader(scene: &Scene, loader: &LoaderView, kept_by: &[String]) -> Vec<Block> 
     if !paths.is_empty() {
         blocks.push(Block::Bullet(scene.paths(Line::labelled("Path"), paths)));
     }
-    if !kept_by.is_empty() {
-        blocks.push(Block::Bullet(Line::labelled("Kept alive by").list(kept_by, ", ", |line, by| line.phrase(by))));
-    }
+    blocks.extend(loader.kept_by.as_deref().map(|keepers| {
+        Block::Bullet(match keepers {
+            [] => Line::labelled("Can be unloaded").text("nothing outside it is seen to hold it."),
+            _ => Line::labelled("Kept alive by").list(keepers, ", ", |line, by| line.phrase(by)),
+        })
+    }));
     blocks
 }
 

@@ -65,6 +65,10 @@ public final class Driver {
                 return List.of(new FailedComparison(plan));
             case "KeptContextLoader":
                 return List.of(new KeptContextLoader(plan));
+            case "KeptLoader":
+                return List.of(new KeptLoader(plan));
+            case "LoaderDeadlock":
+                return List.of(new LoaderDeadlock(plan));
             case "HiddenCopy":
                 return List.of(new HiddenCopy(plan));
             default:

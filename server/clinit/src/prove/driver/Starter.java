@@ -12,6 +12,7 @@ import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.locks.LockSupport;
 
 /**
  * The main class of the watched JVM. It starts each entry on a thread of its own, as other code could.
@@ -21,6 +22,8 @@ import java.util.List;
 public final class Starter {
     /** What the launcher gives the main thread. */
     private static final long STACK_BYTES = 8 << 20;
+    private static final int COLLECTIONS = 8;
+    private static final long NANOS_BETWEEN_COLLECTIONS = 150_000_000;
 
     /** Why an entry could not be started. The driver reads this. */
     private static volatile String refusal;
@@ -49,11 +52,19 @@ public final class Starter {
         List<ClassLoader> loaders = DeclaredLoader.all(plan);
         for (int index = 0; index < plan.list("entry").size(); index++) {
             String key = "entry." + index;
+            if (plan.get(key + ".action").equals("deploy")) {
+                deploy(plan, loaders, Integer.parseInt(plan.get(key + ".loader")));
+                continue;
+            }
             ClassLoader loader = loaders.get(Integer.parseInt(plan.get(key + ".loader")));
             Thread thread = new Thread(null, null, threadName(index), STACK_BYTES) {
                 @Override
                 public void run() {
                     runEntry(plan, key, loader);
+                    if (plan.get("proof").equals("KeptLoader")) {
+                        collect();
+                        collected();
+                    }
                 }
             };
             thread.setContextClassLoader(loader);
@@ -65,6 +76,29 @@ public final class Starter {
         finished();
         guard.join();
     }
+
+    private static void deploy(Plan plan, List<ClassLoader> loaders, int loader) {
+        try {
+            new Deployment(plan, loaders.set(loader, null)).live();
+        } catch (Throwable thrown) {
+            refusal = "the host could not start it: " + (thrown.getCause() == null ? thrown : thrown.getCause());
+            finished();
+            return;
+        }
+        collect();
+        collected();
+    }
+
+    /** Gives threads the time to end, and the collector the chance to unload. The driver also calls this. */
+    private static void collect() {
+        for (int round = 0; round < COLLECTIONS; round++) {
+            System.gc();
+            LockSupport.parkNanos(NANOS_BETWEEN_COLLECTIONS);
+        }
+    }
+
+    /** The driver learns here that whatever can be unloaded has been. */
+    private static void collected() {}
 
     /** Numbered as the steps of a witness are. */
     static String threadName(int entry) {

@@ -73,6 +73,10 @@ final class Target implements AutoCloseable {
         command.add(Path.of(System.getProperty("java.home"), "bin", "java").toString());
         command.add("-agentlib:jdwp=transport=dt_socket,suspend=y,address=127.0.0.1:" + port);
         command.addAll(List.of("-XX:+StartAttachListener", "-XX:TieredStopAtLevel=1", "-Djava.awt.headless=true"));
+        if (plan.get("proof").equals("KeptLoader")) {
+            // The JDK's caches hold classes softly, which is no leak.
+            command.add("-XX:SoftRefLRUPolicyMSPerMB=0");
+        }
         command.addAll(plan.list("option"));
         if (!plan.list("module").isEmpty()) {
             command.add("--module-path=" + joinedPaths("module"));

@@ -1,0 +1,132 @@
+//! `URLClassLoader.close`, after which a loader finds no class that it has not loaded yet.
+
+use model::{Class, Name, descriptor, name};
+
+use super::{HoldKind, Mark};
+use crate::machine::{ClassId, EventId, LoaderId, Machine, Site, Value};
+
+pub(crate) struct Closing {
+    pub loader: LoaderId,
+    pub at: Site,
+    /// Once the run is over: whether the program lives on, so that it matters what is unloaded.
+    pub program_goes_on: bool,
+    mark: Mark,
+    /// The classes that the JVM had linked by then.
+    linked: Vec<ClassId>,
+    /// How many classes reflection had listed, and how many calls the program had made.
+    reflected: usize,
+    calls: u64,
+}
+
+/// A closed loader is asked for a class that is on its path.
+pub(crate) struct LateUse {
+    /// An index into [`super::Lifetimes::closings`].
+    pub closing: usize,
+    pub name: Name,
+    /// The first event after it.
+    pub next: EventId,
+}
+
+impl Machine<'_> {
+    pub fn close_loader(&mut self, loader: LoaderId) {
+        if !self.lifetimes.is_watching || !self.classes.loaders.is_made_in_code(loader) {
+            return;
+        }
+        let is_linked = |class: ClassId| {
+            self.classes[class].loader == loader
+                && (self.init_state(class).is_some() || self.lifetimes.reflected.contains(&class))
+        };
+        let started = self.classes.iter().filter(|&(class, _)| is_linked(class));
+        let linked = started.flat_map(|(_, class)| class.supertypes.iter().copied()).collect();
+        let (mark, reflected, calls) = (self.mark(), self.lifetimes.reflected.len(), self.lifetimes.calls);
+        self.charge(self.classes.len());
+        let closing = Closing { loader, at: self.site, program_goes_on: false, mark, linked, reflected, calls };
+        self.lifetimes.closings.push(closing);
+    }
+
+    pub(super) fn note_what_follows_closings(&mut self) {
+        for closing in &mut self.lifetimes.closings {
+            closing.program_goes_on = closing.calls != self.lifetimes.calls;
+        }
+    }
+
+    /// The call that has closed a loader on every path that leads here.
+    pub fn closing_of(&self, loader: LoaderId) -> Option<usize> {
+        let closes = |it: &Closing| it.loader == loader && self.has_passed(it.mark) == Some(true);
+        self.lifetimes.closings.iter().position(closes)
+    }
+
+    /// The loaders that some path has closed.
+    pub(super) fn closed_loaders(&self) -> Vec<LoaderId> {
+        let mut loaders: Vec<_> = self.lifetimes.closings.iter().map(|closing| closing.loader).collect();
+        loaders.sort();
+        loaders.dedup();
+        loaders
+    }
+
+    /// Whether a loader fails to read a class of its path because it has been closed.
+    pub fn is_too_late_for(&mut self, loader: LoaderId, class: &Class) -> bool {
+        let Some(closing) = self.closing_of(loader).filter(|_| self.lifetimes.is_watching) else { return false };
+        let Closing { linked, reflected, .. } = &self.lifetimes.closings[closing];
+        let reflected = &self.lifetimes.reflected[..*reflected];
+        if linked
+            .iter()
+            .any(|&user| self.classes[user].loader == loader && self.may_have_loaded(user, class, reflected))
+        {
+            return false;
+        }
+        self.lifetimes.late_uses.push(LateUse { closing, name: class.name, next: self.next_event() });
+        true
+    }
+
+    /// The JVM loads classes earlier than the machine does: to verify code, and for the signatures of reflection.
+    fn may_have_loaded(&self, user: ClassId, class: &Class, reflected: &[ClassId]) -> bool {
+        let (Some(declared), Some(root)) = (self.classes[user].declared(), self.classes[user].root) else {
+            return false;
+        };
+        let is_reflected = reflected.iter().any(|&it| self.classes[it].supertypes.contains(&user));
+        let methods = declared.methods.iter().filter(|method| is_reflected || method.name == "<init>");
+        let fields = declared.fields.iter().filter(|_| is_reflected).map(|field| field.descriptor);
+        let mut signatures = methods.map(|method| method.descriptor).chain(fields);
+        if signatures.any(|signature| descriptor::classes(&signature).any(|name| name == class.name)) {
+            return true;
+        }
+        if declared.origin.is_source() {
+            // There is no class file to verify, but only a class that takes part in a hierarchy can be needed for it.
+            return class.is_interface() || class.superclass != Some(name!("java/lang/Object"));
+        }
+        let mut is_needed = false;
+        let _ = self.world.verify(root, declared.name, &mut |name| {
+            is_needed |= name == class.name;
+            self.root_seen_by(self.classes[user].loader, name)
+        });
+        is_needed
+    }
+
+    /// Where a loader or its ancestors have a class, without running any loader's code.
+    pub(super) fn root_seen_by(&self, loader: LoaderId, name: Name) -> Option<model::loader::Root> {
+        let loaders = &self.classes.loaders;
+        loaders.ancestry(loader).find_map(|each| {
+            if loaders.is_made_in_code(each) {
+                loaders.path_of(each).iter().copied().find(|&root| self.world.find_class(root, name).is_some())
+            } else {
+                self.world.first_root_with(each.index(), name)
+            }
+        })
+    }
+
+    /// A hook runs last, and so after every `close`.
+    pub(super) fn run_shutdown_hooks(&mut self) {
+        if self.lifetimes.closings.is_empty() {
+            return;
+        }
+        let hooks = self.lifetimes.holds.iter().filter(|hold| hold.kind == HoldKind::ShutdownHook && !hold.is_undone);
+        for (hook, at) in hooks.map(|hold| (hold.handle, hold.at)).collect::<Vec<_>>() {
+            if matches!(hook, Value::Object(_)) {
+                let site = std::mem::replace(&mut self.site, at);
+                self.may_run(|m| m.call_virtual(name!("start"), name!("()V"), &[hook]));
+                self.site = site;
+            }
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The ways in which the JDK keeps an object until it is told to let go.
+//!
+//! A hold is made on whichever path comes to it, and is undone if any later path may undo it.
+
+use model::Name;
+
+use crate::machine::{Machine, Site, Value};
+
+/// Past this many, the oldest element of a collection is forgotten, which can only hide a leak.
+const MAX_OPEN_HOLDS: usize = 256;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum HoldKind {
+    /// A thread, or a pool's task, that loops until it is stopped.
+    Thread,
+    /// The thread of an executor.
+    Pool,
+    Timer,
+    /// A task that a `Timer` or an executor repeats.
+    Task,
+    ThreadLocal,
+    ShutdownHook,
+    Driver,
+    MBean,
+    Provider,
+    LogHandler,
+    /// One of the JVM's defaults, by the class that has it and its setter.
+    Default(&'static str, &'static str),
+    /// An element of a collection. It only counts if something else holds the collection.
+    Element,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Hold {
+    pub kind: HoldKind,
+    /// The object by which it is undone.
+    pub handle: Value,
+    /// The executor or `Timer` on whose thread it lies, and with which it ends.
+    pub pool: Option<Value>,
+    /// For a map, the key comes first.
+    pub held: Vec<Value>,
+    pub at: Site,
+    /// Where the executor or `Timer` is made.
+    pub made_at: Option<Site>,
+    pub certain: bool,
+    pub is_undone: bool,
+    /// The fields that a thread's loop tests.
+    pub(super) flags: Vec<Name>,
+    /// Which of the host's threads made it. Each request may have another.
+    pub(super) turn: u32,
+    /// How many frames, and how many skipped calls, came before it.
+    pub(super) frames: usize,
+    pub(super) skipped: usize,
+}
+
+/// The kinds of hold that a method of the JDK undoes, and the argument that says which.
+pub(super) fn undone_by(class: &str, method: &str) -> Option<(&'static [HoldKind], Option<usize>)> {
+    use HoldKind::{
+        Driver, Element, LogHandler, MBean, Pool, Provider, ShutdownHook, Task, Thread, ThreadLocal, Timer,
+    };
+    let is_executor = class.starts_with("java/util/concurrent/") && class.contains("Executor");
+    Some(match (class, method) {
+        ("java/lang/Thread", "interrupt" | "stop" | "join") => (&[Thread], Some(0)),
+        ("java/lang/ThreadGroup", "interrupt") => (&[Thread], None),
+        (_, "shutdown" | "close" | "allowCoreThreadTimeOut") if is_executor => (&[Pool], Some(0)),
+        (_, "shutdownNow") if is_executor => (&[Pool, Thread], Some(0)),
+        (_, "remove") if is_executor => (&[Task], None),
+        ("java/lang/AutoCloseable", "close") => (&[Pool], Some(0)),
+        // A thread that waits on a socket or a watch service ends with an exception.
+        (_, "close") if class.starts_with("java/net/") && class.contains("Socket") => (&[Thread], None),
+        (_, "close") if class.starts_with("java/nio/") => (&[Thread], None),
+        ("java/util/Timer", "cancel") => (&[Timer], Some(0)),
+        ("java/util/TimerTask", "cancel") => (&[Task], Some(0)),
+        (_, "cancel") if class.contains("Future") => (&[Task, Thread], Some(0)),
+        ("java/lang/ThreadLocal", "remove" | "set") => (&[ThreadLocal], Some(0)),
+        ("java/lang/Runtime", "removeShutdownHook") => (&[ShutdownHook], Some(1)),
+        ("java/sql/DriverManager", "deregisterDriver") => (&[Driver], Some(0)),
+        (_, "unregisterMBean") => (&[MBean], None),
+        ("java/security/Security", "removeProvider") => (&[Provider], None),
+        ("java/util/logging/Logger", "removeHandler") => (&[LogHandler, Element], None),
+        ("java/util/logging/LogManager", "reset" | "readConfiguration") => (&[LogHandler, Element], None),
+        _ if is_collection(class) && shrinks(method) => (&[Element], Some(0)),
+        _ => return None,
+    })
+}
+
+pub(super) fn is_collection(class: &str) -> bool {
+    let kinds = ["Collection", "List", "Set", "Map", "Queue", "Deque", "Vector", "Stack", "Hashtable", "Iterator"];
+    class.starts_with("java/util/") && kinds.iter().any(|kind| class.ends_with(kind))
+}
+
+fn shrinks(method: &str) -> bool {
+    let verbs = ["remove", "clear", "retain", "poll", "pop", "take", "drain", "replace", "set"];
+    verbs.iter().any(|verb| method.starts_with(verb)) || matches!(method, "compute" | "computeIfPresent")
+}
+
+impl Machine<'_> {
+    pub(super) fn hold(&mut self, kind: HoldKind, handle: Value, held: Vec<Value>) -> &mut Hold {
+        let hold = Hold {
+            kind,
+            handle,
+            pool: None,
+            held,
+            at: self.site,
+            made_at: None,
+            certain: self.certain,
+            is_undone: false,
+            flags: Vec::new(),
+            turn: self.turn(),
+            frames: self.frames.len(),
+            skipped: self.lifetimes.skipped.len(),
+        };
+        let super::Lifetimes { holds, open_holds, .. } = &mut self.lifetimes;
+        if open_holds.len() >= MAX_OPEN_HOLDS {
+            let oldest = open_holds.iter().position(|&index| holds[index].kind == HoldKind::Element);
+            holds[open_holds.remove(oldest.unwrap_or(0))].is_undone = true;
+        }
+        open_holds.push(holds.len());
+        holds.push(hold);
+        self.lifetimes.holds.last_mut().expect("it was just added")
+    }
+
+    fn turn(&self) -> u32 {
+        self.lifetimes.deployment.as_ref().map_or(0, |deployment| deployment.turn)
+    }
+
+    pub(super) fn may_be_same(&self, one: Value, other: Value) -> bool {
+        self.same(one, other) != Some(false)
+    }
+
+    /// Undoes the holds of these kinds whose handle may be `handle`. With `key`, a map keeps its other keys.
+    pub(super) fn undo(&mut self, kinds: &[HoldKind], handle: Value, key: Option<Value>) {
+        let ends_pool = kinds.contains(&HoldKind::Pool) || kinds.contains(&HoldKind::Timer);
+        let key = key.and_then(|key| self.units(key).ok());
+        for index in std::mem::take(&mut self.lifetimes.open_holds) {
+            let hold = &self.lifetimes.holds[index];
+            let is_on_pool = ends_pool && hold.pool.is_some_and(|pool| self.may_be_same(pool, handle));
+            let is_undone = match hold.kind {
+                // Only `shutdownNow` interrupts a running task.
+                HoldKind::Thread => kinds.contains(&hold.kind) && (is_on_pool || self.may_be_same(hold.handle, handle)),
+                _ if is_on_pool => true,
+                _ if !kinds.contains(&hold.kind) || !self.may_be_same(hold.handle, handle) => false,
+                HoldKind::ThreadLocal => hold.turn == self.turn(),
+                HoldKind::Element if hold.held.len() == 2 => {
+                    key.as_ref().zip(self.units(hold.held[0]).ok()).is_none_or(|(key, own)| *key == own)
+                }
+                _ => true,
+            };
+            self.lifetimes.holds[index].is_undone = is_undone;
+            if !is_undone {
+                self.lifetimes.open_holds.push(index);
+            }
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Native libraries, each of which belongs to one loader at a time.
+
+use model::name;
+
+use super::Mark;
+use super::fixed_paths::has_only_fixed_paths;
+use crate::machine::{Flow, FrameKind, Invocation, LoaderId, Machine, Refusal, Site, Value};
+
+pub(crate) struct LibraryLoad {
+    /// The whole path for `load`, and the bare name for `loadLibrary`. `None` if it is only known to be the same
+    /// each time that this line runs.
+    pub library: Option<String>,
+    pub loader: LoaderId,
+    pub at: Site,
+    mark: Mark,
+    collections: u32,
+}
+
+impl Machine<'_> {
+    /// `load` and `loadLibrary` of `System` and `Runtime`.
+    pub fn load_native_library(&mut self, call: &Invocation<'_>) -> Flow<Value> {
+        let loader = self.classes[self.current_class()].loader;
+        let library = call.arguments.last().and_then(|&library| self.string(library).ok());
+        let is_redirected = call.name == "loadLibrary" && self.loader_overrides(loader, name!("findLibrary"));
+        if self.lifetimes.is_watching && !is_redirected && (library.is_some() || self.loads_fixed_path()) {
+            let is_it = |it: &LibraryLoad| it.library == library && (library.is_some() || self.is_running_line(it.at));
+            let loads = &self.lifetimes.library_loads;
+            if let Some(first) = loads.iter().rposition(|it| is_it(it) && self.has_passed(it.mark) != Some(false))
+                && loads[first].loader != loader
+                && self.still_has_library(&loads[first])
+            {
+                return Err(self.refuse(Refusal::LibraryTaken { first, loader }));
+            }
+            let (mark, collections) = (self.mark(), self.lifetimes.collections);
+            self.lifetimes.library_loads.push(LibraryLoad { library, loader, at: self.site, mark, collections });
+        }
+        Ok(self.run_unknown_code(&[]))
+    }
+
+    fn loads_fixed_path(&self) -> bool {
+        let frame = self.frame(self.site.frame);
+        let (Some(class), FrameKind::Method(method)) = (self.classes[frame.class].declared(), frame.kind) else {
+            return false;
+        };
+        !self.has_set_properties() && has_only_fixed_paths(class, method)
+    }
+
+    /// Whether a site is the running one, in any copy of its class.
+    fn is_running_line(&self, site: Site) -> bool {
+        let line = |site: Site| (site.span, self.classes[self.frame(site.frame).class].name);
+        line(site) == line(self.site)
+    }
+
+    fn still_has_library(&self, load: &LibraryLoad) -> bool {
+        // One line that runs under two loaders is taken to run for both, whatever test leads to it.
+        if self.has_passed(load.mark) != Some(true) && !self.is_running_line(load.at) {
+            return false;
+        }
+        // A library is unloaded with its loader.
+        let may_be_collected =
+            load.collections != self.lifetimes.collections && self.classes.loaders.is_made_in_code(load.loader);
+        !may_be_collected || !self.keepers(load.loader).is_empty()
+    }
+}

@@ -1,0 +1,83 @@
+//! The order in which threads take the monitors of loaders.
+
+use model::{Name, name};
+
+use crate::machine::{ClassId, LoaderId, Machine, Monitor, Site, Value};
+
+/// A thread takes the monitor of one loader while it holds that of another.
+pub(crate) struct LockOrder {
+    pub held: LoaderId,
+    pub wanted: LoaderId,
+    pub thread: u32,
+    pub at: Site,
+    /// The code at that site takes the monitor itself.
+    pub is_explicit: bool,
+    /// The monitors that it holds besides those of loaders.
+    pub guards: Vec<Monitor>,
+}
+
+/// A monitor that the JVM, or the JDK's `loadClass`, holds for a look-up.
+pub(super) struct LoadingLock {
+    loader: LoaderId,
+    thread: u32,
+}
+
+impl Machine<'_> {
+    /// The classes of a loader made in code, from its own up to the JDK's.
+    fn own_lineage(&self, loader: LoaderId) -> impl Iterator<Item = ClassId> {
+        let class = self.class_of_loader(loader);
+        class.into_iter().flat_map(|class| self.classes.lineage(class)).filter(|&class| !self.classes[class].in_jdk)
+    }
+
+    pub(super) fn loader_overrides(&self, loader: LoaderId, method: Name) -> bool {
+        let mut classes = self.own_lineage(loader).filter_map(|class| self.classes[class].declared());
+        classes.any(|class| class.methods.iter().any(|it| it.name == method))
+    }
+
+    /// A loader is parallel capable only if each of its classes has registered.
+    pub fn locks_itself(&self, loader: LoaderId) -> bool {
+        let mut classes = self.own_lineage(loader).filter_map(|class| self.classes[class].declared());
+        classes.any(|class| !class.bodies.may_mention(class, None, &[name!("registerAsParallelCapable")]))
+    }
+
+    /// Runs the JDK's `loadClass`, or with `is_by_jvm` a request of the JVM itself, under the lock that it takes.
+    pub fn under_lock_of<T>(&mut self, loader: LoaderId, is_by_jvm: bool, run: impl FnOnce(&mut Self) -> T) -> T {
+        let has_other_lock = !is_by_jvm && self.loader_overrides(loader, name!("getClassLoadingLock"));
+        if has_other_lock || !self.locks_itself(loader) {
+            return run(self);
+        }
+        self.note_lock_of(loader, false);
+        self.lifetimes.loading_locks.push(LoadingLock { loader, thread: self.thread });
+        let result = run(self);
+        self.lifetimes.loading_locks.pop();
+        result
+    }
+
+    pub(in crate::machine) fn note_monitor(&mut self, monitor: Monitor) {
+        if let Some(loader) = self.loader_behind(monitor) {
+            self.note_lock_of(loader, true);
+        }
+    }
+
+    fn loader_behind(&self, monitor: Monitor) -> Option<LoaderId> {
+        let Monitor::Object(object) = monitor else { return None };
+        self.loader_of(Value::Object(object)).ok()
+    }
+
+    fn note_lock_of(&mut self, wanted: LoaderId, is_explicit: bool) {
+        let (thread, monitors) = (self.thread, self.heap.monitors.iter().map(|held| held.0));
+        let implicit = self.lifetimes.loading_locks.iter().filter(|lock| lock.thread == thread).map(|lock| lock.loader);
+        let loaders: Vec<_> = implicit.chain(monitors.clone().filter_map(|it| self.loader_behind(it))).collect();
+        if !self.lifetimes.is_watching || loaders.contains(&wanted) {
+            return;
+        }
+        let guards: Vec<_> = monitors.filter(|&it| self.loader_behind(it).is_none()).collect();
+        for held in loaders {
+            let orders = &mut self.lifetimes.lock_orders;
+            let mut latest = orders.iter().rev().take_while(|it| it.thread == thread);
+            if !latest.any(|it| (it.held, it.wanted) == (held, wanted) && it.guards == guards) {
+                orders.push(LockOrder { held, wanted, thread, at: self.site, is_explicit, guards: guards.clone() });
+            }
+        }
+    }
+}

@@ -1,0 +1,103 @@
+use super::mismatch::{at_event, expected_exceptions, handlers_of, loader_origin, refusals};
+use crate::Finding;
+use crate::check::Run;
+use crate::machine::{EventId, LateUse, LinkError, Machine, Refusal};
+use crate::wording::short_name;
+
+rule! {
+    /// Finds a class that is first needed after its loader was closed.
+    ///
+    /// The JVM loads a class when code first needs it. A closed `URLClassLoader` keeps the classes that it has and finds
+    /// no others, so an object that outlives the `close()` works until it comes to a new class, and then gets
+    /// `NoClassDefFoundError`. A `try` with resources around the making of a plugin is the usual cause.
+    ///
+    /// ```java faulty
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         Runnable plugin;
+    ///         try (URLClassLoader loader = new URLClassLoader(path, null)) {
+    ///             plugin = (Runnable) loader.loadClass("Main$Clock").getConstructor().newInstance();
+    ///         }
+    ///         plugin.run();
+    ///     }
+    ///
+    ///     public static class Clock implements Runnable {
+    ///         public void run() {
+    ///             System.out.println(new Face());
+    ///         }
+    ///     }
+    ///
+    ///     static class Face {}
+    /// }
+    /// ```
+    ///
+    /// Close the loader only when none of its code will run again.
+    ///
+    /// ```java fixed
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         try (URLClassLoader loader = new URLClassLoader(path, null)) {
+    ///             Runnable plugin = (Runnable) loader.loadClass("Main$Clock").getConstructor().newInstance();
+    ///             plugin.run();
+    ///         }
+    ///     }
+    ///
+    ///     public static class Clock implements Runnable {
+    ///         public void run() {
+    ///             System.out.println(new Face());
+    ///         }
+    ///     }
+    ///
+    ///     static class Face {}
+    /// }
+    /// ```
+    ///
+    /// Shutdown hooks count, since they run last. The rule is silent for classes that the JVM has already loaded to verify
+    /// other code or for reflection, when only some paths close the loader, and when the code expects the exception.
+    "closed-loader", Warning, phase: Run, proof: Exception, check: check
+}
+
+fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    for (id, event, refusal) in refusals(m) {
+        let Some(late) = late_use_behind(m, id, refusal) else { continue };
+        let is_probe = matches!(refusal, Refusal::NotFound { .. }) && handlers_of(m, id).any(|(_, wrapped)| !wrapped);
+        if is_probe || expected_exceptions(m, id).any(|class| class == refusal.exception()) {
+            continue;
+        }
+        let closing = &m.lifetimes.closings[late.closing];
+        let (class, loader) = (short_name(late.name), &m.classes.loaders[closing.loader].name);
+        let thrown = refusal.exception().unqualified();
+        let message = format!("loader `{loader}` is closed before `{class}` is first needed from it: {thrown}");
+        let Some((_, place)) = m.own_site(m.stack(closing.at).chain(m.stack(event.at))) else { continue };
+        let mut finding =
+            at_event(m, &RULE, event, late.name, message.clone()).unwrap_or(Finding::new(&RULE, place, message));
+        finding.place = place;
+        finding.related = Vec::from_iter(loader_origin(m, closing.loader));
+        finding.related.extend(m.step(closing.at, format!("`{loader}` is closed")));
+        finding.related.extend(m.steps_to(event.at));
+        finding.related.extend(m.step(event.at, format!("{} needs `{class}`", m.code_at(event.at))));
+        out.push(finding);
+    }
+}
+
+/// The look-up in a closed loader that is the reason for a refusal.
+pub(super) fn late_use_behind<'m>(m: &'m Machine<'_>, id: EventId, refusal: Refusal) -> Option<&'m LateUse> {
+    let missed = match refusal {
+        Refusal::NotFound { name, .. } => name,
+        Refusal::Unlinked { error, .. } => match m.identity.link_failures[error].fault.error {
+            LinkError::MissingClass(name) => name,
+            _ => return None,
+        },
+        _ => return None,
+    };
+    m.lifetimes.late_uses.iter().rfind(|late| late.name == missed && late.next <= id)
+}

@@ -1,0 +1,187 @@
+use super::mismatch::loader_origin;
+use crate::check::Run;
+use crate::machine::{HoldKind, Keeper, KeeperRoot, LoaderId, Machine, Native, Value};
+use crate::wording::{short_name, with_article};
+use crate::{Finding, Severity};
+
+rule! {
+    /// Finds what keeps a loader in memory after its application is undeployed, its plugin unloaded or it is closed.
+    ///
+    /// A loader and all its classes stay for as long as one of their objects can be reached (JLS 12.7). Each
+    /// redeployment then adds a copy, until the JVM runs out of metaspace. The rule runs the start, a request of each kind
+    /// and the clean-up that the code has, and then looks at what outlives the loader.
+    ///
+    /// | What holds it | What undoes that |
+    /// | --- | --- |
+    /// | a thread that loops | `interrupt`, or setting the flag that its loop tests |
+    /// | a `Timer`, an executor, or a task that one repeats | `cancel`, `shutdown` |
+    /// | a `ThreadLocal` of the host's thread | `remove`, in the same request |
+    /// | a shutdown hook | `removeShutdownHook` |
+    /// | a JDBC driver, also one that a bundled library registers | `deregisterDriver` |
+    /// | an MBean, a security provider, a handler of the root logger | `unregisterMBean`, `removeProvider`, `removeHandler` |
+    /// | a default of the JVM, such as its `Authenticator` | setting the earlier one again |
+    /// | a static of a parent's class | taking the object out again |
+    ///
+    /// ```java faulty
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    /// import java.util.Timer;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         for (int version = 1; version <= 2; version++) {
+    ///             try (URLClassLoader loader = new URLClassLoader(path, null)) {
+    ///                 ((AutoCloseable) loader.loadClass("Main$Plugin").getConstructor().newInstance()).close();
+    ///             }
+    ///         }
+    ///     }
+    ///
+    ///     public static class Plugin implements AutoCloseable {
+    ///         static final Timer TIMER = new Timer(true);
+    ///
+    ///         public void close() {}
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// Undo it where the host ends the code: in `contextDestroyed`, `destroy` or `stop`, and for a `ThreadLocal` in `finally`.
+    ///
+    /// ```java fixed
+    /// import java.net.URL;
+    /// import java.net.URLClassLoader;
+    /// import java.util.Timer;
+    ///
+    /// public class Main {
+    ///     public static void main(String[] args) throws Exception {
+    ///         URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+    ///         for (int version = 1; version <= 2; version++) {
+    ///             try (URLClassLoader loader = new URLClassLoader(path, null)) {
+    ///                 ((AutoCloseable) loader.loadClass("Main$Plugin").getConstructor().newInstance()).close();
+    ///             }
+    ///         }
+    ///     }
+    ///
+    ///     public static class Plugin implements AutoCloseable {
+    ///         static final Timer TIMER = new Timer(true);
+    ///
+    ///         public void close() {
+    ///             TIMER.cancel();
+    ///         }
+    ///     }
+    /// }
+    /// ```
+    ///
+    /// The rule is silent when any later path, or code that was not followed, may undo the hold, and when only the
+    /// parent's objects are held. It is a hint when the program ends right after the `close()`, and when a library makes
+    /// the hold only on some paths. Tomcat removes a forgotten driver itself, with a warning; other servers may not.
+    "loader-leak", Warning, phase: Run, proof: KeptLoader, check: check
+}
+
+pub(super) fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
+    let m = &run.machine;
+    out.extend(m.lifetimes.leaks.iter().filter_map(|(loader, keeper)| describe(m, *loader, keeper)));
+}
+
+fn describe(m: &Machine<'_>, loader: LoaderId, keeper: &Keeper) -> Option<Finding> {
+    let name = &m.classes.loaders[loader].name;
+    let closing = m.lifetimes.closings.iter().find(|closing| closing.loader == loader);
+    let life = m.lifetimes.deployment.as_ref().filter(|it| it.loader == loader).map(|it| &it.life);
+    let sites = keeper.at.into_iter().chain(closing.map(|closing| closing.at));
+    let (site, place) = m.own_site(sites.flat_map(|site| m.stack(site)))?;
+    let (root, chain) = (m.keeper_name(keeper), links(m, &keeper.chain));
+    let ending = life.map_or("it is closed", |life| life.ending);
+    let message = format!("loader `{name}` stays in memory once {ending}: {root} still holds {}", chain.last()?);
+    let mut finding = Finding::new(&RULE, place, message);
+
+    let hold = if let KeeperRoot::Hold(index) = keeper.root { Some(&m.lifetimes.holds[index]) } else { None };
+    finding.related.extend(closing.and_then(|_| loader_origin(m, loader)));
+    finding.related.extend(hold.and_then(|hold| m.step(hold.made_at?, "the executor is made".into())));
+    let at = keeper.at.unwrap_or(site);
+    finding.related.extend(m.steps_to(at));
+    let whole_chain = [&[root][..], &chain, &[format!("loader `{name}`")]].concat().join(" > ");
+    finding.related.extend(m.step(at, format!("this leaves the chain: {whole_chain}")));
+    // The tasks of a `Timer` or an executor end with it.
+    let on_pool =
+        m.lifetimes.holds.iter().filter(|it| it.kind == HoldKind::Task && it.pool == hold.map(|hold| hold.handle));
+    finding
+        .related
+        .extend(on_pool.filter(|it| it.at != at).filter_map(|it| m.step(it.at, "it repeats this task".into())));
+    let cure = hold.map_or("takes it out again", |hold| cure(hold.kind));
+    finding.related.extend(match (closing, life) {
+        (Some(closing), _) => m.step(closing.at, format!("`{name}` is closed, and nothing {cure}")),
+        (_, Some(_)) if hold.is_some_and(|hold| hold.kind == HoldKind::ThreadLocal) => {
+            m.step(site, format!("nothing {cure} before the thread goes back to the host"))
+        }
+        (_, life) => life.and_then(|life| m.step(site, format!("nothing in {} {cure}", life.clean_up))),
+    });
+
+    // A driver registers itself whenever its class starts.
+    let is_up_to_library = hold.is_some_and(|hold| !hold.certain && hold.at != site && hold.kind != HoldKind::Driver);
+    if closing.is_some_and(|closing| !closing.program_goes_on) {
+        finding.severity = Severity::Hint;
+        finding.message += ", but the program ends there";
+    }
+    Some(finding.unless_uncertain(!is_up_to_library))
+}
+
+fn cure(kind: HoldKind) -> &'static str {
+    match kind {
+        HoldKind::Thread => "stops the thread",
+        HoldKind::Pool => "calls `shutdown`",
+        HoldKind::Timer | HoldKind::Task => "calls `cancel`",
+        HoldKind::ThreadLocal | HoldKind::Element => "calls `remove`",
+        HoldKind::ShutdownHook => "calls `removeShutdownHook`",
+        HoldKind::Driver => "calls `deregisterDriver`",
+        HoldKind::MBean => "calls `unregisterMBean`",
+        HoldKind::Provider => "calls `removeProvider`",
+        HoldKind::LogHandler => "calls `removeHandler`",
+        HoldKind::Default(..) => "sets another",
+    }
+}
+
+/// A chain in words, without the insides of the JDK's collections.
+fn links(m: &Machine<'_>, chain: &[Value]) -> Vec<String> {
+    let mut links = Vec::new();
+    for (index, &value) in chain.iter().enumerate() {
+        let class = m.class_of_object(value).map(|class| &m.classes[class]);
+        let is_inside = class.is_some_and(|it| it.name.starts_with('[') || it.in_jdk && it.name.contains('$'));
+        if is_inside && index > 0 && index + 1 < chain.len() {
+            continue;
+        }
+        links.extend(match (value, m.native(value)) {
+            (Value::Class(class), _) => Some(format!("the class `{}`", m.classes.class_name(class))),
+            (_, Ok(Native::Loader(_))) => Some("a reference to it".into()),
+            (_, Ok(Native::Closure(lambda))) => Some(format!("a lambda of `{}`", m.classes.class_name(lambda.host))),
+            _ => class.map(|class| with_article(&short_name(class.name))),
+        });
+    }
+    links
+}
+
+impl Machine<'_> {
+    /// What holds a loader, as a noun phrase.
+    pub fn keeper_name(&self, keeper: &Keeper) -> String {
+        let kind = match keeper.root {
+            KeeperRoot::Static(field) => return format!("the static `{}`", self.classes.field_name(field)),
+            KeeperRoot::Hold(index) => self.lifetimes.holds[index].kind,
+        };
+        let name = match kind {
+            HoldKind::Thread => "a thread that is never stopped",
+            HoldKind::Pool => "the thread of an executor that is never shut down",
+            HoldKind::Timer => "the thread of a `Timer` that is never cancelled",
+            HoldKind::Task => "the queue of repeating tasks",
+            HoldKind::ThreadLocal => "a `ThreadLocal` of the host's thread",
+            HoldKind::ShutdownHook => "the JVM's list of shutdown hooks",
+            HoldKind::Driver => "`DriverManager`",
+            HoldKind::MBean => "the MBean server",
+            HoldKind::Provider => "the JVM's list of security providers",
+            HoldKind::LogHandler => "the JVM's root logger",
+            HoldKind::Element => "a collection",
+            HoldKind::Default(class, setter) => {
+                return format!("the JVM's default from `{}.{setter}`", short_name(model::Name::new(class)));
+            }
+        };
+        name.into()
+    }
+}
