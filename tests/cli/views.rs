@@ -116,6 +116,21 @@ fn which_knows_the_jdk_arrays_and_absence() {
 }
 
 #[test]
+fn which_finds_a_resource_and_lists_providers_in_order() {
+    let folder = shop();
+    folder.write("clinit.toml", "sources = [\"src\"]\nclasspath = [\"b\", \"a\"]\n");
+    for (root, providers) in [("a", "p.A\np.Both\n"), ("b", "# ours\np.Both\np.B\n")] {
+        folder.write(&format!("{root}/logback.xml"), root);
+        folder.write(&format!("{root}/META-INF/services/p.Service"), providers);
+    }
+    let which = folder.clinit(&["which", "logback.xml", "--format", "json"]).exits(0).json();
+    assert_eq!([&which["path"], &which["hidden"]], [&json!("b/logback.xml"), &json!(["a/logback.xml"])]);
+    let service = folder.clinit(&["which", "META-INF/services/p.Service"]).exits(0);
+    assert_holds(&service.stdout, &["Providers, in order:\n  p.Both\n  p.B\n  p.A\n"]);
+    assert_holds(&folder.clinit(&["which", "META-INF/services/p.Other"]).exits(1).stdout, &["is not found"]);
+}
+
+#[test]
 fn loaders_in_each_format() {
     let folder = shop();
     folder.write("plugin/readme.txt", "");

@@ -49,6 +49,7 @@ export interface Which {
   loader: string | null;
   path: string | null;
   location: Location | null;
+  certain: boolean;
   asked: string[];
   hidden: string[];
 }

@@ -1,6 +1,7 @@
 //! What the rules report, as plain data.
 
-use model::loader::Root;
+use model::loader::{Declaration, Root};
+use model::packaging::Merger;
 use model::{Name, Origin, Span};
 use serde::{Deserialize, Serialize};
 
@@ -19,6 +20,12 @@ pub enum Severity {
 pub enum Place {
     Code { origin: Origin, span: Span },
     Line { path: Name, line: u32 },
+}
+
+impl From<Declaration> for Place {
+    fn from(Declaration { path, line }: Declaration) -> Place {
+        Place::Line { path, line }
+    }
 }
 
 impl Place {
@@ -60,6 +67,22 @@ pub struct Finding {
     pub fixes: Vec<Fix>,
     /// For a fault that is only a hint because it may not happen, the message without that reservation.
     pub sure_message: Option<String>,
+    pub packaging: Option<PackagingFault>,
+}
+
+/// What a finding about packaging is about, for fixes and proofs. `plugin` is the line of the plugin or task.
+#[derive(Clone, Debug, PartialEq)]
+pub enum PackagingFault {
+    /// A merged jar keeps one copy of each of these files.
+    NotMerged { merger: Merger, plugin: Declaration, entries: Vec<String> },
+    /// A merged jar keeps the signature files of these roots.
+    KeptSignatures { merger: Merger, plugin: Declaration, signed: Vec<Root> },
+    /// `entry` is read from `winner`.
+    HiddenResource { entry: String, winner: Root, hidden: Root },
+    /// A built jar's signature does not match it.
+    BrokenJar(Root),
+    /// Two modules that clash, the one to do without first; or one that clashes with the JDK or lacks a module.
+    Modules { at_fault: Vec<Root>, path: Vec<Root>, resolved_from: Vec<Name> },
 }
 
 /// What one change would mend. It is the same in every module that meets it.
@@ -160,6 +183,7 @@ impl Finding {
             cause: None,
             fixes: Vec::new(),
             sure_message: None,
+            packaging: None,
         }
     }
 

@@ -11,13 +11,14 @@ mod intrinsics;
 mod machine;
 mod reach;
 mod rules;
+mod search_order;
 mod sharing;
 pub mod views;
 mod wording;
 mod world;
 
 pub use entry::{Action, ArgumentList, Entry, Inputs, ModuleId};
-pub use finding::{Cause, Change, ClassPathFault, Finding, Fix, Place, Related, Severity, Witness};
+pub use finding::{Cause, Change, ClassPathFault, Finding, Fix, PackagingFault, Place, Related, Severity, Witness};
 pub use flow::Cfg;
 pub use hosts::{HostCall, Life, Stage};
 pub use reach::{OwnClass, Precedence, Request};

@@ -328,6 +328,11 @@ impl World for Recorder<'_> {
         self.world.module_in(root)
     }
 
+    fn packaging(&self) -> &model::packaging::Packaging {
+        // A run asks only for the shaded modules.
+        if self.world.packaging().shaded_modules.is_empty() { self.world.packaging() } else { self.tied().packaging() }
+    }
+
     fn module_path(&self) -> &[Root] {
         self.world.module_path()
     }

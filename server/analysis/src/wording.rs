@@ -1,6 +1,7 @@
 //! Puts the machine's classes, values and stacks into Java's terms.
 
 use model::loader::Root;
+use model::packaging::Merger;
 use model::{Flags, Name, Nesting, Span};
 
 use crate::World;
@@ -63,6 +64,15 @@ pub(crate) fn jar_name(world: &dyn World, root: Root) -> String {
     match world.dependency(root).and_then(|dependency| dependency.artifact().zip(dependency.version())) {
         Some((artifact, version)) => format!("{artifact} {version}"),
         None => file_name(root).to_owned(),
+    }
+}
+
+pub(crate) fn merged_jar_name(merger: Merger) -> &'static str {
+    match merger {
+        Merger::MavenShade => "the shaded jar",
+        Merger::MavenAssembly => "the assembly plugin's jar",
+        Merger::GradleShadow => "the shadow jar",
+        Merger::GradleJar => "the merged jar",
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
 use model::loader::{Dependency, Loader, LoaderIndex, Root};
+use model::packaging::Packaging;
 use model::{Class, Memo, Module, Name};
 
 use crate::ModuleId;
@@ -171,6 +172,8 @@ pub trait World: Sync {
 
     /// The roots that `--module-path` names.
     fn module_path(&self) -> &[Root];
+
+    fn packaging(&self) -> &Packaging;
 
     /// What the build says of a root.
     fn dependency(&self, root: Root) -> Option<&Dependency>;

@@ -6,6 +6,7 @@ use crate::error::{Result, bail};
 use crate::raw::{ClassFile, Entry, Pool, Reader};
 
 const TRANSITIVE: u16 = 0x20;
+const STATIC_PHASE: u16 = 0x40;
 const OPEN: u16 = 0x20;
 
 /// Reads what a `module-info.class` declares.
@@ -29,6 +30,7 @@ pub fn read_module(bytes: &[u8]) -> Result<Module> {
         name,
         requires: modules(0)?,
         requires_transitive: modules(TRANSITIVE)?,
+        requires_static: modules(STATIC_PHASE)?,
         exports,
         opens,
         is_open: flags & OPEN != 0,

@@ -12,6 +12,7 @@ mod member_index;
 mod memo;
 mod module;
 mod name;
+pub mod packaging;
 
 pub use annotation::{Annotated, Annotation, ElementValue};
 pub use class::{Bodies, Class, ClassIdentity, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};

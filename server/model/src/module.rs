@@ -9,6 +9,8 @@ pub struct Module {
     pub requires: Vec<Name>,
     /// The part of `requires` that is passed on to readers.
     pub requires_transitive: Vec<Name>,
+    /// The part of `requires` that only the compiler needs.
+    pub requires_static: Vec<Name>,
     pub exports: Vec<Export>,
     /// At run time an open package counts as exported, and so does each package of an open module.
     pub opens: Vec<Export>,

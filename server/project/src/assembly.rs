@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use model::loader::{APP, Loader, Root};
+use model::packaging::Packaging;
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
@@ -11,7 +12,7 @@ use crate::jdk::loaders::Jvm;
 use crate::layout::{Layout, Survey};
 use crate::lists::{abridged, dedup};
 use crate::settings::SettingsFile;
-use crate::{Error, Storage, Unit, declared_loaders};
+use crate::{Error, Scope, Storage, Unit, declared_loaders};
 
 /// Fewer archives than this open sooner than threads start.
 const PARALLEL_ARCHIVES: usize = 8;
@@ -97,6 +98,18 @@ fn assemble(site: &Site, survey: &mut Survey) -> Unit {
         jvm_options: [jvm.options, &layout.build.opening_options].concat(),
         dependencies: layout.dependencies.clone(),
         build_file: layout.build.file,
+        packaging: packaging(site),
+    }
+}
+
+fn packaging(&Site { layout, jvm, storage, .. }: &Site) -> Packaging {
+    let makes_jar = layout.scope == Scope::Main && layout.build.packaging == "jar";
+    let recipes = layout.build.recipes.iter().filter(|_| makes_jar);
+    Packaging {
+        // Plain javac compiles for its own release.
+        release: layout.release.or(layout.build.packaging.is_empty().then_some(jvm.version)),
+        merged_jars: recipes.map(|recipe| recipe.merged_jar(layout, storage)).collect(),
+        shaded_modules: layout.shaded_modules.clone(),
     }
 }
 

@@ -13,6 +13,7 @@ mod files;
 mod jdk;
 mod layout;
 mod lists;
+mod merging;
 mod properties;
 mod settings;
 mod sources;

@@ -3,6 +3,7 @@
 use encoding_rs::Encoding;
 use model::Name;
 use model::loader::{Dependency, Filter, Loader, LoaderIndex, Root};
+use model::packaging::Packaging;
 use rustc_hash::FxHashMap;
 
 use crate::Storage;
@@ -47,6 +48,7 @@ pub struct Unit {
     pub dependencies: FxHashMap<Root, Dependency>,
     /// The module's POM or Gradle script.
     pub build_file: Option<Name>,
+    pub packaging: Packaging,
 }
 
 impl Unit {
@@ -63,14 +65,18 @@ impl Unit {
 
     /// Whether a class that no loader finds may yet be there when the program runs. It is then unknown, not missing.
     pub fn may_be_provided(&self, storage: &Storage, class: Name) -> bool {
-        let has = |&root: &Root| {
+        let has = |root: Root, class: Name| {
             let extension = if matches!(root, Root::Sources(_)) { "java" } else { "class" };
             let file = if extension == "java" { class.split('$').next().unwrap_or_default() } else { &class };
             !matches!(storage.read(root, &format!("{file}.{extension}")), Ok(None))
         };
         !self.complete
             || self.provided_names.as_ref().is_some_and(|names| names.accepts(class))
-            || self.provided.iter().any(has)
+            || self.provided.iter().any(|&root| has(root, class))
+            || self.packaging.shaded_modules.iter().any(|module| {
+                let mut names = module.original_names(class).chain([class]);
+                names.any(|name| module.parts.iter().any(|&root| has(root, name)))
+            })
     }
 
     /// The same for a resource.

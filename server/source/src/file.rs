@@ -67,6 +67,7 @@ impl SourceFile {
             name: joined(&declaration.name, "."),
             requires: Vec::new(),
             requires_transitive: Vec::new(),
+            requires_static: Vec::new(),
             exports: Vec::new(),
             opens: Vec::new(),
             is_open: declaration.is_open,
@@ -74,10 +75,11 @@ impl SourceFile {
         };
         for directive in &declaration.directives {
             match directive {
-                Directive::Requires { module: required, is_transitive, .. } => {
+                Directive::Requires { module: required, is_transitive, is_static } => {
                     let required = joined(required, ".");
                     module.requires.push(required);
                     module.requires_transitive.extend(is_transitive.then_some(required));
+                    module.requires_static.extend(is_static.then_some(required));
                 }
                 Directive::Exports { package, to } => {
                     module.exports.push(Export { package: joined(package, "/"), to: each(to, ".") });

@@ -8,6 +8,7 @@ mod entries;
 mod hosted_entries;
 mod launches;
 pub mod linking;
+pub mod packaging;
 pub mod schedule;
 
 use std::sync::atomic::{AtomicBool, Ordering};

@@ -106,8 +106,22 @@ impl Classes<'_> {
         self.world.may_be_provided(class) || self.has_other_jdk() && in_jdk.any(|prefix| class.starts_with(prefix))
     }
 
+    /// Whether `from` gets a shaded module's bundled copy of a class, and not the one on this path.
+    fn is_replaced_by_shading(&self, from: ClassId, class: Name) -> bool {
+        let is_on_path = |root: &Root| self.world.loaders().iter().any(|loader| loader.path.contains(root));
+        self.world.packaging().shaded_modules.iter().any(|module| {
+            let is_in_reach =
+                !module.relocates(class) || self[from].root.is_some_and(|root| module.parts.contains(&root));
+            is_in_reach
+                && module.parts.iter().any(|root| !is_on_path(root) && self.world.find_class(*root, class).is_some())
+        })
+    }
+
     /// Whether an error in the code of `from` only shows a gap in the model, or is the compiler's to report.
     fn is_gap(&self, from: ClassId, error: &LinkError) -> bool {
+        if self.is_replaced_by_shading(from, error.subject(self)) {
+            return true;
+        }
         let sources = self[from].root.filter(|root| matches!(root, Root::Sources(_)));
         let Some(class) = error.class() else {
             let LinkError::MissingClass(name) = *error else { return false };

@@ -1,7 +1,7 @@
 //! Classes, resources and system properties as a host's loader sees them.
 
 use model::ir::Op;
-use model::loader::{LoaderIndex, Place as Step, Root};
+use model::loader::{LoaderIndex, Root};
 use model::{Class, Constant, Flags, Method, Name};
 
 use super::Context;
@@ -46,32 +46,7 @@ pub(super) fn literals_in(class: &Class, method: usize) -> Vec<String> {
 impl<'w> Context<'w> {
     /// The loaders whose own paths are searched for a name, in order.
     fn searched_loaders(&self, name: Name) -> Vec<LoaderIndex> {
-        let mut searched = Vec::new();
-        self.follow_steps(self.loader, name, &mut Vec::new(), &mut searched);
-        searched
-    }
-
-    fn follow_steps(
-        &self,
-        loader: LoaderIndex,
-        name: Name,
-        asked: &mut Vec<LoaderIndex>,
-        searched: &mut Vec<LoaderIndex>,
-    ) {
-        if asked.contains(&loader) {
-            return;
-        }
-        asked.push(loader);
-        for step in self.world.loaders()[loader].steps.iter().filter(|step| step.filter.accepts(name)) {
-            match step.place {
-                Step::Own => searched.push(loader),
-                Step::PathOf(other) => searched.push(other),
-                Step::Ask(other) => self.follow_steps(other, name, asked, searched),
-            }
-            if step.miss_is_final {
-                break;
-            }
-        }
+        self.world.searched_loaders(self.loader, name)
     }
 
     /// The roots outside the JDK in which a resource or package is looked for, in order.

@@ -15,6 +15,7 @@ use super::caught::Caught;
 use super::guards::Guards;
 use super::path::{Code, Doubts, Edge, Path, Site, Step, StepKind};
 use super::read_ahead::{BATCH, Queued};
+use super::refusals::Refusals;
 use super::services::Services;
 use crate::World;
 use crate::classes::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked, LoaderId, MethodId, Unlinked};
@@ -70,6 +71,7 @@ pub(super) struct Walk<'w> {
     max_guesses: u8,
     pub guards: Guards,
     pub services: Services,
+    pub refusals: Refusals,
     pub steps: Vec<Step>,
     pub faults: Vec<(Rc<Fault>, Path)>,
     pub used: Vec<ClassUse>,
@@ -97,6 +99,7 @@ impl<'w> Walk<'w> {
             max_guesses: USUAL_GUESSES,
             guards: Guards::default(),
             services: Services::default(),
+            refusals: Refusals::default(),
             steps: Vec::new(),
             faults: Vec::new(),
             used: Vec::new(),
@@ -143,7 +146,7 @@ impl<'w> Walk<'w> {
 
     /// Adds a node, and gives the path to a place in it.
     pub fn enter(&mut self, kind: StepKind, path: Path, span: Span) -> Path {
-        self.steps.push(Step { from: path.site, kind });
+        self.steps.push(Step { from: path.site, kind, guesses: path.guesses });
         Path { site: Some(Site { step: self.steps.len() as u32 - 1, span, pc: None }), ..path }
     }
 

@@ -19,12 +19,14 @@ mod path;
 mod probes;
 mod read_ahead;
 mod references;
+mod refusals;
 mod roots;
 mod services;
 mod startable;
 mod trial;
 pub(crate) mod versions;
 
+use model::ir::Body;
 use model::loader::{LoaderIndex, Root};
 use model::{Class, name};
 
@@ -36,9 +38,10 @@ pub(crate) use self::first_use::{FirstUse, first_use};
 pub(crate) use self::libraries::Reliance;
 pub(crate) use self::packages::SplitUse;
 pub(crate) use self::path::{Doubts, Edge, Path, Site, Step, StepKind};
+pub(crate) use self::refusals::{Refusal, RefusalKind};
 pub(crate) use self::startable::{NamedMethod, Startable};
 pub(crate) use self::trial::Opinion;
-use crate::classes::{ClassId, Classes, LoaderId, main_method};
+use crate::classes::{ClassId, Classes, LoaderId, MethodId, main_method};
 use crate::{Action, Entry, World};
 
 /// A class of the workspace, with the loader that it runs under.
@@ -65,6 +68,7 @@ pub(crate) struct CallGraph<'w> {
     /// The surest first.
     pub failures: Vec<Failure>,
     pub shadowings: Vec<Shadowing<'w>>,
+    pub refusals: Vec<Refusal>,
     pub split_packages: Vec<SplitUse>,
     /// The budget ended the walk.
     pub gave_up: bool,
@@ -82,6 +86,7 @@ pub(crate) fn walk<'w>(world: &'w dyn World, request: &Request<'w>) -> CallGraph
         steps: walk.steps,
         failures: Vec::new(),
         shadowings,
+        refusals: walk.refusals.found,
         split_packages: Vec::new(),
         gave_up,
     };
@@ -92,7 +97,15 @@ pub(crate) fn walk<'w>(world: &'w dyn World, request: &Request<'w>) -> CallGraph
     graph
 }
 
-impl CallGraph<'_> {
+impl<'w> CallGraph<'w> {
+    /// The code that is reached with at most so many guesses, the surest first.
+    pub fn reached_code(&self, guesses: u8) -> impl Iterator<Item = (MethodId, &'w Body)> {
+        self.steps.iter().filter(move |step| step.guesses <= guesses).filter_map(|step| match step.kind {
+            StepKind::Code(code, edge) if edge != Edge::Verification => Some((code.method, code.body(&self.classes)?)),
+            _ => None,
+        })
+    }
+
     pub fn step(&self, site: Site) -> StepKind {
         self.steps[site.step as usize].kind
     }

@@ -86,6 +86,8 @@ pub(crate) struct Site {
 pub(crate) struct Step {
     pub from: Option<Site>,
     pub kind: StepKind,
+    /// Those of the path to it.
+    pub guesses: u8,
 }
 
 #[derive(Clone, Copy)]

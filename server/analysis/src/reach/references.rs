@@ -117,6 +117,7 @@ impl Walk<'_> {
             // A signature polymorphic method takes the type of its call site.
             return self.types_in(user.class, call.method.descriptor, path);
         }
+        self.note_refusal(user.class, method, path);
         let object = self.known_receiver(user.class, receiver);
         if let Some(object) = object.filter(|_| call.kind == InvokeKind::Interface) {
             self.check_interface(user.class, object, named, path)?;

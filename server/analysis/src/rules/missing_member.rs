@@ -16,6 +16,9 @@ rule! {
     ///
     /// The finding names the version that won and the one that has the member. Pin that one, or align the two libraries.
     ///
+    /// A method that the JDK has given up counts as missing too: one that is deprecated, and whose code in this JDK only
+    /// throws UnsupportedOperationException, such as `Thread.stop` or `System.setSecurityManager` on Java 25.
+    ///
     /// The rule is silent for code that nothing in the workspace reaches, behind a guard, under a caller's `catch`, and
     /// where a supertype of the class is unknown.
     ///

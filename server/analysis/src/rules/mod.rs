@@ -31,6 +31,7 @@ pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
 pub(crate) mod instanceof_always_false;
+pub(crate) mod invalid_signature;
 pub(crate) mod linking;
 pub(crate) mod loader_constraint;
 mod loader_deadlock;
@@ -39,6 +40,7 @@ pub(crate) mod malformed_class;
 mod mismatch;
 pub(crate) mod missing_class;
 pub(crate) mod missing_member;
+pub(crate) mod module_conflict;
 mod native_library_twice;
 pub(crate) mod overwritten_by_initializer;
 mod package_sealed;
@@ -46,6 +48,7 @@ pub(crate) mod prohibited_package;
 pub(crate) mod read_before_init;
 mod rule;
 pub(crate) mod shadowed_class;
+pub(crate) mod shadowed_resource;
 pub(crate) mod split_package_access;
 mod split_static_state;
 pub(crate) mod unsupported_class_version;
@@ -85,6 +88,9 @@ pub static RULES: &[&Rule] = &[
     &malformed_class::RULE,
     &verify_error::RULE,
     &shadowed_class::RULE,
+    &shadowed_resource::RULE,
+    &invalid_signature::RULE,
+    &module_conflict::RULE,
 ];
 
 /// What all rules find in one run. They only read it, so their order does not matter.

@@ -47,6 +47,12 @@ pub enum Proof {
     /// An ended loader is not collected.
     KeptLoader,
     LoaderDeadlock,
+    /// A loader gives another copy of a resource.
+    HiddenResource,
+    /// A loader refuses to load a class from the jar.
+    RefusedJar,
+    /// The module path does not resolve.
+    Resolution,
 }
 
 impl Rule {

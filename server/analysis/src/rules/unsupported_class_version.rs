@@ -18,6 +18,10 @@ rule! {
     /// java = 21
     /// ```
     ///
+    /// The rule also warns of a library whose own reader of class files, usually a bundled ASM, refuses the version that the
+    /// workspace is compiled to. clinit runs that reader on an empty class to find out. It must be called for sure, or
+    /// belong to a framework that is asked to scan the workspace's packages. Upgrade the library, or lower `release`.
+    ///
     /// One finding stands for a whole jar. The later versions in a multi-release jar are ignored, as the JVM ignores them.
     ///
     /// Tested by `tests/cases/linking/transitive-dependency-built-for-newer-java.txtar`.

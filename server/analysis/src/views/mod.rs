@@ -6,10 +6,12 @@ mod gaps;
 pub mod journal;
 mod loaders;
 mod order;
+mod resources;
 mod watch;
 
 pub use self::folding::Row;
 pub use data::*;
 pub use loaders::{loaders, resolve, which};
 pub use order::order;
+pub use resources::{FoundResource, Provider, WhichResource, which_resource};
 pub use watch::observations;

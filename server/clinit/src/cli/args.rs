@@ -131,7 +131,7 @@ pub struct Order {
 
 #[derive(Args)]
 pub struct Which {
-    /// A class, or an array as `Class.getName` spells it
+    /// A class, an array as `Class.getName` spells it, or a resource such as `logback.xml`
     pub class: String,
     /// The loader to ask [default: the one that the application starts in]
     #[arg(long, value_name = "NAME")]

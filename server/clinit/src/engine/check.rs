@@ -149,9 +149,10 @@ impl Pass<'_> {
     fn everything(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Option<Report> {
         let inputs = &self.snapshot.inputs;
         inputs.trees.values().for_each(|tree| tree.parse_all(|| self.cancel.load(Relaxed)));
-        let mut roots = Vec::new();
+        let (mut units, mut roots) = (Vec::new(), Vec::new());
         for (index, unit) in inputs.project.units.iter().enumerate() {
             if self.snapshot.selection.includes(&inputs.project, index) {
+                units.push(index);
                 roots.extend(unit.own.iter().copied().filter(|&root| inputs.unit_of(root) == index));
             }
         }
@@ -179,7 +180,8 @@ impl Pass<'_> {
             },
             || self.link(|linker| linker.everything(&files, &roots)),
         );
-        let (runs, (linked, unfinished_walks)) = (runs?, linked?);
+        let (runs, (mut linked, unfinished_walks)) = (runs?, linked?);
+        linked.extend(self.link(|linker| linker.packaging(&units))?);
         let findings = self.conclude(&surveys, &runs.outcomes, linked);
         let witnesses = self.memo.note_witnesses(&findings, &runs);
         self.memo.witnesses.retain(|concern| witnesses.contains(concern));

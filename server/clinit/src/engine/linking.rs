@@ -6,10 +6,12 @@
 use std::sync::Arc;
 
 use analysis::check::linking::{self, Outcome};
+use analysis::check::packaging;
 use analysis::{Finding, OwnClass, Request, World};
 use dashmap::DashMap;
 use model::Class;
 use model::loader::Root;
+use project::Scope;
 use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
@@ -28,6 +30,8 @@ const QUICK_BUDGET: usize = 500;
 pub(super) struct Memo {
     /// The whole check's outcome on each unit's path.
     outcomes: DashMap<usize, Arc<Outcome>>,
+    /// What it found in the packaging of each unit.
+    packaging: DashMap<usize, Vec<Finding>>,
     /// This snapshot or an earlier one has had a whole check.
     was_checked: std::sync::atomic::AtomicBool,
 }
@@ -37,7 +41,9 @@ impl Memo {
     pub fn after(&self, stale: Option<&Stale>) -> Memo {
         let outcomes = self.outcomes.clone();
         outcomes.retain(|unit, _| stale.is_some_and(|stale| !stale.touched.contains(unit)));
-        Memo { outcomes, was_checked: self.was_checked().into() }
+        let packaging = self.packaging.clone();
+        packaging.retain(|unit, _| stale.is_some_and(|stale| !stale.touched.contains(unit)));
+        Memo { outcomes, packaging, was_checked: self.was_checked().into() }
     }
 
     fn was_checked(&self) -> bool {
@@ -79,6 +85,25 @@ impl<'s> Linker<'s> {
         self.memo.was_checked.fetch_or(!(self.is_cancelled)(), std::sync::atomic::Ordering::Relaxed);
         let gave_up = outcomes.iter().filter(|outcome| outcome.gave_up).count();
         (outcomes.iter().flat_map(|outcome| outcome.findings.clone()).collect(), gave_up)
+    }
+
+    /// Checks how these units are packaged. Tests are not.
+    pub fn packaging(&self, units: &[usize]) -> Vec<Finding> {
+        let check = |&unit: &usize| {
+            let world = self.program.world(unit);
+            if world.unit.scope == Scope::Test || (self.is_cancelled)() {
+                return Vec::new();
+            }
+            if let Some(known) = self.memo.packaging.get(&unit) {
+                return known.clone();
+            }
+            let findings = packaging::check(&world, world.unit.home, self.is_cancelled);
+            if !(self.is_cancelled)() {
+                self.memo.packaging.insert(unit, findings.clone());
+            }
+            findings
+        };
+        units.par_iter().flat_map_iter(check).collect()
     }
 
     /// Only the whole check knows which of a cause's lines gets the finding. Once there has been one, an edit leaves

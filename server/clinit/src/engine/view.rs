@@ -187,6 +187,16 @@ impl<'s> View<'s> {
         })
     }
 
+    /// The copies of a resource that a declared loader sees.
+    pub fn which_resource(&self, entry: &str, loader: Option<&str>) -> Result<views::WhichResource, String> {
+        let names: Vec<_> = self.unit().loaders.iter().map(|loader| loader.name.as_str()).collect();
+        let loader = loader.unwrap_or(names[self.unit().home]);
+        let Some(index) = names.iter().position(|&name| name == loader) else {
+            return Err(format!("there is no declared loader `{loader}`; the loaders are {}", names.join(", ")));
+        };
+        Ok(answer(|| views::which_resource(&self.world, index, entry)))
+    }
+
     /// The declared loaders, then those that a `main` makes.
     pub fn loaders(&self) -> Vec<LoaderView> {
         answer(|| views::loaders(&self.world, &self.mains()))

@@ -267,6 +267,10 @@ impl World for UnitWorld<'_> {
         self.program.inputs.binaries.jdk_module(self.project(), name)
     }
 
+    fn packaging(&self) -> &model::packaging::Packaging {
+        &self.unit.packaging
+    }
+
     fn module_path(&self) -> &[Root] {
         &self.unit.module_path
     }

@@ -89,6 +89,7 @@ pub fn which(context: &Context, params: &ClassParams) -> Option<Result<Value>> {
         let place = which.found.as_ref().and_then(|found| found.declared_at);
         json!({
             "class": class.binary(),
+            "certain": which.is_certain(),
             "loader": which.found.map(|found| found.loader),
             "path": place.map(Place::path).map(|path| context.snapshot.display_path(&path)),
             "location": place.and_then(|place| context.location(place)),

@@ -47,6 +47,7 @@ const DRIVER_SOURCES: &[(&str, &str)] = java_files![
     Outcome,
     Overlay,
     Observer,
+    Packaging,
     PartialBuild,
     Places,
     Plan,

@@ -8,6 +8,7 @@ mod entries;
 mod folder_order;
 mod kit;
 mod lines;
+mod packaging;
 mod plan;
 mod process;
 
@@ -87,6 +88,10 @@ impl<'s> Prover<'s> {
     }
 
     fn attempt(&mut self, name: &str, finding: &Finding) -> Result<Proof> {
+        if let Some(fault) = &finding.packaging {
+            let plan = packaging::plan(self.snapshot.project(), fault, finding.witness.classes.first().copied())?;
+            return self.builder.kit.drive(&format!("{name}.properties"), &plan, self.runs.time_limit);
+        }
         // A module's code may fail only on the class path of another, where the witness starts.
         let sources = finding.places().filter(|place| place.source_span().is_some());
         let files: Vec<_> = sources.map(|place| Path::new(place.path().as_str())).collect();

@@ -14,6 +14,7 @@ use super::kit::DRIVER;
 use super::lines::Lines;
 use crate::engine::Snapshot;
 
+#[derive(Default)]
 pub struct Plan {
     text: String,
     /// The environment of the driver, which passes it on to the program.
@@ -133,7 +134,7 @@ impl Plan {
         self.list(&format!("{key}.step"), loader.steps.iter().map(step));
     }
 
-    fn set(&mut self, key: &str, value: impl Display) {
+    pub fn set(&mut self, key: &str, value: impl Display) {
         let value = value.to_string().replace('\\', "\\\\").replace('\n', "\\n").replace('\r', "\\r");
         let keeps_blank = if value.starts_with([' ', '\t']) { "\\" } else { "" };
         self.text += &format!("{key}={keeps_blank}{value}\n");
@@ -143,7 +144,7 @@ impl Plan {
         value.into_iter().for_each(|value| self.set(key, value));
     }
 
-    fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) {
+    pub fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) {
         values.into_iter().enumerate().for_each(|(index, value)| self.set(&format!("{key}.{index}"), value));
     }
 }

@@ -71,6 +71,22 @@ pub fn which(snapshot: &Snapshot, class: Name, which: &Which) -> Value {
     })
 }
 
+pub fn which_resource(snapshot: &Snapshot, entry: &str, which: &analysis::views::WhichResource) -> Value {
+    let paths: Vec<_> = which.copies.iter().map(|copy| snapshot.display_path(&copy.path)).collect();
+    let providers = which.providers.as_ref().map(|providers| {
+        let listed = providers.iter().map(|it| located(snapshot, it.listed_at, json!({ "class": it.class.binary() })));
+        listed.collect::<Value>()
+    });
+    json!({
+        "resource": entry,
+        "loader": which.copies.first().map(|copy| &copy.loader),
+        "path": paths.first(),
+        "certain": which.is_certain(),
+        "hidden": paths.get(1..).unwrap_or_default(),
+        "providers": providers,
+    })
+}
+
 pub fn loaders(snapshot: &Snapshot, loaders: &[LoaderView]) -> Value {
     let loader = |loader: &LoaderView| {
         let path: Vec<_> = loader.path.iter().filter_map(|root| Some(snapshot.display_path(&root.path()?))).collect();

@@ -16,11 +16,13 @@ use std::sync::atomic::AtomicBool;
 use encoding_rs::Encoding;
 use model::Name;
 use model::loader::{Declaration, Root};
+use model::packaging::ShadedModule;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use self::inventory::Inventory;
 pub use self::maven::releases;
 use crate::lists::{abridged, dedup};
+use crate::merging::Recipe;
 use crate::{Dependency, Jdk, Scope, files, sources};
 
 const OTHER_LANGUAGES: [&str; 4] = ["kotlin", "scala", "groovy", "clojure"];
@@ -47,6 +49,8 @@ pub(crate) struct Layout {
     /// The build makes classes for this path that no Java source shows.
     pub has_unseen_classes: bool,
     pub dependencies: FxHashMap<Root, Dependency>,
+    /// The modules among the libraries whose builds merge their jars.
+    pub shaded_modules: Vec<ShadedModule>,
     pub build: Build,
 }
 
@@ -59,6 +63,10 @@ pub(crate) struct Build {
     /// The module's POM or Gradle script.
     pub file: Option<Name>,
     pub plugins: Vec<String>,
+    /// `group:artifact` of the module itself.
+    pub artifact: String,
+    /// One for each merged jar that it makes.
+    pub recipes: Vec<Recipe>,
     /// All its steps are known, and none makes resources outside `META-INF`.
     pub only_copies_resources: bool,
     /// The JVM's options by which the build opens packages, for its tests or in the jar's manifest.
@@ -210,7 +218,9 @@ fn note_unseen_classes(layouts: &mut [Layout], inventories: &[Inventory], survey
     dedup(&mut names);
     if !names.is_empty() && !survey.has_class_path {
         let names = abridged(&names);
-        survey.incomplete.push(format!("shaded modules or sources in other languages leave classes of {names} unknown; check the built jars to cover them"));
+        survey.incomplete.push(format!(
+            "sources in other languages leave classes of {names} unknown; check the built jars to cover them"
+        ));
     }
 }
 

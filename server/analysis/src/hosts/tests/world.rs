@@ -185,6 +185,7 @@ impl World for MadeUpWorld {
         fn is_application(&self) -> bool;
         fn own_classes_mentioning(&self, _: Name, _: Option<&str>) -> Vec<&Class>;
         fn jdk_module_named(&self, _: Name) -> Option<&Module>;
+        fn packaging(&self) -> &model::packaging::Packaging;
         fn module_path(&self) -> &[Root];
         fn dependency(&self, _: Root) -> Option<&Dependency>;
         fn roots_with(&self, _: LoaderIndex, _: Name) -> Vec<Root>;

@@ -3,6 +3,7 @@
 pub(super) mod in_runs;
 mod level;
 pub(super) mod message;
+mod refusals;
 mod steps;
 
 use rustc_hash::FxHashSet;
@@ -33,6 +34,7 @@ pub(crate) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
             findings.push(finding);
         }
     }
+    findings.extend(refusals::findings(graph));
     findings.extend(graph.shadowings.iter().filter_map(|shadowing| describe_shadowing(graph, shadowing)));
     findings.extend(graph.split_packages.iter().filter_map(|split| describe_split_package(graph, split)));
     findings

@@ -20,7 +20,7 @@ public final class Driver {
     public static void main(String[] args) throws Exception {
         haltWithParent();
         Plan plan = new Plan(args[0]);
-        Outcome outcome = attempt(plan, Path.of("."));
+        Outcome outcome = plan.get("packaging") == null ? attempt(plan, Path.of(".")) : Packaging.check(plan);
         if (outcome.entryFailed && !Overlay.missingOutputs(plan).isEmpty()) {
             try (Overlay built = new Overlay(plan)) {
                 Outcome second = attempt(plan, built.folder);

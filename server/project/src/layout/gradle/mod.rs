@@ -1,6 +1,7 @@
 //! Gradle builds. Only Gradle can tell their class paths, and asking it runs the project's code.
 
 mod convention;
+mod merging;
 mod report;
 mod script;
 

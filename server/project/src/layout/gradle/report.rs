@@ -125,6 +125,7 @@ pub(super) fn layouts(top: &Path, folder: &Path, survey: &mut Survey) -> Result<
         layout.build.packaging = if report.war { "war" } else { "jar" }.to_owned();
         layout.build.declared_at = scripts.line_with(&layout.build.packaging);
         layout.build.file = Some(files::path_name(&as_given(&report.script)));
+        layout.build.recipes = super::merging::recipes(&as_given(&report.script));
         survey.build_files.push(as_given(&report.script));
         layouts.push(layout);
     }

@@ -105,7 +105,7 @@ fn subject(blocks: &[Vec<Token>]) -> Subject {
 }
 
 /// Visits each statement that is not empty, with the statements that open the blocks around it.
-fn for_each_statement<'a>(script: &'a str, mut visit: impl FnMut(&[Token<'a>], &[Vec<Token<'a>>])) {
+pub(super) fn for_each_statement<'a>(script: &'a str, mut visit: impl FnMut(&[Token<'a>], &[Vec<Token<'a>>])) {
     let (mut statement, mut blocks) = (Vec::<Token>::new(), Vec::new());
     for token in tokens::of(script).filter(|token| token.kind != Kind::Comment) {
         if token.kind != Kind::LineEnd && !matches!(token.text, ";" | "{" | "}") {

@@ -89,16 +89,13 @@ impl Lineage {
             opening_options: self.opening_options(),
             packaging: self.value(&file.project, "packaging").unwrap_or_else(|| "jar".to_owned()),
             plugins,
+            artifact: self.expand("${project.groupId}:${project.artifactId}"),
+            recipes: self.recipes(),
             plugin_id: self.properties.get("plugin.id").map(|id| self.expand(id)),
             declared_at: Some(file.declaration(file.project.at("packaging").unwrap_or(&file.project))),
             file: Some(files::path_name(&file.path)),
             web_modules: Vec::new(),
         }
-    }
-
-    pub(super) fn is_shaded(&self) -> bool {
-        let mut plugins = self.sections().into_iter().flat_map(|section| section.list("build/plugins"));
-        plugins.any(|plugin| plugin.text_at("artifactId") == Some("maven-shade-plugin"))
     }
 
     fn only_copies_resources(&self, plugins: &[String]) -> bool {

@@ -3,6 +3,7 @@
 mod build;
 mod environment;
 mod fetch;
+mod merging;
 mod options;
 mod pins;
 mod pom;
@@ -16,6 +17,7 @@ use std::sync::Arc;
 
 use model::Name;
 use model::loader::{Exclusion, Request, Root};
+use model::packaging::ShadedModule;
 use rustc_hash::FxHashMap;
 
 use self::environment::Environment;
@@ -111,6 +113,8 @@ struct Reader {
     code: FxHashMap<(PathBuf, Scope), Code>,
     /// By a library's coordinates. All modules share them.
     requests: FxHashMap<Name, Arc<[Request]>>,
+    /// By the path of a module's POM.
+    shaded: FxHashMap<PathBuf, Option<ShadedModule>>,
     /// The coordinates of what the local repository lacks, since the last [`Shortfall`].
     missing: Vec<String>,
     shortfalls: Vec<Shortfall>,
@@ -124,6 +128,7 @@ impl Reader {
             repository: Repository::new(environment, survey.texts.clone()),
             layouts: Vec::new(),
             code: FxHashMap::default(),
+            shaded: FxHashMap::default(),
             requests: FxHashMap::default(),
             missing: Vec::new(),
             shortfalls: Vec::new(),
@@ -215,6 +220,9 @@ impl Reader {
                 Some(module) => self.module_roots(module, &node.requirement.artifact, &mut layout.has_unseen_classes),
                 None => self.jar(node).into_iter().collect(),
             };
+            if runs && let Some(module) = self.module_of(node) {
+                layout.shaded_modules.extend(self.shaded_module(module));
+            }
             if roots.is_empty() && self.module_of(node).is_none() {
                 missing.push(node.requirement.to_string());
                 // What the build says of it counts before the jar is fetched, since a fix is made from that.
@@ -267,9 +275,24 @@ impl Reader {
     fn module_roots(&mut self, module: Rc<PomFile>, artifact: &Artifact, has_unseen_classes: &mut bool) -> Vec<Root> {
         let Some(pom) = self.repository.module_pom(module) else { return Vec::new() };
         let code = self.code(&pom, if artifact.classifier == "tests" { Scope::Test } else { Scope::Main });
-        // A shaded jar holds classes that no source shows.
-        *has_unseen_classes |= code.has_other_languages || pom.lineage.is_shaded();
+        *has_unseen_classes |= code.has_other_languages;
         code.roots()
+    }
+
+    /// What a module's jar bundles, if the shade plugin makes it.
+    fn shaded_module(&mut self, module: Rc<PomFile>) -> Option<ShadedModule> {
+        if let Some(known) = self.shaded.get(&module.path) {
+            return known.clone();
+        }
+        // Modules that depend on each other must not lead back here.
+        self.shaded.insert(module.path.clone(), None);
+        let pom = self.repository.module_pom(module.clone())?;
+        let recipe = pom.lineage.recipes().into_iter().find(|recipe| recipe.replaces_jar)?;
+        let tree = Tree::resolve(&pom, &mut self.repository);
+        let parts = recipe.roots(&self.layout(&pom, &tree, Scope::Main));
+        let shaded = Some(ShadedModule { parts, relocations: recipe.relocations });
+        self.shaded.insert(module.path.clone(), shaded.clone());
+        shaded
     }
 
     /// Notes a jar that is not there as a file to wait for.

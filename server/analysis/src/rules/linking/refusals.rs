@@ -1,0 +1,137 @@
+//! Judges and words the calls that a newer Java makes fail.
+
+use model::ir::Op;
+use model::{Annotated, Class, Constant, Name};
+
+use super::{add_path, declaration, steps};
+use crate::classes::{Classes, MethodId};
+use crate::reach::{CallGraph, Refusal, RefusalKind, StepKind};
+use crate::rules::{missing_member, unsupported_class_version};
+use crate::wording::{member_name, root_name, short_name};
+use crate::{Cause, Finding, Place, Related, Severity};
+
+/// Of the findings with one cause, the surest is kept when the check concludes.
+pub(super) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
+    let unhandled = graph.refusals.iter().filter(|refusal| !graph.is_handled(refusal));
+    unhandled.filter_map(|refusal| describe(graph, refusal)).collect()
+}
+
+fn describe(graph: &CallGraph<'_>, refusal: &Refusal) -> Option<Finding> {
+    let site = refusal.path.site?;
+    let StepKind::Code(code, _) = graph.step(site) else { return None };
+    let place = steps::own_place(graph, refusal.path)?;
+    let mut finding = match refusal.kind {
+        RefusalKind::AlwaysThrows => {
+            let before = code.body(&graph.classes)?.code.get(..site.pc? as usize)?;
+            let is_unconditional = !before.iter().any(|inst| matches!(inst.op, Op::If { .. } | Op::Switch { .. }));
+            always_throws(&graph.classes, refusal, code.method, place, is_unconditional)?
+        }
+        RefusalKind::ClassVersion { release } => old_reader(&graph.classes, refusal, code.method, place, release)?,
+    };
+    let (class, method) = (graph.classes[refusal.method.class].name, graph.classes.method(refusal.method));
+    add_path(
+        graph,
+        refusal.path,
+        &format!("calls `{}`", member_name(class, method.name, method.descriptor)),
+        &mut finding,
+    );
+    finding.witness.throws = Some(refusal.throws);
+    Some(finding)
+}
+
+fn always_throws(
+    classes: &Classes<'_>,
+    refusal: &Refusal,
+    caller: MethodId,
+    place: Place,
+    is_unconditional: bool,
+) -> Option<Finding> {
+    let (world, method) = (classes.world, classes.method(refusal.method));
+    let name = member_name(classes[refusal.method.class].name, method.name, method.descriptor);
+    let library = classes[caller.class].root.filter(|_| !classes.is_own(caller.class));
+    let user = library.map_or(String::new(), |root| format!(", in code of {}", root_name(world, root)));
+    let message = format!("`{name}` always throws on Java {}{user}: UnsupportedOperationException", world.java());
+    let mut finding = Finding::new(&missing_member::RULE, place, message);
+    finding.related.extend(library.and_then(|root| declaration(world, root)));
+    finding.cause = library.map(|root| Cause::ClassPath(Name::new(&format!("{} {name}", root_name(world, root)))));
+    match refusal.path {
+        path if path.doubts.is_empty() => {}
+        path if path.guesses > 0 => return None,
+        _ if is_unconditional => finding.severity = Severity::Warning,
+        _ => finding = finding.unless_uncertain(false),
+    }
+    Some(finding)
+}
+
+fn old_reader(
+    classes: &Classes<'_>,
+    refusal: &Refusal,
+    caller: MethodId,
+    place: Place,
+    release: u16,
+) -> Option<Finding> {
+    let (world, root) = (classes.world, classes[refusal.method.class].root?);
+    let (name, throws) = (root_name(world, root), short_name(refusal.throws));
+    let message =
+        format!("{name} cannot read the class files of Java {release}, which the workspace is compiled to: {throws}");
+    let mut finding = Finding::new(&unsupported_class_version::RULE, place, message);
+    finding.severity = Severity::Warning;
+    let scan = scan_request(classes, classes[caller.class].name);
+    if scan.is_none() && !refusal.path.doubts.is_empty() {
+        // Many a library has a reader for the rare case, or for classes of its own.
+        finding = Some(finding.unless_uncertain(false)).filter(|_| refusal.path.guesses == 0)?;
+    }
+    finding.related.extend(scan);
+    finding.related.extend(declaration(world, root));
+    finding.cause = Some(Cause::ClassPath(classes[refusal.method.class].name));
+    Some(finding)
+}
+
+/// Where the workspace asks the framework that `user` belongs to for a scan of its classes.
+fn scan_request(classes: &Classes<'_>, user: Name) -> Option<Related> {
+    let maker = &user[..user.match_indices('/').nth(1)?.0];
+    let own = classes.iter().filter(|&(id, _)| classes.is_own(id)).filter_map(|(_, loaded)| loaded.declared());
+    let own: Vec<_> = own.collect();
+    let is_own_package =
+        |text: &str| own.iter().any(|class| class.name.starts_with(&format!("{}/", text.replace('.', "/"))));
+    own.iter().find_map(|class| {
+        let span = if has_scan_annotation(classes, class, maker, true) {
+            class.span
+        } else {
+            package_argument(class, maker, &is_own_package)?
+        };
+        let message = "this has the workspace's class files scanned".into();
+        Some(Related { place: Place::Code { origin: class.origin, span }, message })
+    })
+}
+
+/// Such as `@ComponentScan`, or with `follows` also an annotation that has it.
+fn has_scan_annotation(classes: &Classes<'_>, class: &Class, maker: &str, follows: bool) -> bool {
+    let world = classes.world;
+    let declaration = |name| {
+        (0..world.loaders().len()).find_map(|loader| world.find_class(world.first_root_with(loader, name)?, name)?.ok())
+    };
+    class.annotations(Annotated::Class).iter().filter(|it| it.class.starts_with(maker)).any(|it| {
+        it.class.ends_with("Scan")
+            || follows && declaration(it.class).is_some_and(|it| has_scan_annotation(classes, it, maker, false))
+    })
+}
+
+/// The first call into a framework that follows the name of one of the workspace's packages.
+fn package_argument(class: &Class, maker: &str, is_own_package: &dyn Fn(&str) -> bool) -> Option<model::Span> {
+    let names_package =
+        |value: &Constant| matches!(value, Constant::String(text) if is_own_package(&String::from_utf16_lossy(text)));
+    for body in (0..class.methods.len()).filter_map(|method| class.body(method)) {
+        let mut is_named = false;
+        for inst in &body.code {
+            match &inst.op {
+                Op::Const { value, .. } => is_named |= names_package(value),
+                Op::ConstArray { elements, .. } => is_named |= elements.iter().any(names_package),
+                Op::Invoke { call, .. } if is_named && call.method.class.starts_with(maker) => return Some(inst.span),
+                Op::Invoke { .. } => is_named = false,
+                _ => {}
+            }
+        }
+    }
+    None
+}

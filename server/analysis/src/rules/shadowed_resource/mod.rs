@@ -1,0 +1,175 @@
+mod merged;
+mod readers;
+
+use model::Name;
+use model::loader::Root;
+
+use super::linking::declaration;
+use crate::check::packaging::Packaged;
+use crate::search_order::ResourceCopy;
+use crate::wording::{root_name, short_name};
+use crate::{Cause, Finding, PackagingFault, Place, Related, Resource};
+
+rule! {
+    /// Finds a resource that the program means to read and does not get: another copy hides it, or a merged jar drops it.
+    ///
+    /// A loader gives the first file of a name, and a jar holds only one. Nothing is thrown at that point: the program
+    /// runs with another configuration, or later finds no driver or provider. The rule knows three forms.
+    ///
+    /// **A merged jar keeps one of several files that had to be merged**: service files, `spring.factories`, Spring Boot's
+    /// `.imports`, `spring.handlers`, `reference.conf` or Log4j's list of plugins. Tell the plugin to merge them:
+    ///
+    /// ```xml
+    /// <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+    /// ```
+    ///
+    /// The assembly plugin has the handler `metaInf-services`, and Gradle's shadow plugin `mergeServiceFiles()`.
+    ///
+    /// **A dependency's copy hides a differing one**, such as `logback.xml`, `application.properties` or a file that the
+    /// workspace reads with `getResource`. A name that the library tries earlier counts too: a jar's `logback-test.xml`
+    /// hides your `logback.xml`. Add a copy of your own, or exclude the dependency.
+    ///
+    /// **SLF4J is offered several providers**, and takes the first. Exclude the others.
+    ///
+    /// The rule is silent for files that nothing reads, for copies that say the same, and on the class path where the
+    /// workspace's own copy wins. `clinit which` shows every copy of a resource.
+    ///
+    /// Tested by `tests/cases/packaging/shaded-jar-loses-a-provider.txtar`.
+    "shadowed-resource", Warning, phase: Link, proof: HiddenResource
+}
+
+/// Files of which a library reads one.
+struct Configuration {
+    /// A class of that library.
+    reader: &'static str,
+    /// In the order that they are tried.
+    names: &'static [&'static str],
+    /// The start of the system property that names another file.
+    property: &'static str,
+}
+
+const SPRING_BOOT: &str = "org/springframework/boot/SpringApplication";
+const CONFIGURATIONS: [Configuration; 6] = [
+    Configuration {
+        reader: "ch/qos/logback/classic/LoggerContext",
+        names: &["logback-test.xml", "logback.xml", "logback-spring.xml"],
+        property: "logback.configurationFile",
+    },
+    Configuration {
+        reader: "org/apache/logging/log4j/core/LoggerContext",
+        names: &["log4j2-test.properties", "log4j2-test.xml", "log4j2.properties", "log4j2.xml"],
+        property: "log4j2.configurationFile",
+    },
+    Configuration {
+        reader: "org/apache/log4j/helpers/AppenderAttachableImpl",
+        names: &["log4j.xml", "log4j.properties"],
+        property: "log4j.configuration",
+    },
+    Configuration { reader: SPRING_BOOT, names: &["application.properties"], property: "spring.config" },
+    Configuration { reader: SPRING_BOOT, names: &["application.yml"], property: "spring.config" },
+    Configuration { reader: SPRING_BOOT, names: &["application.yaml"], property: "spring.config" },
+];
+
+/// The service of which SLF4J 2 takes one provider.
+const SLF4J_PROVIDER: &str = "org/slf4j/spi/SLF4JServiceProvider";
+
+pub(crate) fn check(module: &Packaged<'_>, findings: &mut Vec<Finding>) {
+    let world = module.world;
+    for jar in &world.packaging().merged_jars {
+        findings.extend(merged::check(module, jar));
+    }
+    // The users of a library bring their own files, and a jar that is not at hand may have any.
+    if !world.is_application() || !world.is_complete() {
+        return;
+    }
+    for Configuration { reader, names, property } in CONFIGURATIONS {
+        if has_class(module, reader) && !is_set(module, property) {
+            findings.extend(hidden_copy(module, names, None));
+        }
+    }
+    for (name, place) in readers::resources_read_by_name(world) {
+        findings.extend(hidden_copy(module, &[&name], Some(place)));
+    }
+    if has_class(module, SLF4J_PROVIDER) && !is_set(module, "slf4j.provider") {
+        findings.extend(rival_providers(module, Name::new(SLF4J_PROVIDER)));
+    }
+}
+
+fn has_class(module: &Packaged<'_>, class: &str) -> bool {
+    let (world, class) = (module.world, Name::new(class));
+    world.searched_loaders(module.home, class).into_iter().any(|loader| world.first_root_with(loader, class).is_some())
+}
+
+fn is_set(module: &Packaged<'_>, property: &str) -> bool {
+    module.world.jvm_options().iter().any(|option| option.starts_with(&format!("-D{property}")))
+        || readers::own_code_has_text(module.world, "setProperty", |text| text.starts_with(property))
+}
+
+fn hidden_copy(module: &Packaged<'_>, names: &[&str], read_at: Option<Place>) -> Option<Finding> {
+    let world = module.world;
+    let mut copies = Vec::new();
+    for &name in names {
+        copies.extend(world.resource_copies(module.home, name).into_iter().map(|copy| (name, copy)));
+    }
+    let ((name, winner), others) = copies.split_first()?;
+    if module.is_of_workspace(winner.root) {
+        return None;
+    }
+    let differing = others.iter().filter(|(_, copy)| copy.root != winner.root && differ(&copy.file, &winner.file));
+    let (hidden_name, hidden) = differing.min_by_key(|(_, copy)| !module.is_of_workspace(copy.root))?;
+    let loser = match module.is_of_workspace(hidden.root) {
+        true => format!("the workspace's `{hidden_name}`"),
+        false => format!("a differing `{hidden_name}` in {}", root_name(world, hidden.root)),
+    };
+    let message = format!("`{name}` is read from {}, which hides {loser}", root_name(world, winner.root));
+    let mut finding = on_class_path(module, name, message, [winner, hidden]);
+    finding.related.splice(..0, read_at.map(|place| Related { place, message: "the file is read here".into() }));
+    Some(finding)
+}
+
+fn rival_providers(module: &Packaged<'_>, service: Name) -> Option<Finding> {
+    let (world, entry) = (module.world, format!("META-INF/services/{}", service.binary()));
+    let copies = world.resource_copies(module.home, &entry);
+    let provider = |copy: &ResourceCopy| Some(copy.file.listed_names()?.first()?.0);
+    let winner = copies.first().filter(|winner| !module.is_of_workspace(winner.root))?;
+    let taken = provider(winner)?;
+    let hidden = copies.iter().find(|copy| provider(copy).is_some_and(|other| other != taken))?;
+    let message = format!(
+        "SLF4J takes `{}` of {}, and ignores the provider in {}",
+        short_name(taken),
+        root_name(world, winner.root),
+        root_name(world, hidden.root)
+    );
+    Some(on_class_path(module, &entry, message, [winner, hidden]))
+}
+
+/// A finding on the line that brings the winner.
+fn on_class_path(module: &Packaged<'_>, entry: &str, message: String, [winner, hidden]: [&ResourceCopy; 2]) -> Finding {
+    let world = module.world;
+    let place = declaration(world, winner.root).map_or(start_of(&hidden.file), |line| line.place);
+    let mut finding = Finding::new(&RULE, place, message);
+    finding.related.push(Related { place: start_of(&winner.file), message: "this copy is read".into() });
+    finding.related.push(Related { place: start_of(&hidden.file), message: "this copy is hidden".into() });
+    let roots: [Root; 2] = [winner.root, hidden.root];
+    finding.related.extend(roots.into_iter().filter_map(|root| declaration(world, root)));
+    finding.cause = Some(Cause::ClassPath(winner.file.path));
+    finding.packaging =
+        Some(PackagingFault::HiddenResource { entry: entry.to_owned(), winner: roots[0], hidden: roots[1] });
+    finding
+}
+
+fn start_of(file: &Resource) -> Place {
+    Place::Line { path: file.path, line: 1 }
+}
+
+/// The lines of a file that are neither blank nor comments.
+fn statements(file: &Resource) -> Vec<String> {
+    let text = String::from_utf8_lossy(&file.bytes);
+    text.lines().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with('#')).map(str::to_owned).collect()
+}
+
+/// Whether a hidden file says something, and not just what the winner says.
+fn differ(hidden: &Resource, winner: &Resource) -> bool {
+    let hidden = statements(hidden);
+    !hidden.is_empty() && hidden != statements(winner)
+}
