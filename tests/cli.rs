@@ -2,6 +2,8 @@
 
 #[path = "cli/adoption.rs"]
 mod adoption;
+#[path = "cli/assumptions.rs"]
+mod assumptions;
 #[path = "cli/beside.rs"]
 mod beside;
 #[path = "cli/check.rs"]

@@ -1,8 +1,9 @@
 //! Times clinit beside javac and jdtls, and prints a table for each part. `docs/performance.md` has the method.
 //!
 //! Arguments name the parts to run; the default is all. `JAVA_HOME` must be a JDK with `lib/src.zip`. The part `peers`
-//! needs `jdtls` on the path, and `jars` needs Maven. It runs on Linux.
+//! needs `jdtls` on the path, and `jars`, `shapes` and `checkouts` need Maven. It runs on Linux.
 
+mod checkouts;
 mod editor;
 mod features;
 mod growth;
@@ -10,6 +11,7 @@ mod inputs;
 mod jars;
 mod peers;
 mod process;
+mod shapes;
 mod table;
 mod typing;
 
@@ -17,8 +19,14 @@ use inputs::Inputs;
 
 type Part = (&'static str, fn(&Inputs));
 
-const PARTS: [Part; 4] =
-    [("peers", peers::measure), ("features", features::measure), ("growth", growth::measure), ("jars", jars::measure)];
+const PARTS: [Part; 6] = [
+    ("peers", peers::measure),
+    ("features", features::measure),
+    ("growth", growth::measure),
+    ("jars", jars::measure),
+    ("shapes", shapes::measure),
+    ("checkouts", checkouts::measure),
+];
 
 fn main() {
     let wanted: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();

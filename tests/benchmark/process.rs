@@ -12,6 +12,8 @@ const MILLISECONDS_PER_TICK: f64 = 10.0;
 pub struct Cost {
     pub milliseconds: f64,
     pub megabytes: f64,
+    /// On all threads together.
+    pub processor_milliseconds: f64,
 }
 
 pub fn clinit() -> Command {
@@ -21,7 +23,11 @@ pub fn clinit() -> Command {
 /// The median of five runs.
 pub fn run_clinit(folder: &Path, arguments: &[&str]) -> Cost {
     let runs = [(); 5].map(|()| run(clinit().args(arguments).current_dir(folder)));
-    Cost { milliseconds: median(runs.map(|run| run.milliseconds)), megabytes: median(runs.map(|run| run.megabytes)) }
+    Cost {
+        milliseconds: median(runs.map(|run| run.milliseconds)),
+        megabytes: median(runs.map(|run| run.megabytes)),
+        processor_milliseconds: median(runs.map(|run| run.processor_milliseconds)),
+    }
 }
 
 pub fn milliseconds(work: impl FnOnce()) -> f64 {
@@ -53,6 +59,7 @@ pub fn resident_megabytes(process: u32) -> Option<f64> {
 
 pub fn run(command: &mut Command) -> Cost {
     let mut watcher = None;
+    let before = spent(std::process::id(), Spender::EndedChildren);
     let milliseconds = milliseconds(|| {
         let mut child = command.stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         let id = child.id();
@@ -61,19 +68,29 @@ pub fn run(command: &mut Command) -> Cost {
         watcher = Some(thread::spawn(|| peaks.last().unwrap_or_default()));
         assert!(matches!(child.wait().unwrap().code(), Some(0 | 1)), "{command:?} failed");
     });
-    Cost { milliseconds, megabytes: watcher.unwrap().join().unwrap() }
+    let processor_milliseconds = spent(std::process::id(), Spender::EndedChildren) - before;
+    Cost { milliseconds, megabytes: watcher.unwrap().join().unwrap(), processor_milliseconds }
 }
 
 /// The processor time that a process takes while `work` runs.
 pub fn processor_milliseconds(process: u32, work: impl FnOnce()) -> f64 {
-    let ticks = || -> f64 {
-        let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
-        let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
-        fields.skip(11).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum()
-    };
-    let before = ticks();
+    let before = spent(process, Spender::Itself);
     work();
-    (ticks() - before) * MILLISECONDS_PER_TICK
+    spent(process, Spender::Itself) - before
+}
+
+/// The values are the places of their times in `/proc/PID/stat`, after the name.
+#[derive(Clone, Copy)]
+enum Spender {
+    Itself = 11,
+    EndedChildren = 13,
+}
+
+fn spent(process: u32, spender: Spender) -> f64 {
+    let stat = fs::read_to_string(format!("/proc/{process}/stat")).unwrap();
+    let fields = stat.rsplit_once(')').unwrap().1.split_whitespace();
+    let ticks: f64 = fields.skip(spender as usize).take(2).map(|ticks| ticks.parse::<f64>().unwrap()).sum();
+    ticks * MILLISECONDS_PER_TICK
 }
 
 /// Waits until a process has used almost no processor time for two seconds.

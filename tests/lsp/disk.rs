@@ -41,7 +41,7 @@ fn checked(folder: &Folder) -> (Workspace, Arc<Snapshot>) {
 }
 
 /// Writes a file, and tells the workspace of it and of each folder on the way that is new.
-fn write(folder: &Folder, workspace: &mut Workspace, path: &str, content: impl AsRef<[u8]>) -> Reload {
+pub fn write(folder: &Folder, workspace: &mut Workspace, path: &str, content: impl AsRef<[u8]>) -> Reload {
     let file = folder.path().join(path);
     let mut paths: Vec<_> = file.ancestors().skip(1).filter(|up| !up.exists()).map(Into::into).collect();
     folder.write(path, content);

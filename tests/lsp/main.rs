@@ -12,6 +12,7 @@ mod poms;
 #[path = "../generator/random.rs"]
 #[expect(dead_code, reason = "shared with the generator of programs")]
 mod random;
+mod random_builds;
 mod random_edits;
 mod repairs;
 mod robustness;
