@@ -50,7 +50,7 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     };
     let lambdas = (0..class.methods.len()).filter(|_| names_loaders).filter(swaps_in_lambda);
     entries.extend(methods.chain(lambdas).map(|index| call(world, loader, class, index)));
-    entries.extend(super::hosted_entries::of(world, loader, class, names_loaders));
+    entries.extend(super::hosted_entries::of(world, loader, class));
     entries
 }
 

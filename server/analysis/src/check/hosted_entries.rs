@@ -5,7 +5,7 @@
 //! makes one.
 
 use model::loader::{APP, LoaderIndex, Root};
-use model::{Class, Name};
+use model::{Class, Name, name};
 
 use super::launches;
 use crate::classes::main_method;
@@ -16,8 +16,13 @@ use crate::{Action, Entry, Inputs, World};
 const MAX_HOPS: usize = 2;
 const MAX_CALLERS: usize = 24;
 
-pub(super) fn of(world: &dyn World, loader: LoaderIndex, class: &Class, names_loaders: bool) -> Vec<Entry> {
-    let mut entries = if loader > APP || names_loaders { calls(world, loader, class) } else { Vec::new() };
+pub(super) fn of(world: &dyn World, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
+    let makers = [name!("URLClassLoader"), name!("ModuleLayer"), name!("defineClass"), name!("PluginManager")];
+    let mut entries = if loader > APP || class.bodies.may_mention(class, None, &makers) {
+        calls(world, loader, class)
+    } else {
+        Vec::new()
+    };
     for &service in hosts::services_of(world, class.name) {
         entries.extend(users_of_service(world, loader, class, service));
     }

@@ -10,7 +10,7 @@ use crate::{Action, ArgumentList, Entry, Inputs, Related, World};
 /// How many candidates are tried for the first argument, the second and the third.
 const CANDIDATES: [usize; 3] = [6, 3, 2];
 
-/// The runs that it takes to find the last of those arguments.
+/// The first run, and for each of those arguments one that leaves it open and one that gives it.
 pub(super) const ROUNDS: usize = 1 + 2 * CANDIDATES.len();
 
 pub(crate) fn first_inputs(world: &dyn World) -> Inputs {

@@ -21,7 +21,6 @@ pub struct Cfg<'b> {
     pub body: &'b Body,
     /// For each instruction, those that jump to it or throw to it. Falling through is not listed.
     jumps_to: OnceCell<Vec<SmallVec<[Pc; 2]>>>,
-    dominators: OnceCell<Vec<Option<Pc>>>,
     marks: OnceCell<Marks>,
     /// For each branch, the instructions that it decides about.
     branches: OnceCell<Vec<Range<Pc>>>,
@@ -35,13 +34,7 @@ struct Marks {
 
 impl<'b> Cfg<'b> {
     pub fn of(body: &'b Body) -> Cfg<'b> {
-        Cfg {
-            body,
-            jumps_to: OnceCell::new(),
-            dominators: OnceCell::new(),
-            marks: OnceCell::new(),
-            branches: OnceCell::new(),
-        }
+        Cfg { body, jumps_to: OnceCell::new(), marks: OnceCell::new(), branches: OnceCell::new() }
     }
 
     pub fn op(&self, pc: Pc) -> &'b Op {
@@ -114,37 +107,6 @@ impl<'b> Cfg<'b> {
             }
         }
         jumps_to
-    }
-
-    /// The instructions that have begun on every path to `pc`, the nearest first.
-    pub fn dominators(&self, pc: Pc) -> impl Iterator<Item = Pc> {
-        let immediate = self.dominators.get_or_init(|| self.find_dominators());
-        std::iter::successors(immediate[pc as usize], |&each| immediate[each as usize])
-    }
-
-    /// A jump backwards ends at a loop's header, which dominates it, so those change nothing.
-    fn find_dominators(&self) -> Vec<Option<Pc>> {
-        let mut immediate: Vec<Option<Pc>> = vec![None; self.body.code.len()];
-        for pc in 1..self.len() {
-            let is_live = |&each: &Pc| each < pc && (each == 0 || immediate[each as usize].is_some());
-            let common = self.predecessors(pc).filter(is_live).reduce(|mut left, mut right| {
-                while left != right {
-                    let later = if left > right { &mut left } else { &mut right };
-                    *later = immediate[*later as usize].unwrap_or(0);
-                }
-                left
-            });
-            immediate[pc as usize] = common;
-        }
-        immediate
-    }
-
-    /// The instructions that have returned on every path to `pc`. One that a handler covers may have thrown instead.
-    pub fn completed_before(&self, pc: Pc) -> impl Iterator<Item = Pc> {
-        self.dominators(pc).filter(move |&earlier| {
-            let leads_here = |handler: &model::ir::Handler| handler.target <= pc && recovers(self.body, handler);
-            !self.body.handlers.iter().any(|handler| covers(handler, earlier) && leads_here(handler))
-        })
     }
 
     /// The branches that decide whether `pc` runs.

@@ -122,6 +122,38 @@ impl<'b> Cfg<'b> {
         found
     }
 
+    /// The class that a reflective call surely initializes, if a constant or a class literal names it.
+    pub(crate) fn class_started_by_reflection(&self, pc: Pc) -> Option<Name> {
+        let Op::Invoke { call, arguments, .. } = self.op(pc) else { return None };
+        match (call.method.class.as_str(), call.method.name.as_str()) {
+            ("java/lang/Class", "forName") => {
+                let initializes =
+                    arguments.get(1).is_none_or(|&flag| self.constant(pc, flag) == Some(&Constant::Int(1)));
+                self.class_looked_up(pc).filter(|_| initializes)
+            }
+            ("java/lang/Class" | "java/lang/reflect/Constructor", "newInstance" | "getEnumConstants")
+            | ("java/lang/Enum", "valueOf")
+            | ("java/util/EnumSet", "allOf" | "noneOf") => self.class_literal_in(pc, *arguments.first()?),
+            ("java/util/EnumMap", "<init>") | (_, "ensureInitialized" | "ensureClassInitialized") => {
+                self.class_literal_in(pc, *arguments.last()?)
+            }
+            _ => None,
+        }
+    }
+
+    /// The class literal that a register holds, or whose constructor it holds.
+    fn class_literal_in(&self, pc: Pc, register: Reg) -> Option<Name> {
+        match self.sole_origin(pc, register)? {
+            (_, &Op::ClassLiteral { class, .. }) => Some(class),
+            (origin, Op::Invoke { call, arguments, .. })
+                if call.method.name.ends_with("Constructor") && origin < pc =>
+            {
+                self.class_literal_in(origin, *arguments.first()?)
+            }
+            _ => None,
+        }
+    }
+
     /// The class that a call of `Class.forName` or `loadClass` names by a constant.
     pub fn class_looked_up(&self, pc: Pc) -> Option<Name> {
         let Op::Invoke { call, arguments, .. } = self.op(pc) else { return None };

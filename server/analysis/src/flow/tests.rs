@@ -29,7 +29,6 @@ fn a_value_has_an_origin_on_each_path() {
 fn a_branch_controls_only_its_arms() {
     let body = diamond();
     let cfg = Cfg::of(&body);
-    assert_eq!(cfg.dominators(4).collect::<Vec<_>>(), [3, 1, 0]);
     assert_eq!(cfg.controlling_branches(2), [1]);
     assert!(cfg.controlling_branches(3).is_empty());
 }

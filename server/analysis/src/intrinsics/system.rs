@@ -16,7 +16,7 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
         ("lineSeparator", _) => Ok(Value::NonNull),
         ("getSecurityManager", _) => Ok(Value::NULL),
-        ("exit", _) => Err(Stop::NoReturn),
+        ("exit", _) => Err(exit(m)),
         ("getProperty" | "getenv" | "setProperty" | "clearProperty" | "setProperties" | "getProperties", _) => {
             settings::access(m, call)
         }
@@ -24,6 +24,11 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("gc", _) => Ok(m.note_collection()),
         _ => UNMODELLED,
     }
+}
+
+fn exit(m: &mut Machine<'_>) -> Stop {
+    m.record(crate::machine::Fact::Exit);
+    Stop::NoReturn
 }
 
 pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -38,7 +43,7 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         }
         "load" | "loadLibrary" => m.load_native_library(call),
         "gc" => Ok(m.note_collection()),
-        "exit" | "halt" => Err(Stop::NoReturn),
+        "exit" | "halt" => Err(exit(m)),
         // These only tune the JDK's collections.
         "availableProcessors" if for_jdk => Ok(Value::Int(1)),
         "getRandomSeedForDumping" => Ok(Value::Long(m.mode.shuffle.seed())),

@@ -82,6 +82,7 @@ pub(super) fn apply(m: &mut Machine<'_>, function: Value) -> Flow<Value> {
 
 /// Waits with no time limit for the thread of a `Blocked` event.
 pub(super) fn wait_for(m: &mut Machine<'_>, call: &Invocation<'_>, blocked: Option<EventId>) {
+    m.record(Fact::Joined);
     m.identity.rendezvous += 1;
     if may_be_interrupted(m) && ends_on_interrupt(m, call) {
         m.may_throw();

@@ -122,20 +122,22 @@ fn likely_paths(world: &dyn World) -> Vec<String> {
         paths.retain(|path| !is_the_builds(path));
         paths
     };
-    let has_extension =
-        |path: &Path, wanted: &[&str]| path.extension().is_some_and(|it| wanted.iter().any(|w| it == *w));
     let mut found = Vec::new();
     for path in list(world.folder()) {
         if world.file_kind(&path) != Some(FileKind::Folder) {
-            found.extend(has_extension(&path, &SETTINGS_EXTENSIONS).then_some(path));
+            found.extend(is_settings_file(&path).then_some(path));
             continue;
         }
         let inside = list(&path);
-        if inside.iter().any(|each| has_extension(each, &["jar"])) {
+        if inside.iter().any(|each| each.extension().is_some_and(|extension| extension == "jar")) {
             found.push(path);
         }
-        found.extend(inside.into_iter().filter(|each| has_extension(each, &SETTINGS_EXTENSIONS)));
+        found.extend(inside.into_iter().filter(|each| is_settings_file(each)));
     }
     let relative = |path: PathBuf| Some(path.strip_prefix(world.folder()).ok()?.to_str()?.to_owned());
     found.into_iter().filter_map(relative).collect()
+}
+
+pub(crate) fn is_settings_file(path: &Path) -> bool {
+    path.extension().is_some_and(|extension| SETTINGS_EXTENSIONS.iter().any(|known| extension == *known))
 }

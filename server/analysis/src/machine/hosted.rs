@@ -1,6 +1,6 @@
 //! Calling a method as its host does: on an object that the host has made, wired and started.
 
-use model::{Name, descriptor};
+use model::{Flags, Name, descriptor};
 
 use super::{ClassId, Flow, Machine, MethodId, Stop, Trigger, Value};
 use crate::hosts::Context;
@@ -18,36 +18,57 @@ impl<'w> Machine<'w> {
         if self.classes.method(method).is_static() {
             return self.call_wired(method, None, supplied);
         }
-        let object = self.make_as_host(method.class, Some(method.index), supplied)?;
+        let object = self.make_as_host(method.class, Some(method), supplied)?;
         if self.classes.method(method).name == "<init>" {
             return Ok(object);
         }
         self.call_wired(method, Some(object), supplied)
     }
 
-    /// It does not call the starting method `called_next`.
-    fn make_as_host(&mut self, class: ClassId, called_next: Option<usize>, supplied: &mut Supplied) -> Flow<Value> {
+    /// Constructs an object, sets its fields and calls its starting methods, but for the one that is `called_next`.
+    fn make_as_host(&mut self, class: ClassId, called_next: Option<MethodId>, supplied: &mut Supplied) -> Flow<Value> {
         let declared = self.classes[class].declared().ok_or(Stop::Unmodelled)?;
         let index = wiring::constructor_of(declared).ok_or(Stop::Unmodelled)?;
         self.initialize(class, Trigger::Entry)?;
         let object = Value::Object(self.instantiate(class));
         self.call_wired(MethodId { class, index }, Some(object), supplied)?;
-        for owner in self.classes[class].supertypes.clone().iter().copied() {
-            let Some(declared) = self.classes[owner].declared().filter(|_| !self.classes[owner].in_jdk) else {
-                continue;
-            };
+        self.forget_unset_fields(object);
+
+        let mut lineage: Vec<_> = std::iter::successors(Some(class), |&it| self.classes[it].superclass).collect();
+        lineage.retain(|&owner| !self.classes[owner].in_jdk);
+        lineage.reverse();
+        let mut starting = Vec::new();
+        for owner in lineage {
+            let declared = self.classes[owner].declared().ok_or(Stop::Unmodelled)?;
             for field in wiring::injected_fields(declared).into_iter().map(|index| &declared.fields[index]) {
                 let value = self.supply(class, &field.descriptor, supplied)?;
                 self.set_field_by_name(object, &field.name, value);
             }
+            if self.classes.is_own(owner) {
+                let methods = wiring::starting_methods(&self.host_context(class), declared);
+                starting.extend(methods.into_iter().map(|index| MethodId { class: owner, index }));
+            }
         }
-        for index in wiring::starting_methods(&self.host_context(class), declared) {
-            if Some(index) != called_next {
-                let receiver = Some(object).filter(|_| !declared.methods[index].is_static());
-                self.call_wired(MethodId { class, index }, receiver, supplied)?;
+        for method in starting {
+            let is_static = self.classes.method(method).is_static();
+            if Some(method) != called_next && (is_static || self.classes.select(class, method) == Some(method)) {
+                self.call_wired(method, Some(object).filter(|_| !is_static), supplied)?;
             }
         }
         Ok(object)
+    }
+
+    /// A host has more ways to set a field than are followed here, such as setters and earlier calls.
+    fn forget_unset_fields(&mut self, object: Value) {
+        let Some(class) = self.class_of(object) else { return };
+        let fields = self.classes.instance_fields(class).enumerate();
+        let writable = fields.filter(|(_, field)| !field.flags.contains(Flags::FINAL));
+        let defaults: Vec<_> = writable.map(|(slot, field)| (slot, Value::zero(&field.descriptor))).collect();
+        for (slot, default) in defaults {
+            if self.read_slot(object, slot, false) == default {
+                self.write_slot(object, slot, Value::Unknown);
+            }
+        }
     }
 
     fn call_wired(&mut self, method: MethodId, receiver: Option<Value>, supplied: &mut Supplied) -> Flow<Value> {

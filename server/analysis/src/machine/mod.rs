@@ -40,6 +40,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use model::{Name, Span};
 use rustc_hash::FxHashSet;
 
+pub(crate) use self::arguments::is_settings_file;
 pub(crate) use self::gaps::Gap;
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::identity::Refusal;

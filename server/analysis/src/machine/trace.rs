@@ -143,6 +143,10 @@ pub(crate) enum Fact {
     StaticWrite { field: FieldId },
     /// A static is read that has had no such write, while its copy under another loader has.
     SplitRead { field: FieldId, write: EventId },
+    /// The program exits.
+    Exit,
+    /// The running thread waits until another has done its work.
+    Joined,
     /// Code that might start classes is not followed.
     Gap(super::Gap),
     /// An instruction of the watched file ran.

@@ -7,7 +7,7 @@ use rustc_hash::FxHashSet;
 
 use super::culprit::Blame;
 use super::libraries::{self, Reliance};
-use super::path::{Path, StepKind};
+use super::path::{Doubts, Path, StepKind};
 use super::{CallGraph, Opinion};
 use crate::classes::{Denial, Fault, Incompatibility, LinkError};
 
@@ -81,6 +81,7 @@ impl CallGraph<'_> {
         let of_the_jvm =
             || FailureKind::Absence(with_optional_parts().map_or(Reliance::Required, |_| Reliance::Unclear));
         match *error {
+            _ if path.doubts.contains(Doubts::PAIRING) => FailureKind::Selection,
             LinkError::MissingClass(name) if blame.culprit.is_none() => {
                 let was_in_jdk = LEFT_THE_JDK.iter().any(|start| name.starts_with(start));
                 FailureKind::Absence(match with_optional_parts() {

@@ -300,7 +300,8 @@ impl<'w> Walk<'w> {
         let (class, declaring) = (&self.classes[receiver], &self.classes[method.class]);
         if selected.is_ok() || !class.is_interface() && (is_exact || class.root != declaring.root) {
             let selected = self.classes.judge(receiver, selected);
-            if let Some(Some(selected)) = self.expect(selected, path) {
+            let pairing = if is_exact { Doubts::empty() } else { Doubts::PAIRING };
+            if let Some(Some(selected)) = self.expect(selected, Path { doubts: path.doubts | pairing, ..path }) {
                 self.add(Task::call(selected), path);
             }
         }

@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 
 use super::graph::{Task, Walk};
 use super::path::{Doubts, Path, StepKind};
-use crate::classes::{ClassId, LoaderId, MethodId};
+use crate::classes::{ClassId, LoaderId, MethodId, main_method};
 use crate::hosts::{self, Context, HOSTS, How, Use};
 
 /// The hosts that each class puts to work, by their index in [`HOSTS`].
@@ -42,7 +42,9 @@ impl<'w> Walk<'w> {
     }
 
     pub fn run_host(&mut self, host: usize, loader: LoaderId, path: Path) {
-        if hosts::injects(&HOSTS[host]) {
+        // The tests of a program would repeat its costly walk, and add little.
+        let is_launched = |class: &&Class| main_method(class, self.classes.world.java()).is_some();
+        if hosts::injects(&HOSTS[host]) && (loader != LoaderId::APP || self.own.iter().any(is_launched)) {
             self.allow_for_injection();
         }
         let context = Context { world: self.classes.world, loader: loader.index(), own: &self.own };

@@ -27,6 +27,8 @@ bitflags::bitflags! {
         const CONDITION = 1 << 5;
         /// A string spells the class, and nothing is seen to load it.
         const SPELLED = 1 << 6;
+        /// The failing call itself fails only for a guessed object, so coming to the call shows nothing.
+        const PAIRING = 1 << 7;
     }
 }
 

@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::OrderGap;
-use crate::machine::{ClassId, Fact, Gap, Machine, Member, MethodId};
+use crate::machine::{ClassId, Fact, FrameKind, Gap, Machine, Member, MethodId};
 use crate::reach::{NamedMethod, Startable};
 use crate::wording::member_name;
 
@@ -83,6 +83,33 @@ pub(super) fn started_earlier(m: &Machine<'_>) -> FxHashSet<ClassId> {
         }
     }
     earlier
+}
+
+/// The classes that start only if the program has not exited on another path.
+pub(super) fn after_possible_exit(m: &Machine<'_>) -> impl Iterator<Item = ClassId> {
+    let later = m.events.iter().skip_while(|event| !matches!(event.fact, Fact::Exit));
+    later.filter_map(|event| if let Fact::Started { class } = event.fact { Some(class) } else { None })
+}
+
+/// The classes that another thread starts, unless it is waited for before the next class starts elsewhere.
+pub(super) fn in_a_race(m: &Machine<'_>) -> Vec<ClassId> {
+    let mut racing = Vec::new();
+    // With the frame of the thread that starts each.
+    let mut not_waited_for = Vec::new();
+    for event in &m.events {
+        match event.fact {
+            Fact::Joined => not_waited_for.clear(),
+            Fact::Started { class } => {
+                let mut frames = m.stack(event.at).map(|site| site.frame);
+                let thread = frames.find(|&frame| m.frame(frame).kind == FrameKind::Thread);
+                racing
+                    .extend(not_waited_for.extract_if(.., |(other, _)| Some(*other) != thread).map(|(_, class)| class));
+                not_waited_for.extend(thread.map(|thread| (thread, class)));
+            }
+            _ => {}
+        }
+    }
+    racing
 }
 
 fn add_skipped(m: &Machine<'_>, startable: &mut Startable<'_>, gap: Gap) {

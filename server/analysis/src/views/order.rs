@@ -76,7 +76,8 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         }
     }
     let classes: Vec<_> = starts.into_iter().map(|(class, _)| class).collect();
-    let earlier = gaps::started_earlier(m);
+    let mut unsure = gaps::started_earlier(m);
+    unsure.extend(gaps::after_possible_exit(m).chain(gaps::in_a_race(m)));
     let mut values = Vec::new();
     for (index, &class) in classes.iter().enumerate() {
         // A class that starts on every path, though on none for certain, has a place only among its neighbours.
@@ -85,7 +86,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         let stands_alone =
             !has_unsure_neighbour(classes.get(index + 1)) && !has_unsure_neighbour(classes.get(index.wrapping_sub(1)));
         let step = &mut steps[index];
-        step.certain = (step.certain || is_on_every_path && stands_alone) && !earlier.contains(&class);
+        step.certain = (step.certain || is_on_every_path && stands_alone) && !unsure.contains(&class);
         values.extend(statics(m, class, step.certain));
     }
     Some(Order {

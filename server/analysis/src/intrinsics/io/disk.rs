@@ -130,6 +130,9 @@ pub(super) fn names_in(m: &mut Machine<'_>, folder: &Path) -> Option<Vec<String>
 /// What a loader finds at a path.
 pub(in crate::intrinsics) fn roots_at(m: &mut Machine<'_>, path: &Path) -> Option<Vec<Root>> {
     let path = absolute(m, path);
+    if crate::machine::is_settings_file(&path) {
+        return Some(Vec::new());
+    }
     let built: Vec<_> = class_folders(m).iter().filter(|(folder, _)| *folder == path).map(|(_, root)| *root).collect();
     if built.is_empty() { m.world.roots_at(&path) } else { Some(built) }
 }

@@ -2,10 +2,10 @@
 
 use model::Flags;
 use model::ir::{InvokeKind, Op, Pc};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::classes::{ClassId, Classes, MethodId};
-use crate::flow::{Branching, Cfg, Execution};
+use crate::flow::{Branching, Cfg, Execution, covers};
 
 /// How many calls deep a sure start is looked for.
 const MAX_DEPTH: usize = 8;
@@ -48,8 +48,32 @@ impl Barrier {
             }
             _ => None,
         };
-        cfg.completed_before(pc)
-            .any(|earlier| Some(earlier) != made && self.is_passed_by(classes, from, cfg.op(earlier)))
+        let mut reached = FxHashSet::default();
+        let mut pending = vec![0];
+        while let Some(next) = pending.pop() {
+            if next == pc {
+                return false;
+            }
+            if next as usize >= cfg.body.code.len() || !reached.insert(next) {
+                continue;
+            }
+            let is_other_use = Some(next) != made;
+            if is_other_use && self.is_passed_at_once_by(classes, from, cfg, next) {
+                continue;
+            }
+            if can_throw(cfg.op(next)) {
+                pending.extend(cfg.body.handlers.iter().filter(|it| covers(it, next)).map(|handler| handler.target));
+            }
+            if !(is_other_use && self.is_passed_by(classes, from, cfg, next)) {
+                pending.extend(cfg.op(next).successors(next));
+            }
+        }
+        true
+    }
+
+    /// Whether an instruction starts one of them before it can throw.
+    fn is_passed_at_once_by(&mut self, classes: &mut Classes<'_>, from: ClassId, cfg: &Cfg<'_>, pc: Pc) -> bool {
+        started_by(classes, from, cfg, pc).is_some_and(|class| self.contains(class))
     }
 
     fn is_passed_in(&mut self, classes: &mut Classes<'_>, method: MethodId) -> bool {
@@ -64,20 +88,20 @@ impl Barrier {
         let cfg = Cfg::of(body);
         let executions = cfg.executions(&|_| Branching::Free, &|_| false);
         let mut unavoidable = cfg.ops().filter(|&(pc, _)| executions[pc as usize] == Execution::Always);
-        let is_passed = unavoidable.any(|(_, op)| self.is_passed_by(classes, method.class, op));
+        let is_passed = unavoidable.any(|(pc, _)| self.is_passed_by(classes, method.class, &cfg, pc));
         self.depth -= 1;
         self.methods.insert(method, is_passed);
         is_passed
     }
 
     /// Whether one of them has started once an instruction has returned.
-    fn is_passed_by(&mut self, classes: &mut Classes<'_>, from: ClassId, op: &Op) -> bool {
-        if let Some(class) = classes.initialized_by(from, op).filter(|&class| class != from)
+    fn is_passed_by(&mut self, classes: &mut Classes<'_>, from: ClassId, cfg: &Cfg<'_>, pc: Pc) -> bool {
+        if let Some(class) = started_by(classes, from, cfg, pc).filter(|&class| class != from)
             && self.is_passed_by_start_of(classes, class)
         {
             return true;
         }
-        let (named, call) = match *op {
+        let (named, call) = match *cfg.op(pc) {
             Op::GetField { field, .. } | Op::PutField { field, .. } => (field.class, None),
             Op::Invoke { call, .. } => (call.method.class, Some(call)),
             _ => return false,
@@ -95,4 +119,16 @@ impl Barrier {
             || classes[named].flags().contains(Flags::FINAL);
         has_one_target && self.is_passed_in(classes, method)
     }
+}
+
+/// The class that an instruction initializes, by itself or by reflection.
+pub(super) fn started_by(classes: &mut Classes<'_>, from: ClassId, cfg: &Cfg<'_>, pc: Pc) -> Option<ClassId> {
+    match cfg.class_started_by_reflection(pc) {
+        Some(class) => classes.find(classes[from].loader, class).found(),
+        None => classes.initialized_by(from, cfg.op(pc)),
+    }
+}
+
+fn can_throw(op: &Op) -> bool {
+    !matches!(op, Op::Const { .. } | Op::Move { .. } | Op::Goto { .. } | Op::If { .. } | Op::ClassLiteral { .. })
 }

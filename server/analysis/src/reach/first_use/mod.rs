@@ -3,6 +3,10 @@
 //! Most faults in a cycle need one particular class to be used first. That takes a line of the workspace which starts
 //! the class, and which can run while none of the others has started. The search goes backwards, from such lines to
 //! their callers, until it comes to code that is run from outside.
+//!
+//! For `Square` before `Shape`: the goal to start `Square` finds the line `new Square()` in `Tiles.make`. The goal to run
+//! `Tiles.make` finds its call in `main`, with no use of `Shape` on the way there. The launcher runs `main`, so that
+//! first line is the answer.
 
 mod barrier;
 
@@ -12,7 +16,7 @@ use model::ir::{Body, Call, ClosureTarget, InvokeKind, Op, Pc};
 use model::{Class, Flags, Name, Nesting};
 use rustc_hash::FxHashSet;
 
-use self::barrier::Barrier;
+use self::barrier::{Barrier, started_by};
 use crate::classes::{ClassId, Classes, LoaderId, MethodId, main_method};
 use crate::flow::Cfg;
 use crate::hosts::{self, Context};
@@ -110,14 +114,14 @@ impl<'w> Search<'w> {
         // A line makes the better witness, so the search goes on past a class that can be started from outside.
         let mut is_started_outside = false;
         while let Some((goal, line)) = self.pending.pop_front() {
-            if self.happens_from_outside(goal) {
+            if !self.needs_own_initializer(goal) && self.happens_from_outside(goal) {
                 match line {
                     Some(line) => return FirstUse::Line(line),
                     None => is_started_outside = true,
                 }
             }
             match goal {
-                _ if self.methods_left == 0 => {}
+                _ if self.is_cut_short() => {}
                 Goal::UnseenCall => {}
                 Goal::Start(class) => self.add_starters(class, line),
                 Goal::Run(method) => self.add_callers(method, line),
@@ -125,7 +129,7 @@ impl<'w> Search<'w> {
         }
         if is_started_outside {
             FirstUse::Outside
-        } else if self.methods_left == 0 || self.is_public(class) && self.can_be_started_by_name(class) {
+        } else if self.is_cut_short() || self.is_public(class) && self.can_be_started_by_name(class) {
             FirstUse::Unlikely
         } else {
             FirstUse::Impossible
@@ -138,6 +142,12 @@ impl<'w> Search<'w> {
         }
     }
 
+    /// Whether starting the method's class passes the barrier, so that only that class's initializer can call it in time.
+    fn needs_own_initializer(&mut self, goal: Goal) -> bool {
+        matches!(goal, Goal::Run(method) if self.barrier.is_passed_by_start_of(&mut self.classes, method.class))
+    }
+
+    /// Whether the launcher, a framework or a library's user can bring a goal about with no line of the workspace.
     fn happens_from_outside(&mut self, goal: Goal) -> bool {
         let world = self.classes.world;
         let class = match goal {
@@ -198,7 +208,7 @@ impl<'w> Search<'w> {
             Op::Closure { closure, .. } => {
                 matches!(closure.target, ClosureTarget::Method(call) if classes.initialized_by_handle(from, call) == Some(class))
             }
-            op => classes.initialized_by(from, op) == Some(class) || cfg.class_looked_up(pc) == Some(declared.name),
+            _ => started_by(classes, from, cfg, pc) == Some(class) || cfg.class_looked_up(pc) == Some(declared.name),
         };
         for user in self.users_of(declared, simple_name(declared)) {
             if self.classes.started_before(user).contains(&class) && !self.barrier.contains(user) {
@@ -216,19 +226,23 @@ impl<'w> Search<'w> {
         let (Some(declared), callee) = (self.classes[method.class].declared(), self.classes.method(method)) else {
             return;
         };
+        let is_internal = self.needs_own_initializer(Goal::Run(method));
         // Code that the workspace does not show may call it on any object of the class.
-        if callee.name == "<clinit>" || self.overrides_foreign_method(method) {
+        if callee.name == "<clinit>" || !is_internal && self.overrides_foreign_method(method) {
             self.add(Goal::Start(method.class), line.clone());
         }
+        let receivers = if is_internal { Vec::new() } else { self.types_with(method) };
+        let may_run = |classes: &mut Classes<'w>, from, call| may_run(classes, from, call, method, &receivers);
         let calls_it = |classes: &mut Classes<'w>, from: ClassId, cfg: &Cfg<'w>, pc: Pc| match *cfg.op(pc) {
-            Op::Invoke { call, .. } => may_run(classes, from, call, method),
+            Op::Invoke { call, .. } => may_run(classes, from, call),
             Op::Closure { ref closure, .. } => {
-                matches!(closure.target, ClosureTarget::Method(call) if may_run(classes, from, call, method))
+                matches!(closure.target, ClosureTarget::Method(call) if may_run(classes, from, call))
             }
             _ => false,
         };
         let (users, word) = match callee.name.as_str() {
             "<clinit>" => return,
+            _ if is_internal => (vec![method.class], None),
             _ if callee.flags.contains(Flags::PRIVATE) => (self.nest_of(method.class), None),
             "<init>" => (self.users_of(declared, simple_name(declared)), None),
             _ if callee.is_static() => (self.users_of(declared, simple_name(declared)), Some(callee.name)),
@@ -242,7 +256,7 @@ impl<'w> Search<'w> {
             self.add_lines(user, word, method.class, line.as_ref(), &calls_it);
         }
         let is_called = |search: &mut Self| users.iter().any(|&user| search.has_line(user, word, &calls_it));
-        if callee.flags.contains(Flags::PRIVATE) || self.methods_left == 0 || is_called(self) {
+        if is_internal || callee.flags.contains(Flags::PRIVATE) || self.is_cut_short() || is_called(self) {
             return;
         }
         // No line of the module calls it, so another module or reflection does.
@@ -253,6 +267,30 @@ impl<'w> Search<'w> {
                 self.add(Goal::Run(MethodId { class: method.class, index }), line.clone());
             }
         }
+    }
+
+    /// The types through which a virtual call can come to a method: its class's, and those of subclasses that inherit it.
+    fn types_with(&mut self, method: MethodId) -> Vec<ClassId> {
+        let (class, flags) = (&self.classes[method.class], self.classes.method(method).flags);
+        let mut types = class.supertypes.to_vec();
+        let is_inherited =
+            flags.contains(Flags::PUBLIC) && !flags.contains(Flags::STATIC) && !class.flags().contains(Flags::FINAL);
+        if let Some(declared) =
+            class.declared().filter(|_| is_inherited && self.classes.method(method).name != "<init>")
+        {
+            let name = simple_name(declared);
+            let neighbours = name.map(|name| self.own_classes_mentioning(name, Some(declared.name.package())));
+            for user in neighbours.unwrap_or_default() {
+                if self.classes[user].supertypes.contains(&method.class) {
+                    types.extend(self.classes[user].supertypes.iter());
+                }
+            }
+        }
+        types
+    }
+
+    fn is_cut_short(&self) -> bool {
+        self.methods_left == 0 || self.names_left == 0
     }
 
     fn has_line(&mut self, user: ClassId, word: Option<Name>, matches: Matcher<'_, 'w>) -> bool {
@@ -300,10 +338,6 @@ impl<'w> Search<'w> {
             let method = MethodId { class: user, index };
             let may_match = word.is_none_or(|word| declared.bodies.may_mention(declared, Some(index), &[word]));
             if self.methods_left == 0 || !may_match || self.seen.contains(&Goal::Run(method)) {
-                continue;
-            }
-            if declared.methods[index].name != "<clinit>" && self.barrier.is_passed_by_start_of(&mut self.classes, user)
-            {
                 continue;
             }
             let Some(span) = declared.body(index).and_then(|body| self.open_line(user, body, matches)) else {
@@ -360,11 +394,7 @@ impl<'w> Search<'w> {
 
     fn own_classes_mentioning(&mut self, word: Name, package: Option<&str>) -> Vec<ClassId> {
         if package.is_none() {
-            let Some(left) = self.names_left.checked_sub(1) else {
-                self.methods_left = 0;
-                return Vec::new();
-            };
-            self.names_left = left;
+            self.names_left = self.names_left.saturating_sub(1);
         }
         self.load_all(self.classes.world.own_classes_mentioning(word, package))
     }
@@ -392,13 +422,13 @@ fn simple_name(class: &Class) -> Option<Name> {
 }
 
 /// Whether a call in the code of `from` can run a method.
-fn may_run(classes: &mut Classes<'_>, from: ClassId, call: Call, method: MethodId) -> bool {
+fn may_run(classes: &mut Classes<'_>, from: ClassId, call: Call, method: MethodId, receivers: &[ClassId]) -> bool {
     let callee = classes.method(method);
     if call.method.name != callee.name || call.method.descriptor != callee.descriptor {
         return false;
     }
     let is_virtual = matches!(call.kind, InvokeKind::Virtual | InvokeKind::Interface);
-    classes.method_named_by(from, call.method).is_some_and(|resolved| {
-        resolved == method || is_virtual && classes[method.class].supertypes.contains(&resolved.class)
-    })
+    classes
+        .method_named_by(from, call.method)
+        .is_some_and(|resolved| resolved == method || is_virtual && receivers.contains(&resolved.class))
 }

@@ -14,6 +14,10 @@ pub(super) fn of(classes: &Classes<'_>, failure: &Failure) -> Option<Severity> {
         _ if opinion == Opinion::Refuted => None,
         _ if path.doubts.is_empty() => Some(Severity::Error),
         FailureKind::Mismatch => error_if(!is_guessed || is_reached || versions::are_untried(classes, &failure.blame)),
+        // No version of a jar decides what a class of the JDK has.
+        FailureKind::Selection if path.doubts.contains(Doubts::PAIRING) && failure.blame.culprit.is_none() => {
+            Some(Severity::Hint)
+        }
         FailureKind::Selection => error_if(!is_guessed || is_reached || failure.blame.user_asked_for_other(classes)),
         // A provider that cannot be made breaks its service for whoever asks.
         FailureKind::Absence(Reliance::Required) => {
