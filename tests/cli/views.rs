@@ -152,7 +152,7 @@ fn loaders_in_each_format() {
 #[test]
 fn a_class_that_may_have_started_earlier_has_no_certain_values() {
     let source = "class Main { static int n; public static void main(String[] args) {
-            if (args.length > 0) { n = 1; Z.touch(); }
+            if (System.nanoTime() > 0) { n = 1; Z.touch(); }
             n = 10; Y.touch(); Z.touch(); } }
         class Y { static int fixed = 3; static void touch() {} }
         class Z { static int seen = Main.n++; static void touch() {} }";

@@ -5,7 +5,8 @@
 
 use std::path::{Path, PathBuf};
 
-use model::name;
+use model::ir::CaseLabel;
+use model::{Constant, name};
 
 use super::{Flow, Machine, MethodId, Native, Stop, Value};
 use crate::{FileKind, Inputs, World};
@@ -74,6 +75,20 @@ impl Machine<'_> {
             (_, "get" | "getOrDefault" | "containsKey" | "contains") => self.texts_in(other),
             _ => return,
         };
+        self.add_candidates(candidates);
+    }
+
+    pub(super) fn note_case_labels(&mut self, selector: Value, labels: &[CaseLabel]) {
+        let text = |label: &CaseLabel| match label {
+            CaseLabel::Constant(Constant::String(units)) => String::from_utf16(units).ok(),
+            _ => None,
+        };
+        if self.arguments.elements.last() == Some(&selector) {
+            self.add_candidates(labels.iter().filter_map(text).collect());
+        }
+    }
+
+    fn add_candidates(&mut self, candidates: Vec<String>) {
         for candidate in candidates {
             if !self.arguments.candidates.contains(&candidate) {
                 self.arguments.candidates.push(candidate);
