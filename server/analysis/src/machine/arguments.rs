@@ -5,8 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use model::ir::CaseLabel;
-use model::{Constant, name};
+use model::name;
 
 use super::{Flow, Machine, MethodId, Native, Stop, Value};
 use crate::{FileKind, Inputs, World};
@@ -61,9 +60,12 @@ impl Machine<'_> {
         self.arguments.elements.get(index).copied().filter(|_| self.arguments.array == Some(array))
     }
 
-    /// A call of the JDK cannot be followed, perhaps because of the first open argument.
+    /// Notes what a call of the JDK expects the first open argument to be, if it is given that.
     pub(super) fn note_candidates(&mut self, method: MethodId, arguments: &[Value]) {
         let Some(open) = self.arguments.elements.last().filter(|open| arguments.contains(open)) else { return };
+        if !self.classes[method.class].in_jdk || self.classes[self.current_class()].in_jdk {
+            return;
+        }
         let Some(&other) = arguments.iter().find(|&each| each != open).or(arguments.first()) else { return };
         let candidates = match (self.classes[method.class].name.as_str(), self.classes.method(method).name.as_str()) {
             ("java/lang/String" | "java/util/Objects", "equals" | "equalsIgnoreCase") => {
@@ -75,20 +77,6 @@ impl Machine<'_> {
             (_, "get" | "getOrDefault" | "containsKey" | "contains") => self.texts_in(other),
             _ => return,
         };
-        self.add_candidates(candidates);
-    }
-
-    pub(super) fn note_case_labels(&mut self, selector: Value, labels: &[CaseLabel]) {
-        let text = |label: &CaseLabel| match label {
-            CaseLabel::Constant(Constant::String(units)) => String::from_utf16(units).ok(),
-            _ => None,
-        };
-        if self.arguments.elements.last() == Some(&selector) {
-            self.add_candidates(labels.iter().filter_map(text).collect());
-        }
-    }
-
-    fn add_candidates(&mut self, candidates: Vec<String>) {
         for candidate in candidates {
             if !self.arguments.candidates.contains(&candidate) {
                 self.arguments.candidates.push(candidate);

@@ -30,6 +30,7 @@ impl<'w> Machine<'w> {
             self.explain_unresolved(from, call.method.class, |classes, class| classes.check_call(from, class, call))?;
             return Ok(self.call_unresolved(call.method, arguments));
         };
+        self.note_candidates(method, arguments);
         if self.classes.method(method).descriptor != call.method.descriptor {
             return self.call_polymorphic(method, call.method.descriptor, arguments);
         }

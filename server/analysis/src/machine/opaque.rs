@@ -65,7 +65,6 @@ impl Machine<'_> {
             handed = if in_jdk { rest } else { arguments };
         }
         if in_jdk {
-            self.note_candidates(id, arguments);
             self.call_back(id, arguments);
         }
         self.hand_over(handed);

@@ -131,7 +131,6 @@ impl Machine<'_> {
         if value.is_null() {
             return Ok(Value::Int(-1));
         }
-        self.note_case_labels(value, labels);
         let (Ok(restart), true) = (restart.size(), value.is_known()) else { return Ok(Value::Unknown) };
         for (index, label) in labels.iter().enumerate().skip(restart) {
             match self.matches_label(from, value, label) {
