@@ -126,12 +126,16 @@ fn reloads_clinit_toml_and_says_when_it_is_wrong() {
     let mut client = Client::start(&folder);
     let is_in = |state| move |client: &Client| client.status.as_ref().is_some_and(|status| status["state"] == state);
     client.open("Pool.java").wait_until(is_in("error"));
-    assert_holds(&client.messages.concat(), &["clinit.toml", "sorces"]);
+    assert_eq!(client.rules("Pool.java"), EARLY, "the defaults stand in");
+    assert_holds(client.diagnostics("clinit.toml")[0]["message"].as_str().unwrap(), &["unknown key `sorces`"]);
+    assert!(client.messages.is_empty(), "{:?}", client.messages);
 
     folder.write("clinit.toml", "");
-    client.wait_for_rules("Pool.java", EARLY);
-    folder.write("clinit.toml", "[rules");
+    client.wait_until(is_in("ready"));
+    assert!(client.diagnostics("clinit.toml").is_empty());
+    folder.write("clinit.toml", "java = 17\n[rules");
     client.wait_until(is_in("error"));
+    assert_eq!(client.diagnostics("clinit.toml")[0]["range"]["start"]["line"], 1);
     assert_eq!(client.rules("Pool.java"), EARLY, "the old settings stay");
     folder.write("clinit.toml", "[rules]\nread-before-init = \"off\"");
     client.wait_for_rules("Pool.java", &[]);

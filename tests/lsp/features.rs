@@ -137,7 +137,10 @@ fn the_hierarchy_goes_both_ways() {
         column(&calls, end).into_iter().map(|item| item["name"].clone()).collect::<Value>()
     };
     assert_eq!(names("^static { open", "callHierarchy/outgoingCalls", "to"), json!(["Base", "Prices"]));
-    assert_eq!(names("class ^Prices", "callHierarchy/incomingCalls", "from"), json!(["Shop", "Shop.use"]));
+    assert_eq!(
+        names("class ^Prices", "callHierarchy/incomingCalls", "from"),
+        json!(["Shop", "Shop.use", "a lambda in Shop.use"])
+    );
     assert_eq!(names("class ^Base", "callHierarchy/incomingCalls", "from"), json!(["Shop"]));
     assert_eq!(names("interface ^Marker", "callHierarchy/incomingCalls", "from"), json!([]));
 }
@@ -230,4 +233,96 @@ fn hints_that_were_asked_for_before_the_whole_check_gain_what_it_finds() {
     client.request("textDocument/inlayHint", whole.clone());
     let hints = client.settle().request("textDocument/inlayHint", whole);
     assert!(hints.to_string().contains("still 0"), "{hints}");
+}
+
+const RATES: &str = r#"
+import static java.lang.Math.max;
+enum Tax { FULL, HALF { int rate() { return 1; } }; int rate() { return 2; } }
+class Units { static final int CENTS = 100; static int made = 1; }
+class Coins extends Units {}
+class Service {
+    static class Holder { static final Service ONE = new Service(); }
+    static Service getInstance() { return Holder.ONE; }
+}
+class Rates extends Units {
+    static final Service SERVICE = Service.getInstance();
+    static final java.util.List<String> NAMES = java.util.List.of("a");
+    static final Runnable TASK = new Runnable() { public void run() {} };
+    static int total;
+    static { for (int i = 0; i < 3; i++) total += max(i, CENTS); }
+    static int first = next();
+    static int count = 5;
+    static int next() { return count++; }
+    String plugin = "shop.Missing", tax = "Tax", word = "hello";
+}
+"#;
+
+#[test]
+fn hovers_speak_of_classes_as_source_does() {
+    let (_folder, mut client) = open("Rates.java", RATES);
+    let tax = client.hover("Rates.java", "enum ^Tax");
+    assert!(tax.contains("`anonymous Tax`") && !tax.contains("Tax$1") && !tax.contains("finished"), "{tax}");
+    let mut check = |marked, parts: &[&str]| assert_holds(&client.hover("Rates.java", marked), parts);
+    check("Service ^SERVICE", &["Initializes", "`Service`", "`Service.Holder`"]);
+    check("> ^NAMES", &["a `List`"]);
+    check("Runnable ^TASK", &["an anonymous `Runnable`"]);
+    check("i, ^CENTS", &["`Units.CENTS` is a constant"]);
+    assert_eq!(client.request("clinit/order", json!({ "class": "Tax" }))["cycles"], json!([]));
+}
+
+#[test]
+fn an_imported_constant_has_a_hover() {
+    let folder = Folder::with([
+        ("p/A.java", "package p; import static p.B.MAX; class A { int a = MAX; int b(int MAX) { return MAX; } }"),
+        ("p/B.java", "package p; class B { static final int MAX = 3; }"),
+    ]);
+    let mut client = Client::start(&folder);
+    assert_holds(&client.open("p/A.java").settle().hover("p/A.java", "a = ^MAX"), &["`B.MAX` is a constant", "`3`"]);
+    assert_eq!(client.hover("p/A.java", "return ^MAX"), "");
+}
+
+#[test]
+fn a_hint_marks_only_a_read_that_misses_a_value_and_is_not_suppressed() {
+    let (_folder, mut client) = open("Rates.java", RATES);
+    client.configure(json!({ "inlayHints": { "steps": false } }));
+    let hints = client.request("textDocument/inlayHint", client.whole("Rates.java"));
+    assert_eq!(column(&hints, "label"), ["count still 0"]);
+    assert_eq!(hints[0]["position"]["character"], "    static int next() { return count++; }".len());
+    assert!(!client.hover("Rates.java", "^total +=").contains("Early read"));
+    client.replace("Rates.java", "count++; }", "count++; } // clinit:ignore read-before-init");
+    assert_eq!(client.request("textDocument/inlayHint", client.whole("Rates.java")), json!([]));
+}
+
+#[test]
+fn the_hierarchy_sees_inherited_names_and_sets_lambdas_apart() {
+    let folder = Folder::with([
+        ("Rates.java", RATES),
+        ("Till.java", "class Till { int a() { return Coins.made; } }"),
+        ("Later.java", "class Later { static Runnable task = () -> Units.made++; }"),
+    ]);
+    let mut client = Client::start(&folder);
+    client.open("Rates.java").settle();
+    let items = client.request("textDocument/prepareCallHierarchy", client.at("Rates.java", "class ^Units"));
+    let calls = client.request("callHierarchy/incomingCalls", json!({ "item": items[0] }));
+    let mut names: Vec<_> = column(&calls, "from").into_iter().map(|item| item["name"].as_str().unwrap()).collect();
+    names.dedup();
+    assert_eq!(names, ["Coins", "Rates", "a lambda in Later", "Till.a"]);
+}
+
+#[test]
+fn a_look_up_takes_a_name_in_a_string_and_knows_java_lang() {
+    let (_folder, mut client) = open("Rates.java", RATES);
+    for (marked, class) in [("\"shop.^Missing", "shop.Missing"), ("\"^Tax\"", "Tax"), ("\"^hello", "Rates")] {
+        assert_eq!(client.request("clinit/which", client.at("Rates.java", marked))["class"], class);
+    }
+    assert_eq!(client.request("clinit/which", json!({ "class": "String" }))["loader"], "bootstrap");
+}
+
+#[test]
+fn a_lens_does_not_count_what_only_may_start() {
+    let text = "class A { static int a = B.b + (System.nanoTime() > 0 ? C.c : 0); }
+                class B { static int b = 1; } class C { static int c = 1; }";
+    let (_folder, mut client) = open("A.java", text);
+    let lenses = client.request("textDocument/codeLens", client.whole("A.java"));
+    assert_eq!(lenses[0]["command"]["title"], "Initializes at least 1 other class");
 }

@@ -35,6 +35,15 @@ fn places_without_a_file_get_a_read_only_one() {
     assert_eq!(in_source, ("A.java".into(), "public static int n = b.B.n;".into()));
     assert_eq!(in_listing, ("B.class.txt".into(), "// line 3".into()));
 
+    let [source, listing] = [1, 2].map(|step| order["steps"][step]["location"]["uri"].clone());
+    assert_holds(client.text(&client.path_of(&listing)).lines().next().unwrap(), &["b.jar!/b/B.class"]);
+    for (uri, class) in [(source, "a.A"), (listing, "b.B")] {
+        let here = json!({ "textDocument": { "uri": uri }, "position": { "line": 0, "character": 0 } });
+        assert_eq!(client.request("clinit/order", here.clone())["entry"], class);
+        assert_eq!(client.request("clinit/which", here.clone())["loader"], "app");
+        assert_ne!(client.request("clinit/loaders", here)["loaders"], json!([]));
+    }
+
     client.wait_for_rules("src/Pool.java", &["read-before-init"]);
     let page = client.text(&client.path_of(&client.diagnostics("src/Pool.java")[0]["codeDescription"]["href"]));
     assert_holds(&page, &["# read-before-init", "```java"]);
@@ -77,4 +86,42 @@ fn a_version_conflict_shows_on_the_pom_and_a_call_says_where_it_resolves() {
         &client.hover(main, "Uses.^run"),
         &["Resolves to", "`Uses.run()`", "shop-1.jar", "`app`", "`example:shop:1`"],
     );
+}
+
+#[test]
+fn a_gradle_build_takes_the_class_paths_that_a_java_server_has_resolved() {
+    let folder = Folder::with([
+        ("settings.gradle", "include 'app', 'core'"),
+        ("app/build.gradle", ""),
+        ("core/build.gradle", ""),
+        ("app/src/main/java/App.java", "class App { int size() { return A.size() + Core.size; } }"),
+        ("core/src/main/java/Core.java", "public class Core { public static int size = 1; }"),
+        ("vendor/A.java", "public class A { public static int size() { return B.size(); } }"),
+        ("vendor/B.java", "public class B { public static int size() { return 7; } }"),
+    ]);
+    folder.shell(
+        "javac -d classes vendor/*.java; jar cf a.jar -C classes A.class & jar cf all.jar -C classes .
+         wait; rm -r vendor classes",
+    );
+    let settings = |jars: &[&str]| {
+        let at = |path: &str| folder.path().join(path);
+        let path: Vec<_> = ["app/bin/main", "core/bin/main"].iter().chain(jars).map(|entry| at(entry)).collect();
+        json!({ "resolvedProjects": [
+            { "folder": at("app"), "runtime": path, "test": path },
+            { "folder": at("core"), "runtime": [], "test": [] },
+        ] })
+    };
+    let (mut client, app) = (Client::start(&folder), "app/src/main/java/App.java");
+    client.open(app).settle();
+    assert_ne!(client.status.as_ref().unwrap()["incomplete"], Value::Null);
+
+    client.configure(settings(&["a.jar"]));
+    client.wait_for_rules(app, &["missing-class"]);
+    assert_eq!(client.settle().status.as_ref().unwrap()["incomplete"], Value::Null);
+    assert_eq!(client.request("clinit/which", client.at(app, "^Core"))["path"], "core/src/main/java/Core.java");
+
+    client.configure(settings(&["a.jar", "all.jar"]));
+    client.wait_until(|client| !client.rules(app).contains(&"missing-class"));
+    let which = client.request("clinit/which", client.at(app, "^A.size"));
+    assert_holds(&client.text(&client.path_of(&which["hiddenLocations"][0]["uri"])), &["all.jar!/A.class"]);
 }

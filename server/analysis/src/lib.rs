@@ -24,4 +24,5 @@ pub use hosts::{HostCall, Life, Stage};
 pub use reach::{OwnClass, Precedence, Request};
 pub use rules::forward_reference::describe as describe_forward_reference;
 pub use rules::{Phase, Proof, RULES, Rule};
+pub use wording::short_name;
 pub use world::{FileKind, Malformed, Rejection, RejectionCause, Resource, USUAL_OUTPUTS, World};

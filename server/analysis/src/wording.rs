@@ -14,7 +14,7 @@ use crate::{Place, Related};
 const MAX_STEPS: usize = 24;
 
 /// A class name without its package, as source spells it where it can: `Outer.Inner`, but `Outer$1`.
-pub(crate) fn short_name(class: Name) -> String {
+pub fn short_name(class: Name) -> String {
     if class.starts_with('[') {
         return model::descriptor::display(&class);
     }
@@ -91,6 +91,35 @@ pub(crate) fn abridged<T>(steps: &[T], word: impl Fn(&T) -> Option<Related>) -> 
 impl Classes<'_> {
     pub fn class_name(&self, class: ClassId) -> String {
         short_name(self[class].name)
+    }
+
+    /// Its short name, or for a class without a name, "anonymous Runnable".
+    pub fn class_label(&self, class: ClassId) -> String {
+        let anonymous = self.anonymous_type(class).map(|supertype| format!("anonymous {}", short_name(supertype)));
+        anonymous.unwrap_or_else(|| self.class_name(class))
+    }
+
+    /// The type after `new` in an anonymous class, or the enum of a constant's body.
+    fn anonymous_type(&self, class: ClassId) -> Option<Name> {
+        let declared = self[class].declared().filter(|class| matches!(class.nesting, Nesting::Anonymous { .. }))?;
+        let is_written = !self[class].in_jdk && !declared.flags.contains(Flags::SYNTHETIC);
+        declared.interfaces.first().copied().or(declared.superclass).filter(|_| is_written)
+    }
+
+    /// What users know a hidden class of the JDK as: `List` for `ImmutableCollections.List12`.
+    fn public_type(&self, class: ClassId) -> Option<Name> {
+        const MARKERS: [&str; 4] = ["Serializable", "RandomAccess", "Cloneable", "Comparable"];
+        let is_telling = |name: &&Name| name.starts_with("java/") && !MARKERS.contains(&name.unqualified());
+        for each in self.lineage(class).take_while(|&each| self[each].in_jdk) {
+            let declared = self[each].declared().filter(|declared| declared.superclass.is_some())?;
+            if declared.flags.contains(Flags::PUBLIC) && (each == class || !declared.name.contains("Abstract")) {
+                return Some(declared.name);
+            }
+            if let Some(&interface) = declared.interfaces.iter().find(is_telling) {
+                return Some(interface);
+            }
+        }
+        None
     }
 
     /// The jar or folder that a class was found in.
@@ -185,7 +214,10 @@ impl Machine<'_> {
         let text = match enumeration.zip(constant) {
             Some((enumeration, constant)) => format!("`{}.{constant}`", self.classes.class_name(enumeration)),
             None if matches!(self.native(value), Ok(Native::Closure(_))) => "a lambda".into(),
-            None => with_article(&self.classes.class_name(class)),
+            None => match self.classes.anonymous_type(class) {
+                Some(supertype) => format!("an anonymous `{}`", short_name(supertype)),
+                None => with_article(&short_name(self.classes.public_type(class).unwrap_or(name))),
+            },
         };
         Some(Shown::Object { class: self.classes.runtime_class(class), text })
     }

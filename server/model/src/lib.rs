@@ -13,6 +13,7 @@ mod memo;
 mod module;
 mod name;
 pub mod packaging;
+mod path_style;
 
 pub use annotation::{Annotated, Annotation, ElementValue};
 pub use class::{Bodies, Class, ClassIdentity, Constant, Field, Flags, Initializer, Method, Nesting, Origin, Span};
@@ -22,3 +23,4 @@ pub use member_index::MemberIndex;
 pub use memo::Memo;
 pub use module::{Export, Module};
 pub use name::Name;
+pub use path_style::PathStyle;

@@ -2,6 +2,7 @@
 
 use std::path::Path;
 
+use model::PathStyle;
 use model::loader::{Declaration, Root};
 use rustc_hash::FxHashMap;
 use toml::Spanned;
@@ -43,8 +44,8 @@ pub(crate) fn from_argument(base: &Path, argument: &str) -> Result<ClassPath, Er
         escaped => escaped.unwrap_or(argument).to_owned(),
     };
     let mut path = ClassPath::default();
-    for entry in std::env::split_paths(&list) {
-        path.add(base, &entry);
+    for entry in PathStyle::HOST.split_class_path(&list) {
+        path.add(base, Path::new(entry));
     }
     Ok(path)
 }

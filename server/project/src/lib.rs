@@ -36,7 +36,7 @@ pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use files::{line_ends, path_name};
 pub use jdk::Jdk;
-pub use layout::releases;
+pub use layout::{ResolvedProject, releases};
 pub use lists::abridged;
 pub use model::loader::{Dependency, LostVersion};
 pub use settings::{Level, Settings};
@@ -62,6 +62,10 @@ pub struct Options {
     pub run_build: bool,
     /// Advice then names the editor's settings, and not the command line's flags.
     pub in_editor: bool,
+    /// `clinit.toml` is not read, so that an editor has answers while that file is wrong.
+    pub ignores_settings: bool,
+    /// What the editor's Java server has got from the build.
+    pub resolved: Vec<ResolvedProject>,
     /// Setting it ends Maven or Gradle. What [`load`] then gives is worthless.
     pub cancel: Arc<AtomicBool>,
     pub texts: BuildTexts,

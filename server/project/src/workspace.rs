@@ -20,7 +20,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
     let current = std::env::current_dir().map_err(|error| Error::at(".", error))?;
     let paths = given_paths(options, &current)?;
     let root = paths.iter().find(|path| path.is_dir()).unwrap_or(&current).clone();
-    let file = SettingsFile::read(&root)?;
+    let file = if options.ignores_settings { SettingsFile::empty(&root) } else { SettingsFile::read(&root)? };
     let settings = file.settings()?;
     let mut notices = Vec::new();
     let jdk = match &options.jdk {
@@ -37,6 +37,7 @@ pub fn load(options: &Options) -> Result<Project, Error> {
         scope: options.scope,
         run_build: options.run_build,
         in_editor: options.in_editor,
+        resolved: &options.resolved,
         cancel: options.cancel.clone(),
         texts: options.texts.clone(),
         build_files: vec![root.join(settings::FILE_NAME)],

@@ -1,4 +1,4 @@
-//! The class that the name under a cursor denotes.
+//! The class or constant that the name under a cursor denotes.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use syntax::ast::{self, Member};
 
 use crate::file::Unit;
 use crate::scope::{Notes, Place, Scope};
-use crate::symbols::ClassId;
+use crate::symbols::{ClassId, FieldId};
 use crate::{Binder, SourceFile, bind};
 
 impl Binder {
@@ -20,6 +20,22 @@ impl Binder {
         let (span, class) =
             imported.or_else(|| self.top_level_classes(file).find_map(|class| self.type_in(class, offset)))?;
         self.exists(class).then(|| (span, self.symbol(class).name))
+    }
+
+    /// The span of the constant's name at `offset`, the class that declares it, and its simple name.
+    pub fn constant_at(&self, file: &Arc<SourceFile>, offset: u32) -> Option<(Span, Name, Name)> {
+        let (span, field) = self.top_level_classes(file).find_map(|class| self.constant_in(class, offset))?;
+        Some((span, self.symbol(field.class).name, self.field(field).name))
+    }
+
+    fn constant_in(&self, class: ClassId, offset: u32) -> Option<(Span, FieldId)> {
+        let source = self.source(class).filter(|source| source.declaration.syntax.span.touches(offset))?;
+        if let Some(found) = self.member_classes(class).find_map(|member| self.constant_in(member, offset)) {
+            return Some(found);
+        }
+        let (unit, _) = source.declaration.units().find(|(_, code)| code.span.touches(offset))?;
+        let in_local_class = self.classes_in(class, unit).into_iter().find_map(|local| self.constant_in(local, offset));
+        in_local_class.or_else(|| bind::unit(self, class, source, unit, Some(offset)).findings.notes.constant_at_cursor)
     }
 
     fn type_in(&self, class: ClassId, offset: u32) -> Option<(Span, ClassId)> {

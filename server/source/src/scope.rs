@@ -128,9 +128,10 @@ impl Scope {
 #[derive(Default)]
 pub(crate) struct Notes {
     pub unresolved: Vec<Span>,
-    /// An offset at which to look for the name of a class.
+    /// An offset at which to look for the name of a class or a constant.
     pub cursor: Option<u32>,
     pub at_cursor: Option<(Span, ClassId)>,
+    pub constant_at_cursor: Option<(Span, crate::symbols::FieldId)>,
 }
 
 impl Notes {

@@ -104,6 +104,20 @@ fn other_initializer(m: &Machine<'_>, site: Site, class: ClassId) -> Option<Clas
     m.initializing_at(m.stack_within(site, class)).next()
 }
 
+/// Whether the read of a static that is still unset misses a value. That of a counter or a lazy field does not.
+pub(crate) fn misses_a_value(m: &Machine<'_>, read: EventId) -> bool {
+    early_field(m.event(read)).is_some_and(|field| {
+        // The read may itself have ended the initializer, before the write.
+        let has_failed = m.init_state(field.class) == Some(crate::machine::InitState::Failed);
+        has_failed || has_initializer(m, field) || late_write(m, read, field).is_some()
+    })
+}
+
+fn has_initializer(m: &Machine<'_>, field: FieldId) -> bool {
+    let mut steps = m.classes[field.class].declared().into_iter().flat_map(|class| &class.initializers);
+    field.is_final || steps.any(|step| step.field == Some(field.index as usize))
+}
+
 /// The write that the read came too early for, unless the code means to see the zero.
 fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, Value)> {
     let declaration = m.classes.field(field);
@@ -119,7 +133,7 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
         return None;
     }
     let class = m.classes[field.class].declared()?;
-    if field.is_final || class.initializers.iter().any(|step| step.field == Some(field.index as usize)) {
+    if has_initializer(m, field) {
         return Some((event.at, value));
     }
     let in_initializer = m.is_static_initializer(event.at.frame);

@@ -35,12 +35,16 @@ pub struct OrderGap {
 #[derive(Clone, Debug, PartialEq)]
 pub struct OrderStep {
     pub class: Name,
+    /// The class as source names it, without its package.
+    pub label: String,
     pub loader: String,
     /// It starts on every run, and in this place among the other certain steps.
     pub certain: bool,
     /// What started it, in Java's terms: "a read of `Pool.size`", "its subclass `Square`".
     pub trigger: String,
     pub triggered_at: Place,
+    /// Where the initializer of `parent` stands then. The trigger may lie in a method that it calls.
+    pub line_of_parent: Option<Place>,
     pub declared_at: Place,
     /// The coordinates or file name of its jar; `None` for a class of the workspace.
     pub library: Option<String>,
@@ -66,6 +70,8 @@ pub struct StaticValue {
     pub class: Name,
     pub field: Name,
     pub value: Shown,
+    /// It has its value before any code runs.
+    pub is_constant: bool,
 }
 
 /// A value for display. `Display` writes it as Java would.

@@ -1,11 +1,11 @@
 //! The order in which classes are initialized.
 
 use model::loader::LoaderIndex;
-use model::{Flags, Name};
+use model::{Flags, Name, Nesting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{BackEdge, Order, OrderStep, Shown, StaticValue, gaps};
-use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle, Site};
+use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle};
 use crate::{Action, Entry, World};
 
 /// `None` if `loader` does not find the class.
@@ -64,7 +64,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
             Fact::Failed { class, exception, .. } => {
                 steps[indexes[&class]].throws = exception.map(|class| m.classes[class].name)
             }
-            Fact::Reentered { class, from, trigger } => {
+            Fact::Reentered { class, from, trigger } if !is_bare_anonymous_class(m, from) => {
                 if let (Some(&from), Some(&to), Some(place)) =
                     (indexes.get(&from), indexes.get(&class), m.visible_place(event.at))
                     && edges.insert((from, to))
@@ -104,22 +104,28 @@ fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<Clas
     let frame = m.frame(start.at.frame);
     let FrameKind::Initialization(trigger) = frame.kind else { return None };
     let declared_at = m.classes[class].declared_at()?;
-    let initializes = |site: Site| {
-        let frame = m.frame(site.frame);
-        matches!(frame.kind, FrameKind::Initialization(_)).then(|| indexes.get(&frame.class).copied())?
-    };
+    let parent = m.initializing_at(m.stack(frame.caller?)).find(|class| indexes.contains_key(class));
+    let in_parent = parent.and_then(|parent| m.site_in_initializer(frame.caller?, parent));
     Some(OrderStep {
         class: m.classes[class].name,
         loader: m.classes.loaders[m.classes[class].loader].name.clone(),
+        label: m.classes.class_label(class),
         certain: start.certain,
         trigger: m.trigger_text(class, trigger),
         triggered_at: m.visible_place(frame.caller?).unwrap_or(declared_at),
+        line_of_parent: in_parent.and_then(|site| m.place(site)),
         declared_at,
         library: library_of(m, class),
         has_initializer: m.classes[class].declared()?.static_initializer().is_some(),
-        parent: m.stack(frame.caller?).find_map(initializes),
+        parent: parent.map(|parent| indexes[&parent]),
         throws: None,
     })
+}
+
+/// Such as the body of an enum constant. It needs its supertype, but runs no code that could see that unfinished.
+fn is_bare_anonymous_class(m: &Machine<'_>, class: ClassId) -> bool {
+    let declared = m.classes[class].declared();
+    declared.is_some_and(|it| matches!(it.nesting, Nesting::Anonymous { .. }) && it.static_initializer().is_none())
 }
 
 fn library_of(m: &Machine<'_>, class: ClassId) -> Option<String> {
@@ -139,7 +145,7 @@ fn statics(m: &mut Machine<'_>, class: ClassId, is_certain: bool) -> Vec<StaticV
         } else {
             Shown::Unknown
         };
-        StaticValue { class: declared.name, field: field.name, value }
+        StaticValue { class: declared.name, field: field.name, value, is_constant: field.constant.is_some() }
     };
     statics.map(value).collect()
 }

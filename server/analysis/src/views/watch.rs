@@ -2,9 +2,11 @@
 
 use model::ir::Op;
 use model::{Name, Span};
+use rustc_hash::FxHashMap;
 
 use super::{Observation, Seen};
 use crate::machine::{EventId, Fact, Machine, Mode, Value};
+use crate::rules::read_before_init::misses_a_value;
 use crate::{Entry, World};
 
 /// An instruction in a loop is shown with this many different results.
@@ -18,9 +20,18 @@ pub fn observations(world: &dyn World, entry: Entry, file: Name) -> Vec<(Span, O
     m.watched = Some(file);
     m.run(entry);
     let mut seen_at = std::collections::BTreeMap::<Span, Vec<Seen>>::new();
-    for event in &m.events {
+    let mut misses_at = FxHashMap::default();
+    for (id, event) in m.trace() {
+        if matches!(event.fact, Fact::EarlyRead { .. })
+            && m.classes[m.frame(event.at.frame).class].declared().is_some_and(|class| class.origin.path() == file)
+        {
+            misses_at.entry(event.at.span).or_insert_with(|| misses_a_value(&m, id));
+        }
         let Fact::Watched(seen) = &event.fact else { continue };
         let mut seen = seen.clone();
+        if let Seen::Read { early, .. } = &mut seen {
+            *early &= misses_at.get(&event.at.span) == Some(&true);
+        }
         // A loader's path and keepers are known only at the end.
         if let Seen::Loader(loader) = &mut seen
             && let Some((id, _)) = m.classes.loaders.iter().find(|(_, state)| state.name == loader.name)

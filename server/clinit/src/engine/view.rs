@@ -9,7 +9,7 @@ use analysis::{Action, Entry, World, check};
 use dashmap::DashMap;
 use model::ir::MemberRef;
 use model::loader::{Dependency, LoaderIndex, Root};
-use model::{Class, Name, Span};
+use model::{Class, Name, PathStyle, Span};
 use rayon::prelude::*;
 use source::SourceFile;
 
@@ -84,7 +84,9 @@ impl<'s> View<'s> {
         names.retain(|name| name.strip_suffix(ending).is_some_and(|start| start.ends_with(['/', '$'])));
         names.sort();
         names.dedup();
+        let in_java_lang = Name::new(&format!("java/lang/{ending}"));
         match names[..] {
+            [] if self.class(in_java_lang).is_some() => Ok(in_java_lang),
             [] => Err(format!("there is no class `{spelled}` in the workspace or on its class path")),
             [name] => Ok(name),
             _ => Err(format!(
@@ -123,6 +125,13 @@ impl<'s> View<'s> {
         answer(|| Some(self.find(name)?.0))
     }
 
+    /// The class that a class file holds or, if another copy hides it, that copy.
+    pub fn class_in_file(&self, path: Name) -> Option<&'s Class> {
+        let names = names_for_class_file(PathStyle::HOST, &path);
+        let classes: Vec<_> = names.into_iter().filter_map(|name| self.class(name)).collect();
+        classes.iter().find(|class| class.origin.path() == path).or(classes.first()).copied()
+    }
+
     /// What the build says of the archive that a class comes from.
     pub fn dependency_with(&self, class: &Class) -> Option<&'s Dependency> {
         let (archive, _) = class.origin.path().as_str().rsplit_once("!/")?;
@@ -139,6 +148,12 @@ impl<'s> View<'s> {
         answer(|| self.file(path).and_then(|(root, file)| self.world.program.binder(root, file).type_at(file, offset)))
     }
 
+    /// The name of a constant at this offset, with the class that declares it and its simple name.
+    pub fn constant_at(&self, path: &Path, offset: u32) -> Option<(Span, Name, Name)> {
+        let (root, file) = answer(|| self.file(path))?;
+        answer(|| self.world.program.binder(root, file).constant_at(file, offset))
+    }
+
     /// The class that declares the member that `from` refers to, and its index among the fields or methods.
     pub fn resolve(&self, from: Name, member: MemberRef) -> Option<(&'s Class, usize)> {
         answer(|| {
@@ -147,10 +162,10 @@ impl<'s> View<'s> {
         })
     }
 
-    /// The classes of the source files that hold this simple name.
-    pub fn classes_mentioning(&self, name: Name) -> Vec<&'s Class> {
+    /// The classes of the source files that hold one of these simple names.
+    pub fn classes_mentioning(&self, names: &[Name]) -> Vec<&'s Class> {
         let in_file = |&(root, file): &(Root, &'s Arc<SourceFile>)| {
-            let mentions = syntax::mentions(file.text(), Span::new(0, file.text().len() as u32), &[name]);
+            let mentions = syntax::mentions(file.text(), Span::new(0, file.text().len() as u32), names);
             if mentions { self.world.program.all_classes_of(root, file) } else { Vec::new() }
         };
         answer(|| self.files().collect::<Vec<_>>().par_iter().flat_map_iter(in_file).collect())
@@ -158,7 +173,7 @@ impl<'s> View<'s> {
 
     /// The workspace's methods, as (class, method index), that may mention this simple name.
     pub fn mentions(&self, name: Name) -> Vec<(&'s Class, usize)> {
-        methods_mentioning(&self.classes_mentioning(name), &[name])
+        methods_mentioning(&self.classes_mentioning(&[name]), &[name])
     }
 
     /// Cached for the life of the snapshot.
@@ -263,6 +278,12 @@ impl<'s> View<'s> {
     }
 }
 
+/// The names that a class file's path can end in, the longest first.
+fn names_for_class_file(style: PathStyle, path: &str) -> Vec<Name> {
+    let path = style.with_slashes(path);
+    path.match_indices('/').filter_map(|(at, _)| path[at + 1..].strip_suffix(".class")).map(Name::new).collect()
+}
+
 /// In a larger workspace a hover does not look for `main` methods in other files.
 const MAX_FILES_FOR_MAINS: usize = 500;
 
@@ -273,4 +294,9 @@ pub fn methods_mentioning<'s>(classes: &[&'s Class], names: &[Name]) -> Vec<(&'s
         methods.map(move |index| (class, index))
     };
     answer(|| classes.par_iter().flat_map_iter(in_class).collect())
+}
+
+#[test]
+fn a_class_file_on_windows_is_named_with_slashes() {
+    assert_eq!(names_for_class_file(PathStyle::Windows, r"C:\out\p\A.class"), ["out/p/A", "p/A", "A"].map(Name::new));
 }

@@ -234,10 +234,7 @@ fn check_rule_names(project: &Project) -> Result<(), Error> {
     for (name, line) in &project.settings.rule_lines {
         if !rules.contains(&name.as_str()) {
             let rules = rules.join(", ");
-            return Err(Error::new(format!(
-                "{}:{}: there is no rule `{name}`; the rules are {rules}",
-                line.path, line.line
-            )));
+            return Err(Error::in_settings(*line, format!("there is no rule `{name}`; the rules are {rules}")));
         }
     }
     Ok(())

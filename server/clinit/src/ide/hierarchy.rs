@@ -1,6 +1,7 @@
 //! The call hierarchy of static initializers: who triggers a class, and whom it triggers.
 
 use analysis::Place;
+use model::ir::{Inst, Op};
 use model::{Class, Flags, Name};
 
 use super::uses::{self, Site};
@@ -30,6 +31,18 @@ impl Item {
         Item { class: class.name, method: None, name, extent }
     }
 
+    /// The code that runs an instruction of a method. That of a lambda or a method reference runs when it is called.
+    fn around(class: &Class, method: usize, inst: &Inst) -> Item {
+        let item = Item::method(class, method);
+        let is_direct =
+            class.body(method).is_some_and(|body| body.code.as_ptr_range().contains(&(inst as *const Inst)));
+        if is_direct && !matches!(inst.op, Op::Closure { .. }) {
+            return item;
+        }
+        let holder = item.method.clone().unwrap_or_else(|| class.name.unqualified().to_owned());
+        Item { method: Some(format!("a lambda in {holder}")), name: place_in(class, inst.span), ..item }
+    }
+
     fn method(class: &Class, index: usize) -> Item {
         let method = &class.methods[index];
         let name = match method.name.as_str() {
@@ -55,21 +68,22 @@ pub fn incoming(view: &View, class: &Class) -> Vec<Edge> {
     let names: Vec<_> = fields.chain(methods).chain([simple_name(class)]).collect();
 
     let mut edges = Vec::new();
-    let users = view.classes_mentioning(simple_name(class));
+    // A file may use an inherited member and never name its class.
+    let users = view.classes_mentioning(&names);
     let is_subtype = |other: &&&Class| other.superclass == Some(class.name) || other.interfaces.contains(&class.name);
     for subtype in users.iter().filter(is_subtype).filter(|subtype| starts_first(class, subtype)) {
         add(&mut edges, Item::initializer(subtype), place_in(subtype, subtype.span));
     }
     for Site { user, method, inst, .. } in uses::sites(view, &users, class, &names) {
         if !uses::extends(view, user, class.name) {
-            add(&mut edges, Item::method(user, method), place_in(user, inst.span));
+            add(&mut edges, Item::around(user, method, inst), place_in(user, inst.span));
         }
     }
     let reflecting = view.mentions(Name::new("forName"));
     for (user, method) in reflecting.into_iter().filter(|(user, _)| !uses::extends(view, user, class.name)) {
         for lookup in lookups::in_method(user, method) {
             if lookup.initializes != Some(false) && lookup.name.is_some_and(|name| name == class.name.binary()) {
-                add(&mut edges, Item::method(user, method), place_in(user, lookup.inst.span));
+                add(&mut edges, Item::around(user, method, lookup.inst), place_in(user, lookup.inst.span));
             }
         }
     }
@@ -90,7 +104,7 @@ pub fn outgoing(view: &View, class: &Class) -> Vec<Edge> {
     let Some(order) = view.order(class.name, false) else { return Vec::new() };
     let Some(own) = entry_step(&order) else { return Vec::new() };
     let started = order.steps.iter().filter(|step| step.parent == Some(own));
-    let started = started.map(|step| (step.class, step.triggered_at));
+    let started = started.map(|step| (step.class, step.line_of_parent.unwrap_or(step.triggered_at)));
     let under_way = order.cycles.iter().filter(|edge| edge.from == own && edge.to != own);
     let under_way = under_way.map(|edge| (order.steps[edge.to].class, edge.place));
 

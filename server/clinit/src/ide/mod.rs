@@ -19,7 +19,7 @@ use model::{Class, Flags, Initializer, Name, Nesting, Span};
 use source::SourceFile;
 
 use crate::engine::{Snapshot, View};
-use crate::tokens::is_word;
+use crate::tokens::{is_word, tokens};
 
 /// One source file of a snapshot, on the class path that it belongs to.
 pub struct File<'s> {
@@ -44,12 +44,24 @@ impl<'s> File<'s> {
     /// The class that a user means by pointing here: the one named, else the one around, else the file's first.
     pub fn class_for(&self, offset: Option<u32>) -> Option<Name> {
         let named = offset.and_then(|offset| self.view.type_at(self.path(), offset));
-        named.map(|(_, name)| name).or_else(|| {
+        named.map(|(_, name)| name).or_else(|| self.class_in_string(offset?)).or_else(|| {
             let classes = self.classes();
             let around = classes.iter().filter(|class| is_named(class));
             let around = around.filter(|class| offset.is_some_and(|offset| class.extent.touches(offset)));
             around.min_by_key(|class| length(class.extent)).or(classes.first()).map(|class| class.name)
         })
+    }
+
+    /// The class that the string literal at this offset names. With a package, it need not exist.
+    fn class_in_string(&self, offset: u32) -> Option<Name> {
+        let token = tokens(self.text()).find(|token| token.end() > offset as usize)?;
+        let text = token.text.strip_prefix('"')?.strip_suffix('"').filter(|_| token.start <= offset as usize)?;
+        if !text.split('.').all(|part| !part.is_empty() && part.chars().all(is_word)) {
+            return None;
+        }
+        let name = Name::from_binary(text);
+        let looks_like_class = text.contains('.') && name.unqualified().starts_with(char::is_uppercase);
+        (looks_like_class || self.view.class(name).is_some()).then_some(name)
     }
 
     /// The classes that the user wrote, in source order.

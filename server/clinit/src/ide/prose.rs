@@ -17,6 +17,8 @@ pub enum Inline {
     CodeLink(String, Place),
     /// A label such as `Pool.java:4`, which leads to its place.
     Link(String, Place),
+    /// The way to all that the first use of a class initializes.
+    WholeOrder(Name),
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -56,7 +58,7 @@ impl Line {
     }
 
     pub(super) fn class(self, name: Name) -> Line {
-        self.code(name.unqualified())
+        self.code(analysis::short_name(name))
     }
 
     /// A phrase of the analysis, which marks code with backticks.

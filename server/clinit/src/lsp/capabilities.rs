@@ -9,6 +9,7 @@ pub struct Abilities {
     /// Neovim cannot follow a link in a hover, and wraps lines as if the hidden address were shown.
     pub hover_links: bool,
     pub rule_links: bool,
+    pub order_view: OrderView,
     pub action_literals: bool,
     pub versioned_edits: bool,
     pub progress: bool,
@@ -16,6 +17,16 @@ pub struct Abilities {
     pub refreshes_lenses: bool,
     pub watches_files: bool,
     pub gives_settings: bool,
+}
+
+/// How the user gets from a hover to the whole order.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum OrderView {
+    /// The client follows a link to the command `clinit.showOrder`.
+    Link,
+    NeovimCommand,
+    #[default]
+    Terminal,
 }
 
 /// Makes the parameters of `initialize` fit the LSP crate's types, which refuse any value that is newer than they are.
@@ -33,9 +44,18 @@ impl Abilities {
         let client = client.experimental.as_ref().unwrap_or(&Value::Null);
         let has = |path| client.pointer(path) == Some(&Value::Bool(true));
         let formats = client.pointer("/textDocument/hover/contentFormat").and_then(Value::as_array);
+        let is_neovim = info.is_some_and(|info| info.name == "Neovim");
+        let order_view = if has("/experimental/orderLinks") {
+            OrderView::Link
+        } else if is_neovim {
+            OrderView::NeovimCommand
+        } else {
+            OrderView::Terminal
+        };
         Abilities {
+            order_view,
             markdown: formats.is_some_and(|formats| formats.iter().any(|format| format == "markdown")),
-            hover_links: info.is_none_or(|info| info.name != "Neovim"),
+            hover_links: !is_neovim,
             rule_links: has("/textDocument/publishDiagnostics/codeDescriptionSupport"),
             action_literals: client
                 .pointer("/textDocument/codeAction/codeActionLiteralSupport")

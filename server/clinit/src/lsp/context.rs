@@ -61,7 +61,12 @@ impl Context {
     }
 
     pub fn view(&self) -> View<'_> {
-        self.snapshot.view(self.path.as_deref()).cancelled_by(&self.cancel)
+        self.snapshot.view(self.home().as_deref()).cancelled_by(&self.cancel)
+    }
+
+    /// The path that picks the request's class path.
+    fn home(&self) -> Option<PathBuf> {
+        self.path.as_deref().map(|path| self.shared.library.home_of(path))
     }
 
     /// The request's file, if that is Java source.
@@ -92,7 +97,9 @@ impl Context {
                 return self.source(path).map(|document| Location::new(document.uri.clone(), document.range(span)));
             }
             Place::Code { origin: Origin::ClassFile(path), span } => {
-                self.shared.library.class_file(self.snapshot.project(), path, span.start)?
+                let project = self.snapshot.project();
+                let home = self.home().unwrap_or_else(|| project.root.clone());
+                self.shared.library.class_file(project, path, span.start, home)?
             }
             Place::Line { path, line } if path.contains("!/") => {
                 (self.shared.library.entry(storage, path)?, line.saturating_sub(1))

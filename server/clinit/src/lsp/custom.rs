@@ -1,7 +1,7 @@
 //! The requests under `clinit/`, which the editors' views are drawn from.
 
 use analysis::Place;
-use model::Name;
+use model::{Name, Origin, Span};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use tower_lsp_server::jsonrpc::{Error, Result};
@@ -34,6 +34,10 @@ impl ClassParams {
     fn class<'c>(&self, context: &'c Context) -> Option<(View<'c>, Name)> {
         let view = context.view();
         let Some(spelled) = &self.class else {
+            if let Some(shown) = context.shared.library.class_shown_in(context.path.as_deref()?) {
+                let class = view.class_in_file(shown.class_file)?.name;
+                return Some((view, class));
+            }
             let (file, document) = context.file()?;
             return Some((view, file.class_for(self.position.map(|position| document.offset(position)))?));
         };
@@ -52,6 +56,7 @@ pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
     let order = view.order(class, true)?;
     let steps = order.steps.iter().map(|step| {
         let mut fields = crate::render::json::order_step(step);
+        fields["label"] = json!(step.label);
         fields["location"] = json!(context.location(step.declared_at));
         fields["triggerLocation"] = json!(context.location(step.triggered_at));
         fields
@@ -94,9 +99,15 @@ pub fn which(context: &Context, params: &ClassParams) -> Option<Result<Value>> {
             "path": place.map(Place::path).map(|path| context.snapshot.display_path(&path)),
             "location": place.and_then(|place| context.location(place)),
             "asked": which.asked,
+            "hiddenLocations": which.hidden.iter().map(|&path| context.location(start_of(path))).collect::<Vec<_>>(),
             "hidden": which.hidden.iter().map(|path| context.snapshot.display_path(path)).collect::<Value>(),
         })
     }))
+}
+
+fn start_of(path: Name) -> Place {
+    let origin = if path.ends_with(".java") { Origin::Source(path) } else { Origin::ClassFile(path) };
+    Place::Code { origin, span: Span::new(0, 0) }
 }
 
 pub fn loaders(context: &Context) -> Vec<Value> {
@@ -110,4 +121,13 @@ pub fn loaders(context: &Context) -> Vec<Value> {
         })
     });
     loaders.collect()
+}
+
+/// Each rule with the first paragraph of its page.
+pub fn rules() -> Value {
+    let describe = |rule: &analysis::Rule| {
+        let summary = rule.page().split("\n\n").next().unwrap_or_default().replace('\n', " ");
+        json!({ "name": rule.name, "summary": summary })
+    };
+    analysis::RULES.iter().map(|rule| describe(rule)).collect()
 }

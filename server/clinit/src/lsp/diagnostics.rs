@@ -70,9 +70,24 @@ pub struct FolderDiagnostics {
     quick: ByFile,
     /// What the last whole check found beyond the quick check of the same snapshot.
     lasting: ByFile,
+    /// What is wrong with `clinit.toml`.
+    settings: ByFile,
 }
 
 impl FolderDiagnostics {
+    pub fn set_settings_error(&mut self, error: Option<&project::Error>) {
+        self.settings.clear();
+        let Some(project::Error { message, setting: Some(at) }) = error else { return };
+        let diagnostic = Diagnostic {
+            range: Range::new(Position::new(at.line.saturating_sub(1), 0), Position::new(at.line, 0)),
+            severity: Some(DiagnosticSeverity::ERROR),
+            source: Some("clinit".to_owned()),
+            message: message.clone(),
+            ..Diagnostic::default()
+        };
+        self.settings.insert(at.path.as_str().into(), vec![diagnostic]);
+    }
+
     pub fn set_forward_references(&mut self, path: &Path, found: Vec<Diagnostic>) {
         if let Some(lasting) = self.lasting.get_mut(path) {
             lasting.retain(|old| !is_forward_reference(old));
@@ -120,7 +135,7 @@ impl FolderDiagnostics {
     }
 
     pub fn files(&self) -> impl Iterator<Item = &PathBuf> {
-        self.quick.keys().chain(self.lasting.keys())
+        self.quick.keys().chain(self.lasting.keys()).chain(self.settings.keys())
     }
 
     pub fn of(&self, path: &Path) -> Vec<Diagnostic> {
@@ -128,6 +143,7 @@ impl FolderDiagnostics {
         let lasting = self.lasting.get(path).into_iter().flatten();
         let lasting = lasting.filter(|old| !quick.iter().any(|new| is_same(old, new)));
         let mut all: Vec<_> = quick.iter().chain(lasting).cloned().collect();
+        all.extend(self.settings.get(path).into_iter().flatten().cloned());
         all.sort_by(|a, b| (a.range.start, &a.message).cmp(&(b.range.start, &b.message)));
         all
     }

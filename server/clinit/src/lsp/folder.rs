@@ -158,11 +158,16 @@ impl Folder {
     }
 
     /// The open documents have to be set again, and the checks restarted. After an error the old project stays.
-    pub fn finish_loading(&mut self, result: Result<Loaded, String>) {
+    pub fn finish_loading(&mut self, result: Result<Loaded, project::Error>) {
         self.loading = None;
-        self.error = result.as_ref().err().cloned();
+        let error = match &result {
+            Err(error) | Ok(Loaded::Workspace(_, Some(error))) => Some(error),
+            Ok(_) => None,
+        };
+        self.error = error.map(ToString::to_string);
+        self.diagnostics.set_settings_error(error.filter(|_| !self.is_lone_file));
         match result {
-            Ok(Loaded::Workspace(workspace)) => {
+            Ok(Loaded::Workspace(workspace, _)) => {
                 self.loads_again |= self.options.run_build && workspace.project().needs_consent;
                 self.workspace = Some(*workspace);
             }

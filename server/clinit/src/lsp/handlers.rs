@@ -50,6 +50,7 @@ pub fn service(
         .custom_method("clinit/which", Handlers::which)
         .custom_method("clinit/why", Handlers::why)
         .custom_method("clinit/loaders", Handlers::loaders)
+        .custom_method("clinit/rules", Handlers::rules)
         .custom_method("clinit/ruleDoc", Handlers::rule_doc)
         .finish()
 }
@@ -99,6 +100,10 @@ impl Handlers {
     async fn loaders(&self, params: Option<ClassParams>) -> Result<Value> {
         let loaders = self.ask(params.and_then(|params| params.document()), custom::loaders).await?;
         Ok(serde_json::json!({ "loaders": loaders }))
+    }
+
+    async fn rules(&self, _: Option<Value>) -> Result<Value> {
+        Ok(custom::rules())
     }
 
     async fn rule_doc(&self, params: RuleParams) -> Result<Option<String>> {

@@ -14,6 +14,7 @@ use tempfile::TempDir;
 
 use super::document::Document;
 use super::uri;
+use crate::render::printable;
 
 #[derive(Default)]
 pub struct Library {
@@ -21,6 +22,16 @@ pub struct Library {
     folder: OnceLock<Option<TempDir>>,
     /// By a hash of what a page was made from, so that a rebuilt jar gets new ones.
     pages: Mutex<FxHashMap<u64, Page>>,
+    /// By the path of a class's page.
+    shown: Mutex<FxHashMap<PathBuf, ShownClass>>,
+}
+
+/// What lets a request from a class's page be answered.
+#[derive(Clone)]
+pub struct ShownClass {
+    pub class_file: Name,
+    /// The file or folder of the workspace from which the page was last reached. It picks the class path.
+    home: PathBuf,
 }
 
 #[derive(Clone)]
@@ -33,6 +44,15 @@ struct Page {
 impl Library {
     pub fn holds(&self, path: &Path) -> bool {
         self.folder.get().and_then(Option::as_ref).is_some_and(|folder| path.starts_with(folder.path()))
+    }
+
+    pub fn class_shown_in(&self, path: &Path) -> Option<ShownClass> {
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner).get(path).cloned()
+    }
+
+    /// The path that stands for this one in the workspace: itself, unless it is a class's page.
+    pub fn home_of(&self, path: &Path) -> PathBuf {
+        self.class_shown_in(path).map_or_else(|| path.to_owned(), |shown| shown.home)
     }
 
     /// Workers may outlive the server's loop, so this cannot wait for the last owner.
@@ -56,14 +76,17 @@ impl Library {
     }
 
     /// A class's source if that lies beside its jar, else its listing, with the row of a source line.
-    pub fn class_file(&self, project: &Project, path: Name, line: u32) -> Option<(Document, u32)> {
+    pub fn class_file(&self, project: &Project, path: Name, line: u32, home: PathBuf) -> Option<(Document, u32)> {
         let bytes = project.storage.read_path(&path).ok()??;
         let listing = || {
             let text = classfile::listing(&bytes).unwrap_or_else(|error| format!("// Not a class file: {error}\n"));
+            let text = format!("// {}\n{text}", printable(&path));
             // With `.class` last, editors would try to decompile it.
             (format!("{}.txt", file_name(&path)), text, true)
         };
         let page = self.page((path, &bytes), || Some(source_beside(project, &path).unwrap_or_else(listing)))?;
+        let shown = ShownClass { class_file: path, home };
+        self.shown.lock().unwrap_or_else(PoisonError::into_inner).insert(uri::to_path(&page.document.uri)?, shown);
         let row = page.rows.map_or(line.saturating_sub(1), |rows| rows.get(&line).copied().unwrap_or(0));
         Some((page.document, row))
     }

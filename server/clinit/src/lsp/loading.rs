@@ -12,7 +12,8 @@ use crate::engine::{LoadedProject, Workspace};
 pub type Ticket = Arc<AtomicBool>;
 
 pub enum Loaded {
-    Workspace(Box<Workspace>),
+    /// With the error for which its `clinit.toml` was left out, if it was.
+    Workspace(Box<Workspace>, Option<project::Error>),
     /// For the workspace that the folder has already.
     Project(LoadedProject),
 }
@@ -27,7 +28,13 @@ impl Loading {
     /// This never runs the build, so that there are answers while a second load waits for that.
     pub fn of_workspace(options: &project::Options, workers: &Workers) -> Loading {
         let options = project::Options { run_build: false, ..options.clone() };
-        Loading::start(options, workers, |options| Ok(Loaded::Workspace(Box::new(Workspace::open(options)?))))
+        Loading::start(options, workers, |options| match Workspace::open(options.clone()) {
+            Err(error) if error.setting.is_some() => {
+                let workspace = Workspace::open(project::Options { ignores_settings: true, ..options })?;
+                Ok(Loaded::Workspace(Box::new(workspace), Some(error)))
+            }
+            opened => Ok(Loaded::Workspace(Box::new(opened?), None)),
+        })
     }
 
     pub fn of_project(options: &project::Options, workers: &Workers) -> Loading {
@@ -49,7 +56,7 @@ impl Loading {
         let events = workers.events.clone();
         workers.runtime.spawn_blocking(move || {
             if !ticket.load(Ordering::Relaxed) {
-                let result = contained(|| load(options).map_err(|error| error.to_string())).flatten();
+                let result = contained(|| load(options)).map_err(project::Error::new).flatten();
                 _ = events.send(Event::Loaded(ticket, result));
             }
         });

@@ -26,9 +26,8 @@ pub fn hover(context: &Context, position: Position) -> Option<Hover> {
     let (file, document) = context.file()?;
     let findings = context.checked.as_ref().map(|checked| &*checked.findings);
     let hover = crate::ide::hover::hover(&file, document.offset(position), findings)?;
-    let abilities = context.shared.abilities;
-    let content = if abilities.markdown {
-        markup::markdown(&hover.blocks, &|place| abilities.hover_links.then(|| context.location(place))?)
+    let content = if context.shared.abilities.markdown {
+        markup::markdown(context, &document.uri, &hover.blocks)
     } else {
         markup::plain(&hover.blocks)
     };

@@ -44,7 +44,7 @@ pub enum Event {
     Configured(Value),
     Folders { added: Vec<PathBuf>, removed: Vec<PathBuf> },
     Request(Request),
-    Loaded(Ticket, Result<Loaded, String>),
+    Loaded(Ticket, Result<Loaded, project::Error>),
     Checked(Round, Outcome),
     BarCreated(u32),
     CannotWatch(String),
@@ -238,7 +238,7 @@ impl Session {
         self.pending.disk_deadline = self.pending.disk_deadline.map(|_| Instant::now());
         self.pending.folders |= self.folders.is_empty();
         self.update();
-        let owner = request.path.as_deref().map_or(Some(0), |path| self.owner(path));
+        let owner = request.path.as_deref().map_or(Some(0), |path| self.owner(&self.shared.library.home_of(path)));
         let must_wait = match owner.and_then(|owner| self.folders.get(owner)) {
             Some(folder) => folder.holds_up_requests(),
             None => self.folders.iter().any(Folder::is_unloaded),
@@ -336,14 +336,15 @@ impl Session {
         self.folders[index].restart(&self.shared, open);
     }
 
-    fn take_project(&mut self, ticket: &Ticket, result: Result<Loaded, String>) {
+    fn take_project(&mut self, ticket: &Ticket, result: Result<Loaded, project::Error>) {
         let Some(index) = self.folders.iter().position(|folder| folder.awaits(ticket)) else { return };
         let folder = &mut self.folders[index];
         if let Err(error) = &result
-            && folder.error.as_ref() != Some(error)
+            && error.setting.is_none()
+            && folder.error != Some(error.to_string())
             && !folder.is_lone_file
         {
-            self.editor.show_error(error);
+            self.editor.show_error(&error.to_string());
         }
         folder.finish_loading(result);
         for (path, document) in &self.shared.documents {

@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use model::PathStyle;
 use serde::Deserialize;
 use serde_json::Value;
 
@@ -22,6 +23,7 @@ pub struct ProjectSettings {
     jdk: Option<PathBuf>,
     class_path: Option<ClassPath>,
     run_build: Option<bool>,
+    resolved_projects: Vec<project::ResolvedProject>,
 }
 
 #[derive(Clone, Debug, PartialEq, Deserialize)]
@@ -60,7 +62,7 @@ impl ProjectSettings {
         let folder = if root.is_dir() { root } else { root.parent().unwrap_or(root) };
         let resolved = |path: &PathBuf| (!path.as_os_str().is_empty()).then(|| folder.join(path));
         let entries = match &self.class_path {
-            Some(ClassPath::Joined(path)) => std::env::split_paths(path).collect(),
+            Some(ClassPath::Joined(path)) => PathStyle::HOST.split_class_path(path).map(PathBuf::from).collect(),
             Some(ClassPath::Entries(entries)) => entries.clone(),
             None => Vec::new(),
         };
@@ -71,6 +73,7 @@ impl ProjectSettings {
             jdk: self.jdk.as_ref().and_then(resolved).or_else(|| base.jdk.clone()),
             class_path: class_path.or_else(|| base.class_path.clone()),
             run_build: self.run_build.unwrap_or(base.run_build),
+            resolved: self.resolved_projects.clone(),
             in_editor: true,
             ..base.clone()
         }

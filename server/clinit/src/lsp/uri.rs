@@ -2,24 +2,32 @@
 
 use std::path::{Path, PathBuf};
 
-use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use model::PathStyle;
+use percent_encoding::{AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 use serde_json::Value;
 use tower_lsp_server::ls_types::Uri;
 
+/// All but RFC 3986's unreserved characters and the slash, as VS Code escapes them.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
 /// `None` for `untitled:`, `jdt:`, `git:` and the like.
 pub fn to_path(uri: &Uri) -> Option<PathBuf> {
-    if !uri.scheme().as_str().eq_ignore_ascii_case("file") {
-        return None;
-    }
-    let mut path = uri.to_file_path()?.components().collect::<PathBuf>().into_os_string().into_string().ok()?;
-    if cfg!(windows) && path.as_bytes().get(1) == Some(&b':') {
-        path[..1].make_ascii_uppercase();
-    }
-    Some(PathBuf::from(path)).filter(|path| path.is_absolute())
+    let path: PathBuf = Path::new(&decode(PathStyle::HOST, uri.as_str())?).components().collect();
+    path.is_absolute().then_some(path)
 }
 
 pub fn from_path(path: impl AsRef<Path>) -> Option<Uri> {
-    Uri::from_file_path(path)
+    let path = std::path::absolute(path).ok()?;
+    encode(PathStyle::HOST, &path.to_string_lossy()).parse().ok()
+}
+
+fn decode(style: PathStyle, uri: &str) -> Option<String> {
+    let (_, rest) = uri.split_once(':').filter(|(scheme, _)| scheme.eq_ignore_ascii_case("file"))?;
+    style.path_of(&percent_decode_str(rest.split(['?', '#']).next()?).decode_utf8_lossy())
+}
+
+fn encode(style: PathStyle, path: &str) -> String {
+    format!("file:{}", utf8_percent_encode(&style.uri_of(path), ESCAPED))
 }
 
 /// What some clients leave bare in a URI, against RFC 3986. The LSP crate would drop their message.
@@ -45,4 +53,17 @@ pub fn repair(message: &mut Value) {
         }
         _ => {}
     }
+}
+
+#[test]
+fn windows_paths_are_spelled_as_editors_do() {
+    for (path, uri) in [
+        ("C:/my work/é.java", "file:///C%3A/my%20work/%C3%A9.java"),
+        ("//wsl$/Ubuntu/home/A#1.java", "file://wsl%24/Ubuntu/home/A%231.java"),
+    ] {
+        assert_eq!(encode(PathStyle::Windows, &path.replace('/', "\\")), uri);
+        assert_eq!(decode(PathStyle::Windows, uri).as_deref(), Some(path));
+    }
+    assert_eq!(decode(PathStyle::Windows, "file:///c%3a/A.java").as_deref(), Some("C:/A.java"));
+    assert_eq!(decode(PathStyle::Windows, "jdt://contents/a.jar"), None);
 }

@@ -113,8 +113,7 @@ fn entries_at(view: &View, place: Place) -> Vec<Entry> {
         let innermost = classes.max_by_key(|class| class.extent.start);
         return innermost.map(|class| entry(class, class.methods.iter().find(holds))).into_iter().collect();
     }
-    let names = path.match_indices('/').filter_map(|(at, _)| path[at + 1..].strip_suffix(".class"));
-    let Some(class) = names.filter_map(|name| view.class(Name::new(name))).find(|class| class.origin == origin) else {
+    let Some(class) = view.class_in_file(origin.path()).filter(|class| class.origin == origin) else {
         return Vec::new();
     };
     let holds = |&index: &usize| class.body(index).is_some_and(|body| body.code.iter().any(|inst| inst.span == span));

@@ -1,8 +1,9 @@
 //! Findings as a SARIF 2.1.0 log, with each witness as a code flow.
 
-use std::path::{MAIN_SEPARATOR, Path};
+use std::path::Path;
 
 use analysis::{Finding, Place, RULES, Rule};
+use model::PathStyle;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
@@ -118,11 +119,11 @@ fn physical_location(snapshot: &Snapshot, place: Place, repository: &Path) -> Va
 
 /// A `file:` URI for an absolute path, and a relative reference for any other.
 fn uri(path: &Path) -> String {
-    let text = path.to_string_lossy().replace(MAIN_SEPARATOR, "/");
+    let text = path.to_string_lossy();
     if path.is_absolute() {
-        format!("file:///{}", utf8_percent_encode(text.trim_start_matches('/'), ESCAPED_IF_ABSOLUTE))
+        format!("file:{}", utf8_percent_encode(&PathStyle::HOST.uri_of(&text), ESCAPED_IF_ABSOLUTE))
     } else {
-        utf8_percent_encode(&text, ESCAPED).to_string()
+        utf8_percent_encode(&PathStyle::HOST.with_slashes(&text), ESCAPED).to_string()
     }
 }
 

@@ -19,6 +19,7 @@ use model::loader::{Declaration, Root};
 use model::packaging::ShadedModule;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub use self::gradle::ResolvedProject;
 use self::inventory::Inventory;
 pub use self::maven::releases;
 use crate::lists::{abridged, dedup};
@@ -101,6 +102,7 @@ pub(crate) struct Survey<'a> {
     pub texts: crate::BuildTexts,
     /// The user has written the class path down, so none needs to be found.
     pub has_class_path: bool,
+    pub resolved: &'a [ResolvedProject],
     pub needs_consent: bool,
     pub in_editor: bool,
     pub build_failed: bool,

@@ -1,5 +1,7 @@
 //! The main section of `META-INF/MANIFEST.MF`.
 
+use model::PathStyle;
+
 use crate::files;
 
 pub(crate) const MANIFEST: &str = "META-INF/MANIFEST.MF";
@@ -44,25 +46,25 @@ impl Manifest {
 
     /// The `Class-Path` as file paths, which may be relative to the archive's folder. A folder's ends in `/`.
     pub(crate) fn class_path(&self) -> impl Iterator<Item = String> {
-        self.get("Class-Path").unwrap_or_default().split_ascii_whitespace().filter_map(file_path)
+        let urls = self.get("Class-Path").unwrap_or_default().split_ascii_whitespace();
+        urls.filter_map(|url| file_path(PathStyle::HOST, url))
     }
 }
 
 /// `None` for a URL that names no file of this machine.
-fn file_path(url: &str) -> Option<String> {
+fn file_path(style: PathStyle, url: &str) -> Option<String> {
     let has_scheme = url.get(.."file:".len()).is_some_and(|scheme| scheme.eq_ignore_ascii_case("file:"));
-    let mut path = if has_scheme { &url["file:".len()..] } else { url };
-    if let Some(rest) = path.strip_prefix("//") {
-        let (host, local) = rest.split_at(rest.find('/')?);
-        path = (host.is_empty() || host.eq_ignore_ascii_case("localhost")).then_some(local)?;
-    }
-    if path.contains("://") {
+    let rest = if has_scheme { &url["file:".len()..] } else { url };
+    if rest.contains("://") {
         return None;
     }
-    // A URL writes `C:/x` as `/C:/x`.
-    if cfg!(windows) && path.get(2..3) == Some(":") {
-        path = path.trim_start_matches('/');
-    }
+    let path = style.local_path_of(&percent_encoding::percent_decode_str(rest).decode_utf8_lossy())?;
     let end = if matches!(path.rsplit('/').next(), Some("." | "..")) { "/" } else { "" };
-    Some(format!("{}{end}", percent_encoding::percent_decode_str(path).decode_utf8_lossy()))
+    Some(path + end)
+}
+
+#[test]
+fn a_class_path_may_name_a_windows_drive() {
+    assert_eq!(file_path(PathStyle::Windows, "file:/C:/my%20lib/a.jar").as_deref(), Some("C:/my lib/a.jar"));
+    assert_eq!(file_path(PathStyle::Windows, "file://server/share/a.jar"), None);
 }

@@ -161,6 +161,9 @@ impl<'a> BodyBinder<'a> {
         let binder = self.binder;
         let declared = binder.field_type(field);
         if let (None, Some(value)) = (receiver, self.field_constant(field)) {
+            if self.findings.notes.cursor.is_some_and(|cursor| span.touches(cursor)) {
+                self.findings.notes.constant_at_cursor = Some((span, field));
+            }
             return self.add(ExprKind::Constant(value.clone()), declared.clone(), span);
         }
         let ty = if binder.field(field).flags.contains(Flags::STATIC) {

@@ -1,10 +1,10 @@
 //! `URL`, `URI` and `CodeSource`, for what lies on the disk or in the JDK. Any other address is unknown.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use model::loader::Root;
-use model::{Name, name};
+use model::{Name, PathStyle, name};
 
 use super::disk::{self, Found};
 use super::{File, Io, files, make, model_of, result};
@@ -36,7 +36,7 @@ impl Url {
 
     fn parse(m: &mut Machine<'_>, text: &str) -> Option<Url> {
         if let Some((archive, entry)) = text.strip_prefix("jar:").and_then(|rest| rest.split_once("!/")) {
-            let root = *disk::roots_at(m, local_path(archive)?)?.first()?;
+            let root = *disk::roots_at(m, &local_path(archive)?)?.first()?;
             return Some(Url::Member(File { root, entry: Name::new(entry) }));
         }
         Some(Url::Local { path: local_path(text)?.components().as_path().into(), is_folder: text.ends_with('/') })
@@ -46,9 +46,12 @@ impl Url {
     fn parts(&self) -> Option<(&'static str, String)> {
         let (scheme, rest) = match self {
             Url::Local { path, is_folder } => {
-                ("file", path.to_str()?.trim_end_matches('/').to_owned() + if *is_folder { "/" } else { "" })
+                let path = PathStyle::HOST.url_path(path.to_str()?);
+                ("file", path.trim_end_matches('/').to_owned() + if *is_folder { "/" } else { "" })
             }
-            Url::Member(file) => ("jar", format!("file:{}!/{}", file.root.path()?, file.entry)),
+            Url::Member(file) => {
+                ("jar", format!("file:{}!/{}", PathStyle::HOST.url_path(&file.root.path()?), file.entry))
+            }
         };
         let is_plain = rest.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/.-_$!:+@~".contains(&byte));
         let is_tidy = !rest.contains("//") && !rest.split('/').any(|part| matches!(part, "." | ".."));
@@ -60,10 +63,13 @@ impl Url {
     }
 }
 
-fn local_path(url: &str) -> Option<&Path> {
+fn local_path(url: &str) -> Option<PathBuf> {
     let rest = url.strip_prefix("file:").filter(|rest| !rest.contains(['%', '?', '#']))?;
-    // Anything between two slashes and a third is a host.
-    rest.strip_prefix("//").map_or(Some(rest), |rest| rest.starts_with('/').then_some(rest)).map(Path::new)
+    // The model of a URL has no host, not even `localhost`.
+    if rest.starts_with("//") && !rest.starts_with("///") {
+        return None;
+    }
+    PathStyle::HOST.local_path_of(rest).map(PathBuf::from)
 }
 
 fn url_of(m: &Machine<'_>, value: Value) -> Flow<Url> {

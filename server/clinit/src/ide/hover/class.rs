@@ -8,7 +8,7 @@ use model::{Class, Flags, Name};
 
 use super::Scene;
 use super::statics::{final_value, prepared_value};
-use crate::ide::prose::{Block, Inline, Line};
+use crate::ide::prose::{Block, Inline, Line, MAX_LISTED};
 use crate::ide::{entry_step, instructions, place_in, statics};
 use crate::render::count;
 
@@ -42,6 +42,16 @@ pub(super) fn summarize(scene: &Scene, class: &Class) -> Option<Vec<Block>> {
 
 /// The classes that a first use initializes, in order.
 pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
+    let line = abridged_order(class, order);
+    let leaves_out = |order: &Order| {
+        order.steps.len() > order.folded().len().min(MAX_LISTED)
+            || statics(class).count() > MAX_LISTED
+            || order.gaps.len() > 1
+    };
+    if order.is_some_and(leaves_out) { line.text(" ").with(Inline::WholeOrder(class.name)) } else { line }
+}
+
+fn abridged_order(class: &Class, order: Option<&Order>) -> Line {
     let line = Line::labelled("Initialization order");
     let Some(order) = order.filter(|order| !order.steps.is_empty()) else {
         return line.class(class.name).text(" cannot be initialized on this class path.");
@@ -51,7 +61,7 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
             return line.text(format!("({summary})"));
         }
         let step = &order.steps[row.steps[0]];
-        let line = line.with(Inline::CodeLink(step.class.unqualified().to_owned(), step.declared_at));
+        let line = line.with(Inline::CodeLink(step.label.clone(), step.declared_at));
         if step.certain { line } else { line.text(" (maybe)") }
     });
     line = line.text(if order.steps.len() == 1 && !order.gave_up && order.gaps.is_empty() { " alone." } else { "." });
@@ -59,7 +69,7 @@ pub(super) fn headline(class: &Class, order: Option<&Order>) -> Line {
         line = line.text(" It fails with ").class(thrown).text(".");
     }
     if let Some(edge) = order.cycles.iter().find(|edge| edge.from != edge.to) {
-        line = line.text(" ").class(order.steps[edge.from].class).text(" uses ").class(order.steps[edge.to].class);
+        line = line.text(" ").code(&order.steps[edge.from].label).text(" uses ").code(&order.steps[edge.to].label);
         line = line.text(" before that is finished.");
     }
     if !order.assumes.is_empty() {
@@ -127,6 +137,8 @@ fn resolution(scene: &Scene, class: &Class) -> Option<Line> {
     named.sort();
     named.dedup();
     named.retain(|&name| name != class.name && !name.starts_with('[') && !super::usage::is_jdk(scene, name));
+    // An anonymous class has no name to show, and comes from where its outer class does.
+    named.retain(|&name| scene.file.view.class(name).is_none_or(crate::ide::is_named));
 
     let own = scene.file.view.which(class.name, None).ok()?.found?.loader;
     let mut by_loader: BTreeMap<Option<String>, Vec<Name>> = BTreeMap::new();

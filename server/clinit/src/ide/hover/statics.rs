@@ -40,7 +40,7 @@ pub(super) fn field(scene: &Scene, class: &Class, index: usize) -> Vec<Block> {
         Block::Bullet(Line::labelled("After preparation").value(&prepared)),
         Block::Bullet(Line::labelled("After initialization").then(outcome)),
     ];
-    blocks.extend(own_step.and_then(|step| started(order.as_deref()?, class, &class.initializers[step])));
+    blocks.extend(own_step.and_then(|step| started(order.as_deref()?, &class.initializers[step])));
     blocks
 }
 
@@ -58,7 +58,7 @@ pub(super) fn block(scene: &Scene, class: &Class, index: usize) -> Vec<Block> {
             }
         })));
     }
-    blocks.extend(order.and_then(|order| started(&order, class, step)));
+    blocks.extend(order.and_then(|order| started(&order, step)));
     blocks
 }
 
@@ -118,14 +118,14 @@ fn writes(class: &Class, step: &Initializer) -> Vec<usize> {
 }
 
 /// The classes that a step is the first to use.
-fn started(order: &Order, class: &Class, step: &Initializer) -> Option<Block> {
+fn started(order: &Order, step: &Initializer) -> Option<Block> {
     let own = entry_step(order)?;
     let others = order.steps.iter().filter(|other| other.parent == Some(own));
-    let others = others.filter(|other| other.triggered_at.path() == class.origin.path());
-    let mut others =
-        others.filter(|other| other.triggered_at.source_span().is_some_and(|span| step.span.contains(span))).peekable();
+    let is_in_step = |place: Place| place.source_span().is_some_and(|span| step.span.contains(span));
+    let mut others = others.filter(|other| other.line_of_parent.is_some_and(is_in_step)).peekable();
     others.peek()?;
     Some(Block::Bullet(Line::labelled("Initializes").list(others, ", ", |line, other| {
-        line.with(Inline::CodeLink(other.class.unqualified().to_owned(), other.declared_at))
+        let line = line.with(Inline::CodeLink(other.label.clone(), other.declared_at));
+        if other.certain { line } else { line.text(" (maybe)") }
     })))
 }

@@ -8,14 +8,14 @@ use super::{Hover, Scene, class, observed, resolution, statics};
 use crate::ide::hierarchy::starts_first;
 use crate::ide::prose::{Block, Line};
 use crate::ide::uses::{Use, UseKind, extends};
-use crate::ide::{instructions, length, lookups, slice, word_at};
+use crate::ide::{instructions, length, lookups, slice};
 use crate::tokens::tokens;
 
 pub(super) fn hover(scene: &Scene, offset: u32) -> Option<Hover> {
     let user = scene.file.classes().into_iter().rfind(|class| class.extent.touches(offset));
     let named = scene.file.view.type_at(scene.file.path(), offset);
     let in_code = || instruction(scene, user?, offset);
-    constant(scene, offset, named).or_else(in_code).or_else(|| type_name(scene, user, named?))
+    constant(scene, offset).or_else(in_code).or_else(|| type_name(scene, user, named?))
 }
 
 /// The JDK's classes count as initialized, so there is nothing to say about using one.
@@ -111,19 +111,12 @@ fn passive_use(scene: &Scene, subject: &str, descriptor: &str) -> Vec<Block> {
     vec![Block::Paragraph(Line::new().text(subject).text(" loads ").class(class).text(" but does not initialize it."))]
 }
 
-/// Either half of `Type.CONSTANT`. The compiler inlines the value, so no instruction is left of it.
-fn constant(scene: &Scene, offset: u32, named: Option<(Span, Name)>) -> Option<Hover> {
-    let (file, text) = (scene.file, scene.file.text());
-    let (qualifier, class) = named.or_else(|| {
-        let before = text[..word_at(text, offset).start as usize].strip_suffix('.')?;
-        file.view.type_at(file.path(), before.len().checked_sub(1)? as u32)
-    })?;
-    text.get(qualifier.end as usize..)?.strip_prefix('.')?;
-    let name = word_at(text, qualifier.end + 1);
-    let class = file.view.class(class).filter(|_| !is_jdk(scene, class))?;
-    let mut constants = crate::ide::statics(class).filter(|(_, field)| field.constant.is_some());
-    let (field, _) = constants.find(|(_, field)| field.name == slice(text, name))?;
-    Some(Hover { span: Span::new(qualifier.start, name.end), blocks: statics::field(scene, class, field) })
+/// The compiler inlines a constant's value, so no instruction is left of its name.
+fn constant(scene: &Scene, offset: u32) -> Option<Hover> {
+    let (span, class, name) = scene.file.view.constant_at(scene.file.path(), offset)?;
+    let class = scene.file.view.class(class).filter(|_| !is_jdk(scene, class))?;
+    let (field, _) = crate::ide::statics(class).find(|(_, field)| field.name == name)?;
+    Some(Hover { span, blocks: statics::field(scene, class, field) })
 }
 
 fn type_name(scene: &Scene, user: Option<&Class>, (span, name): (Span, Name)) -> Option<Hover> {

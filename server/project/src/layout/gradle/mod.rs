@@ -3,11 +3,13 @@
 mod convention;
 mod merging;
 mod report;
+mod resolved;
 mod script;
 
 use std::path::{Path, PathBuf};
 
 use self::convention::Projects;
+pub use self::resolved::ResolvedProject;
 use super::inventory::Inventory;
 use super::{Layout, Survey};
 use crate::lists::{abridged, dedup};
@@ -44,14 +46,16 @@ pub(super) fn layouts(folder: &Path, inventory: &Inventory, survey: &mut Survey)
             }
             Err(error) => survey.fail_build(error.to_string()),
         }
-    } else if !survey.has_class_path {
+    }
+    let mut layouts = projects.layouts(is_wanted);
+    if !survey.has_class_path && !resolved::apply(survey.resolved, &mut layouts) && !survey.run_build {
         survey.needs_consent = true;
         survey.incomplete.push(format!(
             "the class path is unknown: only Gradle can tell it, which runs the build's code; {} to allow that",
             survey.consent_advice()
         ));
     }
-    projects.layouts(is_wanted)
+    layouts
 }
 
 fn note_unreported(unreported: &[Layout], is_all: bool, survey: &mut Survey) {
