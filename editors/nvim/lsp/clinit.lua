@@ -16,7 +16,7 @@ return {
   root_dir = function(bufnr, on_dir)
     local uri = vim.uri_from_bufnr(bufnr)
     local is_other_xml = vim.bo[bufnr].filetype == 'xml' and not vim.endswith(uri, '/pom.xml')
-    if vim.startswith(uri, 'file:') and not is_other_xml then
+    if vim.startswith(uri, 'file:') and not is_other_xml and not require('clinit.server').is_library_page(bufnr) then
       on_dir(vim.iter(ROOTS):fold(nil, function(found, markers)
         return found or vim.fs.root(bufnr, markers)
       end))

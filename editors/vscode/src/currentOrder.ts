@@ -18,6 +18,10 @@ export class CurrentOrder implements vscode.Disposable {
     this.#server = server;
   }
 
+  get query(): ClassQuery | undefined {
+    return this.#query;
+  }
+
   /** Returns false, and keeps what is shown, if the query names no class. */
   async choose(query: ClassQuery): Promise<boolean> {
     const choice = ++this.#choices;

@@ -2,9 +2,10 @@ import * as vscode from "vscode";
 import { CurrentOrder } from "./currentOrder.ts";
 import { explain, rulePages } from "./explain.ts";
 import { GraphPanel } from "./graphPanel.ts";
+import { followJavaServer } from "./javaServer.ts";
 import { loaderTree } from "./loaderTree.ts";
 import { orderTree } from "./orderTree.ts";
-import { atCursor, open } from "./places.ts";
+import { askForClass, atCursor, open } from "./places.ts";
 import { prove } from "./prove.ts";
 import { Server } from "./server.ts";
 import { statusItem } from "./statusItem.ts";
@@ -20,25 +21,28 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   const graph = new GraphPanel(context, server, current);
   running = server;
 
-  /** A lens passes its file and class. Menus pass other things, and mean the cursor. */
-  async function choose(uri?: unknown, name?: unknown): Promise<void> {
-    const fromLens = typeof uri === "string" && typeof name === "string";
-    const query = fromLens ? { textDocument: { uri }, class: name } : atCursor();
-    if (!query || !(await current.choose(query))) throw new Error("Put the cursor in a Java class first.");
+  /** A lens or a hover passes its file and class. Menus pass other things, and mean the cursor. */
+  async function choose(uri?: unknown, name?: unknown): Promise<boolean> {
+    const isNamed = typeof uri === "string" && typeof name === "string";
+    let query = isNamed ? { textDocument: { uri }, class: name } : atCursor();
+    if (query && (await current.choose(query))) return true;
+    const typed = await askForClass("Show the initialization order of a class");
+    if (typed === undefined) return false;
+    query = { textDocument: query?.textDocument, class: typed };
+    if (await current.choose(query)) return true;
+    // An error's message is read as Markdown, so the name stays out of it.
+    throw new Error("No class has that name, or several do. Give it with its package.");
   }
 
   const commands = {
     async showOrder(uri?: unknown, name?: unknown) {
-      await choose(uri, name);
-      await vscode.commands.executeCommand("clinit.order.focus");
+      if (await choose(uri, name)) await vscode.commands.executeCommand("clinit.order.focus");
     },
     async showGraph() {
-      await choose();
-      graph.reveal();
+      if (await choose()) graph.reveal();
     },
     async drawOrder() {
-      if (!current.order) await choose();
-      graph.reveal();
+      if (current.order ?? (await choose())) graph.reveal();
     },
     goToTrigger: (row: Row) => row.triggerLocation && open(row.triggerLocation),
     which: () => which(server),
@@ -58,6 +62,7 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     loaderTree(server),
     rulePages(server),
     causesView(server),
+    followJavaServer(server),
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`clinit.${name}`, run)),
   );
   await Promise.all([vscode.commands.executeCommand("setContext", "clinit.active", true), server.restart()]);

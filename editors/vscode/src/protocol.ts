@@ -12,6 +12,10 @@ export interface ClassQuery {
 
 export interface Step {
   class: string;
+  /** The class as source names it, without its package. */
+  label: string;
+  /** The coordinates or name of its jar; null for a class of the workspace. */
+  library: string | null;
   loader: string;
   certain: boolean;
   trigger: string;
@@ -36,10 +40,31 @@ export interface Static {
   value: string;
 }
 
+/** One step, or several that are shown as one until the user opens them. */
+export interface OrderRow {
+  steps: number[];
+  /** Set where several steps share the row. */
+  summary: string | null;
+  /** Indexes the rows. */
+  parent: number | null;
+}
+
+/** Code that was not followed, and may start more classes. */
+export interface Gap {
+  reason: string;
+  /** The step whose initializer it lies in; null for `main`. */
+  step: number | null;
+  location: Location | null;
+}
+
 export interface Order {
   entry: string;
   gaveUp: boolean;
   steps: Step[];
+  rows: OrderRow[];
+  gaps: Gap[];
+  /** The properties and variables that are taken to be unset, and `args`. */
+  assumes: string[];
   cycles: Cycle[];
   statics: Static[];
 }
@@ -52,6 +77,7 @@ export interface Which {
   certain: boolean;
   asked: string[];
   hidden: string[];
+  hiddenLocations: (Location | null)[];
 }
 
 export interface Loader {
@@ -77,6 +103,13 @@ export interface Why {
   unexplained: { line: number; reason: string }[];
 }
 
+/** An element of the setting `resolvedProjects`. */
+export interface ResolvedProject {
+  folder: string;
+  runtime: string[];
+  test: string[];
+}
+
 export interface Status {
   state: "indexing" | "ready" | "error";
   message?: string | null;
@@ -89,5 +122,6 @@ export interface Requests {
   "clinit/which": { params: ClassQuery & { loader?: string }; result: Which | null };
   "clinit/loaders": { params: Pick<ClassQuery, "textDocument">; result: { loaders: Loader[] } };
   "clinit/why": { params: Pick<ClassQuery, "textDocument"> & { text: string }; result: Why | null };
+  "clinit/rules": { params: object; result: { name: string; summary: string }[] };
   "clinit/ruleDoc": { params: { rule: string }; result: string | null };
 }

@@ -2,7 +2,7 @@
 import { type ChildProcess, spawn } from "node:child_process";
 import { dirname } from "node:path";
 import * as vscode from "vscode";
-import { javaEditor } from "./places.ts";
+import { isLibraryPage, javaEditor } from "./places.ts";
 import { serverPath, serverSettings } from "./settings.ts";
 
 const CTRL_C = "\x03";
@@ -11,6 +11,7 @@ export async function prove(context: vscode.ExtensionContext, uri?: string): Pro
   if (!vscode.workspace.isTrusted) throw new Error("Proving a finding runs this workspace's code, so it needs trust.");
   const file = uri === undefined ? javaEditor()?.document.uri : vscode.Uri.parse(uri);
   if (!file) throw new Error("Open a Java file first.");
+  if (isLibraryPage(file)) throw new Error("This is a library's class. Prove the file of yours that has the finding.");
 
   // The command reads the disk.
   const unsaved = vscode.workspace.textDocuments.filter((text) => text.isDirty && !text.isUntitled);

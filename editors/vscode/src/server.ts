@@ -4,8 +4,9 @@ import {
   LanguageClient,
   RevealOutputChannelOn,
   State,
+  type StaticFeature,
 } from "vscode-languageclient/node";
-import type { Requests, Status, WorkspaceEdit } from "./protocol.ts";
+import type { Requests, ResolvedProject, Status, WorkspaceEdit } from "./protocol.ts";
 import { serverPath, serverSettings } from "./settings.ts";
 
 export const JAVA_FILES = { language: "java", scheme: "file" };
@@ -14,6 +15,14 @@ const BUILD_FILES = { pattern: "**/{pom.xml,*.gradle,*.gradle.kts,*.versions.tom
 
 /** How long typing must pause before the views ask again. */
 const QUIET_MS = 300;
+
+/** Tells the server that a hover may link to the command `clinit.showOrder`. */
+const ORDER_LINKS: StaticFeature = {
+  fillClientCapabilities: (capabilities) => (capabilities.experimental = { orderLinks: true }),
+  getState: () => ({ kind: "static" }),
+  initialize: () => undefined,
+  clear: () => undefined,
+};
 
 export function errorText(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
@@ -35,6 +44,7 @@ export class Server implements vscode.Disposable {
   /** Starts and stops queue up here, so that two never overlap. */
   #client = Promise.resolve<LanguageClient | undefined>(undefined);
   #quiet: NodeJS.Timeout | undefined;
+  #resolvedProjects: ResolvedProject[] = [];
 
   constructor(context: vscode.ExtensionContext) {
     this.#context = context;
@@ -70,6 +80,11 @@ export class Server implements vscode.Disposable {
     await this.#client;
   }
 
+  async setResolvedProjects(projects: ResolvedProject[]): Promise<void> {
+    this.#resolvedProjects = projects;
+    await this.#sendSettings();
+  }
+
   async stop(): Promise<void> {
     this.#client = this.#client.then(async (client) => {
       await client?.dispose().catch((error: unknown) => this.output.warn(errorText(error)));
@@ -94,12 +109,14 @@ export class Server implements vscode.Disposable {
       {
         documentSelector: [JAVA_FILES, BUILD_FILES],
         outputChannel: this.output,
+        markdown: { isTrusted: { enabledCommands: ["clinit.showOrder"] } },
         revealOutputChannelOn: RevealOutputChannelOn.Never,
-        initializationOptions: () => ({ clinit: serverSettings() }),
+        initializationOptions: () => ({ clinit: this.#settings() }),
         // The stored settings say nothing of trust, so the server never gets them raw.
-        middleware: { workspace: { configuration: ({ items }) => items.map(() => serverSettings()) } },
+        middleware: { workspace: { configuration: ({ items }) => items.map(() => this.#settings()) } },
       },
     );
+    client.registerFeature(ORDER_LINKS);
     client.onNotification("clinit/status", (status: Status) => {
       this.#status.fire(status);
       if (status.state !== "indexing") this.#noteChange();
@@ -118,10 +135,14 @@ export class Server implements vscode.Disposable {
     }
   }
 
+  #settings() {
+    return { ...serverSettings(), resolvedProjects: this.#resolvedProjects };
+  }
+
   async #sendSettings(): Promise<void> {
     const client = await this.#client;
     if (!client?.isRunning()) return;
-    await client.sendNotification(DidChangeConfigurationNotification.type, { settings: { clinit: serverSettings() } });
+    await client.sendNotification(DidChangeConfigurationNotification.type, { settings: { clinit: this.#settings() } });
     this.#noteChange();
   }
 

@@ -1,6 +1,6 @@
 // The delegation walk for one class, as a list to pick from.
 import * as vscode from "vscode";
-import { atCursor, open } from "./places.ts";
+import { askForClass, atCursor, open } from "./places.ts";
 import type { Location, Which } from "./protocol.ts";
 import type { Server } from "./server.ts";
 
@@ -13,12 +13,9 @@ export async function which(server: Server, loader?: string): Promise<void> {
   const cursor = atCursor();
   let answer = cursor && loader === undefined ? await server.request("clinit/which", cursor) : null;
   if (!answer) {
-    const name = await vscode.window.showInputBox({
-      title: loader === undefined ? "Look up a class" : `Look up a class in ${loader}`,
-      placeHolder: "A binary name, such as java.util.Map$Entry",
-    });
-    if (!name?.trim()) return;
-    answer = await server.request("clinit/which", { textDocument: cursor?.textDocument, class: name.trim(), loader });
+    const name = await askForClass(loader === undefined ? "Look up a class" : `Look up a class in ${loader}`);
+    if (name === undefined) return;
+    answer = await server.request("clinit/which", { textDocument: cursor?.textDocument, class: name, loader });
     if (!answer) throw new Error("The server cannot look that class up.");
   }
   const title = answer.loader ? `${answer.class} is defined by ${answer.loader}` : `No loader finds ${answer.class}`;
@@ -26,23 +23,26 @@ export async function which(server: Server, loader?: string): Promise<void> {
   if (picked?.location) await open(picked.location);
 }
 
-function items({ path, loader, location, asked, hidden }: Which): Item[] {
+function items({ path, loader, location, asked, hidden, hiddenLocations }: Which): Item[] {
   const section = (label: string, rows: Item[]): Item[] =>
     rows.length > 0 ? [{ label, kind: vscode.QuickPickItemKind.Separator }, ...rows] : [];
-  const row = (icon: string, text: string): Item => ({
-    // `$(name)` in a label would be drawn as an icon.
-    label: text.replaceAll("$(", "\\$("),
-    iconPath: new vscode.ThemeIcon(icon),
-  });
+  // `$(name)` would be drawn as an icon.
+  const literal = (text: string) => text.replaceAll("$(", "\\$(");
+  const row = (icon: string, text: string): Item => ({ label: literal(text), iconPath: new vscode.ThemeIcon(icon) });
+  // A long path is cut at its end, so the jar's name or the file's goes first.
+  const file = (icon: string, whole: string, location?: Location | null): Item => {
+    const name = whole.replace(/!\/[^!]*$/, "").split(/[\\/]/).at(-1) ?? whole;
+    return { ...row(icon, name), description: literal(whole), location };
+  };
   return [
-    ...section("loaded from", path === null ? [] : [{ ...row("file-code", path), location }]),
+    ...section("loaded from", path === null ? [] : [file("file-code", path, location)]),
     ...section(
       "loaders asked, in order",
       asked.map((name) => row(name === loader ? "check" : "circle-small", name)),
     ),
     ...section(
       "hidden copies",
-      hidden.map((file) => row("eye-closed", file)),
+      hidden.map((copy, n) => file("eye-closed", copy, hiddenLocations[n])),
     ),
   ];
 }

@@ -44,7 +44,7 @@ export function causesView(server: Server): vscode.Disposable {
 
   return vscode.Disposable.from(
     tree,
-    vscode.commands.registerCommand("clinit.why", async () => explain(selection() || (await clipboard()))),
+    vscode.commands.registerCommand("clinit.why", async () => explain(selection() ?? (await clipboard()))),
     vscode.commands.registerCommand("clinit.whyInTerminal", async () => explain(await terminalSelection())),
     vscode.commands.registerCommand("clinit.applyCauseFix", applyFix),
   );
@@ -52,7 +52,7 @@ export function causesView(server: Server): vscode.Disposable {
 
 function selection(): string | undefined {
   const editor = vscode.window.activeTextEditor;
-  return editor?.document.getText(editor.selection);
+  return editor && !editor.selection.isEmpty ? editor.document.getText(editor.selection) : undefined;
 }
 
 function clipboard(): Thenable<string> {

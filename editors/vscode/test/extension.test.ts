@@ -34,12 +34,7 @@ function step(name: string, body: () => Promise<void>): void {
   });
 }
 
-async function screenshots(name: string): Promise<void> {
-  for (const theme of ["dark", "light"] as const) {
-    await vscode.setTheme(theme);
-    await vscode.screenshot(`${name}-${theme}`);
-  }
-}
+const screenshots = (name: string) => vscode.screenshots(name);
 
 step("the bundled server starts, whatever an untrusted workspace's settings say", async () => {
   await vscode.waitForStatus("ready");
@@ -93,7 +88,7 @@ step("the loaders view nests the loaders and looks classes up", async () => {
   await screenshots("trees");
   await plugin.hover();
   await plugin.getByRole("button", { name: "Look Up a Class" }).click();
-  await vscode.page.getByPlaceholder("A binary name").fill("shop.Item");
+  await vscode.page.getByPlaceholder("A class, such as").fill("shop.Item");
   await vscode.page.keyboard.press("Enter");
   await find(".quick-input-title", "shop.Item is defined by app").waitFor();
   await screenshots("which");

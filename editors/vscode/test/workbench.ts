@@ -1,4 +1,4 @@
-// A real VS Code workbench: code-server with the .vsix installed, on a copy of editors/sample, driven in Chromium.
+// A real VS Code workbench: code-server with the .vsix installed, on a copy of a sample, driven in Chromium.
 import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
@@ -25,7 +25,7 @@ const QUIET_WORKBENCH = {
 
 const OFFLINE_BROWSER = ["--disable-gpu", "--disable-quic", "--disable-background-networking", "--disable-sync"];
 
-function required(variable: string): string {
+export function required(variable: string): string {
   const value = process.env[variable];
   assert(value, `${variable} is not set: run editors/test`);
   return value;
@@ -42,8 +42,8 @@ export class Workbench {
   readonly #cleanups: (() => unknown)[] = [() => rmSync(this.#home, { recursive: true, maxRetries: 10 })];
   #page: Page | undefined;
 
-  constructor() {
-    cpSync(join(import.meta.dirname, "../../sample"), this.folder, { recursive: true });
+  constructor(sample = join(import.meta.dirname, "../../sample")) {
+    cpSync(sample, this.folder, { recursive: true });
     writeJson(join(this.#home, "data/User/settings.json"), QUIET_WORKBENCH);
   }
 
@@ -129,6 +129,13 @@ export class Workbench {
   async setTheme(colorScheme: "light" | "dark"): Promise<void> {
     await this.page.emulateMedia({ colorScheme });
     await this.page.locator(colorScheme === "dark" ? ".monaco-workbench.vs-dark" : ".monaco-workbench.vs").waitFor();
+  }
+
+  async screenshots(name: string): Promise<void> {
+    for (const theme of ["dark", "light"] as const) {
+      await this.setTheme(theme);
+      await this.screenshot(`${name}-${theme}`);
+    }
   }
 
   async screenshot(name: string): Promise<void> {

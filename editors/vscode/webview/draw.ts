@@ -33,6 +33,8 @@ function move(target: SVGElement, { x = 0, y = 0 }: Partial<Point>): void {
 /** A node or an edge. It is drawn in three rounds, as its size depends on its text and its place on all sizes. */
 interface Shape {
   group: SVGGElement;
+  /** Drawn over all groups, so that no arrow crosses it. */
+  caption?: SVGGElement;
   measure(): void;
   place(): void;
 }
@@ -41,7 +43,7 @@ type Plan = Layout<GraphLabel, NodeLabel, EdgeLabel>;
 
 function partGroup(kind: string, part: Part, open: () => void): SVGGElement {
   const group = element("g", { class: [kind, ...part.marks].join(" ") }, element("title", {}, part.tooltip));
-  if (part.location) {
+  if (part.location ?? part.opens) {
     group.setAttribute("role", "link");
     group.setAttribute("tabindex", "0");
     group.addEventListener("click", open);
@@ -54,7 +56,7 @@ function partGroup(kind: string, part: Part, open: () => void): SVGGElement {
 
 function nodeShape(plan: Plan, node: GraphNode, open: () => void): Shape {
   const group = partGroup("node", node, open);
-  const name = text("name", node.label);
+  const name = text("name", node.opens ? `+ ${node.label}` : node.label);
   const detail = text("detail", node.detail);
   const indent = node.number === undefined ? 0 : 2 * BADGE_RADIUS + 4;
   const box: NodeLabel = { width: 0, height: node.detail ? 46 : 34 };
@@ -68,7 +70,8 @@ function nodeShape(plan: Plan, node: GraphNode, open: () => void): Shape {
     place() {
       const { width, height } = box;
       const left = -width / 2;
-      name.before(element("rect", { x: left, y: -height / 2, width, height, rx: node.number ? 6 : height / 2 }));
+      const rx = node.marks.includes("main") ? height / 2 : 6;
+      name.before(element("rect", { x: left, y: -height / 2, width, height, rx }));
       move(name, { x: left + PADDING + indent, y: node.detail ? -8 : 0 });
       move(detail, { x: left + PADDING + indent, y: 9 });
       if (node.number !== undefined) {
@@ -86,13 +89,14 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
   const group = partGroup("edge", edge, open);
   // "a read of" goes above "Pool.size", which halves the width of the picture.
   const lines = (/^(.{6,}) (\S+)$/.exec(edge.label)?.slice(1) ?? [edge.label]).map((line) => text("label", line));
-  const caption = element("g", {}, ...lines);
+  const caption = partGroup("edge caption", edge, open);
+  caption.append(...lines);
   const height = lines.length * LINE_HEIGHT;
   const isBack = edge.marks.includes("back");
   const route: EdgeLabel = { height, labelpos: "c", weight: isBack ? 1 : 2 };
-  group.append(caption);
   return {
     group,
+    caption: edge.label ? caption : undefined,
     measure() {
       route.width = Math.max(...lines.map((line) => line.getComputedTextLength())) + 8;
       // A back edge is laid out reversed, so that the layout need not guess which edge closes the cycle.
@@ -100,16 +104,20 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
       plan.setEdge(upper, lower, route, id);
     },
     place() {
-      const bends = (route.points ?? []).slice(1, -1);
       const axis = plan.graph().rankdir === "LR" ? "x" : "y";
+      const width = route.width ?? 0;
+      // An arrow runs straight through its label, and bends only between the columns.
+      const reach = (axis === "x" ? width : height) / 2;
+      const through = (bend: Point) => [-reach, reach].map((by) => ({ ...bend, [axis]: bend[axis] + by }));
+      const points = (route.points ?? []).slice(1, -1);
+      const bends = points.flatMap((bend) => (bend[axis] === route[axis] ? through(bend) : bend));
       const { line: d, head } = arrow(
         plan.node(edge.from),
         isBack ? bends.toReversed() : bends,
         plan.node(edge.to),
         axis,
       );
-      const width = route.width ?? 0;
-      caption.before(
+      group.append(
         element("path", { class: "grip", d }),
         element("path", { class: "line", d }),
         element("path", { class: "head", d: head }),
@@ -123,7 +131,7 @@ function edgeShape(plan: Plan, edge: GraphEdge, id: string, open: () => void): S
 
 /** Lays the plan out, and returns the zoom at which it fits into `room`. */
 function arrange(plan: Plan, rankdir: "TB" | "LR", room: HTMLElement): number {
-  plan.setGraph({ rankdir, nodesep: 18, edgesep: 14, ranksep: 72, marginx: 12, marginy: 12 });
+  plan.setGraph({ rankdir, nodesep: 12, edgesep: 10, ranksep: 64, marginx: 12, marginy: 12 });
   // Siblings keep the order in which they start. As a tree, they do not cross.
   layout(plan, { disableOptimalOrderHeuristic: true, useDynamic: false });
   const { width = 1, height = 1 } = plan.graph();
@@ -137,7 +145,8 @@ export function draw(parent: HTMLElement, graph: Graph, open: (part: number) => 
   const edges = graph.edges.map((edge, n) => edgeShape(plan, edge, String(n), () => open(nodes.length + n)));
   const shapes = [...nodes, ...edges];
 
-  const svg = element("svg", { role: "group" }, ...shapes.map(({ group }) => group));
+  const captions = shapes.flatMap(({ caption }) => caption ?? []);
+  const svg = element("svg", { role: "group" }, ...shapes.map(({ group }) => group), ...captions);
   parent.replaceChildren(svg);
   for (const shape of shapes) shape.measure();
   if (nodes.length === 0) return svg;

@@ -1,11 +1,13 @@
 // The graph's page: messages, zoom and panning.
-import type { Graph, PageMessage } from "../src/graph.ts";
+import type { Drawing, PageMessage } from "../src/graph.ts";
 import { draw } from "./draw.ts";
 
 const ZOOM_STEP = 1.25;
 const ZOOM_RANGE = { least: 0.05, most: 4 };
 /** A graph opens whole, unless that would make it too small to read or comically large. */
-const OPENING_RANGE = { least: 0.8, most: 1.15 };
+const OPENING_RANGE = { least: 0.6, most: 1.15 };
+/** A press that moves further than this many pixels is a drag, and no click. */
+const DRAG_DISTANCE = 4;
 
 const api = acquireVsCodeApi();
 const send = (message: PageMessage) => api.postMessage(message);
@@ -21,6 +23,7 @@ let drawing: SVGSVGElement | undefined;
 let entry: string | undefined;
 let zoom = 1;
 let zoomedByHand = false;
+let dragged = 0;
 
 function zoomTo(wanted: number, { least, most } = ZOOM_RANGE): void {
   zoom = Math.min(most, Math.max(least, wanted));
@@ -48,7 +51,9 @@ function zoomBy(factor: number): void {
   viewport.scrollTo(scrolled(scrollLeft, clientWidth), scrolled(scrollTop, clientHeight));
 }
 
-function show(graph: Graph): void {
+function show({ graph, query, canFold }: Drawing): void {
+  api.setState(query);
+  byId("fold").hidden = !canFold;
   const { scrollLeft, scrollTop } = viewport;
   const isNew = graph.entry !== entry;
   entry = graph.entry;
@@ -57,10 +62,12 @@ function show(graph: Graph): void {
   byId("notes").textContent = graph.notes.join(" ");
   drawing = draw(viewport, graph, (part) => send({ kind: "open", part }));
   applyZoom();
-  if (isNew) drawing.querySelector(".entry")?.scrollIntoView({ block: "center", inline: "center" });
+  const focus = drawing.querySelector(".caption.back") ?? drawing.querySelector(".entry");
+  if (isNew) focus?.scrollIntoView({ block: "center", inline: "center" });
   else viewport.scrollTo(scrollLeft, scrollTop);
 }
 
+byId("fold").addEventListener("click", () => send({ kind: "fold" }));
 byId("smaller").addEventListener("click", () => zoomBy(1 / ZOOM_STEP));
 byId("larger").addEventListener("click", () => zoomBy(ZOOM_STEP));
 byId("fit").addEventListener("click", () => zoomBy(wholeZoom() / zoom));
@@ -69,11 +76,15 @@ viewport.addEventListener("wheel", (event) => {
   event.preventDefault();
   zoomBy(ZOOM_STEP ** (-event.deltaY / 100));
 });
+viewport.addEventListener("pointerdown", () => (dragged = 0));
 viewport.addEventListener("pointermove", (event) => {
-  if (event.buttons === 1) viewport.scrollBy(-event.movementX, -event.movementY);
+  if (event.buttons !== 1) return;
+  dragged += Math.hypot(event.movementX, event.movementY);
+  viewport.scrollBy(-event.movementX, -event.movementY);
 });
+viewport.addEventListener("click", (event) => dragged > DRAG_DISTANCE && event.stopPropagation(), { capture: true });
 window.addEventListener("resize", applyZoom);
-window.addEventListener("message", (event: MessageEvent<Graph>) => {
+window.addEventListener("message", (event: MessageEvent<Drawing>) => {
   if (event.origin === window.origin) show(event.data);
 });
 send({ kind: "ready" });

@@ -15,24 +15,33 @@ local function open(bufnr, rule)
   end)
 end
 
----@param rule string? by default that of the finding on the cursor's line
+local function choose(bufnr, rules)
+  vim.ui.select(rules, { prompt = 'Explain' }, function(chosen)
+    return chosen and open(bufnr, chosen)
+  end)
+end
+
+---@param rule string? by default that of the finding on the cursor's line, or one from a list
 function M.show(bufnr, rule)
   if rule then
     return open(bufnr, rule)
   end
-  local rules = {}
-  for _, finding in ipairs(require('clinit.witness').findings_at_cursor(bufnr) or {}) do
-    if not vim.list_contains(rules, finding.code) then
-      table.insert(rules, finding.code)
+  local here = {}
+  for _, found in ipairs(vim.diagnostic.get(bufnr, { lnum = vim.fn.line('.') - 1 })) do
+    if found.source == 'clinit' and found.code and not vim.list_contains(here, found.code) then
+      table.insert(here, found.code)
     end
   end
-  if #rules == 1 then
-    open(bufnr, rules[1])
-  elseif #rules > 1 then
-    vim.ui.select(rules, { prompt = 'Explain' }, function(chosen)
-      return chosen and open(bufnr, chosen)
-    end)
+  if #here == 1 then
+    return open(bufnr, here[1])
+  elseif #here > 1 then
+    return choose(bufnr, here)
   end
+  server.request(bufnr, 'clinit/rules', vim.empty_dict(), 'there are no rules', function(rules)
+    choose(bufnr, vim.tbl_map(function(each)
+      return each.name
+    end, rules))
+  end)
 end
 
 return M

@@ -5,6 +5,7 @@ local M = {}
 ---@field [integer] [string, string?] pieces of text, each with its highlight group
 ---@field location? lsp.Location
 ---@field trigger? lsp.Location
+---@field toggle? fun() opens or closes a folded row
 ---@field children? clinit.Row[]
 
 local MAX_HEIGHT = 18
@@ -78,7 +79,11 @@ local function render(buffer, rows)
 end
 
 local function jump(field)
-  local location = shown.rows[vim.fn.line('.')][field]
+  local row = shown.rows[vim.fn.line('.')]
+  if row.toggle then
+    return row.toggle()
+  end
+  local location = row[field]
   if not location then
     return vim.notify('clinit: this line has no such place in the sources')
   end

@@ -14,6 +14,9 @@ local function command_line(client, file)
 end
 
 function M.run(bufnr)
+  if server.is_library_page(bufnr) then
+    return server.warn("this is a library's class; prove the file of yours that has the finding")
+  end
   local client = server.client(bufnr)
   if not client then
     return

@@ -54,13 +54,25 @@ function M.missing()
   end
 end
 
+--- Whether a buffer has a read-only file that a server has made of a class in a library.
+function M.is_library_page(bufnr)
+  return vim.uri_from_bufnr(bufnr):find('/clinit%-%w+/%d+/[^/]+$') ~= nil
+end
+
+--- The server that last had to do with a buffer, and so made the pages that are opened next.
+local last_client_id
+
 --- The buffer's server. Tells the user if there is none.
 ---@return vim.lsp.Client?
 function M.client(bufnr)
   local client = vim.lsp.get_clients({ name = 'clinit', bufnr = bufnr })[1]
-  if not client then
-    M.warn('no server is attached to this buffer; open a Java file, or run :checkhealth clinit')
+  if not client and M.is_library_page(bufnr) then
+    client = last_client_id and vim.lsp.get_client_by_id(last_client_id) or vim.lsp.get_clients({ name = 'clinit' })[1]
   end
+  if not client then
+    return M.warn('no server is attached to this buffer; open a Java file, or run :checkhealth clinit')
+  end
+  last_client_id = client.id
   return client
 end
 

@@ -1,5 +1,7 @@
--- The two settings that are not sent as the user wrote them: `runBuild` waits for consent, and
--- `forwardReferences`, unless it is set, is off while a Java compiler's server runs.
+-- The settings that are not sent as the user wrote them: `runBuild` waits for consent, `resolvedProjects` comes from
+-- jdtls, and `forwardReferences`, unless it is set, is off while a Java compiler's server runs.
+local jdtls = require('clinit.jdtls')
+
 local M = {}
 
 local COMPILERS = { jdtls = true, java_language_server = true }
@@ -18,13 +20,22 @@ function M.compiler()
 end
 
 local function change(client, name, value)
-  if client.settings.clinit[name] ~= value then
+  if not vim.deep_equal(client.settings.clinit[name], value) then
     client.settings.clinit[name] = value
     client:notify('workspace/didChangeConfiguration', { settings = client.settings })
   end
 end
 
+local function send_projects()
+  local projects = jdtls.projects()
+  for _, client in ipairs(vim.lsp.get_clients({ name = 'clinit' })) do
+    change(client, 'resolvedProjects', #projects > 0 and projects or nil)
+  end
+end
+
 local function follow_compiler()
+  jdtls.follow_all(send_projects)
+  send_projects()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'clinit' })) do
     local wish = wishes[client.config]
     if wish and wish.forwardReferences == nil then

@@ -12,8 +12,8 @@ local function rows(which)
     which.loader and row('defined by', which.loader, 'ClinitName') or row('defined by', 'no loader', 'ClinitError'),
     which.path and row('from', which.path, 'ClinitValue', which.location),
   }
-  for _, path in ipairs(which.hidden) do
-    table.insert(all, row('hides', path, 'ClinitCycle'))
+  for index, path in ipairs(which.hidden) do
+    table.insert(all, row('hides', path, 'ClinitCycle', which.hiddenLocations[index]))
   end
   return all
 end

@@ -4,8 +4,8 @@ public class Main {
     public static void main(String[] args) {
         System.out.println(Catalog.FEATURED.price);
         System.out.println(Pool.LIMIT);
-        if (args.length > 0) {
-            Audit.log(args[0]);
+        if (Math.random() < 0.01) {
+            Audit.log("a sampled start");
         }
     }
 }

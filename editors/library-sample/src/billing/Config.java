@@ -1,0 +1,5 @@
+package billing;
+
+public class Config {
+    public static int rate = 19;
+}

@@ -1,0 +1,5 @@
+package shop;
+
+class Config {
+    static int limit = App.base * 2;
+}

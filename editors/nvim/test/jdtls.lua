@@ -1,0 +1,63 @@
+-- Run by `editors/test jdtls`, in an empty folder: clinit takes a Gradle build's class path from the real jdtls.
+local TIMEOUT_SECONDS = 400
+local root = vim.fs.joinpath(vim.fn.getcwd(), 'build')
+
+local function write(path, text)
+  path = vim.fs.joinpath(root, path)
+  vim.fn.mkdir(vim.fs.dirname(path), 'p')
+  vim.fn.writefile(vim.split(text, '\n'), path)
+  return path
+end
+
+local function write_script(jar)
+  local path = vim.fs.joinpath(vim.env.CLINIT_LIBRARY_SAMPLE, 'lib', jar)
+  local dependencies = ("implementation project(':core'); implementation files('%s')"):format(path)
+  return write('app/build.gradle', ("plugins { id 'java' }\ndependencies { %s }"):format(dependencies))
+end
+
+write('settings.gradle', "include 'app', 'core'")
+write('gradle.properties', 'org.gradle.daemon.idletimeout=60000\norg.gradle.jvmargs=-XX:TieredStopAtLevel=1')
+write('core/build.gradle', "plugins { id 'java' }")
+write('core/src/main/java/Core.java', 'public class Core {}')
+local script = write_script('log.jar')
+
+vim.lsp.enable('clinit')
+vim.cmd.edit(write('app/src/main/java/App.java', 'class App extends Core { static Object out = log.Logger.OUT; }'))
+vim.bo.filetype = 'java'
+
+local java_home = vim.fs.joinpath(vim.env.CLINIT_JDTLS, 'lib/jvm')
+local launcher = vim.fn.glob(vim.env.CLINIT_GRADLE .. '/**/lib/gradle-launcher-*.jar', true, true)[1]
+local gradle_home = vim.fs.dirname(vim.fs.dirname(launcher))
+local gradle = { home = gradle_home, wrapper = { enabled = false }, offline = { enabled = true } }
+local settings = { java = { import = { gradle = gradle }, configuration = { updateBuildConfiguration = 'automatic' } } }
+local executable = vim.fs.joinpath(vim.env.CLINIT_JDTLS, 'libexec/jdtls/bin/jdtls')
+local jdtls = vim.lsp.get_client_by_id(vim.lsp.start({
+  name = 'jdtls',
+  cmd = { executable, '--jvm-arg=-XX:TieredStopAtLevel=1', '-data', root .. '-data' },
+  cmd_env = { JAVA_HOME = java_home, GRADLE_USER_HOME = vim.fn.getcwd() .. '/gradle' },
+  root_dir = root,
+  settings = settings,
+  init_options = { settings = settings },
+}))
+
+local function await_path(class, pattern)
+  local path
+  local deadline = os.time() + TIMEOUT_SECONDS
+  while not (type(path) == 'string' and path:find(pattern)) and os.time() < deadline do
+    vim.wait(1000)
+    local client = vim.lsp.get_clients({ name = 'clinit' })[1]
+    local params = { textDocument = vim.lsp.util.make_text_document_params(), class = class }
+    path = client and vim.tbl_get(client:request_sync('clinit/which', params, 10000) or {}, 'result', 'path')
+  end
+  local is_found = type(path) == 'string' and path:find(pattern)
+  assert(is_found, ('%s is not from %s: %s'):format(class, pattern, vim.inspect(require('clinit.jdtls').projects())))
+  io.write(('ok    %s is from %s\n'):format(class, path))
+  io.flush()
+end
+
+await_path('log.Logger', 'log%.jar')
+await_path('Core', 'core/src/main/java/Core%.java')
+write_script('old.jar')
+jdtls:notify('workspace/didChangeWatchedFiles', { changes = { { uri = vim.uri_from_fname(script), type = 2 } } })
+await_path('log.Logger', 'old%.jar')
+vim.cmd('qall!')
