@@ -17,8 +17,8 @@ jobs:
     strategy:
       matrix:
         include:
-          - { os: ubuntu-22.04, target: x86_64-unknown-linux-gnu, platform: linux-x64 }
-          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu, platform: linux-arm64 }
+          - { os: ubuntu-22.04, target: x86_64-unknown-linux-musl, platform: linux-x64 }
+          - { os: ubuntu-22.04-arm, target: aarch64-unknown-linux-musl, platform: linux-arm64 }
           - { os: macos-latest, target: x86_64-apple-darwin, platform: darwin-x64 }
           - { os: macos-latest, target: aarch64-apple-darwin, platform: darwin-arm64 }
           - { os: windows-latest, target: x86_64-pc-windows-msvc, platform: win32-x64, suffix: .exe }
@@ -26,7 +26,18 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: rustup target add ${{ matrix.target }}
+      - if: runner.os == 'Linux'
+        run: sudo apt-get update && sudo apt-get install --yes musl-tools
       - run: cargo build --release --locked -p clinit --target ${{ matrix.target }}
+        env:
+          # The allocator is C.
+          CC_x86_64_unknown_linux_musl: musl-gcc
+          CC_aarch64_unknown_linux_musl: musl-gcc
+          # Without this the binary needs VCRUNTIME140.dll.
+          CARGO_TARGET_X86_64_PC_WINDOWS_MSVC_RUSTFLAGS: -C target-feature=+crt-static
+      - name: Check that the binary is static
+        if: runner.os == 'Linux'
+        run: file target/${{ matrix.target }}/release/clinit | grep -E 'static(ally|-pie) linked'
       - uses: actions/upload-artifact@v4
         with:
           name: ${{ matrix.platform }}
@@ -59,8 +70,11 @@ jobs:
               win32-*) zip -j "packages/clinit-$platform.zip" "$folder"/* ;;
               *) tar -czf "packages/clinit-$platform.tar.gz" -C "$folder" . ;;
             esac
-            CLINIT_BINARY=$binary npm --prefix editors/vscode run package -- --target "$platform"
-            mv editors/vscode/*.vsix "packages/clinit-$platform.vsix"
+            # The static Linux binary serves Alpine too.
+            for target in $(printf '%s\n' "$platform" "${platform/linux/alpine}" | uniq); do
+              CLINIT_BINARY=$binary npm --prefix editors/vscode run package -- --target "$target"
+              mv editors/vscode/*.vsix "packages/clinit-$target.vsix"
+            done
           done
           (cd packages && sha256sum clinit-* > SHA256SUMS)
       - uses: actions/upload-artifact@v4
