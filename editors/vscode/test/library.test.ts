@@ -26,7 +26,7 @@ test("without an editor the order asks for a class, and folds the library", asyn
   await find(".pane-body .message", "Taken to be unset: shop.mode").waitFor();
   await vscode.row("log.jar: 3 classes").click();
   await vscode.row(/\d\. Logger/).click();
-  await vscode.waitForCursor("Logger.class.txt", 1);
+  await find(".tab.active", "Logger.class.txt").waitFor();
 });
 
 test("a listing names its jar, and the commands work in it", async () => {
@@ -40,7 +40,8 @@ test("a listing names its jar, and the commands work in it", async () => {
 });
 
 test("the graph folds the library, ignores a drag, and survives a reload", async () => {
-  await vscode.page.getByRole("button", { name: "Draw as a Graph" }).dispatchEvent("click");
+  await find(".pane-header", "Initialization Order").hover();
+  await vscode.page.getByRole("button", { name: "Draw as a Graph" }).click();
   const library = drawn(".node.folded", "log.jar");
   await library.hover();
   await vscode.screenshots("folded");

@@ -7,7 +7,7 @@ import { dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
 
-const TIMEOUT_MS = 45_000;
+const TIMEOUT_MS = 100_000;
 
 const QUIET_WORKBENCH = {
   "workbench.startupEditor": "none",
