@@ -17,7 +17,7 @@ use model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub use self::entries::entries_of;
-pub(crate) use self::entries::{is_open, starts_of, starts_under_lock};
+pub(crate) use self::entries::{starts_of, starts_under_lock};
 pub(crate) use self::launches::first_inputs;
 use crate::classes::{ClassId, LoaderId};
 use crate::machine::{Machine, Mode};

@@ -16,6 +16,7 @@ mod executors;
 mod formatting;
 mod io;
 mod layers;
+mod logging;
 mod memory;
 mod numbers;
 mod objects;
@@ -109,6 +110,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/ref/Reference" | "java/lang/ref/WeakReference" | "java/lang/ref/SoftReference" => {
             references::reference
         }
+        "java/util/logging/Logger" | "java/util/logging/LogManager" => logging::logger,
         "java/lang/ref/ReferenceQueue" => references::queue,
         name if name.starts_with("java/util/concurrent/locks/Reentrant")
             || name == "java/util/concurrent/locks/Lock" =>
@@ -167,6 +169,9 @@ pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
             singleton(m, model::name!("java/lang/String$CaseInsensitiveComparator"), None)
         }
         ("java/util/jar/Attributes$Name", name) => system::constant(m, field, io::archives::header_named(name)),
+        ("java/util/logging/Level", name) => {
+            system::constant(m, field, Model::LogLevel { is_logged: logging::is_logged(name).ok_or(Stop::Unmodelled)? })
+        }
         ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
         ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
         _ => UNMODELLED,
@@ -181,6 +186,10 @@ pub(crate) enum Model {
     Builder(Arc<Vec<u16>>),
     PlainLocale,
     SystemProperties,
+    Logger(Arc<str>),
+    LogLevel {
+        is_logged: bool,
+    },
     /// The module of a class on a class path.
     UnnamedModule(crate::machine::LoaderId),
     /// What a weak or soft reference refers to. It does not keep that alive.
@@ -270,6 +279,7 @@ pub(crate) struct State {
     constants: FxHashMap<FieldId, Value>,
     canonical: Vec<(Model, Value)>,
     may_have_opened_packages: bool,
+    may_have_configured_logging: bool,
     properties: settings::Properties,
     threads: threads::Threads,
     thread_local_writers: thread_locals::Writers,

@@ -47,7 +47,11 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         // These only tune the JDK's collections.
         "availableProcessors" if for_jdk => Ok(Value::Int(1)),
         "getRandomSeedForDumping" => Ok(Value::Long(m.mode.shuffle.seed())),
-        "initializeFromArchive" | "addShutdownHook" => Ok(Value::VOID),
+        "addShutdownHook" => {
+            m.note_gap(crate::machine::Gap::ShutdownHook);
+            Ok(Value::VOID)
+        }
+        "initializeFromArchive" => Ok(Value::VOID),
         "isDumpingArchive" | "isDumpingStaticArchive" | "isUsingArchive" | "isSharingEnabled" => Ok(false.into()),
         _ => UNMODELLED,
     }

@@ -15,12 +15,13 @@ pub(crate) enum Gap {
     Jdk(MethodId),
     /// The class path lacks the class or the member.
     Unresolved(MemberRef),
+    ShutdownHook,
     /// Reflection on something unknown, a name that binds to nothing, or a loop that does not settle.
     UnknownCode,
 }
 
 impl Machine<'_> {
-    pub(super) fn note_gap(&mut self, gap: Gap) {
+    pub fn note_gap(&mut self, gap: Gap) {
         // The initializers of the JDK's classes that only compute know nothing but the JDK.
         let is_in_jdk = self.initializing.last().is_some_and(|each| self.states[each.class].preinitialized);
         if self.mode.notes_gaps && !is_in_jdk {

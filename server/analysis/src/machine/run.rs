@@ -116,7 +116,7 @@ impl Machine<'_> {
         let mut path = vec![class];
         while let Some(root) = self.classes[class].root
             && let Some(hidden) = self.classes[path[path.len() - 1]].declared()
-            && !crate::check::is_open(self.world, root, hidden)
+            && !crate::classes::is_open(self.world, root, hidden)
             && let Some(outer) = hidden.nesting.outer()
             && let Some(outer) = self.resolve_class(class, outer)?.filter(|outer| !path.contains(outer))
         {
