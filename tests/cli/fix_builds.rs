@@ -1,5 +1,6 @@
 //! The blame for a conflict of dependencies, and `clinit fix` on the build.
 
+use crate::support::case::{Case, lay_out};
 use crate::support::conflicts::{MAIN, dependency, pom, project};
 use crate::support::{Folder, assert_holds};
 
@@ -104,6 +105,33 @@ fn a_module_is_cured_in_its_parent() {
 }
 
 #[test]
+fn each_module_with_the_same_fault_is_cured() {
+    let module = |name: &str, parts| pom("", &[SHOP, parts]).replace("<artifactId>app", &format!("<artifactId>{name}"));
+    let folder = project(pom("<packaging>pom</packaging><modules><module>a</module><module>b</module></modules>", &[]));
+    folder.write("a/pom.xml", module("a", PARTS_1));
+    folder.write("b/pom.xml", module("b", PARTS_1));
+    folder.shell("cp -r src a; mv src b");
+    folder.clinit(&["fix"]).exits(0);
+    assert_eq!([folder.read("a/pom.xml"), folder.read("b/pom.xml")], [module("a", PARTS_2), module("b", PARTS_2)]);
+}
+
+#[test]
+fn a_merged_jar_gets_a_transformer_or_a_filter_and_a_clashing_module_goes() {
+    let cases = Case::all();
+    let cured = |name: &str| fixed(&lay_out(&cases.iter().find(|case| case.name.ends_with(name)).unwrap().faulty));
+    let transformers = r#"      <configuration>
+        <transformers combine.children="append">
+          <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+        </transformers>
+      </configuration>
+    </plugin>"#;
+    assert_holds(&cured("packaging/shaded-jar-loses-a-provider"), &[transformers]);
+    assert_holds(&cured("packaging/shaded-jar-keeps-a-signature"), &["<artifact>*:*<", "<exclude>META-INF/*.SF<"]);
+    let modular = cured("packaging/two-automatic-modules-share-a-package");
+    assert!(modular.contains("marks") && !modular.contains("checks"), "{modular}");
+}
+
+#[test]
 fn a_jar_that_hides_the_right_copy_is_blamed_and_excluded_wherever_it_comes_in() {
     let before = pom("", &["legacy:reports:1", "legacy:charts:1", SHOP]);
     let folder = project(&before);
@@ -129,7 +157,10 @@ fn a_version_that_breaks_the_projects_own_code_is_not_set() {
     let before = pom("", &[SHOP, PARTS_1]);
     let folder = project(&before);
     folder.write(MAIN, folder.read(MAIN).replace("shop.Uses", "parts.Tool.rust(); shop.Uses"));
-    assert_holds(&folder.clinit(&["fix"]).exits(1).stderr, &["no version at hand cures missing-member"]);
+    assert_holds(
+        &folder.clinit(&["fix"]).exits(1).stderr,
+        &["no change with the versions at hand cures missing-member"],
+    );
     assert_eq!(folder.read("pom.xml"), before);
 }
 

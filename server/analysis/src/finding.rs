@@ -146,6 +146,18 @@ pub enum Change {
     },
     /// Which edit cures the fault shows only by trying some.
     EditBuild(ClassPathFault),
+    /// The finding's [`PackagingFault`] says what this module's build has to do.
+    EditPackaging(crate::ModuleId),
+}
+
+impl Change {
+    /// The module whose build it edits; `None` for a change to Java code.
+    pub fn edited_build(&self) -> Option<crate::ModuleId> {
+        match *self {
+            Change::EditBuild(ClassPathFault { module, .. }) | Change::EditPackaging(module) => Some(module),
+            _ => None,
+        }
+    }
 }
 
 /// The jars that have a part in a fault of one module's class path.

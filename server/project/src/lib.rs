@@ -31,7 +31,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-pub use editing::{Goal, gradle_lines};
+pub use editing::{Goal, Merging, gradle_lines};
 pub use encoding_rs::Encoding;
 pub use error::Error;
 pub use files::{line_ends, path_name};

@@ -3,10 +3,11 @@
 use std::cell::OnceCell;
 
 use model::loader::{LoaderIndex, Root};
+use model::packaging::Merger;
 
 use crate::reach::{self, CallGraph, OwnClass, Request};
 use crate::rules::{invalid_signature, module_conflict, shadowed_resource};
-use crate::{Finding, World};
+use crate::{Change, Finding, Fix, PackagingFault, World};
 
 /// How many methods the walk for [`Packaged::graph`] follows.
 const BUDGET: usize = 100_000;
@@ -49,5 +50,26 @@ pub fn check<'w>(world: &'w dyn World, home: LoaderIndex, is_cancelled: &'w (dyn
     shadowed_resource::check(&module, &mut findings);
     invalid_signature::check(&module, &mut findings);
     module_conflict::check(&module, &mut findings);
+    for finding in &mut findings {
+        let title = finding.packaging.as_ref().and_then(|fault| fix_title(world, fault));
+        finding.fixes.extend(title.map(|title| Fix { title, change: Change::EditPackaging(world.module()) }));
+    }
     findings
+}
+
+fn fix_title(world: &dyn World, fault: &PackagingFault) -> Option<String> {
+    match fault {
+        PackagingFault::NotMerged { merger: Merger::MavenShade | Merger::GradleShadow, entries, .. } => {
+            let others = if entries.len() > 1 { " and the other files" } else { "" };
+            Some(format!("Add a transformer that merges `{}`{others}", entries.first()?))
+        }
+        PackagingFault::KeptSignatures { merger: Merger::MavenShade | Merger::GradleShadow, .. } => {
+            Some("Filter the signature files out of the merged jar".to_owned())
+        }
+        PackagingFault::Modules { at_fault, .. } => {
+            let root = at_fault.first().filter(|root| matches!(root, Root::Archive(_)))?;
+            Some(format!("Take {} off the path", world.dependency(*root)?.artifact()?))
+        }
+        _ => None,
+    }
 }

@@ -83,6 +83,10 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         finding
             .related
             .extend(m.step(event.at, format!("InaccessibleObjectException is thrown, unless the JVM has {cure}")));
+        let caller = m.frame(event.at.frame).class;
+        if let Some(library) = m.classes[caller].root.filter(|_| !m.classes.is_own(caller)) {
+            super::linking::blame_version(m.world, library, class, &mut finding);
+        }
         out.push(finding.unless_uncertain(event.certain));
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use analysis::{Change, Finding, Severity};
+use analysis::{Finding, Severity};
 use model::Name;
 
 use super::args::Fix;
@@ -114,8 +114,7 @@ impl Fixer<'_> {
 
     /// Each fix is tried on the result of those before it. Gives the last result, if there was a fix.
     fn round(&mut self, checked: &Snapshot, findings: &[Finding], passed_over: &mut Vec<String>) -> Option<Snapshot> {
-        let edits_build =
-            |finding: &Finding| finding.fixes.iter().any(|fix| matches!(fix.change, Change::EditBuild(_)));
+        let edits_build = |finding: &Finding| finding.fixes.iter().any(|fix| fix.change.edited_build().is_some());
         let mut findings: Vec<_> = findings.iter().filter(|finding| !finding.fixes.is_empty()).collect();
         // A fault that may never strike is no reason to change a version. What fails goes before what only may.
         findings.retain(|finding| finding.severity > Severity::Hint || !edits_build(finding));
@@ -138,7 +137,8 @@ impl Fixer<'_> {
                 if edits_build(finding) {
                     let advice =
                         if snapshot.project().options.run_build { "" } else { "; --run-build lets Maven fetch others" };
-                    passed_over.push(format!("{place}: no version at hand cures {}{advice}", finding.rule));
+                    passed_over
+                        .push(format!("{place}: no change with the versions at hand cures {}{advice}", finding.rule));
                 }
                 continue;
             };

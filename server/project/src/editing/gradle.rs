@@ -6,7 +6,8 @@ use std::path::Path;
 use regex_lite::Regex;
 use toml::de::{DeTable, DeValue};
 
-use super::Goal;
+use super::shade::SIGNATURES;
+use super::{Goal, Merging};
 use crate::{BuildTexts, Project, files};
 
 pub(super) fn approach(goal: Goal, project: &Project, script: &Path, texts: &mut BuildTexts) -> Option<()> {
@@ -34,6 +35,16 @@ pub fn gradle_lines(goals: &[Goal], script: &str) -> String {
     let line = |goal: &Goal| match *goal {
         Goal::Version { library, version } => {
             format!("configurations.all {{ resolutionStrategy.force(\"{library}:{version}\") }}")
+        }
+        Goal::Merge { how, .. } => {
+            let call = match how {
+                Merging::DropSignatures => format!("exclude(\"{}\")", SIGNATURES.join("\", \"")),
+                Merging::MergeServices => "mergeServiceFiles()".to_owned(),
+                Merging::Append(file) => format!("append(\"{file}\")"),
+                Merging::MergeSpringFactories(_) => "/* a PropertiesFileTransformer for spring.factories */".to_owned(),
+                Merging::MergeLog4jPlugins => "/* a Log4j2PluginsCacheFileTransformer */".to_owned(),
+            };
+            format!("tasks.shadowJar {{ {call} }}")
         }
         Goal::Absent { library } => {
             let (group, module) = library.split_once(':').unwrap_or_default();

@@ -2,13 +2,16 @@
 
 mod gradle;
 mod pom;
+mod shade;
 mod xml_text;
 
 use std::path::Path;
 
 use model::Name;
+use model::loader::Declaration;
 
 pub use self::gradle::gradle_lines;
+pub use self::shade::Merging;
 use crate::{BuildTexts, Project, Unit};
 
 /// Something that shall hold of a unit's class path. A library is named `group:artifact`.
@@ -27,11 +30,18 @@ pub enum Goal {
         version: Name,
         is_for_tests: bool,
     },
+    /// The plugin on this line, which merges the jars, does this too.
+    Merge {
+        plugin: Declaration,
+        how: Merging,
+    },
 }
 
 impl Goal {
-    pub fn is_met(&self, unit: &Unit) -> bool {
+    /// `edits` is how often [`Goal::approach`] has been called.
+    pub fn is_met(&self, unit: &Unit, edits: usize) -> bool {
         match *self {
+            Goal::Merge { .. } => edits > 0,
             Goal::Version { library, version } => {
                 unit.dependencies_on(library).iter().all(|dependency| dependency.version() == Some(version.as_str()))
             }
@@ -47,6 +57,10 @@ impl Goal {
                 is_plain(&library) && is_plain(&version)
             }
             Goal::Absent { library } => is_plain(&library),
+            Goal::Merge { how: Merging::Append(text) | Merging::MergeSpringFactories(text), .. } => {
+                text.split('/').all(is_plain)
+            }
+            Goal::Merge { .. } => true,
         }
     }
 

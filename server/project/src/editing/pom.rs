@@ -27,6 +27,7 @@ pub(super) fn approach(goal: Goal, unit: &Unit, module_pom: &Path, texts: &mut B
                 }),
             }
         }
+        Goal::Merge { plugin, how } => super::shade::add(how, plugin, texts),
         Goal::Absent { library } => leave_out(unit.dependencies_on(library).first()?, library, texts),
         Goal::Present { library, version, is_for_tests } => edit(module_pom, texts, |pom| {
             let mut parts = coordinates(library, Some(version))?;
@@ -83,14 +84,18 @@ fn entry_for<'a>(coordinates: Name, entries: Vec<Node<'a, 'a>>) -> Option<Node<'
     }
 }
 
-fn coordinates(library: Name, version: Option<Name>) -> Option<Vec<Tag<'static>>> {
+pub(super) fn coordinates(library: Name, version: Option<Name>) -> Option<Vec<Tag<'static>>> {
     let (group, artifact) = library.as_str().split_once(':')?;
     let mut parts = vec![Tag::Text("groupId", group), Tag::Text("artifactId", artifact)];
     parts.extend(version.map(|version| Tag::Text("version", version.as_str())));
     Some(parts)
 }
 
-fn edit(path: &Path, texts: &mut BuildTexts, change: impl FnOnce(&XmlText<'_>) -> Option<String>) -> Option<()> {
+pub(super) fn edit(
+    path: &Path,
+    texts: &mut BuildTexts,
+    change: impl FnOnce(&XmlText<'_>) -> Option<String>,
+) -> Option<()> {
     let edited = XmlText::edit(&texts.read(path)?, change)?;
     texts.set(path, edited.into());
     Some(())

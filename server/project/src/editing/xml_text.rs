@@ -13,6 +13,7 @@ const BLANKS: [char; 2] = [' ', '\t'];
 pub(super) enum Tag<'a> {
     Text(&'a str, &'a str),
     Parent(&'a str, Vec<Tag<'a>>),
+    WithAttribute(&'a str, (&'a str, &'a str), Vec<Tag<'a>>),
 }
 
 /// A file's text. Each change gives the whole new text.
@@ -108,14 +109,19 @@ impl<'a> XmlText<'a> {
     /// On lines of its own at `indent`, or without one on the line that is there.
     fn written(&self, tag: &Tag<'_>, indent: Option<&str>) -> String {
         let new_line = self.new_line(indent);
-        match tag {
-            Tag::Text(name, value) => format!("{new_line}<{name}>{}</{name}>", escaped(value)),
-            Tag::Parent(name, children) => {
-                let inner = indent.map(|indent| format!("{indent}{}", self.indent_unit()));
-                let content: String = children.iter().map(|child| self.written(child, inner.as_deref())).collect();
-                format!("{new_line}<{name}>{content}{new_line}</{name}>")
+        let (name, attribute, children) = match tag {
+            Tag::Text(name, value) => return format!("{new_line}<{name}>{}</{name}>", escaped(value)),
+            Tag::Parent(name, children) => (name, String::new(), children),
+            Tag::WithAttribute(name, (key, value), children) => {
+                (name, format!(" {key}=\"{}\"", escaped(value)), children)
             }
+        };
+        if children.is_empty() {
+            return format!("{new_line}<{name}{attribute}/>");
         }
+        let inner = indent.map(|indent| format!("{indent}{}", self.indent_unit()));
+        let content: String = children.iter().map(|child| self.written(child, inner.as_deref())).collect();
+        format!("{new_line}<{name}{attribute}>{content}{new_line}</{name}>")
     }
 
     fn new_line(&self, indent: Option<&str>) -> String {
@@ -156,7 +162,7 @@ pub(super) fn child_text<'a>(parent: Node<'a, '_>, name: &str) -> Option<&'a str
 }
 
 fn escaped(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;")
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;")
 }
 
 #[cfg(test)]

@@ -119,7 +119,7 @@ pub(crate) fn declaration(world: &dyn World, root: Root) -> Option<Related> {
 }
 
 /// The line that sets a root's version, where that is not in the dependency itself.
-pub(crate) fn pin(world: &dyn World, root: Root) -> Option<Related> {
+fn pin(world: &dyn World, root: Root) -> Option<Related> {
     let dependency = world.dependency(root)?;
     let Pin { kind, property, at, .. } = dependency.pin?;
     let setter = match (kind, property) {
@@ -174,6 +174,14 @@ fn class_path_fault(classes: &Classes<'_>, error: &LinkError, blame: &Blame) -> 
         is_too_new: matches!(error, LinkError::TooNew(_)),
         ..ClassPathFault::new(classes.world.module(), error.subject(classes))
     }
+}
+
+/// Ends a finding on the line that sets the version of a library which does not fit the JDK, and offers another.
+pub(crate) fn blame_version(world: &dyn World, root: Root, class: Name, finding: &mut Finding) {
+    finding.related.extend(declaration(world, root).into_iter().chain(pin(world, root)));
+    finding
+        .fixes
+        .extend(fix(world, ClassPathFault { culprit: Some(root), ..ClassPathFault::new(world.module(), class) }));
 }
 
 /// The offer to edit the build, if a build tool brought one of the jars.

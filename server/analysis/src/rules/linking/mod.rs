@@ -2,13 +2,13 @@
 
 pub(super) mod in_runs;
 mod level;
-pub(super) mod message;
+mod message;
 mod refusals;
 mod steps;
 
 use rustc_hash::FxHashSet;
 
-pub(crate) use self::message::{declaration, describe};
+pub(crate) use self::message::{blame_version, declaration, describe};
 use super::{package_sealed, shadowed_class};
 use crate::reach::{CallGraph, Doubts, Failure, Opinion, Path, Shadowing, SplitUse};
 use crate::wording::short_name;

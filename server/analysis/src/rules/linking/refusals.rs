@@ -3,11 +3,11 @@
 use model::ir::Op;
 use model::{Annotated, Class, Constant, Name};
 
-use super::{add_path, declaration, steps};
+use super::{add_path, blame_version, steps};
 use crate::classes::{Classes, MethodId};
 use crate::reach::{CallGraph, Refusal, RefusalKind, StepKind};
 use crate::rules::{missing_member, unsupported_class_version};
-use crate::wording::{member_name, root_name, short_name};
+use crate::wording::{jar_name, member_name, root_name, short_name};
 use crate::{Cause, Finding, Place, Related, Severity};
 
 /// Of the findings with one cause, the surest is kept when the check concludes.
@@ -49,10 +49,12 @@ fn always_throws(
     let (world, method) = (classes.world, classes.method(refusal.method));
     let name = member_name(classes[refusal.method.class].name, method.name, method.descriptor);
     let library = classes[caller.class].root.filter(|_| !classes.is_own(caller.class));
-    let user = library.map_or(String::new(), |root| format!(", in code of {}", root_name(world, root)));
+    let user = library.map_or(String::new(), |root| format!(", in code of {}", jar_name(world, root)));
     let message = format!("`{name}` always throws on Java {}{user}: UnsupportedOperationException", world.java());
     let mut finding = Finding::new(&missing_member::RULE, place, message);
-    finding.related.extend(library.and_then(|root| declaration(world, root)));
+    if let Some(root) = library {
+        blame_version(world, root, classes[caller.class].name, &mut finding);
+    }
     finding.cause = library.map(|root| Cause::ClassPath(Name::new(&format!("{} {name}", root_name(world, root)))));
     match refusal.path {
         path if path.doubts.is_empty() => {}
@@ -71,7 +73,7 @@ fn old_reader(
     release: u16,
 ) -> Option<Finding> {
     let (world, root) = (classes.world, classes[refusal.method.class].root?);
-    let (name, throws) = (root_name(world, root), short_name(refusal.throws));
+    let (name, throws) = (jar_name(world, root), short_name(refusal.throws));
     let message =
         format!("{name} cannot read the class files of Java {release}, which the workspace is compiled to: {throws}");
     let mut finding = Finding::new(&unsupported_class_version::RULE, place, message);
@@ -82,7 +84,7 @@ fn old_reader(
         finding = Some(finding.unless_uncertain(false)).filter(|_| refusal.path.guesses == 0)?;
     }
     finding.related.extend(scan);
-    finding.related.extend(declaration(world, root));
+    blame_version(world, root, classes[refusal.method.class].name, &mut finding);
     finding.cause = Some(Cause::ClassPath(classes[refusal.method.class].name));
     Some(finding)
 }

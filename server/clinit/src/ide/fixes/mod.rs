@@ -64,8 +64,8 @@ struct Draft {
 pub fn repairs(snapshot: &Snapshot, finding: &Finding, basis: Basis<'_>) -> Vec<QuickFix> {
     let mut offered: Vec<QuickFix> = Vec::new();
     for fix in &finding.fixes {
-        let found = if let Change::EditBuild(fault) = &fix.change {
-            build::best_fix(snapshot, finding, fault, basis)
+        let found = if fix.change.edited_build().is_some() {
+            build::best_fix(snapshot, finding, fix, basis)
         } else {
             let judge = Judge::new(snapshot, finding, &fix.change, basis);
             // It runs with the priority of a whole check, so that the check of an edit never waits for it.
@@ -159,7 +159,7 @@ pub fn edits(snapshot: &Snapshot, change: &Change) -> Option<Vec<Edit>> {
         Change::MoveToHolder { .. } => holder::move_to_holder(&file, &BTreeSet::from([span])),
         Change::RestoreInFinally { restore, .. } => restore::in_finally(&file, span, restore),
         Change::CheckLoadedClass { .. } => loaded_check::add(&file, span),
-        Change::EditBuild(_) => None,
+        Change::EditBuild(_) | Change::EditPackaging(_) => None,
     }
 }
 

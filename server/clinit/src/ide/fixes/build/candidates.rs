@@ -67,6 +67,12 @@ impl<'p> Candidates<'p> {
             if asked.is_none_or(|asked| asked == user.version) {
                 found.extend(self.align(culprit, user));
             }
+            // Where an upgrade is due, the highest version that anyone asks for suits the others too.
+            if let Some(asked) = asked.filter(|asked| Version::parse(asked) > Version::parse(culprit.version)) {
+                let lost = culprit.dependency.lost.iter().map(|lost| lost.version.as_str());
+                let highest = lost.chain([asked]).max_by_key(|version| Version::parse(version));
+                found.extend(self.set_version(culprit, highest.unwrap_or(asked)));
+            }
             found.extend(asked.into_iter().flat_map(|asked| self.set_version(culprit, asked)));
         }
         for jar in self.culprit.into_iter().chain(self.user) {
@@ -82,7 +88,6 @@ impl<'p> Candidates<'p> {
             let at = if self.culprit.is_none() { 0 } else { found.len() };
             found.splice(at..at, additions);
         }
-        found.retain(|candidate| candidate.goals.iter().all(Goal::is_plain));
         found
     }
 

@@ -1,17 +1,18 @@
 //! Fixes for faults of the class path, which are edits to the build.
 //!
-//! `candidates` proposes changes, the likeliest first, and `trial` makes each in memory and checks the result.
+//! `candidates` and `packaging` propose changes, the likeliest first, and `trial` makes each in memory and checks the result.
 
 mod candidates;
+mod packaging;
 mod trial;
 
 use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
-use analysis::{ClassPathFault, Finding};
+use analysis::{Change, Finding, Fix};
 use model::Span;
-use project::{BuildTexts, Project, Unit};
+use project::{BuildTexts, Goal, Project, Unit};
 
 use self::candidates::{Candidate, Candidates};
 use self::trial::{Trials, Verdict};
@@ -22,26 +23,26 @@ use crate::engine::Snapshot;
 const MAX_TRIALS: usize = 14;
 
 /// The first change that is shown to cure the fault, or else the most promising one, with its risk.
-pub(super) fn best_fix(
-    snapshot: &Snapshot,
-    finding: &Finding,
-    fault: &ClassPathFault,
-    basis: Basis<'_>,
-) -> Option<QuickFix> {
+pub(super) fn best_fix(snapshot: &Snapshot, finding: &Finding, fix: &Fix, basis: Basis<'_>) -> Option<QuickFix> {
     let snapshot = basis.checked.unwrap_or(snapshot);
     let project = snapshot.project();
-    let unit = project.units.get(fault.module.0).filter(|unit| unit.build_file.is_some())?;
-    let candidates = Candidates::new(project, unit, fault);
+    let unit = project.units.get(fix.change.edited_build()?.0).filter(|unit| unit.build_file.is_some())?;
+    let (candidates, mut first) = match &fix.change {
+        Change::EditBuild(fault) => (Some(Candidates::new(project, unit, fault)), Vec::new()),
+        _ => (None, vec![packaging::candidate(unit, finding.packaging.as_ref()?, &fix.title)?]),
+    };
+    first.extend(candidates.iter().flat_map(Candidates::named_by_the_build));
+    first.retain(|candidate| candidate.goals.iter().all(Goal::is_plain));
     if !unit.is_built_by_maven() {
-        return Some(for_gradle(project, unit, candidates.named_by_the_build().into_iter().next()?));
+        return Some(for_gradle(project, unit, first.into_iter().next()?));
     }
 
     let trials = Trials::new(snapshot, unit, basis.cancel)?;
     // Listing a library's releases may take a run of Maven, so that waits until the others have failed.
-    let others = std::iter::once_with(|| candidates.other_releases(|library| trials.releases(library))).flatten();
+    let others = candidates.iter().flat_map(|it| it.other_releases(|library| trials.releases(library)));
     let mut seen = Vec::new();
     let mut risky = None;
-    for candidate in candidates.named_by_the_build().into_iter().chain(others) {
+    for candidate in first.into_iter().chain(others) {
         if seen.len() == MAX_TRIALS || basis.cancel.load(Ordering::Relaxed) {
             break;
         }

@@ -92,7 +92,7 @@ impl<'s> Trials<'s> {
             let project = edited.as_ref().unwrap_or(self.snapshot.project());
             let unit = project.units.iter().find(|unit| self.is_same_unit(unit))?;
             // One edit may meet several goals, and what Maven fetches may bring a library in again.
-            let run_build = match goals.iter().position(|goal| !goal.is_met(unit)) {
+            let run_build = match (0..goals.len()).find(|&index| !goals[index].is_met(unit, edits[index])) {
                 Some(unmet) if edits[unmet] == MAX_EDITS_OF_A_GOAL => return None,
                 Some(unmet) => {
                     edits[unmet] += 1;
@@ -122,13 +122,20 @@ impl<'s> Trials<'s> {
         (unit.build_file, &unit.name, unit.scope) == (self.unit.build_file, &self.unit.name, self.unit.scope)
     }
 
+    /// Of the modules that share a fault only one reports it, so curing that one brings the next to light.
+    fn is_elsewhere(&self, finding: &Finding) -> bool {
+        let mut modules = finding.fixes.iter().filter_map(|fix| fix.change.edited_build());
+        let units = &self.snapshot.project().units;
+        modules.any(|module| units.get(module.0).is_some_and(|unit| unit.build_file != self.unit.build_file))
+    }
+
     pub fn verdict(&self, trial: &Trial, finding: &Finding) -> Verdict {
         let Some(after) = &trial.report else {
             let consent = if self.options.in_editor { "turn on `clinit.runBuild`" } else { "pass --run-build" };
             return Verdict::Risky(format!("not tried: the local repository lacks it; {consent}"));
         };
         // A call that no longer compiles is not followed, so its faults vanish too.
-        if after.findings.iter().any(|left| is_same_fault(left, finding))
+        if after.findings.iter().any(|left| is_same_fault(left, finding) && !self.is_elsewhere(left))
             || after.summary.unresolved > self.before.summary.unresolved
         {
             return Verdict::Failed;
@@ -158,7 +165,10 @@ impl<'s> Trials<'s> {
 
 /// Places and words change with the jars, but what a fault is about does not.
 fn is_same_fault(one: &Finding, other: &Finding) -> bool {
-    one.rule == other.rule && one.witness.classes == other.witness.classes && one.witness.field == other.witness.field
+    one.rule == other.rule
+        && one.witness.classes == other.witness.classes
+        && one.witness.field == other.witness.field
+        && (one.packaging.is_none() || one.cause == other.cause)
 }
 
 fn blames_a_jar(finding: &Finding) -> bool {

@@ -1,0 +1,47 @@
+//! The changes that may cure a fault in how a module is merged or launched.
+
+use analysis::PackagingFault;
+use model::Name;
+use project::{Goal, Merging, Unit};
+
+use super::candidates::Candidate;
+
+/// `title` is what the rule has proposed.
+pub(super) fn candidate(unit: &Unit, fault: &PackagingFault, title: &str) -> Option<Candidate> {
+    let goals = match *fault {
+        PackagingFault::KeptSignatures { plugin, .. } => vec![Goal::Merge { plugin, how: Merging::DropSignatures }],
+        PackagingFault::NotMerged { plugin, ref entries, .. } => {
+            let mut goals = Vec::new();
+            for entry in entries {
+                for how in mergings(unit, entry)? {
+                    let goal = Goal::Merge { plugin, how };
+                    if !goals.contains(&goal) {
+                        goals.push(goal);
+                    }
+                }
+            }
+            goals
+        }
+        PackagingFault::Modules { ref at_fault, .. } => {
+            vec![Goal::Absent { library: Name::new(unit.dependencies.get(at_fault.first()?)?.library()?) }]
+        }
+        PackagingFault::HiddenResource { .. } | PackagingFault::BrokenJar(_) => return None,
+    };
+    Some(Candidate { title: title.to_owned(), goals })
+}
+
+fn mergings(unit: &Unit, entry: &str) -> Option<Vec<Merging>> {
+    Some(match entry {
+        "META-INF/spring.factories" => {
+            let boot = unit.dependencies_on(Name::new("org.springframework.boot:spring-boot"));
+            vec![Merging::MergeSpringFactories(Name::new(boot.first()?.version()?))]
+        }
+        // A namespace's handler is of no use without its schema.
+        "META-INF/spring.handlers" => {
+            [entry, "META-INF/spring.schemas"].map(|it| Merging::Append(Name::new(it))).into()
+        }
+        _ if entry.starts_with("META-INF/services/") => vec![Merging::MergeServices],
+        _ if entry.ends_with("/Log4j2Plugins.dat") => vec![Merging::MergeLog4jPlugins],
+        _ => vec![Merging::Append(Name::new(entry))],
+    })
+}
