@@ -45,7 +45,7 @@ javac -d new vendor/new/util/Text.java vendor/lib/*.java
 jar cf lib/text-1.jar -C old util
 jar cf lib/report.jar -C new lib
 -- clinit.toml --
-class-path = ["lib/text-1.jar", "lib/report.jar"]
+classpath = ["lib/text-1.jar", "lib/report.jar"]
 "#;
 
 const NO_PAD: &str = "java.lang.NoSuchMethodError: 'java.lang.String util.Text.pad(int)'
