@@ -147,6 +147,9 @@ fn another_failure_on_a_findings_way_is_not_blamed_on_it() {
         assert_eq!(document["findings"], json!([]));
         assert_eq!(column(&document["summary"]["unexplained"], "line"), [1]);
     }
+    // The `int` that is read too early on this line cannot be null.
+    let log = "java.lang.NullPointerException\n\tat Pool.twice(Pool.java:7)\n\tat Pool.<clinit>(Pool.java:3)";
+    why(&folder, log, "json").exits(1);
 }
 
 #[test]

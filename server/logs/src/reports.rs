@@ -56,10 +56,14 @@ fn surefire(line: &str) -> Option<Thrown> {
 
 fn tomcat(line: &str) -> Option<Thrown> {
     let message = &line[line.find("The web application [")?..];
-    let is_leak =
-        ["failed to remove it", "failed to stop it", "failed to unregister it"].map(|it| message.contains(it));
+    let holders = [
+        ("failed to remove it", "java.lang.ThreadLocal"),
+        ("failed to stop it", "java.lang.Thread"),
+        ("failed to unregister it", "java.sql.Driver"),
+    ];
+    let (_, holder) = holders.into_iter().find(|(words, _)| message.contains(words))?;
     let message = cut(message.split(" Stack trace of thread:").next()?).into();
-    is_leak.contains(&true).then(|| Thrown { message, symptom: Some(Symptom::Leak), ..Thrown::default() })
+    Some(Thrown { message, symptom: Some(Symptom::Leak { holder }), ..Thrown::default() })
 }
 
 /// The cause follows from JDK 9 on.

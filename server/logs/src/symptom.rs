@@ -46,7 +46,10 @@ pub enum Symptom {
     NativeLibraryTwice,
     ModuleConflict,
     /// Tomcat's warning that something outlives a web application.
-    Leak,
+    Leak {
+        /// `java.lang.ThreadLocal`, `java.lang.Thread` or `java.sql.Driver`.
+        holder: &'static str,
+    },
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]

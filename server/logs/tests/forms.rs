@@ -120,6 +120,19 @@ fn spring_boots_report_names_the_caller_and_the_method() {
 }
 
 #[test]
+fn tomcats_warnings_say_what_holds_the_application() {
+    let warnings = [
+        ("created a ThreadLocal with key of type [a.Key] but failed to remove it", "java.lang.ThreadLocal"),
+        ("appears to have started a thread named [poll] but has failed to stop it.", "java.lang.Thread"),
+        ("registered the JDBC driver [org.h2.Driver] but failed to unregister it", "java.sql.Driver"),
+    ];
+    for (words, holder) in warnings {
+        let line = format!("SEVERE: The web application [shop] {words}");
+        assert_eq!(failures(line)[0].symptom(), Some(&Symptom::Leak { holder }));
+    }
+}
+
+#[test]
 fn an_exception_may_have_any_name() {
     let frame = "\n\tat app.Main.main(Main.java:5)";
     for heading in ["Exception in thread \"main\" depot.Stale: old", "depot.Stale: old", "10:00 [main] depot.Stale"] {

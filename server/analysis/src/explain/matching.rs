@@ -37,10 +37,12 @@ pub(super) fn best<'f>(findings: &'f [Finding], failure: &Failure, stack: &Stack
 impl Evidence {
     fn of(finding: &Finding, failure: &Failure, words: &[String], stack: &Stack<'_>) -> Evidence {
         let is_its_rule = failure.symptom().and_then(symptoms::rule_of).is_some_and(|rule| rule.name == finding.rule);
+        // Messages name the JDK's commonest classes for many reasons.
+        let is_named = |class: &Name| class.package() != "java/lang" && words.contains(&class.binary());
         Evidence {
             throws: is_its_rule || finding.witness.throws.is_some_and(|class| failure.throws(&class.binary())),
             is_at_place: stack.passes(finding.place),
-            names_class: finding.witness.classes.iter().any(|class| words.contains(&class.binary())),
+            names_class: finding.witness.classes.iter().any(is_named),
             steps: finding.related.iter().filter(|step| stack.passes(step.place)).count(),
         }
     }
@@ -69,6 +71,9 @@ fn fits(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<
         }
         // Another member of the class may be missing too.
         Some(Symptom::MissingMember(_) | Symptom::Unimplemented(_)) => throws && names_class && is_at_place,
+        Some(Symptom::Leak { holder }) => {
+            throws && is_about(holder) && (names_class || stack.named_classes(failure).is_empty())
+        }
         Some(symptom) if symptoms::names_no_class(symptom) => {
             let is_its_rule = symptoms::rule_of(symptom).is_some_and(|own| own.name == rule.name);
             let is_met = is_at_place || names_class || steps > 0;
@@ -105,6 +110,9 @@ fn is_consequence(finding: &Finding, failure: &Failure, evidence: Evidence, stac
             && (evidence.names_class && is_passed || throws_after(finding.place, thrower, stack));
     };
     let is_null_pointer = failure.root_cause().class == "java.lang.NullPointerException";
+    if is_null_pointer && is_primitive(finding, field, stack) {
+        return false;
+    }
     let null_source = failure.null_source();
     if let Some(source) = &null_source {
         let is_its_class = |class: &String| finding.witness.classes.contains(&Name::from_binary(class));
@@ -126,6 +134,12 @@ fn is_consequence(finding: &Finding, failure: &Failure, evidence: Evidence, stac
     is_made && (stack.is_at(thrower, finding.place) || is_thrown_on_path && is_null_pointer || reads_field && is_passed)
 }
 
+fn is_primitive(finding: &Finding, field: Name, stack: &Stack<'_>) -> bool {
+    let class = finding.witness.classes.first().and_then(|&class| stack.declaration(class));
+    let mut fields = class.into_iter().flat_map(|class| &class.fields);
+    fields.any(|each| each.name == field && !model::descriptor::is_reference(&each.descriptor))
+}
+
 /// Whether a frame throws an exception of its own, right after the test at a place in its method.
 fn throws_after(test: Place, thrower: &PlacedFrame<'_>, stack: &Stack<'_>) -> bool {
     let Place::Code { origin, span } = test else { return false };
@@ -138,10 +152,9 @@ fn throws_after(test: Place, thrower: &PlacedFrame<'_>, stack: &Stack<'_>) -> bo
 
 /// Whether the static that was null got its value from the initializer that a finding is in.
 fn keeps_value_of(finding: &Finding, source: &logs::Member, stack: &Stack<'_>) -> bool {
-    let Some(name) = source.class.as_deref().map(Name::from_binary) else { return false };
-    let world = stack.classes.world;
-    let root = (0..world.loaders().len()).find_map(|loader| world.first_root_with(loader, name));
-    let Some(Ok(class)) = root.and_then(|root| world.find_class(root, name)) else { return false };
+    let Some(class) = source.class.as_ref().and_then(|it| stack.declaration(Name::from_binary(it))) else {
+        return false;
+    };
     let sets_it =
         |step: &&model::Initializer| step.field.is_some_and(|field| class.fields[field].name == &*source.name);
     // The last step of the witness is the late write, which is no part of the way to the read.

@@ -143,6 +143,11 @@ impl<'w> Stack<'w> {
         self.classes.find(loader, name).found()
     }
 
+    pub fn declaration(&self, name: Name) -> Option<&'w Class> {
+        let world = self.classes.world;
+        world.find_class(holder(world, name)?.1, name)?.ok()
+    }
+
     /// The words of a failure's messages that name a class outside the JDK on this class path.
     pub fn named_classes(&self, failure: &Failure) -> Vec<(LoaderId, Name)> {
         let is_name = |word: &String| word.rsplit('.').next().is_some_and(|last| last.starts_with(char::is_uppercase));

@@ -43,16 +43,16 @@ pub(super) fn rule_of(symptom: &Symptom) -> Option<&'static Rule> {
         Symptom::InvalidSignature => Rule::named("invalid-signature")?,
         Symptom::NativeLibraryTwice => Rule::named("native-library-twice")?,
         Symptom::ModuleConflict => Rule::named("module-conflict")?,
-        Symptom::Leak => Rule::named("loader-leak")?,
+        Symptom::Leak { .. } => Rule::named("loader-leak")?,
     })
 }
 
-/// Whether the message may name only a package, a file, a module, a thread or a URL.
+/// Whether the message may name only a package, a file, a module or a URL.
 pub(super) fn names_no_class(symptom: &Symptom) -> bool {
     use Symptom::*;
     matches!(
         symptom,
-        ProhibitedPackage | NoDriver | SealedPackage | InvalidSignature | NativeLibraryTwice | ModuleConflict | Leak
+        ProhibitedPackage | NoDriver | SealedPackage | InvalidSignature | NativeLibraryTwice | ModuleConflict
     )
 }
 
@@ -132,7 +132,7 @@ fn headline(thrown: &Thrown, symptom: &Symptom, stack: &mut Stack<'_>) -> Option
         Symptom::InvalidSignature => format!("a jar holds signature files that do not match it: {quoted}"),
         Symptom::NativeLibraryTwice => format!("two loaders loaded one native library: {quoted}"),
         Symptom::ModuleConflict => format!("the module path does not resolve: {quoted}"),
-        Symptom::Leak => format!("a stopped application's loader is still held: {quoted}"),
+        Symptom::Leak { .. } => format!("a stopped application's loader is still held: {quoted}"),
         // The URL may simply be wrong.
         Symptom::NoDriver | Symptom::InitializerFailed | Symptom::Uninitialized(_) => return None,
     })
