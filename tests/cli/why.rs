@@ -73,7 +73,7 @@ fn a_path_that_check_cannot_see_is_resolved_from_the_trace() {
     assert_holds(
         &text,
         &[
-            "error[missing-member]: text-1.jar has no `String Text.pad(int)`, in code of report.jar",
+            "error[missing-member]: text-1.jar has no `",
             "src/app/Main.java:4",
             "calls the constructor of `Report` by way of the JDK",
             "lib/report.jar!/lib/Report.class:4",

@@ -7,9 +7,9 @@ use model::ir::{Inst, Op};
 
 use super::stack::{Stack, worlds_for};
 use super::{Basis, Explanation, Workspace};
-use crate::rules::init_deadlock;
-use crate::wording::short_name;
-use crate::{Finding, Proof, Related, Rule, Severity};
+use crate::rules::{init_deadlock, loader_deadlock};
+use crate::wording::{short_name, with_article};
+use crate::{Finding, Proof, Related, Severity};
 
 /// A thread that waits, with what it waits for.
 struct Waiter<'w> {
@@ -157,7 +157,7 @@ fn describe(cycle: &[(&Waiter<'_>, Edge)], workspace: &Workspace<'_>) -> Option<
     let rule = if cycle.iter().any(|(waiter, _)| waiter.waits_for_class()) {
         &init_deadlock::RULE
     } else if cycle.iter().all(|(waiter, _)| is_loading(waiter)) {
-        Rule::named("loader-deadlock")?
+        &loader_deadlock::RULE
     } else {
         return None;
     };
@@ -201,7 +201,7 @@ fn wait_of(waiter: &Waiter<'_>, edge: Edge) -> String {
     match (&waiter.thread.waits, edge.class) {
         (Some(Wait::Lock { class, .. }), _) => match class.strip_prefix("java.lang.Class for ") {
             Some(class) => format!("waits for the monitor of `{}`", short_name(Name::from_binary(class))),
-            None => format!("waits for the lock of a `{}`", short_name(Name::from_binary(class))),
+            None => format!("waits for the lock of {}", with_article(&short_name(Name::from_binary(class)))),
         },
         (Some(Wait::Class(_)), Some(class)) => format!("waits for `{}`", short_name(class)),
         (Some(Wait::Class(_)), None) => "waits for a class".to_owned(),

@@ -12,7 +12,7 @@ use super::{Basis, Explanation};
 use crate::classes::{ClassId, Classes, Fault, FieldAccess, LinkError, Linked, LoaderId, Lookup, Unlinked};
 use crate::reach::Blame;
 use crate::rules::linking::{declaration, describe};
-use crate::wording::{file_name, short_name};
+use crate::wording::short_name;
 use crate::{Place, Related, Severity};
 
 /// A fault, with the class whose code or declaration has the reference.
@@ -228,23 +228,14 @@ fn unimplemented(stack: &mut Stack<'_>, method: &Member) -> Option<LinkError> {
     stack.classes.check_selection(receiver, resolved).err()
 }
 
-/// The copies on the class path that have what is missing, and are not used.
+/// The copies of a missing class that other loaders have.
 fn where_it_is(classes: &Classes<'_>, error: &LinkError) -> Vec<Related> {
-    let (world, subject) = (classes.world, error.subject(classes));
+    let (world, &LinkError::MissingClass(subject)) = (classes.world, error) else { return Vec::new() };
     let mut steps = Vec::new();
     for (index, loader) in world.loaders().iter().enumerate() {
         for root in world.roots_with(index, subject) {
             let Some(Ok(copy)) = world.find_class(root, subject) else { continue };
-            let message = match *error {
-                LinkError::MissingClass(_) => format!("loader `{}` has it, but is not asked", loader.name),
-                LinkError::MissingMember(_, member)
-                    if copy.method_index(member.name, member.descriptor).is_some()
-                        || copy.field_index(member.name, member.descriptor).is_some() =>
-                {
-                    format!("the copy in {} has it, but is hidden", file_name(root))
-                }
-                _ => continue,
-            };
+            let message = format!("loader `{}` has it, but is not asked", loader.name);
             steps.push(Related { place: Place::Code { origin: copy.origin, span: copy.span }, message });
             steps.extend(declaration(world, root));
         }

@@ -11,8 +11,8 @@ use crate::classes::VERSION_OFFSET;
 use crate::rules::linking::declaration;
 use crate::rules::{
     cast_always_fails, class_not_visible, duplicate_definition, illegal_access, incompatible_class_change,
-    init_failure, loader_constraint, malformed_class, missing_class, missing_member, prohibited_package,
-    split_package_access, unsupported_class_version, verify_error,
+    init_failure, loader_constraint, loader_leak, malformed_class, missing_class, missing_member, native_library_twice,
+    package_sealed, prohibited_package, split_package_access, unsupported_class_version, verify_error,
 };
 use crate::wording::{member_name, root_name, short_name};
 use crate::{Place, Related, Rule};
@@ -39,11 +39,11 @@ pub(super) fn rule_of(symptom: &Symptom) -> Option<&'static Rule> {
         Symptom::DuplicateDefinition => &duplicate_definition::RULE,
         Symptom::ProhibitedPackage => &prohibited_package::RULE,
         Symptom::NotVisible | Symptom::NoDriver => &class_not_visible::RULE,
-        Symptom::SealedPackage => Rule::named("package-sealed")?,
+        Symptom::SealedPackage => &package_sealed::RULE,
         Symptom::InvalidSignature => Rule::named("invalid-signature")?,
-        Symptom::NativeLibraryTwice => Rule::named("native-library-twice")?,
+        Symptom::NativeLibraryTwice => &native_library_twice::RULE,
         Symptom::ModuleConflict => Rule::named("module-conflict")?,
-        Symptom::Leak { .. } => Rule::named("loader-leak")?,
+        Symptom::Leak { .. } => &loader_leak::RULE,
     })
 }
 

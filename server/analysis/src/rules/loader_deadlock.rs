@@ -1,7 +1,7 @@
 use super::mismatch::{is_loader_code, loader_origin};
+use crate::Finding;
 use crate::check::Run;
 use crate::machine::{LockOrder, Machine, Monitor, Site};
-use crate::{Finding, Severity};
 
 rule! {
     /// Finds two loaders that lock themselves and ask each other.
@@ -128,7 +128,7 @@ fn describe(m: &Machine<'_>, earlier: &LockOrder, later: &LockOrder) -> Option<F
         finding.related.extend(m.step(order.at, format!("{thread} holds `{held}` and waits for `{wanted}`")));
     }
     if !may_overlap(earlier, later) {
-        finding.severity = Severity::Hint;
+        finding.lower_to_hint();
         finding.message += ", if they use them at once";
     }
     Some(finding)

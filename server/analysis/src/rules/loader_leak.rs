@@ -1,8 +1,8 @@
 use super::mismatch::loader_origin;
+use crate::Finding;
 use crate::check::Run;
 use crate::machine::{HoldKind, Keeper, KeeperRoot, LoaderId, Machine, Native, Value};
 use crate::wording::{short_name, with_article};
-use crate::{Finding, Severity};
 
 rule! {
     /// Finds what keeps a loader in memory after its application is undeployed, its plugin unloaded or it is closed.
@@ -95,6 +95,11 @@ fn describe(m: &Machine<'_>, loader: LoaderId, keeper: &Keeper) -> Option<Findin
     let mut finding = Finding::new(&RULE, place, message);
 
     let hold = if let KeeperRoot::Hold(index) = keeper.root { Some(&m.lifetimes.holds[index]) } else { None };
+    finding.witness.classes.extend(hold.and_then(|hold| holder_class(hold.kind)));
+    for &value in &keeper.chain {
+        let class = if let Value::Class(class) = value { Some(class) } else { m.class_of_object(value) };
+        finding.witness.classes.extend(class.map(|class| m.classes[class].name));
+    }
     finding.related.extend(closing.and_then(|_| loader_origin(m, loader)));
     finding.related.extend(hold.and_then(|hold| m.step(hold.made_at?, "the executor is made".into())));
     let at = keeper.at.unwrap_or(site);
@@ -119,10 +124,20 @@ fn describe(m: &Machine<'_>, loader: LoaderId, keeper: &Keeper) -> Option<Findin
     // A driver registers itself whenever its class starts.
     let is_up_to_library = hold.is_some_and(|hold| !hold.certain && hold.at != site && hold.kind != HoldKind::Driver);
     if closing.is_some_and(|closing| !closing.program_goes_on) {
-        finding.severity = Severity::Hint;
+        finding.lower_to_hint();
         finding.message += ", but the program ends there";
     }
     Some(finding.unless_uncertain(!is_up_to_library))
+}
+
+/// What a container's own check for leaks calls the holder.
+fn holder_class(kind: HoldKind) -> Option<model::Name> {
+    Some(model::Name::new(match kind {
+        HoldKind::Thread | HoldKind::Pool | HoldKind::Timer | HoldKind::Task => "java/lang/Thread",
+        HoldKind::ThreadLocal => "java/lang/ThreadLocal",
+        HoldKind::Driver => "java/sql/Driver",
+        _ => return None,
+    }))
 }
 
 fn cure(kind: HoldKind) -> &'static str {

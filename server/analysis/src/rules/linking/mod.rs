@@ -94,7 +94,7 @@ fn describe_split_package(graph: &CallGraph<'_>, &SplitUse { split, paths }: &Sp
     finding.witness.entries.extend(graph.entry_of(paths[1]).or(graph.entry_of(paths[0])));
     let doubts = paths[0].doubts | paths[1].doubts;
     if doubts.intersects(Doubts::GUESSES) {
-        finding.severity = Severity::Hint;
+        finding.lower_to_hint();
         finding.message = format!("{}, {}", level::reason(doubts), finding.message);
     }
     Some(finding)
