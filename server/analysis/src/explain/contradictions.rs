@@ -47,7 +47,7 @@ fn class_is_there(failure: &Failure, stack: &mut Stack<'_>, name: Name) -> Optio
         None => "the code that needed it is not, and its loader cannot see that",
     };
     let message = format!("what ran was not this class path: `{binary}` is in {here} here, but {other}");
-    Some((stack.finding(symptoms::rule_of(failure.symptom()?)?, failure, message, &last), class))
+    Some((stack.finding(symptoms::rule_of(failure.symptom()?), failure, message, &last), class))
 }
 
 fn member_is_there(failure: &Failure, stack: &mut Stack<'_>, member: &Member) -> Option<(Finding, ClassId)> {
@@ -80,7 +80,7 @@ fn member_is_there(failure: &Failure, stack: &mut Stack<'_>, member: &Member) ->
     let (spelled, here) = (member_name(class, name, descriptor), home(stack, owner));
     let message = format!("what ran was not this class path: {here} has `{spelled}`, so {other}");
     let last = format!("needs `{spelled}`");
-    let mut finding = stack.finding(symptoms::rule_of(failure.symptom()?)?, failure, message, &last);
+    let mut finding = stack.finding(symptoms::rule_of(failure.symptom()?), failure, message, &last);
     for (root, place) in suspects {
         finding.related.push(Related { place, message: format!("the copy in {} lacks it", file_name(root)) });
     }

@@ -6,7 +6,7 @@ use model::ir::Op;
 
 use super::stack::{PlacedFrame, Stack};
 use super::{initializers, symptoms};
-use crate::{Finding, Phase, Place, Proof};
+use crate::{Finding, PackagingFault, Phase, Place, Proof};
 
 /// What a finding and a failure have in common.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,7 +36,7 @@ pub(super) fn best<'f>(findings: &'f [Finding], failure: &Failure, stack: &Stack
 
 impl Evidence {
     fn of(finding: &Finding, failure: &Failure, words: &[String], stack: &Stack<'_>) -> Evidence {
-        let is_its_rule = failure.symptom().and_then(symptoms::rule_of).is_some_and(|rule| rule.name == finding.rule);
+        let is_its_rule = failure.symptom().map(symptoms::rule_of).is_some_and(|rule| rule.name == finding.rule);
         // Messages name the JDK's commonest classes for many reasons.
         let is_named = |class: &Name| class.package() != "java/lang" && words.contains(&class.binary());
         Evidence {
@@ -52,6 +52,13 @@ fn fits(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<
     let Evidence { throws, is_at_place, names_class, steps } = evidence;
     let rule = finding.definition();
     let is_about = |class: &str| finding.witness.classes.contains(&Name::from_binary(class));
+    if let Some(PackagingFault::NotMerged { entries, .. }) = &finding.packaging {
+        let mut lost_services = entries.iter().filter_map(|entry| entry.strip_prefix("META-INF/services/"));
+        return lost_services.any(|service| match failure.symptom() {
+            Some(symptom) => *symptom == Symptom::NoDriver && service == "java.sql.Driver",
+            None => failure.words().any(|word| word == service),
+        });
+    }
     match failure.symptom() {
         None | Some(Symptom::InitializerFailed | Symptom::Uninitialized(_)) => {
             if rule.proof == Proof::FailedInitializer {
@@ -75,7 +82,7 @@ fn fits(finding: &Finding, failure: &Failure, evidence: Evidence, stack: &Stack<
             throws && is_about(holder) && (names_class || stack.named_classes(failure).is_empty())
         }
         Some(symptom) if symptoms::names_no_class(symptom) => {
-            let is_its_rule = symptoms::rule_of(symptom).is_some_and(|own| own.name == rule.name);
+            let is_its_rule = symptoms::rule_of(symptom).name == rule.name;
             let is_met = is_at_place || names_class || steps > 0;
             // A fault of the whole class path strikes wherever it is first met.
             throws && is_met || is_its_rule && (rule.phase == Phase::Link || stack.own_place().is_none())

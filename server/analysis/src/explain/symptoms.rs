@@ -11,8 +11,9 @@ use crate::classes::VERSION_OFFSET;
 use crate::rules::linking::declaration;
 use crate::rules::{
     cast_always_fails, class_not_visible, duplicate_definition, illegal_access, incompatible_class_change,
-    init_failure, loader_constraint, loader_leak, malformed_class, missing_class, missing_member, native_library_twice,
-    package_sealed, prohibited_package, split_package_access, unsupported_class_version, verify_error,
+    init_failure, invalid_signature, loader_constraint, loader_leak, malformed_class, missing_class, missing_member,
+    module_conflict, native_library_twice, package_sealed, prohibited_package, split_package_access,
+    unsupported_class_version, verify_error,
 };
 use crate::wording::{member_name, root_name, short_name};
 use crate::{Place, Related, Rule};
@@ -23,8 +24,8 @@ const MAX_QUOTED: usize = 300;
 const MAX_NAMED_CLASSES: usize = 3;
 
 /// The rule that is about this kind of failure.
-pub(super) fn rule_of(symptom: &Symptom) -> Option<&'static Rule> {
-    Some(match symptom {
+pub(super) fn rule_of(symptom: &Symptom) -> &'static Rule {
+    match symptom {
         Symptom::MissingClass(_) => &missing_class::RULE,
         Symptom::MissingMember(_) => &missing_member::RULE,
         Symptom::Unimplemented(_) | Symptom::Incompatible => &incompatible_class_change::RULE,
@@ -40,11 +41,11 @@ pub(super) fn rule_of(symptom: &Symptom) -> Option<&'static Rule> {
         Symptom::ProhibitedPackage => &prohibited_package::RULE,
         Symptom::NotVisible | Symptom::NoDriver => &class_not_visible::RULE,
         Symptom::SealedPackage => &package_sealed::RULE,
-        Symptom::InvalidSignature => Rule::named("invalid-signature")?,
+        Symptom::InvalidSignature => &invalid_signature::RULE,
         Symptom::NativeLibraryTwice => &native_library_twice::RULE,
-        Symptom::ModuleConflict => Rule::named("module-conflict")?,
+        Symptom::ModuleConflict => &module_conflict::RULE,
         Symptom::Leak { .. } => &loader_leak::RULE,
-    })
+    }
 }
 
 /// Whether the message may name only a package, a file, a module or a URL.
@@ -64,7 +65,7 @@ pub(super) fn explain(failure: &Failure, stack: &mut Stack<'_>) -> Option<Explan
     }
     let message = headline(thrown, symptom, stack)?;
     let last = format!("meets the {}", if thrown.class.is_empty() { "failure" } else { thrown.simple_name() });
-    let mut finding = stack.finding(rule_of(symptom)?, failure, message, &last);
+    let mut finding = stack.finding(rule_of(symptom), failure, message, &last);
     let world = stack.classes.world;
     let mut roots = Vec::from_iter(stack.asker().and_then(|frame| stack.classes[frame.class?].root));
     for (_, name) in stack.named_classes(failure).into_iter().take(MAX_NAMED_CLASSES) {
