@@ -93,8 +93,9 @@ fn rules_and_files_choose_what_is_fixed() {
 
 #[test]
 fn a_file_keeps_its_charset_mark_and_line_ends() {
-    let latin: fn(&str) -> Vec<u8> = |text| text.chars().map(|letter| letter as u8).collect();
-    let savings: [(&str, fn(&str) -> Vec<u8>); 4] = [
+    type Save = fn(&str) -> Vec<u8>;
+    let latin: Save = |text| text.chars().map(|letter| letter as u8).collect();
+    let savings: [(&str, Save); 4] = [
         ("", |text| format!("\u{feff}{}", text.replace('\n', "\r\n")).into_bytes()),
         ("", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect()),
         ("", |text| format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_be_bytes).collect()),

@@ -120,8 +120,8 @@ fn which_finds_a_resource_and_lists_providers_in_order() {
     let folder = shop();
     folder.write("clinit.toml", "sources = [\"src\"]\nclasspath = [\"b\", \"a\"]\n");
     for (root, providers) in [("a", "p.A\np.Both\n"), ("b", "# ours\np.Both\np.B\n")] {
-        folder.write(&format!("{root}/logback.xml"), root);
-        folder.write(&format!("{root}/META-INF/services/p.Service"), providers);
+        folder.write(format!("{root}/logback.xml"), root);
+        folder.write(format!("{root}/META-INF/services/p.Service"), providers);
     }
     let which = folder.clinit(&["which", "logback.xml", "--format", "json"]).exits(0).json();
     assert_eq!([&which["path"], &which["hidden"]], [&json!("b/logback.xml"), &json!(["a/logback.xml"])]);

@@ -22,8 +22,9 @@ use crate::classes::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked
 
 /// How far the walk goes on guesses. Nearly all of a class path can be reached by enough of them.
 const USUAL_GUESSES: u8 = 3;
-/// A container that wires objects together hides which one a call meets, so each layer of a framework takes a guess.
-const GUESSES_WITH_INJECTION: u8 = 8;
+/// The same where that is worth its cost: in a program whose versions do not fit, or whose container hides which
+/// object a call meets.
+const MOST_GUESSES: u8 = 8;
 /// How many classes one thread verifies with one class table.
 const VERIFIED_TOGETHER: usize = 500;
 
@@ -107,15 +108,15 @@ impl<'w> Walk<'w> {
             resolved: FxHashMap::default(),
             linked: Vec::new(),
             is_used: FxHashSet::default(),
-            queues: vec![VecDeque::new(); usize::from(GUESSES_WITH_INJECTION) + 2],
+            queues: vec![VecDeque::new(); usize::from(MOST_GUESSES) + 2],
             best_rank: FxHashMap::default(),
             unread: Vec::new(),
             receivers: FxHashMap::default(),
         }
     }
 
-    pub fn allow_for_injection(&mut self) {
-        self.max_guesses = GUESSES_WITH_INJECTION;
+    pub fn allow_more_guesses(&mut self) {
+        self.max_guesses = MOST_GUESSES;
     }
 
     pub fn add(&mut self, task: Task, path: Path) {
@@ -302,7 +303,7 @@ impl<'w> Walk<'w> {
             let selected = self.classes.judge(receiver, selected);
             let pairing = if is_exact { Doubts::empty() } else { Doubts::PAIRING };
             if let Some(Some(selected)) = self.expect(selected, Path { doubts: path.doubts | pairing, ..path }) {
-                self.add(Task::call(selected), path);
+                self.add_by(if is_exact { Edge::Call } else { Edge::GuessedCall }, Task::call(selected), path);
             }
         }
     }

@@ -134,6 +134,8 @@ impl Code {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Edge {
     Call,
+    /// A virtual call, if it meets an object of the method's class.
+    GuessedCall,
     Initializer,
     /// The JDK may call the method, on an object that the site makes.
     Callback,

@@ -7,7 +7,7 @@ use super::caught::Caught;
 use super::graph::{Task, Walk};
 use super::outline::{Reference, Target};
 use super::path::{Code, Doubts, Path, StepKind};
-use super::{OwnClass, libraries};
+use super::{OwnClass, libraries, versions};
 use crate::classes::{ClassId, LoaderId, MethodId, main_method};
 use crate::flow::Execution;
 
@@ -75,6 +75,9 @@ impl<'w> Walk<'w> {
         let mains: FxHashSet<_> = classes.iter().filter_map(|class| class.main).map(Part::Method).collect();
         let optional = self.uses_among(&classes).optional(|part| mains.contains(part));
 
+        if !mains.is_empty() && self.classes.world.is_application() && versions::are_upset(&self.classes, self.home) {
+            self.allow_more_guesses();
+        }
         // Paths from a `main` come first, because they make the best witnesses.
         classes.sort_by_key(|class| class.main.is_none());
         for class in classes.into_iter().filter(|class| !optional.contains(&Part::Class(class.id))) {

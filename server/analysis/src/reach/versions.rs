@@ -7,7 +7,7 @@ use model::Name;
 use model::loader::{Dependency, PinKind, Root};
 
 use super::Blame;
-use crate::classes::{ClassId, Classes};
+use crate::classes::{ClassId, Classes, LoaderId};
 
 /// Whether the user's library was built against something else than it meets here.
 pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame) -> bool {
@@ -24,6 +24,15 @@ pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame) -> bool {
     !is_named && (is_chosen_by_hand(culprit) || misses_its_own_versions(classes, blame.user, user))
 }
 
+/// Whether a version that the workspace has chosen by hand does not fit some library on a loader's path.
+pub(super) fn are_upset(classes: &Classes<'_>, loader: LoaderId) -> bool {
+    let all: Vec<_> = dependencies(classes, loader).map(|(_, dependency)| dependency).collect();
+    let upsets = |chosen: &Dependency| {
+        all.iter().any(|other| gets_other_minor_version(other, chosen) || gets_other_minor_version(chosen, other))
+    };
+    all.iter().any(|chosen| is_chosen_by_hand(chosen) && upsets(chosen))
+}
+
 /// The workspace sets the version itself, and does not take it from a parent or a BOM that others have tested.
 fn is_chosen_by_hand(dependency: &Dependency) -> bool {
     dependency.pin.is_some_and(|pin| matches!(pin.kind, PinKind::Dependency | PinKind::Management))
@@ -31,7 +40,9 @@ fn is_chosen_by_hand(dependency: &Dependency) -> bool {
 
 /// Whether a library gets another minor version of something that it asks for, and so may of what that brings.
 fn misses_its_own_versions(classes: &Classes<'_>, user: Option<ClassId>, library: &Dependency) -> bool {
-    dependencies(classes, user).any(|(_, other)| gets_other_minor_version(library, other))
+    user.is_some_and(|user| {
+        dependencies(classes, classes[user].loader).any(|(_, it)| gets_other_minor_version(library, it))
+    })
 }
 
 fn gets_other_minor_version(asker: &Dependency, asked: &Dependency) -> bool {
@@ -39,9 +50,9 @@ fn gets_other_minor_version(asker: &Dependency, asked: &Dependency) -> bool {
     asker.asks_for_other_version_of(asked).is_some_and(|wanted| Some(minor(wanted)) != asked.version().map(minor))
 }
 
-fn dependencies<'w>(classes: &Classes<'w>, user: Option<ClassId>) -> impl Iterator<Item = (Root, &'w Dependency)> {
+fn dependencies<'w>(classes: &Classes<'w>, loader: LoaderId) -> impl Iterator<Item = (Root, &'w Dependency)> {
     let world = classes.world;
-    let roots = user.map(|user| classes.loaders.visible_roots(classes[user].loader)).unwrap_or_default();
+    let roots = classes.loaders.visible_roots(loader);
     roots.into_iter().filter_map(move |root| Some((root, world.dependency(root)?)))
 }
 
@@ -49,7 +60,7 @@ fn dependencies<'w>(classes: &Classes<'w>, user: Option<ClassId>) -> impl Iterat
 /// another major version of the library with the package around it. That is a change in which classes get dropped.
 pub(super) fn upset_neighbour(classes: &Classes<'_>, class: Name, user: ClassId) -> Option<Root> {
     let (around, _) = class.package().rsplit_once('/')?;
-    let all: Vec<_> = dependencies(classes, Some(user)).collect();
+    let all: Vec<_> = dependencies(classes, classes[user].loader).collect();
     let mut neighbours =
         all.iter().filter(|&&(root, _)| Some(root) != classes[user].root && classes.world.has_package(root, around));
     let major = |version: &str| version.split('.').next().map(str::to_owned);

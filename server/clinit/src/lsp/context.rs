@@ -36,8 +36,10 @@ pub struct Checked {
     /// Nothing has changed since, so their places still hold.
     pub is_current: bool,
     /// The repairs that have been tried since. An editor asks for them at each move of the cursor.
-    pub repairs: Arc<Mutex<Vec<(Finding, Vec<QuickFix>)>>>,
+    pub repairs: Arc<Mutex<Vec<Repairs>>>,
 }
+
+type Repairs = (Finding, Vec<QuickFix>);
 
 pub struct Context {
     pub snapshot: Arc<Snapshot>,

@@ -71,6 +71,7 @@ fn predicate(graph: &CallGraph<'_>, site: Site) -> String {
         }
         StepKind::Code(_, Edge::Callback) => format!("makes an object on which {} can be called", subject(graph, site)),
         StepKind::Code(_, Edge::Closure) => format!("makes a function that runs {}", subject(graph, site)),
+        StepKind::Code(_, Edge::GuessedCall) => format!("may call {}", subject(graph, site)),
         StepKind::Code(_, Edge::Call) => format!("calls {}", subject(graph, site)),
         StepKind::Declaration(class) => format!("reads the signatures of `{}`", classes.class_name(class)),
         StepKind::Hosted { host, class, .. } => format!("puts {host} to work, which uses `{}`", short_name(class)),

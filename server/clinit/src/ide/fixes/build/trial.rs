@@ -31,11 +31,13 @@ pub(super) struct Trial {
     report: Option<Report>,
 }
 
+/// The unit, by its build file and scope, and what is tried in it.
+type TrialKey = (Option<Name>, project::Scope, Vec<Goal>);
+
 /// What is kept with a snapshot, since one wrong jar has many findings, and each has the same candidates.
 #[derive(Default)]
 struct Known {
-    /// By the unit's build file.
-    trials: DashMap<(Option<Name>, project::Scope, Vec<Goal>), Option<Arc<Trial>>>,
+    trials: DashMap<TrialKey, Option<Arc<Trial>>>,
     releases: DashMap<String, Vec<Name>>,
 }
 
