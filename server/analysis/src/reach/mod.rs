@@ -38,7 +38,7 @@ pub(crate) use self::first_use::{FirstUse, first_use};
 pub(crate) use self::libraries::Reliance;
 pub(crate) use self::packages::SplitUse;
 pub(crate) use self::path::{Doubts, Edge, Path, Site, Step, StepKind};
-pub(crate) use self::refusals::{Refusal, RefusalKind};
+pub(crate) use self::refusals::{OldReader, Refusal, RefusalKind, maker_of};
 pub(crate) use self::startable::{NamedMethod, Startable};
 pub(crate) use self::trial::Opinion;
 use crate::classes::{ClassId, Classes, LoaderId, MethodId, main_method};

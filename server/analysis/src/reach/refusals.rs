@@ -1,7 +1,10 @@
 //! Calls that link, and yet fail on a newer Java: a JDK method whose code now only throws, and a library's reader of class
 //! files that turns down the version which the workspace is compiled to.
 
+use std::collections::BTreeMap;
+
 use model::ir::{Body, Op};
+use model::loader::Root;
 use model::{Annotated, Class, Constant, Name, name};
 use rustc_hash::FxHashMap;
 
@@ -49,6 +52,11 @@ impl Walk<'_> {
             self.refusals.found.push(Refusal { kind, method, throws, path });
         }
     }
+}
+
+/// The first two parts of a class's name, such as `org/springframework`.
+pub(crate) fn maker_of(class: Name) -> Option<&'static str> {
+    Some(&class.as_str()[..class.match_indices('/').nth(1)?.0])
 }
 
 fn verdict(classes: &Classes<'_>, method: MethodId) -> Option<(RefusalKind, Name)> {
@@ -112,7 +120,29 @@ fn empty_class_file(release: u16) -> Vec<u8> {
         .concat()
 }
 
+/// The copy of ASM that a framework keeps under its own name, if it refuses the workspace's class files.
+pub(crate) struct OldReader {
+    pub class: Name,
+    pub root: Root,
+    pub release: u16,
+    pub throws: Name,
+}
+
 impl CallGraph<'_> {
+    /// Those of the frameworks in use. Their scanners lie behind guards that the walk cannot work out.
+    pub fn old_readers(&self) -> Vec<OldReader> {
+        let libraries = self.classes.iter().filter(|(_, class)| matches!(class.root, Some(Root::Archive(_))));
+        let makers: BTreeMap<_, _> = libraries.filter_map(|(_, it)| Some((maker_of(it.name)?, it.loader))).collect();
+        let mut classes = Classes::new(self.classes.world);
+        let old_reader = |(maker, loader)| {
+            let class = classes.find(loader, Name::new(&format!("{maker}/asm/ClassReader"))).found()?;
+            let constructor = classes.declared_method(class, name!("<init>"), name!("([B)V"))?;
+            let (RefusalKind::ClassVersion { release }, throws) = verdict(&classes, constructor)? else { return None };
+            Some(OldReader { class: classes[class].name, root: classes[class].root?, release, throws })
+        };
+        makers.into_iter().filter_map(old_reader).collect()
+    }
+
     /// Whether a method on the way to the call catches the exception and goes on.
     pub fn is_handled(&self, refusal: &Refusal) -> bool {
         let caught =

@@ -5,15 +5,23 @@ use model::{Annotated, Class, Constant, Name};
 
 use super::{add_path, blame_version, steps};
 use crate::classes::{Classes, MethodId};
-use crate::reach::{CallGraph, Refusal, RefusalKind, StepKind};
+use crate::reach::{CallGraph, OldReader, Refusal, RefusalKind, StepKind, maker_of};
 use crate::rules::{missing_member, unsupported_class_version};
 use crate::wording::{jar_name, member_name, root_name, short_name};
-use crate::{Cause, Finding, Place, Related, Severity};
+use crate::{Cause, Finding, Place, Related, Severity, World};
 
 /// Of the findings with one cause, the surest is kept when the check concludes.
 pub(super) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
     let unhandled = graph.refusals.iter().filter(|refusal| !graph.is_handled(refusal));
-    unhandled.filter_map(|refusal| describe(graph, refusal)).collect()
+    let mut findings: Vec<_> = unhandled.filter_map(|refusal| describe(graph, refusal)).collect();
+    for reader in graph.old_readers() {
+        if let Some(scan) = scan_request(&graph.classes, reader.class) {
+            let mut finding = too_old(graph.classes.world, &reader, scan.place);
+            finding.related.insert(0, scan);
+            findings.push(finding);
+        }
+    }
+    findings
 }
 
 fn describe(graph: &CallGraph<'_>, refusal: &Refusal) -> Option<Finding> {
@@ -72,26 +80,32 @@ fn old_reader(
     place: Place,
     release: u16,
 ) -> Option<Finding> {
-    let (world, root) = (classes.world, classes[refusal.method.class].root?);
-    let (name, throws) = (jar_name(world, root), short_name(refusal.throws));
-    let message =
-        format!("{name} cannot read the class files of Java {release}, which the workspace is compiled to: {throws}");
-    let mut finding = Finding::new(&unsupported_class_version::RULE, place, message);
-    finding.severity = Severity::Warning;
+    let loaded = &classes[refusal.method.class];
+    let reader = OldReader { class: loaded.name, root: loaded.root?, release, throws: refusal.throws };
+    let mut finding = too_old(classes.world, &reader, place);
     let scan = scan_request(classes, classes[caller.class].name);
     if scan.is_none() && !refusal.path.doubts.is_empty() {
         // Many a library has a reader for the rare case, or for classes of its own.
         finding = Some(finding.unless_uncertain(false)).filter(|_| refusal.path.guesses == 0)?;
     }
-    finding.related.extend(scan);
-    blame_version(world, root, classes[refusal.method.class].name, &mut finding);
-    finding.cause = Some(Cause::ClassPath(classes[refusal.method.class].name));
+    finding.related.splice(..0, scan);
     Some(finding)
+}
+
+fn too_old(world: &dyn World, &OldReader { class, root, release, throws }: &OldReader, place: Place) -> Finding {
+    let (name, exception) = (jar_name(world, root), short_name(throws));
+    let message = format!("{name} cannot read the workspace's class files, which are for Java {release}: {exception}");
+    let mut finding = Finding::new(&unsupported_class_version::RULE, place, message);
+    finding.severity = Severity::Warning;
+    blame_version(world, root, class, &mut finding);
+    finding.cause = Some(Cause::ClassPath(class));
+    finding.witness.throws = Some(throws);
+    finding
 }
 
 /// Where the workspace asks the framework that `user` belongs to for a scan of its classes.
 fn scan_request(classes: &Classes<'_>, user: Name) -> Option<Related> {
-    let maker = &user[..user.match_indices('/').nth(1)?.0];
+    let maker = maker_of(user)?;
     let own = classes.iter().filter(|&(id, _)| classes.is_own(id)).filter_map(|(_, loaded)| loaded.declared());
     let own: Vec<_> = own.collect();
     let is_own_package =
@@ -119,7 +133,7 @@ fn has_scan_annotation(classes: &Classes<'_>, class: &Class, maker: &str, follow
     })
 }
 
-/// The first call into a framework that follows the name of one of the workspace's packages.
+/// The first call into a framework that is given a list of names, with one of the workspace's packages among them.
 fn package_argument(class: &Class, maker: &str, is_own_package: &dyn Fn(&str) -> bool) -> Option<model::Span> {
     let names_package =
         |value: &Constant| matches!(value, Constant::String(text) if is_own_package(&String::from_utf16_lossy(text)));
@@ -129,7 +143,13 @@ fn package_argument(class: &Class, maker: &str, is_own_package: &dyn Fn(&str) ->
             match &inst.op {
                 Op::Const { value, .. } => is_named |= names_package(value),
                 Op::ConstArray { elements, .. } => is_named |= elements.iter().any(names_package),
-                Op::Invoke { call, .. } if is_named && call.method.class.starts_with(maker) => return Some(inst.span),
+                Op::Invoke { call, .. }
+                    if is_named
+                        && call.method.class.starts_with(maker)
+                        && call.method.descriptor.contains("[Ljava/lang/String;") =>
+                {
+                    return Some(inst.span);
+                }
                 Op::Invoke { .. } => is_named = false,
                 _ => {}
             }
