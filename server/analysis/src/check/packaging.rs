@@ -38,6 +38,8 @@ impl<'w> Packaged<'w> {
         self.graph.get_or_init(|| {
             let (world, own_roots) = (self.world, self.workspace_roots());
             let classes = own_roots.iter().flat_map(|&root| world.classes_in(root));
+            // In a plain folder, a file's path need not spell its class's name.
+            let classes = classes.chain(world.own_classes_mentioning(model::name!("main"), None));
             let classes = classes.map(|class| OwnClass { class, loader: self.home, only_main: false }).collect();
             reach::walk(world, &Request { classes, own_roots, budget: BUDGET, is_cancelled: self.is_cancelled })
         })
