@@ -138,11 +138,18 @@ function arrange(plan: Plan, rankdir: "TB" | "LR", room: HTMLElement): number {
   return Math.min(room.offsetWidth / width, room.offsetHeight / height);
 }
 
+/** Edges are laid out in this order, so that the one which closes a cycle runs beside it, not across its siblings. */
+function lowerStep(edge: GraphEdge): number {
+  const step = Number(edge.marks.includes("back") ? edge.from : edge.to);
+  return Number.isNaN(step) ? Number.MAX_SAFE_INTEGER : step;
+}
+
 /** Replaces what `parent` holds. `open` gets an index into the nodes followed by the edges. */
 export function draw(parent: HTMLElement, graph: Graph, open: (part: number) => void): SVGSVGElement {
   const plan: Plan = new Layout({ multigraph: true });
   const nodes = graph.nodes.map((node, n) => nodeShape(plan, node, () => open(n)));
-  const edges = graph.edges.map((edge, n) => edgeShape(plan, edge, String(n), () => open(nodes.length + n)));
+  const sorted = [...graph.edges.entries()].sort(([, a], [, b]) => lowerStep(a) - lowerStep(b));
+  const edges = sorted.map(([n, edge]) => edgeShape(plan, edge, String(n), () => open(nodes.length + n)));
   const shapes = [...nodes, ...edges];
 
   const captions = shapes.flatMap(({ caption }) => caption ?? []);
