@@ -86,6 +86,36 @@ fn each_kind_of_gap_is_incomplete() {
     }
 }
 
+const POM: &str = "<project><groupId>g</groupId><artifactId>a</artifactId><version>1</version></project>";
+
+#[test]
+fn sources_beside_build_output_are_checked() {
+    for (source, output) in [("bin/Pool.java", "bin/classes/A.java"), ("target/x/Pool.java", "target/generated/A.java")]
+    {
+        let folder = Folder::with([(source, POOL), (output, SOUND)]);
+        assert_holds(&folder.clinit(&["check"]).exits(1).stdout, &[source, "Checked 1 file"]);
+    }
+}
+
+#[test]
+fn the_note_on_resources_names_only_what_is_not_checked() {
+    let resources = "<build><resources><resource><directory>src</directory></resource></resources></build></project>";
+    let pom = POM.replace("</project>", resources);
+    let folder = Folder::with([("pom.xml", &*pom), ("src/main/java/A.java", SOUND), ("src/it/Pool.java", POOL)]);
+    assert_holds(&folder.clinit(&["check"]).exits(0).stderr, &["the Java files in src/it are not checked"]);
+}
+
+#[test]
+fn each_version_of_a_class_is_checked_or_named() {
+    let [old, new] = ["src/main/java11/Pool.java", "src/main/java17/Pool.java"];
+    let folder = Folder::with([("pom.xml", POM), ("src/main/java/A.java", SOUND), (old, POOL), (new, POOL)]);
+    assert_holds(&folder.clinit(&["check"]).exits(1).stdout, &[old, new, "2 warnings."]);
+
+    let folder = Folder::with([("one/Pool.java", "class Pool {}"), ("two/Pool.java", POOL)]);
+    let run = folder.clinit(&["check", "one", "two"]);
+    assert_holds(&run.stdout, &["the check is incomplete", "Pool.java declares `Pool` again"]);
+}
+
 #[test]
 fn fail_on_sets_the_level_that_fails() {
     let folder = pool();

@@ -206,6 +206,81 @@ const EVERYDAY: [(&str, &[&str]); 12] = [
     ),
 ];
 
+/// Each block does nothing in the workspace as it stands, and fills `L` elsewhere.
+#[test]
+fn a_field_never_leaves_behind_a_block_that_may_fill_it() {
+    let blocks = [
+        (r#"if (A.class.getResource("/extra") != null) L.add("a");"#, true),
+        (r#"List<String> l = L; if (new java.io.File("extra").exists()) l.add("a");"#, true),
+        (r#"if (Runtime.version().feature() >= 99) L.add("a");"#, true),
+        (r#"List<String> l = L; if (System.getProperty("java.specification.version").equals("99")) l.add("a");"#, true),
+        (r#"try { Class.forName("fast.Codec"); fill(); } catch (ClassNotFoundException e) {}"#, true),
+        (r#"try { Class.forName("java.util.List"); } catch (ClassNotFoundException e) { fill(); }"#, true),
+        (r#"try { Class.forName(System.getProperty("plugin", "No")); } catch (ClassNotFoundException e) {}"#, false),
+        (r#"for (Runnable plugin : ServiceLoader.load(Runnable.class)) plugin.run();"#, false),
+    ];
+    let path = |index: usize| format!("p{index}/A.java");
+    let text = |index: usize| {
+        format!(
+            "package p{index}; import java.util.*;
+             class A {{
+                 static final int N = count();
+                 static final List<String> L = new ArrayList<>();
+                 static {{ {} }}
+                 static int count() {{ return L.size(); }}
+                 static void fill() {{ L.add(\"b\"); }}
+             }}
+             class Plugin {{ static {{ A.fill(); }} }}",
+            blocks[index].0
+        )
+    };
+    let folder = Folder::with((0..blocks.len()).map(|index| (path(index), text(index))));
+    let run = folder.clinit(&["fix"]).exits(1);
+    for (index, (block, goes_along)) in blocks.into_iter().enumerate() {
+        if goes_along {
+            assert_holds(&folder.read(&path(index)), &["L = new", block, "int N"]);
+        } else {
+            assert_eq!(folder.read(&path(index)), text(index));
+            assert_holds(&run.stderr, &[&path(index), "not applied"]);
+        }
+    }
+}
+
+#[test]
+fn each_line_keeps_its_end_in_a_file_with_several_kinds() {
+    let lines = [
+        "class A {\r\n",
+        "    static final int A = a();\r\n",
+        "    /** Two. */\n",
+        "    static int b = 2;\n",
+        "    static int a() { return b * 2; }\r\n",
+        "}\n",
+    ];
+    let folder = Folder::with([("A.java", lines.concat())]);
+    folder.clinit(&["fix"]).exits(0);
+    assert_eq!(folder.read("A.java"), [0, 2, 3, 1, 4, 5].map(|index| lines[index]).concat());
+}
+
+#[test]
+fn it_names_a_fix_that_it_cannot_write_and_what_it_did_not_check() {
+    let text = "class A { static int run(ClassLoader loader, boolean skip) {
+        Thread thread = Thread.currentThread();
+        ClassLoader old = thread.getContextClassLoader();
+        thread.setContextClassLoader(loader);
+        if (skip) return 0;
+        int n = 0, m = 1;
+        thread.setContextClassLoader(old);
+        return n + m;
+    }
+    public static void main(String[] args) { run(new java.net.URLClassLoader(new java.net.URL[0]), args.length > 0); } }";
+    let folder = Folder::with([("A.java", text), ("B.java", "class B { static int = ; }")]);
+    assert_holds(&folder.clinit(&["check"]).stdout, &["A.java:5: the method returns early here"]);
+    let run = folder.clinit(&["fix"]).exits(1);
+    assert_holds(&run.stderr, &["not applied: Restore the context loader", "by hand"]);
+    assert_holds(&run.stdout, &["1 warning or error left, but the check is incomplete", "B.java"]);
+    assert_holds(&folder.clinit(&["fix", "--diff"]).stderr, &["would remain, but the check is incomplete"]);
+}
+
 #[test]
 fn everyday_faults_have_a_preferred_fix() {
     let path = |index: usize| format!("p{index}/A.java");

@@ -7,7 +7,7 @@ use std::sync::Mutex;
 use ignore::{DirEntry, IncrementalIgnore, WalkBuilder};
 
 use crate::Error;
-use crate::files::{self, file_name};
+use crate::files::file_name;
 use crate::sources::{self, is_java};
 
 /// How many files are looked at to tell what kind of folder holds them.
@@ -20,8 +20,8 @@ const OUTPUT_FOLDERS: [(&str, &[&str]); 4] = [
     ("bin", &[]),
     ("out", &[]),
 ];
-/// How the names start of what tools write into those folders.
-const OUTPUT_CONTENTS: [&str; 4] = ["classes", "generated", "production", "test-classes"];
+/// What tools write into those folders, besides `generated...`.
+const OUTPUT_CONTENTS: [&str; 3] = ["classes", "production", "test-classes"];
 const PROJECT_CONTENTS: [&str; 4] = ["pom.xml", "build.gradle", "build.gradle.kts", "src/main"];
 
 /// Every file, in order.
@@ -46,13 +46,14 @@ pub(crate) fn visible_or_errors(root: &Path) -> impl Iterator<Item = Result<Path
             return true;
         }
         let is_ignored = rules.lock().expect("matching does not panic").ignore(path);
-        !(is_ignored || is_output(path)) || is_package(path)
+        let is_built = is_output(path) || entry.depth() > 1 && is_output_content(path);
+        !(is_ignored || is_built) || is_package(path)
     })
 }
 
 /// Whether a search for modules should look into this folder.
 pub(crate) fn is_searchable(folder: &Path) -> bool {
-    !file_name(folder).starts_with('.') && folder.is_dir() && !is_output(folder)
+    !file_name(folder).starts_with('.') && folder.is_dir() && !is_output(folder) && !is_output_content(folder)
 }
 
 fn walk<F>(root: &Path, is_wanted: F) -> impl Iterator<Item = Result<PathBuf, Error>> + use<F>
@@ -135,18 +136,28 @@ impl IgnoreRules {
     }
 }
 
+/// Whether a tool owns the whole folder.
 fn is_output(folder: &Path) -> bool {
     let Some((_, signs)) = OUTPUT_FOLDERS.iter().find(|(name, _)| folder.ends_with(name)) else {
         return folder.ends_with("node_modules");
     };
-    let is_built = |child: &PathBuf| OUTPUT_CONTENTS.iter().any(|start| file_name(child).starts_with(start));
     let has_tool = signs.iter().any(|sign| folder.with_file_name(sign).exists());
-    (has_tool || files::children(folder).iter().any(is_built)) && !is_output_named_project(folder)
+    has_tool && !is_output_named_project(folder)
+}
+
+/// Such as `bin/classes`. Where no tool owns `bin`, what lies beside that folder may be written by hand.
+fn is_output_content(folder: &Path) -> bool {
+    let name = file_name(folder);
+    (OUTPUT_CONTENTS.contains(&name) || name.starts_with("generated"))
+        && folder.parent().is_some_and(|parent| has_output_name(parent) && !is_output_named_project(parent))
+}
+
+fn has_output_name(folder: &Path) -> bool {
+    OUTPUT_FOLDERS.iter().any(|(name, _)| folder.ends_with(name))
 }
 
 fn is_output_named_project(folder: &Path) -> bool {
-    OUTPUT_FOLDERS.iter().any(|(name, _)| folder.ends_with(name))
-        && PROJECT_CONTENTS.iter().any(|content| folder.join(content).exists())
+    has_output_name(folder) && PROJECT_CONTENTS.iter().any(|content| folder.join(content).exists())
 }
 
 /// Whether the folder's name is a part of the package that its sources declare.

@@ -22,7 +22,10 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         }
         (_, &[Value::Class(this), ref arguments @ ..]) => on_class(m, call, this, arguments),
         ("cast", &[_, value]) => Ok(value),
-        ("newInstance", arguments) => Ok(m.run_unknown_code(arguments)),
+        ("newInstance", arguments) => {
+            m.journal_any_code();
+            Ok(m.run_unknown_code(arguments))
+        }
         _ => UNMODELLED,
     }
 }
@@ -32,7 +35,11 @@ fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) 
     let known = m.loader_of(loader).and_then(|loader| Ok((loader, class_loaders::class_name(m, name)?)));
     let Ok((loader, name)) = known else {
         m.may_throw();
-        return Ok(if initialize == false.into() { Value::NonNull } else { m.run_unknown_code(&[]) });
+        if initialize == false.into() {
+            return Ok(Value::NonNull);
+        }
+        m.journal_any_code();
+        return Ok(m.run_unknown_code(&[]));
     };
     let value = class_loaders::request(m, loader, name)?;
     if let Value::Class(class) = value {

@@ -113,6 +113,7 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
     let Some(key) = key else { return unless_unset(m, None, default) };
     let written = m.library.properties.values.get(key).copied();
     if written.is_none()
+        && m.mode.assumes_this_java
         && let Some(version) = version(m, key)
     {
         return m.text(&version);

@@ -39,7 +39,7 @@ pub(super) fn runtime(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         "feature" | "major"
             if call.arguments.first().copied() == singleton(m, name!("java/lang/Runtime$Version"), None).ok() =>
         {
-            Ok(Value::Int(m.world.java().into()))
+            Ok(if m.mode.assumes_this_java { Value::Int(m.world.java().into()) } else { Value::Unknown })
         }
         "load" | "loadLibrary" => m.load_native_library(call),
         "gc" => Ok(m.note_collection()),

@@ -81,6 +81,8 @@ pub(crate) struct Mode {
     pub assumes_unset: bool,
     /// The operating system is the one that clinit runs on, rather than any.
     pub assumes_this_system: bool,
+    /// Code that asks for the JVM's version is told the project's, rather than any.
+    pub assumes_this_java: bool,
     /// The files, resources and classes are those of the workspace, rather than whatever a deployment has.
     pub trusts_surroundings: bool,
     /// Other classes are initialized from summaries where those hold. It needs `past_is_unknown`.

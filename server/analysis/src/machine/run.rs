@@ -10,6 +10,7 @@ impl Mode {
     pub const EXACT: Mode = Mode {
         assumes_unset: true,
         assumes_this_system: true,
+        assumes_this_java: true,
         trusts_surroundings: true,
         uses_summaries: false,
         notes_gaps: false,

@@ -105,8 +105,12 @@ fn describe(class: &Class, body: &Body, swap: Pc, Leak { exit, restore }: Leak) 
         _ => "the method returns early".into(),
     };
     let mut finding = Finding::new(&RULE, place(swap), format!("the thread keeps this context loader if {how}"));
+    let leaves = match body.code[exit as usize].op {
+        Op::Invoke { .. } => format!("the method is left here if {how}"),
+        _ => format!("{how} here"),
+    };
     finding.related = vec![
-        Related { place: place(exit), message: format!("the method is left here if {how}") },
+        Related { place: place(exit), message: leaves },
         Related { place: place(restore), message: "the previous loader is put back only here".into() },
     ];
     if class.origin.is_source() {

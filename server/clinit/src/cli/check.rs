@@ -104,6 +104,12 @@ fn last_line(report: &Report, coverage: &Coverage, baselined: usize) -> String {
     if baselined > 0 {
         line += &format!(" ({baselined} more in the baseline)");
     }
+    format!("{line}{}.\n", gaps_clause(coverage))
+}
+
+/// How a last line ends if the check was incomplete; else empty.
+pub(super) fn gaps_clause(coverage: &Coverage) -> String {
+    let mut line = String::new();
     if !coverage.incomplete.is_empty() {
         line += ", but the check is incomplete:";
         for (index, gap) in coverage.incomplete.iter().take(MAX_NAMED_GAPS).enumerate() {
@@ -114,5 +120,5 @@ fn last_line(report: &Report, coverage: &Coverage, baselined: usize) -> String {
     if coverage.incomplete.len() > MAX_NAMED_GAPS {
         line += &format!(", and {} more in the notes", coverage.incomplete.len() - MAX_NAMED_GAPS);
     }
-    line + ".\n"
+    line
 }

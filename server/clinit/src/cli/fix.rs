@@ -10,7 +10,7 @@ use model::Name;
 use super::args::Fix;
 use super::text_file::TextFile;
 use super::{Result, check, failure_if, open, prove, terminal};
-use crate::engine::Snapshot;
+use crate::engine::{Coverage, Snapshot};
 use crate::ide::fixes::{self, Basis, QuickFix};
 use crate::render::{count, path_and_line, printable};
 
@@ -25,27 +25,28 @@ pub fn run(mut options: project::Options, args: &Fix) -> Result {
     let original = open(options)?;
     let mut fixer = Fixer { args, chosen_files, original, files: BTreeMap::new(), applied: Vec::new() };
     let mut latest = None;
-    let mut findings = fixer.findings(original)?;
+    let (mut findings, mut coverage) = fixer.findings(original)?;
     let mut passed_over = Vec::new();
     for _ in 0..MAX_ROUNDS {
         passed_over.clear();
         let Some(edited) = fixer.round(latest.as_ref().unwrap_or(original), &findings, &mut passed_over) else { break };
-        findings = fixer.findings(&edited)?;
+        (findings, coverage) = fixer.findings(&edited)?;
         latest = Some(edited);
     }
     passed_over.iter().for_each(|note| terminal::notice(note));
 
     let mut remaining = findings.iter().filter(|finding| finding.severity >= Severity::Warning).count();
+    let gaps = check::gaps_clause(&coverage);
     if args.diff {
         terminal::print(&fixer.diff())?;
         let (fixes, files) = (fixes_text(fixer.applied.len()), count(fixer.changed().count(), "file"));
-        terminal::notice(&format!("would apply {fixes} to {files}; {}", remainder(remaining, "would remain")));
+        terminal::notice(&format!("would apply {fixes} to {files}; {}{gaps}", remainder(remaining, "would remain")));
     } else {
         remaining += fixer.write();
         let mut lines: Vec<_> = fixer.applied.iter().map(|fix| fix.description.clone()).collect();
         let files: BTreeSet<_> = fixer.applied.iter().flat_map(|fix| &fix.files).collect();
         let (fixes, files) = (fixes_text(lines.len()), count(files.len(), "file"));
-        lines.push(format!("Applied {fixes} to {files}; {}.", remainder(remaining, "left")));
+        lines.push(format!("Applied {fixes} to {files}; {}{gaps}.", remainder(remaining, "left")));
         terminal::print(&terminal::lines_text(lines))?;
     }
     Ok(failure_if(remaining > 0))
@@ -62,6 +63,14 @@ fn take_chosen_paths(roots: &mut Vec<PathBuf>) -> Vec<PathBuf> {
             chosen
         }
         None => prove::take_chosen_files(roots),
+    }
+}
+
+/// For a fix that a finding proposes, and that is not offered as an edit.
+fn why_no_edit(snapshot: &Snapshot, fix: &analysis::Fix) -> &'static str {
+    match fixes::edits(snapshot, &fix.change) {
+        Some(_) => "that alone leaves a fault or does not compile; change the code by hand",
+        None => "clinit cannot rewrite code of this shape; change it by hand",
     }
 }
 
@@ -97,8 +106,8 @@ struct Applied {
 }
 
 impl Fixer<'_> {
-    /// The findings that the command is asked about.
-    fn findings(&self, snapshot: &Snapshot) -> Result<Vec<Finding>> {
+    /// The findings that the command is asked about, and what the check left out.
+    fn findings(&self, snapshot: &Snapshot) -> Result<(Vec<Finding>, Coverage)> {
         let report = check::analyse(snapshot);
         let coverage = snapshot.coverage(&report);
         if let Some(failure) = coverage.failure {
@@ -109,7 +118,7 @@ impl Fixer<'_> {
             (self.args.rule.is_empty() || self.args.rule.iter().any(|rule| rule == finding.rule))
                 && prove::is_chosen(finding, &self.chosen_files)
         });
-        Ok(findings)
+        Ok((findings, coverage))
     }
 
     /// Each fix is tried on the result of those before it. Gives the last result, if there was a fix.
@@ -139,6 +148,9 @@ impl Fixer<'_> {
                         if snapshot.project().options.run_build { "" } else { "; --run-build lets Maven fetch others" };
                     passed_over
                         .push(format!("{place}: no change with the versions at hand cures {}{advice}", finding.rule));
+                } else {
+                    let fix = &finding.fixes[0];
+                    passed_over.push(format!("{place}: not applied: {} ({})", fix.title, why_no_edit(snapshot, fix)));
                 }
                 continue;
             };

@@ -246,8 +246,12 @@ impl Pass<'_> {
         let binder = self.program.binder(root, file);
         let mut survey = self.survey_classes(root, self.program.classes_of(root, file, binder.declared_classes(file)));
         survey.notices.extend(slot.encoding_problem().map(|problem| format!("{}: {problem}", path())));
+        let unit = &self.program.inputs.project.units[self.program.inputs.unit_of(root)];
+        let loader = unit.loader_of(root);
+        let earlier = unit.loaders[loader].path.iter().copied().take_while(|&other| other != root);
+        let rivals: Vec<_> = earlier.filter(|other| matches!(other, Root::Sources(_))).chain([root]).collect();
         for class in file.top_level_classes() {
-            if let Some(Ok(other)) = self.program.class(root, class)
+            if let Some(Ok(other)) = rivals.iter().find_map(|&rival| self.program.class(rival, class))
                 && other.origin.path() != slot.path
             {
                 let other = self.snapshot.display_path(&other.origin.path());

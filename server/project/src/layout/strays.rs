@@ -33,7 +33,9 @@ pub(super) fn add(layouts: &mut Vec<Layout>, builds: &[PathBuf], inventory: &Inv
     let (mut roots, mut data, mut loose_files) = (BTreeMap::<Owner, Vec<&Path>>::new(), Vec::new(), 0);
     for file in inventory.java_files.iter().filter(|file| !lies_in(file, &sources)) {
         if let Some(folder) = file.ancestors().find(|folder| resources.contains(*folder)) {
-            data.push(files::shown(&survey.root, folder));
+            // A resource folder may hold source roots too, whose files are checked.
+            let is_data = |part: &&Path| part.starts_with(folder) && !sources.iter().any(|root| root.starts_with(part));
+            data.push(files::shown(&survey.root, file.ancestors().take_while(is_data).last().unwrap_or(file)));
             continue;
         }
         let owner = owner(file, layouts, builds);
@@ -60,9 +62,14 @@ pub(super) fn add(layouts: &mut Vec<Layout>, builds: &[PathBuf], inventory: &Inv
             (layout.name, layout.incomplete) = (format!("{}:other", layout.name), true);
             guessed.extend(roots.iter().map(|root| files::shown(&survey.root, root)));
         }
+        let variants = match owner {
+            Owner::Module(_) => split_off_variants(&mut layout, &roots, inventory, survey),
+            Owner::Build | Owner::Nothing => Vec::new(),
+        };
         // The first layout answers where no module is named, so that is the loose files' if they are the most.
         let is_main = owner == Owner::Nothing && 2 * loose_files > inventory.java_files.len();
         layouts.insert(if is_main { 0 } else { layouts.len() }, layout);
+        layouts.extend(variants);
     }
     if !guessed.is_empty() && !survey.has_class_path {
         let roots = abridged(&guessed);
@@ -70,6 +77,30 @@ pub(super) fn add(layouts: &mut Vec<Layout>, builds: &[PathBuf], inventory: &Inv
             "the build names no class path for {roots}; those sources are checked without one of their own"
         ));
     }
+}
+
+/// On one class path, a file would hide its namesake in a later root, as `java11` would `java17`. So such a root gets
+/// a layout of its own, where it comes first.
+fn split_off_variants(layout: &mut Layout, roots: &[&Path], inventory: &Inventory, survey: &Survey) -> Vec<Layout> {
+    let mut names = FxHashSet::default();
+    let mut variants = Vec::new();
+    for &folder in roots.iter().filter(|root| root.is_dir()) {
+        let files = inventory.java_files_in(folder).iter().filter_map(|file| file.strip_prefix(folder).ok());
+        if !files.clone().any(|file| names.contains(file)) {
+            names.extend(files);
+            continue;
+        }
+        let root = Root::Sources(files::path_name(folder));
+        layout.own.retain(|&other| other != root);
+        variants.push(Layout {
+            name: format!("{}:{}", layout.name, files::shown(&survey.root, folder)),
+            own: vec![root],
+            libraries: layout.class_path(),
+            compile_libraries: layout.compile_libraries.as_ref().map(|rest| [&layout.own[..], rest].concat()),
+            ..layout.clone()
+        });
+    }
+    variants
 }
 
 /// Of a module's layouts, that of its tests sees the most.

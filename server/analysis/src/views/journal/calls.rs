@@ -170,6 +170,10 @@ impl<'w> Machine<'w> {
         if !class.in_jdk {
             return self.journal_unknown_code(arguments);
         }
+        // The workspace lacks this class. A deployment may have it, as a library's.
+        if class.name == "java/lang/Class" && method.name == "forName" && self.string(arguments[0]).is_ok() {
+            return self.journal_unknown_code(&[]);
+        }
         let class_name = class.name;
         let receiver = (!method.is_static()).then_some(Some(class.name));
         let touches_outside = self.journal_reach(id, arguments, false) == Some(Target::Outside);
@@ -189,6 +193,11 @@ impl<'w> Machine<'w> {
                 self.journal_handed(value, kind);
             }
         }
+    }
+
+    /// Reflection runs code that could be any, the user's own included.
+    pub fn journal_any_code(&mut self) {
+        self.journal_access(Target::Anything, AccessKind::MayWrite);
     }
 
     /// Code of a library runs, or code that cannot be found.

@@ -124,9 +124,11 @@ pub struct AskedSteps {
     pub instances_of: Option<Name>,
 }
 
-/// Runs an entry with no property taken to be unset, so that the journal covers the paths of every setting.
+/// Runs an entry with nothing assumed of properties, files or the JVM, so that the journal covers every deployment.
 pub fn journal(world: &dyn World, entry: Entry, steps: &AskedSteps) -> Journal {
-    let mut m = Machine::new(world, Mode { assumes_unset: false, ..Mode::checking(entry.action) });
+    let usual = Mode::checking(entry.action);
+    let anywhere = Mode { assumes_unset: false, assumes_this_java: false, trusts_surroundings: false, ..usual };
+    let mut m = Machine::new(world, anywhere);
     m.recorder = Some(Box::new(Recorder::new(entry, steps.clone())));
     let returns = m.run(entry);
     Journal { returns, ..m.finish_journal() }

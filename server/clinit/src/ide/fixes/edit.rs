@@ -39,7 +39,7 @@ pub fn apply(edits: &[Edit], text_of: impl Fn(Name) -> Option<Arc<str>>) -> Opti
 impl File<'_> {
     /// `text` is written with `\n`, and gets the file's own line endings.
     pub(super) fn replace(&self, span: Span, text: &str) -> Edit {
-        let text = text.replace("\r\n", "\n").replace(['\r', '\n'], layout::line_ending(self.text()));
+        let text = layout::with_line_endings(self.text(), span.start, text);
         Edit { path: self.source.path(), span, text }
     }
 

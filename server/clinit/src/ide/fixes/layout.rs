@@ -8,12 +8,39 @@ use crate::tokens::{Token, tokens};
 const BREAKS: [char; 2] = ['\n', '\r'];
 const BLANKS: [char; 2] = [' ', '\t'];
 
-pub fn line_ending(text: &str) -> &'static str {
+/// The terminator of the first line.
+fn line_ending(text: &str) -> &'static str {
     match text.find(BREAKS).map(|at| &text.as_bytes()[at..]) {
         Some([b'\r', b'\n', ..]) => "\r\n",
         Some([b'\r', ..]) => "\r",
         _ => "\n",
     }
+}
+
+/// Gives new code at `offset` the line ends of the file. In a file with several kinds, a line that is only moved or
+/// indented keeps its own, and a new one gets that of the line at `offset`.
+pub fn with_line_endings(text: &str, offset: u32, code: &str) -> String {
+    let mut old_lines = Vec::new();
+    let mut rest = text;
+    while let Some(end) = rest.find(BREAKS) {
+        let ending = line_ending(&rest[end..]);
+        old_lines.push((rest[..end].trim(), ending));
+        rest = &rest[end + ending.len()..];
+    }
+    let mut next = text[..offset as usize].replace("\r\n", "\n").matches(BREAKS).count();
+    let usual = old_lines.get(next).or(old_lines.last()).map_or("\n", |&(_, ending)| ending);
+
+    let mut result = String::new();
+    for line in code.replace("\r\n", "\n").split_inclusive(BREAKS) {
+        let Some(line) = line.strip_suffix(BREAKS) else { return result + line };
+        // Lines such as `}` repeat, so the search goes on from the last one found.
+        let mut candidates = (next..old_lines.len()).chain(0..next.min(old_lines.len()));
+        let same = candidates.find(|&index| old_lines[index].0 == line.trim() && !line.trim().is_empty());
+        result += line;
+        result += same.map_or(usual, |index| old_lines[index].1);
+        next = same.map_or(next, |index| index + 1);
+    }
+    result
 }
 
 pub fn line_start(text: &str, offset: u32) -> u32 {
@@ -93,9 +120,10 @@ pub fn removal(text: &str, span: Span) -> Span {
     if !starts_line(text, span.start) || line_end(text, span.end) != end {
         return Span::new(span.start, end);
     }
-    let next_line = |end: u32| (end + line_ending(text).len() as u32).min(text.len() as u32);
-    let (start, end) = (line_start(text, span.start), next_line(end));
-    let Some(above) = text[..start as usize].strip_suffix(line_ending(text)) else { return Span::new(start, end) };
+    let next_line = (end + line_ending(&text[end as usize..]).len() as u32).min(text.len() as u32);
+    let (start, end) = (line_start(text, span.start), next_line);
+    let before = &text[..start as usize];
+    let Some(above) = before.strip_suffix("\r\n").or(before.strip_suffix(BREAKS)) else { return Span::new(start, end) };
     let blank_above = starts_line(text, above.len() as u32).then(|| line_start(text, above.len() as u32));
     let below = slice(text, Span::new(end, line_end(text, end))).trim();
     match blank_above {
@@ -131,6 +159,6 @@ pub fn fresh_name(text: &str, wanted: &str) -> String {
     std::iter::once(wanted.to_owned()).chain(numbered).find(|name| !is_taken(name)).unwrap_or_default()
 }
 
-fn span_of(token: Token) -> Span {
+pub fn span_of(token: Token) -> Span {
     Span::new(token.start as u32, token.end() as u32)
 }

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use analysis::views::journal::{Access, AccessKind, Journal, Target};
 
-use model::Name;
+use model::{Name, Span};
 
 use super::steps::{Steps, writes};
 use super::{Checked, Objection, Precedence, Runs};
@@ -14,6 +14,7 @@ use super::{Checked, Objection, Precedence, Runs};
 pub fn check(steps: &Steps, runs: &[Runs]) -> Checked {
     for run in runs {
         is_filled_in_time(steps, &run.after)?;
+        leaves_no_possible_filler(steps, &run.after)?;
     }
     for run in runs {
         let accesses = steps.by_step(&run.after);
@@ -190,4 +191,53 @@ fn is_filled_in_time(steps: &Steps, journal: &Journal) -> Checked {
         }
     }
     objection.map_or(Ok(()), Err)
+}
+
+/// A run shows only what a step does in the code that it follows. A later step may fill the field all the same, if it
+/// names the field in code that did not run, or runs code that could be any.
+fn leaves_no_possible_filler(steps: &Steps, journal: &Journal) -> Checked {
+    let setters = Setters::new(steps, journal);
+    let accesses = steps.by_step(journal);
+    let mut objection = None;
+    for reader in 0..steps.after.len() {
+        for (field, setter) in changeable_fields_read(&setters, &accesses[reader]) {
+            if steps.origins[reader] >= steps.origins[setter] {
+                continue;
+            }
+            let mentions = steps.mentions_of(reader, field);
+            for filler in (reader + 1..steps.after.len()).filter(|&step| steps.origins[step] > steps.origins[setter]) {
+                let has_run = |mention: &Span| {
+                    let uses = accesses[filler].iter().filter(|access| steps.own_field(access.target) == Some(field));
+                    uses.filter_map(|access| access.place?.source_span()).any(|span| span.contains(*mention))
+                };
+                // What both steps call makes them peers, which are meant to run in turn.
+                let is_unseen = |mention: &Span| !mentions.contains(mention) && !has_run(mention);
+                let runs_any_code = accesses[filler].iter().any(|access| access.target == Target::Anything);
+                if runs_any_code || steps.mentions_of(filler, field).iter().any(is_unseen) {
+                    let reason = format!("`{field}` is then used before {}, which may fill it", steps.describe(filler));
+                    let precedence = Precedence { earlier: steps.old_offset(filler), later: steps.old_offset(reader) };
+                    objection.get_or_insert_with(|| Objection::risk(reason)).remedy.push(precedence);
+                }
+            }
+        }
+    }
+    objection.map_or(Ok(()), Err)
+}
+
+/// The cured fields of which a step reads something that can still change, each with the step that sets it.
+fn changeable_fields_read(setters: &Setters<'_>, accesses: &[&Access]) -> BTreeMap<Name, usize> {
+    let reads = || accesses.iter().filter(|access| access.kind != AccessKind::Write && !access.only_adds);
+    let mut fields = BTreeMap::new();
+    for read in reads() {
+        let Target::Field { field, is_final } = read.target else { continue };
+        let Some(setter) = setters.of(read.target) else { continue };
+        let is_content = |target: Target| match target {
+            Target::Object { .. } => setters.of(target).or_else(|| setters.of_alias(target)).is_some(),
+            other => matches!(other, Target::UnknownObject | Target::Anything),
+        };
+        if !is_final || reads().any(|other| is_content(other.target)) {
+            fields.insert(field.name, setter);
+        }
+    }
+    fields
 }

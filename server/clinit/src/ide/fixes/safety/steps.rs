@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use analysis::views::journal::{Access, AccessKind, AskedSteps, FieldName, Journal, Target};
 use analysis::{Action, Place};
@@ -38,6 +39,9 @@ pub struct Steps {
     pub cured: BTreeSet<Name>,
     /// The fields that the class had. Some have no step.
     pub old_fields: BTreeMap<Name, Field>,
+    new_text: Arc<str>,
+    /// The methods that the edited class and its member classes declare.
+    callees: Vec<(Name, Span)>,
 }
 
 impl Steps {
@@ -67,6 +71,7 @@ impl Steps {
         let origins = origins(&before, &after)?;
         let (class, field, flags) = (old_class.name, declared.name, declared.flags);
         let old_fields = old_class.fields.iter().map(|field| (field.name, field.clone())).collect();
+        let callees = after.first().map(|step| callees(new_file.text(), step.span)).unwrap_or_default();
         let mut steps = Steps {
             class,
             path,
@@ -79,6 +84,8 @@ impl Steps {
             holder,
             cured: BTreeSet::new(),
             old_fields,
+            new_text: new_file.source.text().clone(),
+            callees,
         };
         let moved = (0..steps.after.len()).filter(|&step| steps.is_moved(step));
         let mut cured = BTreeSet::from([field]);
@@ -124,6 +131,26 @@ impl Steps {
     pub fn own_field(&self, target: Target) -> Option<Name> {
         let Target::Field { field: FieldName { class, name }, .. } = target else { return None };
         (class == self.class || Some(class) == self.holder).then_some(name)
+    }
+
+    /// Where a step of `after` names a field, itself or in the methods that it names in turn.
+    pub fn mentions_of(&self, step: usize, field: Name) -> Vec<Span> {
+        let mut mentions = Vec::new();
+        let mut pending = vec![self.after[step].span];
+        let mut seen = BTreeSet::new();
+        while let Some(code) = pending.pop() {
+            for token in layout::tokens_in(&self.new_text, code) {
+                for &(name, callee) in &self.callees {
+                    if name == token.text && seen.insert(callee) {
+                        pending.push(callee);
+                    }
+                }
+                if field == token.text {
+                    mentions.push(layout::span_of(token));
+                }
+            }
+        }
+        mentions
     }
 
     pub fn is_cured(&self, target: Target) -> bool {
@@ -219,6 +246,20 @@ fn steps_of(file: &File, class: &Class, is_static: bool) -> Option<Vec<Step>> {
     let name = |member: &Member| if let Member::Field(field) = member { Some(field.name.name) } else { None };
     let runs = |member: &&Member| !matches!(member, Member::Field(field) if field.initializer.is_none());
     Some(members.iter().filter(runs).map(|member| step(step_span(member), name(member))).collect())
+}
+
+/// The methods and constructors of the class that has a step, and of its member classes.
+fn callees(text: &str, step: Span) -> Vec<(Name, Span)> {
+    let mut callees = Vec::new();
+    let mut members = class_around(text, step).map(|class| class.body.members.to_vec()).unwrap_or_default();
+    while let Some(member) = members.pop() {
+        match member {
+            Member::Method(method) => callees.push((method.name.name, method.span)),
+            Member::Type(class) => members.extend(class.body.members.iter().cloned()),
+            Member::Field(_) | Member::Initializer(_) => {}
+        }
+    }
+    callees
 }
 
 /// A field is known by its name and a block by its text. Blocks whose text was edited have kept their order.
