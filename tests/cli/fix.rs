@@ -287,6 +287,7 @@ fn everyday_faults_have_a_preferred_fix() {
     let text =
         |index: usize| format!("package p{index};\nimport java.util.*;\nclass A {{\n{}\n}}\n", EVERYDAY[index].0);
     let folder = Folder::with((0..EVERYDAY.len()).map(|index| (path(index), text(index))));
+    folder.write("resources/a", "name=a");
     folder.clinit(&["fix"]).exits(0);
     for (index, (_, parts)) in EVERYDAY.iter().enumerate() {
         assert_holds(&folder.read(&path(index)), parts);
