@@ -375,6 +375,10 @@ impl World for Recorder<'_> {
         self.tied().own_classes_mentioning(word, package)
     }
 
+    fn unnamed_own_classes(&self) -> Vec<&Class> {
+        self.tied().unnamed_own_classes()
+    }
+
     fn counts_on(&self, sources: Root, class: Name) -> bool {
         self.tied().counts_on(sources, class)
     }

@@ -168,6 +168,9 @@ pub trait World: Sync {
     /// The module's classes whose code or declaration may hold a simple name; with `package`, only those in it.
     fn own_classes_mentioning(&self, word: Name, package: Option<&str>) -> Vec<&Class>;
 
+    /// The module's top-level source classes that the code of no other file in it names.
+    fn unnamed_own_classes(&self) -> Vec<&Class>;
+
     fn jdk_module_named(&self, name: Name) -> Option<&Module>;
 
     /// The roots that `--module-path` names.

@@ -30,7 +30,7 @@ use model::loader::LoaderIndex;
 use model::{Class, Name};
 
 pub use self::life::{HostCall, Life, Stage};
-pub(crate) use self::providers::services_of;
+pub(crate) use self::providers::{provides_to_others, services_of};
 use crate::{Place, World};
 
 pub(crate) struct Host {

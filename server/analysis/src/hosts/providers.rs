@@ -10,6 +10,12 @@ pub(crate) fn services_of(world: &dyn World, provider: Name) -> &[Name] {
     world.current_memo().get_or_make(|| Provided::by(world)).0.get(&provider).map_or(&[], Vec::as_slice)
 }
 
+/// Whether the module provides one of the JDK's services, as a JDBC driver does.
+pub(crate) fn provides_to_others(world: &dyn World) -> bool {
+    let mut services = world.current_memo().get_or_make(|| Provided::by(world)).0.values().flatten();
+    services.any(|service| world.jdk_module(service.package()).is_some())
+}
+
 /// For each listed class, its services.
 struct Provided(FxHashMap<Name, Vec<Name>>);
 

@@ -7,7 +7,7 @@ use dashmap::DashMap;
 use model::loader::{LoaderIndex, Root};
 use model::{Class, Memo, Name, Span};
 use rayon::prelude::*;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use source::{Binder, SourceFile};
 
 use super::binaries::Arena;
@@ -197,6 +197,19 @@ impl Program {
         mentioning.flat_map_iter(|file| self.all_classes_of(root, file)).collect()
     }
 
+    /// The top-level classes under a root of sources whose name is in the code of no other file there.
+    pub fn unnamed_classes(&self, root: Root) -> Vec<&Class> {
+        let Some(tree) = root.path().and_then(|path| self.inputs.trees.get(&path)) else { return Vec::new() };
+        let files: Vec<_> = tree.files.values().filter_map(|slot| slot.if_parsed()).collect();
+        let mut files_with_word: FxHashMap<&str, usize> = FxHashMap::default();
+        for word in files.iter().flat_map(|file| capitalized_words(file.text())) {
+            *files_with_word.entry(word).or_default() += 1;
+        }
+        let declared = files.iter().flat_map(|file| file.top_level_classes());
+        let unnamed = declared.filter(|class| files_with_word.get(class.unqualified()) == Some(&1));
+        unnamed.filter_map(|class| self.class(root, class)?.ok()).collect()
+    }
+
     /// The file of the class that an entry starts from.
     pub fn file_of(&self, entry: Entry) -> Option<Name> {
         let root = self.first_root_with(entry.module.0, entry.loader, entry.class)?;
@@ -228,6 +241,13 @@ impl Program {
         let places = self.classes.values().flat_map(|class| {
             class.lowered_bodies().flat_map(|body| &body.unresolved).map(|span| (class.origin, *span))
         });
-        places.collect::<rustc_hash::FxHashSet<_>>().len()
+        places.collect::<FxHashSet<_>>().len()
     }
+}
+
+/// Without those in imports, and in the lines that start a comment or go on with one.
+fn capitalized_words(text: &str) -> FxHashSet<&str> {
+    let is_code = |line: &&str| !["*", "/", "import "].iter().any(|start| line.trim_start().starts_with(start));
+    let words = text.lines().filter(is_code).flat_map(|line| line.split(|it: char| !it.is_alphanumeric() && it != '_'));
+    words.filter(|word| word.starts_with(char::is_uppercase)).collect()
 }

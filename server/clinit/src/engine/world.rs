@@ -263,6 +263,10 @@ impl World for UnitWorld<'_> {
         self.unit.own.iter().flat_map(|&root| self.program.classes_mentioning(root, word, package)).collect()
     }
 
+    fn unnamed_own_classes(&self) -> Vec<&Class> {
+        self.unit.own.iter().flat_map(|&root| self.program.unnamed_classes(root)).collect()
+    }
+
     fn jdk_module_named(&self, name: Name) -> Option<&Module> {
         self.program.inputs.binaries.jdk_module(self.project(), name)
     }

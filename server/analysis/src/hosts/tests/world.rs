@@ -166,6 +166,7 @@ impl World for MadeUpWorld {
 
     not_asked! {
         fn module(&self) -> ModuleId;
+        fn unnamed_own_classes(&self) -> Vec<&Class>;
         fn launch(&self) -> &model::Launch;
         fn jdk_version(&self) -> Option<u16>;
         fn is_compiled_against(&self, _: Root, _: &Class) -> bool;

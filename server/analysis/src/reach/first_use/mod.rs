@@ -9,6 +9,7 @@
 //! first line is the answer.
 
 mod barrier;
+mod library;
 
 use std::collections::VecDeque;
 
@@ -17,6 +18,7 @@ use model::{Class, Flags, Name, Nesting};
 use rustc_hash::FxHashSet;
 
 use self::barrier::{Barrier, started_by};
+use self::library::is_library;
 use crate::classes::{ClassId, Classes, LoaderId, MethodId, main_method};
 use crate::flow::Cfg;
 use crate::hosts::{self, Context};
@@ -156,7 +158,7 @@ impl<'w> Search<'w> {
         };
         let Some(declared) = self.classes[class].declared() else { return false };
         // A dependency's classes have other users than the workspace, whatever that is.
-        let is_api = self.is_public(class) && (!world.is_application() || !self.classes.is_own(class));
+        let is_api = self.is_public(class) && (!self.classes.is_own(class) || is_library(world, self.loader));
         let main = main_method(declared, world.java());
         let is_hosted = || is_made_by_host(world, self.loader, declared);
         let Goal::Run(method) = goal else {

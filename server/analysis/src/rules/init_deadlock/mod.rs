@@ -46,6 +46,8 @@ rule! {
     /// Each of the two classes must be able to start first. The witness shows a line of the workspace that can start it
     /// before the other classes of the cycle. Without such a line, a public class of a library still counts, since its
     /// users can start it; a public class of an application makes the finding a hint; and any other gives no finding.
+    /// A module with a `main` still counts as a library if it exports a package, provides a service of the JDK, or has
+    /// three public classes that it never uses.
     ///
     /// A monitor counts if it is a class, or an object that a final static reaches through final fields. Its holder
     /// may be anywhere in the module.
