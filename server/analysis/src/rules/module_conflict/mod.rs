@@ -117,7 +117,9 @@ impl<'c> Check<'c> {
     /// What the workspace's sources require is found by the compiler, so its surroundings may well provide it.
     fn is_surely_missing(&self, name: Name, user: &Observable) -> bool {
         let may_be_of_jdk = self.world.jdk_version() != Some(self.world.java()) && name.starts_with('j');
-        !may_be_of_jdk && (self.is_given || matches!(user.root, Root::Archive(_)))
+        // The settings may name only a part of the module path, beside the jars that the workspace has anyway.
+        let is_beside = || observable::on_path(self.world, false).iter().any(|module| module.name == name);
+        !may_be_of_jdk && !is_beside() && (self.is_given || matches!(user.root, Root::Archive(_)))
     }
 
     fn split_packages(&mut self, resolved: &[&'c Observable], of_jdk: &[Name]) {
