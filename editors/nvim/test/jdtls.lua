@@ -1,6 +1,6 @@
 -- Run by `editors/test jdtls`, in an empty folder: clinit takes a Gradle build's class path from the real jdtls.
 local TIMEOUT_SECONDS = 400
-local root = vim.fs.joinpath(vim.fn.getcwd(), 'build')
+local root = vim.fs.joinpath(vim.fn.getcwd(), 'shop')
 
 local function write(path, text)
   path = vim.fs.joinpath(root, path)
@@ -30,10 +30,12 @@ local launcher = vim.fn.glob(vim.env.CLINIT_GRADLE .. '/**/lib/gradle-launcher-*
 local gradle_home = vim.fs.dirname(vim.fs.dirname(launcher))
 local gradle = { home = gradle_home, wrapper = { enabled = false }, offline = { enabled = true } }
 local settings = { java = { import = { gradle = gradle }, configuration = { updateBuildConfiguration = 'automatic' } } }
+local data = root .. '-data'
 local executable = vim.fs.joinpath(vim.env.CLINIT_JDTLS, 'libexec/jdtls/bin/jdtls')
 local jdtls = vim.lsp.get_client_by_id(vim.lsp.start({
   name = 'jdtls',
-  cmd = { executable, '--jvm-arg=-XX:TieredStopAtLevel=1', '-data', root .. '-data' },
+  -- With only the hosts file to go by, it cannot look for Gradle's list of versions on the internet.
+  cmd = { executable, '--jvm-arg=-XX:TieredStopAtLevel=1', '--jvm-arg=-Djdk.net.hosts.file=/etc/hosts', '-data', data },
   cmd_env = { JAVA_HOME = java_home, GRADLE_USER_HOME = vim.fn.getcwd() .. '/gradle' },
   root_dir = root,
   settings = settings,
