@@ -163,3 +163,24 @@ fn a_class_that_may_have_started_earlier_has_no_certain_values() {
         order["statics"].as_array().unwrap().iter().filter(|each| each.get("value").is_some()).collect();
     assert_eq!(known, [&serde_json::json!({ "class": "Y", "field": "fixed", "value": 3 })]);
 }
+
+#[test]
+fn loaders_says_what_keeps_a_loader_from_being_unloaded() {
+    let code = r#"
+import java.net.*;
+
+public class Main {
+    static Object kept;
+
+    public static void main(String[] args) throws Exception {
+        URL[] path = {Main.class.getProtectionDomain().getCodeSource().getLocation()};
+        new URLClassLoader("dropped", path, null).loadClass("Main");
+        kept = new URLClassLoader("held", path, null).loadClass("Main");
+    }
+}"#;
+    let folder = Folder::with([("Main.java", code)]);
+    let report = folder.clinit(&["loaders", "--format", "json"]).exits(0).json();
+    let keepers: Vec<_> = report["loaders"].as_array().unwrap().iter().map(|it| it["kept_by"].clone()).collect();
+    assert_eq!(keepers[2..], [json!(null), json!([]), json!(["the static `Main.kept`"])]);
+    assert_holds(&folder.clinit(&["loaders"]).exits(0).stdout, &["can be unloaded", "cannot be unloaded: held by"]);
+}

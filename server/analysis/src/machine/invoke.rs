@@ -135,7 +135,10 @@ impl<'w> Machine<'w> {
         let is_object_method = self.classes[resolved.class].superclass.is_none();
         match self.try_intrinsic(resolved.class, resolved, arguments).filter(|_| !is_object_method) {
             Some(result) => result,
-            None => Ok(self.call_opaque(resolved, arguments)),
+            None => {
+                self.try_on_survivors(resolved, arguments);
+                Ok(self.call_opaque(resolved, arguments))
+            }
         }
     }
 

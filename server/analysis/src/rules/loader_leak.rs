@@ -91,7 +91,10 @@ fn describe(m: &Machine<'_>, loader: LoaderId, keeper: &Keeper) -> Option<Findin
     let (site, place) = m.own_site(sites.flat_map(|site| m.stack(site)))?;
     let (root, chain) = (m.keeper_name(keeper), links(m, &keeper.chain));
     let ending = life.map_or("it is closed", |life| life.ending);
-    let message = format!("loader `{name}` stays in memory once {ending}: {root} still holds {}", chain.last()?);
+    let &held = keeper.chain.last()?;
+    let is_loader = m.loader_of(held).is_ok();
+    let what = if is_loader { "it" } else { chain.last()? };
+    let message = format!("loader `{name}` stays in memory once {ending}: {root} still holds {what}");
     let mut finding = Finding::new(&RULE, place, message);
 
     let hold = if let KeeperRoot::Hold(index) = keeper.root { Some(&m.lifetimes.holds[index]) } else { None };
@@ -166,7 +169,7 @@ fn links(m: &Machine<'_>, chain: &[Value]) -> Vec<String> {
         }
         links.extend(match (value, m.native(value)) {
             (Value::Class(class), _) => Some(format!("the class `{}`", m.classes.class_name(class))),
-            (_, Ok(Native::Loader(_))) => Some("a reference to it".into()),
+            (_, Ok(Native::Loader(_))) => None,
             (_, Ok(Native::Closure(lambda))) => Some(format!("a lambda of `{}`", m.classes.class_name(lambda.host))),
             _ => class.map(|class| with_article(&short_name(class.name))),
         });

@@ -77,7 +77,12 @@ pub fn to_try(view: &View, finding: &Finding) -> Vec<Start> {
             runs.push(vec![entry]);
         }
     }
-    let makes_up = |entries: &&Vec<Entry>| entries.iter().any(|entry| matches!(entry.action, Action::Call { .. }));
+    let makes_up = |entries: &&Vec<Entry>| {
+        entries.iter().any(|entry| {
+            matches!(entry.action, Action::Call { .. })
+                || matches!(entry.inputs, analysis::Inputs::Arguments { is_open: true, .. })
+        })
+    };
     let declares_module = |root: &Root| matches!(root, Root::Sources(folder) if project::source_files(*folder).iter().any(|file| file.ends_with("module-info.java")));
     let may_be_modular =
         finding.definition().proof == Proof::DeniedAccess && view.unit().own.iter().any(declares_module);

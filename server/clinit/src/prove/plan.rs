@@ -34,7 +34,10 @@ impl Plan {
         let mut plan = Plan { text: String::new(), variables: snapshot.project().settings.launch.variables.clone() };
         plan.set("seconds", runs.time_limit.as_secs());
         match entries.first().map(|entry| entry.inputs) {
-            Some(Inputs::Arguments { given, .. }) if runs.arguments.is_empty() => plan.list("argument", given.iter()),
+            Some(Inputs::Arguments { given, .. }) if runs.arguments.is_empty() => {
+                let made_up = (*variant == Variant::Filled).then(|| "clinit.Sample".to_owned());
+                plan.list("argument", given.iter().map(|argument| argument.to_string()).chain(made_up));
+            }
             _ => plan.list("argument", &runs.arguments),
         }
         plan.set_some("filled", (*variant == Variant::Filled).then_some(true));

@@ -118,6 +118,9 @@ impl Machine<'_> {
                 }
                 return;
             }
+            (_, "iterator" | "forEach" | "get" | "values" | "entrySet" | "stream", &[collection, ..]) => {
+                return self.note_read_of(collection);
+            }
             _ => return,
         };
         self.hold(kind, held, vec![held]);

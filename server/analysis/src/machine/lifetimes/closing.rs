@@ -1,9 +1,10 @@
 //! `URLClassLoader.close`, after which a loader finds no class that it has not loaded yet.
 
+use model::ir::Op;
 use model::{Class, Name, descriptor, name};
 
 use super::{HoldKind, Mark};
-use crate::machine::{ClassId, EventId, LoaderId, Machine, Site, Value};
+use crate::machine::{ClassId, EventId, FrameKind, LoaderId, Machine, MethodId, Site, Value};
 
 pub(crate) struct Closing {
     pub loader: LoaderId,
@@ -11,6 +12,8 @@ pub(crate) struct Closing {
     /// Once the run is over: whether the program lives on, so that it matters what is unloaded.
     pub program_goes_on: bool,
     mark: Mark,
+    /// A `try` with resources makes the call, and so also makes it on the paths that an exception takes.
+    is_resource: bool,
     /// The classes that the JVM had linked by then.
     linked: Vec<ClassId>,
     /// How many classes reflection had listed, and how many calls the program had made.
@@ -40,8 +43,25 @@ impl Machine<'_> {
         let linked = started.flat_map(|(_, class)| class.supertypes.iter().copied()).collect();
         let (mark, reflected, calls) = (self.mark(), self.lifetimes.reflected.len(), self.lifetimes.calls);
         self.charge(self.classes.len());
-        let closing = Closing { loader, at: self.site, program_goes_on: false, mark, linked, reflected, calls };
+        let is_resource = self.closes_resource();
+        let closing =
+            Closing { loader, at: self.site, program_goes_on: false, mark, is_resource, linked, reflected, calls };
         self.lifetimes.closings.push(closing);
+        self.note_survivors(self.lifetimes.closings.len() - 1);
+    }
+
+    /// A resource is closed twice in the code: at the end of the `try`, and in a handler that suppresses.
+    fn closes_resource(&self) -> bool {
+        let frame = self.frame(self.site.frame);
+        let FrameKind::Method(index) = frame.kind else { return false };
+        let Some(body) = self.classes.body(MethodId { class: frame.class, index }) else { return false };
+        let mut previous = None;
+        body.code.iter().any(|inst| {
+            let Op::Invoke { call, .. } = inst.op else { return false };
+            let follows_this_close =
+                previous.replace((call.method.name, inst.span)) == Some((name!("close"), self.site.span));
+            call.method.name == "addSuppressed" && follows_this_close
+        })
     }
 
     pub(super) fn note_what_follows_closings(&mut self) {
@@ -52,8 +72,9 @@ impl Machine<'_> {
 
     /// The call that has closed a loader on every path that leads here.
     pub fn closing_of(&self, loader: LoaderId) -> Option<usize> {
-        let closes = |it: &Closing| it.loader == loader && self.has_passed(it.mark) == Some(true);
-        self.lifetimes.closings.iter().position(closes)
+        let closings = &self.lifetimes.closings;
+        let closes = |it: &Closing| it.loader == loader && self.has_passed(it.mark).unwrap_or(it.is_resource);
+        closings.iter().position(closes).or(self.lifetimes.assumed_closing.filter(|&it| closings[it].loader == loader))
     }
 
     /// The loaders that some path has closed.

@@ -44,6 +44,8 @@ pub(crate) struct Hold {
     pub made_at: Option<Site>,
     pub certain: bool,
     pub is_undone: bool,
+    /// For an element, the point at which it is added.
+    pub(super) mark: Option<super::Mark>,
     /// The fields that a thread's loop tests.
     pub(super) flags: Vec<Name>,
     /// Which of the host's threads made it. Each request may have another.
@@ -105,6 +107,7 @@ impl Machine<'_> {
             made_at: None,
             certain: self.certain,
             is_undone: false,
+            mark: (kind == HoldKind::Element).then(|| self.mark()),
             flags: Vec::new(),
             turn: self.turn(),
             frames: self.frames.len(),

@@ -12,6 +12,7 @@ mod libraries;
 mod locks;
 mod packages;
 mod skipped_code;
+mod survivors;
 
 use rustc_hash::FxHashMap;
 
@@ -44,6 +45,10 @@ pub(crate) struct Lifetimes {
     open_holds: Vec<usize>,
     /// How many calls of the JDK the program has made, but for those that wind it up.
     calls: u64,
+    /// Each with the hold that put it in its collection.
+    survivors: Vec<(usize, survivors::Survivor)>,
+    /// The closing that the running path has come by, since it works on one of its survivors.
+    assumed_closing: Option<usize>,
     loading_locks: Vec<locks::LoadingLock>,
     /// The classes whose methods or fields reflection has listed.
     reflected: Vec<super::ClassId>,

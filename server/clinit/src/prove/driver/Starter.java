@@ -79,7 +79,8 @@ public final class Starter {
 
     private static void deploy(Plan plan, List<ClassLoader> loaders, int loader) {
         try {
-            new Deployment(plan, loaders.set(loader, null)).live();
+            new Deployment(plan, loaders.get(loader)).live();
+            loaders.set(loader, null);
         } catch (Throwable thrown) {
             refusal = "the host could not start it: " + (thrown.getCause() == null ? thrown : thrown.getCause());
             finished();
