@@ -10,6 +10,8 @@ mod beside;
 mod check;
 #[path = "cli/coverage.rs"]
 mod coverage;
+#[path = "cli/effects.rs"]
+mod effects;
 #[path = "cli/fix.rs"]
 mod fix;
 #[path = "cli/fix_builds.rs"]

@@ -73,6 +73,42 @@ fn hovers_tell_whether_a_use_initializes() {
 }
 
 #[test]
+fn a_constructors_hover_gives_the_order_of_building() {
+    let code = "
+abstract class View { int id = 1; View() { draw(); } abstract void draw(); }
+class Label extends View {
+    String text = \"\"; { text += 1; }
+    Label() { this(2); }
+    Label(int size) {}
+    void draw() {}
+}
+class Bare { Bare(int any) {} }";
+    let (_folder, mut client) = open("View.java", code);
+    let hover = client.hover("View.java", "^Label() {");
+    let parts =
+        ["`View` → `Label`", "`id`", "`View()`", "`Label.draw()`", "`text`", "{…}", "`Label(int)`", "`Label()`"];
+    let places = parts.map(|part| hover.find(part).unwrap_or_else(|| panic!("{part} in {hover}")));
+    assert!(places.is_sorted(), "{hover}");
+    assert_eq!(client.hover("View.java", "^Bare(int"), "");
+}
+
+#[test]
+fn hovers_give_the_path_to_an_effect() {
+    let code = "class Clock {
+    static int zero = 0;
+    static long start = now();
+    static long now() { return System.nanoTime(); }
+}
+class Quiet { static int one = 1; }";
+    let (_folder, mut client) = open("Clock.java", code);
+    let effect = ["Effect (clock)", "`System.nanoTime()`, at [Clock.java:4]", "by way of [Clock.java:3]"];
+    assert_holds(&client.hover("Clock.java", "class ^Clock").replace('\\', ""), &effect);
+    assert_holds(&client.hover("Clock.java", "long ^start").replace('\\', ""), &effect);
+    assert!(!client.hover("Clock.java", "int ^zero").contains("Effect"));
+    assert_holds(&client.hover("Clock.java", "class ^Quiet"), &["Effects:** none"]);
+}
+
+#[test]
 fn there_is_no_hover_without_something_to_add() {
     let (_folder, mut client) = open("Shop.java", SHOP);
     for marked in

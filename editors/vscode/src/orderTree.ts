@@ -5,7 +5,7 @@ import { atCursor } from "./places.ts";
 import type { Cycle, Gap, Order, OrderRow, Static } from "./protocol.ts";
 import { errorText, type Server } from "./server.ts";
 import { type Row, Tree } from "./tree.ts";
-import { caveats, describeCycle, describeStep, plain, reservations, simpleName, stepNames } from "./words.ts";
+import { caveats, describeCycle, describeStep, effectKinds, plain, reservations, simpleName, stepNames } from "./words.ts";
 
 /** Deeper steps start closed, so that a long chain does not push its rows out of sight. */
 const OPEN_DEPTH = 4;
@@ -61,6 +61,7 @@ function rows(order: Order): Row[] {
     // Statics come by class name, so they cannot be told apart when two loaders define it.
     const definedTwice = copies.get(step.class)?.length !== 1;
     const fields = definedTwice ? undefined : statics.get(step.class);
+    const loader = definedTwice ? [step.loader] : [];
     const children = () => [
       ...(fields ? [staticsRow(`${id}/statics`, fields)] : []),
       ...(below?.() ?? []),
@@ -70,7 +71,7 @@ function rows(order: Order): Row[] {
     const row: Row = {
       id,
       label: `${index + 1}. ${names[index] ?? step.class}`,
-      description: [...caveats(step), ...(definedTwice ? [step.loader] : []), plain(step.trigger)].join(" · "),
+      description: [...caveats(step), ...loader, plain(step.trigger), ...effectKinds(step)].join(" · "),
       tooltip: describeStep(step),
       ...(step.throws
         ? { icon: "error", color: "problemsErrorIcon.foreground" }

@@ -10,6 +10,13 @@ export interface ClassQuery {
   class?: string;
 }
 
+/** Something that an initializer does to the world. The kind "unknown" marks code that was not followed. */
+export interface Effect {
+  kind: string;
+  cause: string;
+  location: Location | null;
+}
+
 export interface Step {
   class: string;
   /** The class as source names it, without its package. */
@@ -22,6 +29,8 @@ export interface Step {
   /** The index of the step that caused this one. It is a later one when this class is its supertype. */
   parent: number | null;
   throws: string | null;
+  /** Sorted by kind. Older servers send none. */
+  effects?: Effect[];
   location: Location | null;
   triggerLocation: Location | null;
 }

@@ -46,12 +46,17 @@ export function caveats(step: Step): string[] {
   return [...(step.certain ? [] : ["maybe"]), ...(step.throws ? [`throws ${simpleName(step.throws)}`] : [])];
 }
 
+export function effectKinds(step: Step): string[] {
+  return [...new Set(step.effects?.map(({ kind }) => kind))];
+}
+
 export function describeStep(step: Step): string {
   return [
     step.class,
     `${step.certain ? "Started" : "May be started"} by: ${plain(step.trigger)}`,
     `Loader: ${step.loader}`,
     ...(step.throws ? [`Throws: ${step.throws}`] : []),
+    ...(step.effects?.length ? [`Effects: ${effectKinds(step).join(", ")}`] : []),
   ].join("\n");
 }
 

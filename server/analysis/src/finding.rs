@@ -88,7 +88,7 @@ pub enum PackagingFault {
 /// What one change would mend. It is the same in every module that meets it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Cause {
-    /// A static is set too late, by the place of its declaration.
+    /// A field is set too late, by the place of its declaration.
     Static(Place),
     /// A library is absent, or something in one does not fit.
     ClassPath(Name),
@@ -103,7 +103,7 @@ pub struct Witness {
     pub entries: Vec<Entry>,
     /// The class that the fault is about. For a deadlock, the class that each thread holds.
     pub classes: Vec<Name>,
-    /// The static field of the first class that is read or written.
+    /// The field of the first class, or the system property, that is read or written.
     pub field: Option<Name>,
     /// The class of the exception that the JVM throws.
     pub throws: Option<Name>,

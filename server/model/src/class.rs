@@ -122,7 +122,7 @@ impl Nesting {
     }
 }
 
-/// One step of a source class's static initializer: a field's initializer, an enum constant or a `static` block.
+/// One step in initializing a source class or an instance: a field's initializer, an enum constant or a block.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Initializer {
     /// Index into [`Class::fields`]; `None` for a block.
@@ -182,6 +182,17 @@ pub trait Bodies: Send + Sync {
     /// Whether a body might hold one of these member or simple class names. It never lowers anything, and may
     /// answer `true` wrongly. `None` asks about the whole class.
     fn may_mention(&self, class: &Class, method: Option<usize>, names: &[Name]) -> bool;
+
+    /// Whether a constructor, or an initializer that it runs, might call a method of its object, hand the object over,
+    /// or read a field that it assigns later. It never lowers anything, and may answer `true` wrongly.
+    fn may_use_unfinished(&self, _constructor: usize, _is_instance_method: &dyn Fn(&str) -> bool) -> bool {
+        true
+    }
+
+    /// The field initializers and blocks of an instance, in source order. A class file does not tell them apart.
+    fn instance_initializers(&self) -> Vec<Initializer> {
+        Vec::new()
+    }
 }
 
 pub struct Class {
@@ -256,6 +267,11 @@ impl Class {
 
     pub fn static_initializer(&self) -> Option<usize> {
         self.method_index(crate::name!("<clinit>"), crate::name!("()V"))
+    }
+
+    /// What a constructor runs after that of the superclass. It is worked out anew each time.
+    pub fn instance_initializers(&self) -> Vec<Initializer> {
+        self.bodies.instance_initializers()
     }
 
     /// The IR of a method, lowered on first use.

@@ -112,6 +112,30 @@ impl Bodies for SourceBodies {
             _ => mentions(method.extent),
         }
     }
+
+    fn may_use_unfinished(&self, constructor: usize, is_instance_method: &dyn Fn(&str) -> bool) -> bool {
+        let (Some(binder), Recipe::Method(id)) = (self.binder.upgrade(), self.recipes[constructor]) else {
+            return false;
+        };
+        let Some(SourceClass { declaration, .. }) = binder.source(self.class) else { return false };
+        let mut scan = syntax::ConstructorScan::new(self.file.text(), is_instance_method);
+        let field_of = |unit| match declaration.member(unit) {
+            Some(Member::Field(field)) => Some(field.name.span),
+            _ => None,
+        };
+        if declaration.initializers(false).any(|(unit, code)| scan.initializer(code.span, field_of(unit))) {
+            return true;
+        }
+        binder.method_syntax(id).is_some_and(|syntax| {
+            syntax.body.is_some_and(|body| scan.body(Span::new(syntax.name.span.end, body.span.start), body.span))
+        })
+    }
+
+    fn instance_initializers(&self) -> Vec<Initializer> {
+        let Some(binder) = self.binder.upgrade().filter(|_| !self.is_helper) else { return Vec::new() };
+        let Some(source) = binder.source(self.class) else { return Vec::new() };
+        binder.steps(self.class, false).map(|unit| binder.initializer(self.class, source, unit)).collect()
+    }
 }
 
 fn synthetic_field(reference: model::ir::MemberRef, flags: Flags, span: Span) -> Field {

@@ -4,6 +4,7 @@
 //! The parser recurses up to [`MAX_DEPTH`] levels, so it wants a stack of 64 MB in a debug build.
 
 pub mod ast;
+mod constructor_scan;
 mod lexer;
 mod literal;
 mod parser;
@@ -12,6 +13,7 @@ mod token;
 mod unicode;
 
 use ast::{Block, CompilationUnit, Expr, ExprKind, Stmt, StmtKind};
+pub use constructor_scan::ConstructorScan;
 use model::Span;
 use parser::{Layout, Parser};
 pub use search::mentions;

@@ -7,13 +7,24 @@ local function simple_name(class)
   return class:match('[^.]*$')
 end
 
+--- The server sorts a step's effects by kind.
+local function effect_kinds(step)
+  local kinds = {}
+  for _, effect in ipairs(step.effects or {}) do
+    if kinds[#kinds] ~= effect.kind then
+      table.insert(kinds, effect.kind)
+    end
+  end
+  return #kinds > 0 and ('  (%s)'):format(table.concat(kinds, ', ')) or ''
+end
+
 local function step_row(number, step, entry_loader)
   local row = {
     { number .. ' ', 'ClinitNumber' },
     { step.class, 'ClinitName' },
     { step.loader == entry_loader and '' or (' [%s]'):format(step.loader) },
     { step.throws and ' throws ' .. simple_name(step.throws) or '', 'ClinitError' },
-    { (step.certain and '  ' or '  maybe: ') .. step.trigger, 'ClinitNote' },
+    { (step.certain and '  ' or '  maybe: ') .. step.trigger .. effect_kinds(step), 'ClinitNote' },
   }
   row.location, row.trigger, row.children, row.notes = step.location, step.triggerLocation, {}, {}
   return row

@@ -22,7 +22,8 @@ static LOADER_NAMES: LazyLock<Vec<Name>> = LazyLock::new(|| {
     names.split(' ').map(Name::new).collect()
 });
 
-/// Its `main`, its first use if it has an initializer, its methods that deal with loaders, and those that a host calls.
+/// Its `main`, its first use if it has an initializer, its methods that deal with loaders or may set a property too late,
+/// and those that a host calls.
 pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Class) -> Vec<Entry> {
     if starts_with_the_jvm(class.name) {
         return Vec::new();
@@ -51,6 +52,9 @@ pub fn entries_of(world: &dyn World, root: Root, loader: LoaderIndex, class: &Cl
     let lambdas = (0..class.methods.len()).filter(|_| names_loaders).filter(swaps_in_lambda);
     entries.extend(methods.chain(lambdas).map(|index| call(world, loader, class, index)));
     entries.extend(super::hosted_entries::of(world, loader, class));
+    let setters = crate::rules::property_set_too_late::late_setters(world, loader, class);
+    let setters = callable(class).filter(|&index| setters.contains(&index) && Some(index) != main);
+    entries.extend(setters.map(|index| call(world, loader, class, index)));
     entries
 }
 

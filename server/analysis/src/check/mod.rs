@@ -3,6 +3,7 @@
 //! Runs are independent, so the caller may make them in any order, in parallel, and keep those that an edit leaves
 //! untouched.
 
+mod constructions;
 mod container_entries;
 mod entries;
 mod hosted_entries;
@@ -16,6 +17,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use self::constructions::Outline;
+pub use self::constructions::suspect_constructors;
 pub use self::entries::entries_of;
 pub(crate) use self::entries::{starts_of, starts_under_lock};
 pub(crate) use self::launches::first_inputs;
@@ -170,8 +173,15 @@ pub fn conclude(
 
 /// Where several of these rules fit one static, the first wins.
 fn rank_of_rule(finding: &Finding) -> Option<usize> {
-    use rules::{forward_reference, init_failure, overwritten_by_initializer, read_before_init};
-    let order =
-        [&forward_reference::RULE, &init_failure::RULE, &overwritten_by_initializer::RULE, &read_before_init::RULE];
+    use rules::{
+        forward_reference, init_failure, instance_read_before_init, overwritten_by_initializer, read_before_init,
+    };
+    let order = [
+        &forward_reference::RULE,
+        &init_failure::RULE,
+        &overwritten_by_initializer::RULE,
+        &read_before_init::RULE,
+        &instance_read_before_init::RULE,
+    ];
     order.iter().position(|rule| rule.name == finding.rule)
 }

@@ -1,6 +1,6 @@
 //! Resolving fields and methods (JVMS 5.4.3) and selecting the method that a call runs (JVMS 5.4.6).
 
-use model::ir::Body;
+use model::ir::{Body, Op};
 use model::{Class, Field, Flags, Method, Name};
 
 use super::{ClassId, Classes};
@@ -94,6 +94,19 @@ impl<'w> Classes<'w> {
     pub fn instance_fields(&self, class: ClassId) -> impl Iterator<Item = &'w Field> + use<'w> {
         let lineage: Vec<_> = self.lineage(class).filter_map(|each| self[each].declared()).collect();
         lineage.into_iter().rev().flat_map(|class| &class.fields).filter(|field| !field.flags.contains(Flags::STATIC))
+    }
+
+    /// Whether a method of a field's own class, other than a constructor, writes it.
+    pub fn is_written_by_methods(&self, id: FieldId) -> bool {
+        let (Some(class), name) = (self[id.class].declared(), self.field(id).name) else { return false };
+        let may_write = |&index: &usize| {
+            class.methods[index].name != "<init>" && class.bodies.may_mention(class, Some(index), &[name])
+        };
+        let mut writes = false;
+        for body in (0..class.methods.len()).filter(may_write).filter_map(|index| class.body(index)) {
+            body.walk(&mut |inst| writes |= matches!(inst.op, Op::PutField { field, .. } if field.name == name));
+        }
+        writes
     }
 
     pub fn declared_method(&self, class: ClassId, name: Name, descriptor: Name) -> Option<MethodId> {

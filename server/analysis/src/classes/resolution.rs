@@ -82,6 +82,12 @@ impl Classes<'_> {
         self.find_method(named, method.name, method.descriptor)
     }
 
+    /// The method that a call in the code of `from` runs on an object of `class`, without the checks.
+    pub fn callee_on(&mut self, class: ClassId, from: ClassId, call: Call) -> Option<MethodId> {
+        let resolved = self.method_named_by(from, call.method)?;
+        if call.kind == model::ir::InvokeKind::Special { Some(resolved) } else { self.select(class, resolved) }
+    }
+
     /// The field that the code of `from` means, without the checks.
     pub fn field_named_by(&mut self, from: ClassId, field: MemberRef) -> Option<FieldId> {
         let named = self.find(self[from].loader, field.class).found()?;

@@ -5,6 +5,7 @@
 mod execution;
 mod handlers;
 mod origins;
+mod users;
 
 use std::cell::OnceCell;
 use std::collections::BTreeSet;
@@ -114,6 +115,12 @@ impl<'b> Cfg<'b> {
         let branches = self.branches.get_or_init(|| self.find_branches());
         let earlier = branches.iter().take_while(|branch| branch.start < pc);
         earlier.filter(|branch| pc < branch.end).map(|branch| branch.start).collect()
+    }
+
+    /// The instructions that run or not as a branch goes.
+    pub(crate) fn controlled_by(&self, branch: Pc) -> Range<Pc> {
+        let branches = self.branches.get_or_init(|| self.find_branches());
+        branches.iter().find(|each| each.start == branch).map_or(0..0, |each| each.start + 1..each.end.min(self.len()))
     }
 
     /// From each branch to where its paths meet again. If one of them leaves the method, they never do.

@@ -10,7 +10,7 @@ use crate::Resource;
 pub(super) const HOST: Host =
     Host { name: "Log4j", triggers: &["org/apache/logging/log4j/LogManager"], uses, calls: no_calls };
 
-const CORE_FACTORY: &str = "org/apache/logging/log4j/core/impl/Log4jContextFactory";
+pub(super) const CORE_FACTORY: &str = "org/apache/logging/log4j/core/impl/Log4jContextFactory";
 /// The context factories of Log4j's own providers, from the highest priority down.
 const FACTORIES: [&str; 3] = [
     "org/apache/logging/log4j/tojul/JULLoggerContextFactory",
@@ -68,7 +68,7 @@ fn uses(context: &Context<'_>) -> Vec<Use> {
     configurer.uses.into_list()
 }
 
-fn context_factory(context: &Context<'_>) -> Option<(Name, Mention)> {
+pub(super) fn context_factory(context: &Context<'_>) -> Option<(Name, Mention)> {
     let manager = Mention::by_class(context.class(Name::new(HOST.triggers[0]))?);
     if let Some(chosen) = context.system_property("log4j2.loggerContextFactory") {
         return Some((files::class_name(chosen)?, manager));
@@ -83,7 +83,7 @@ fn context_factory(context: &Context<'_>) -> Option<(Name, Mention)> {
 }
 
 /// The configuration file, with the key of the plugin that reads it.
-fn configuration(context: &Context<'_>) -> Option<(Resource, &'static str)> {
+pub(super) fn configuration(context: &Context<'_>) -> Option<(Resource, &'static str)> {
     let mut names = vec!["log4j2-test", "log4j2"];
     if context.has(super::spring_boot::APPLICATION) {
         names.push("log4j2-spring");

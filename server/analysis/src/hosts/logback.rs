@@ -8,7 +8,7 @@ use crate::Resource;
 
 pub(super) const HOST: Host = Host { name: "Logback", triggers: &[INITIALIZER], uses, calls: no_calls };
 
-const INITIALIZER: &str = "ch/qos/logback/classic/util/ContextInitializer";
+pub(super) const INITIALIZER: &str = "ch/qos/logback/classic/util/ContextInitializer";
 const CONFIGURATOR: &str = "ch/qos/logback/classic/spi/Configurator";
 /// What stands inside these elements counts only if their condition holds.
 const CONDITIONS: [&str; 2] = ["if", "springProfile"];
@@ -22,6 +22,13 @@ fn uses(context: &Context<'_>) -> Vec<Use> {
             uses.add(class.name, How::Construct, Mention::by_class(initializer));
         }
     }
+    if let Some(file) = configuration(context) {
+        add_configuration(context, &file, false, &mut Vec::new(), &mut uses);
+    }
+    uses.into_list()
+}
+
+pub(super) fn configuration(context: &Context<'_>) -> Option<Resource> {
     let mut names = vec!["logback-test.xml", "logback.xml"];
     if context.has(spring_boot::APPLICATION) {
         names.extend(["logback-test-spring.xml", "logback-spring.xml"]);
@@ -29,10 +36,7 @@ fn uses(context: &Context<'_>) -> Vec<Use> {
     if let Some(chosen) = context.system_property("logback.configurationFile") {
         names = vec![chosen];
     }
-    if let Some(file) = names.iter().find_map(|name| context.resource(name)) {
-        add_configuration(context, &file, false, &mut Vec::new(), &mut uses);
-    }
-    uses.into_list()
+    names.iter().find_map(|name| context.resource(name))
 }
 
 /// `read` holds the files that have had their turn, because files can include each other.

@@ -13,6 +13,7 @@ mod junit5;
 mod life;
 mod log4j;
 mod logback;
+mod logging_properties;
 mod mockito;
 mod pf4j;
 mod providers;
@@ -30,6 +31,7 @@ use model::loader::LoaderIndex;
 use model::{Class, Name};
 
 pub use self::life::{HostCall, Life, Stage};
+pub(crate) use self::logging_properties::{LoggingRead, logging_reads};
 pub(crate) use self::providers::{provides_to_others, services_of};
 use crate::{Place, World};
 

@@ -5,7 +5,7 @@ use model::{Flags, Name, arithmetic, name};
 use smallvec::SmallVec;
 
 use super::frame::{Activation, Next};
-use super::{ClassId, Fact, FieldId, Flow, Incompatibility, InitState, LinkError, Machine, Stop, Test, Trigger, Value};
+use super::{ClassId, Fact, FieldId, Flow, Incompatibility, LinkError, Machine, Stop, Test, Trigger, Value};
 
 impl Activation<'_> {
     #[inline]
@@ -89,12 +89,15 @@ impl<'w> Machine<'w> {
             Op::GetField { object, field, .. } => {
                 let field = self.linked_field(from, field, false)?;
                 let object = self.dereference(frame.get(object))?;
-                field.map_or(Value::Unknown, |field| self.get_field(object, field))
+                field.map_or(Value::Unknown, |field| self.read_field(object, field))
             }
             Op::PutField { object, field, value } => {
-                let slot = self.linked_field(from, field, false)?.map_or(usize::MAX, |field| field.slot as usize);
+                let field = self.linked_field(from, field, false)?;
                 let object = self.dereference(frame.get(object))?;
-                self.write_slot(object, slot, frame.get(value));
+                if let Some(field) = field {
+                    self.note_field_write(object, field, frame.get(value));
+                }
+                self.write_slot(object, field.map_or(usize::MAX, |field| field.slot as usize), frame.get(value));
                 Value::VOID
             }
             Op::New { class, .. } => self.new_object(from, class)?,
@@ -233,8 +236,7 @@ impl<'w> Machine<'w> {
 
     pub fn compare_references(&mut self, left: Value, right: Value, in_jdk: bool) -> Option<bool> {
         if let (Value::Null(Some(read)), with) | (with, Value::Null(Some(read))) = (left, right)
-            && let Some(&Fact::EarlyRead { field }) = self.events.get(read.index()).map(|event| &event.fact)
-            && matches!(self.init_state(field.class), Some(InitState::Running { .. }))
+            && (self.is_unset_static(read) || self.is_unset_field(read))
             && !in_jdk
         {
             self.record(Fact::Compared { read, with });

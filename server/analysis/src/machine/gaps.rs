@@ -76,7 +76,7 @@ impl Machine<'_> {
         })
     }
 
-    fn overrides_jdk_method(&self, class: ClassId) -> bool {
+    pub(super) fn overrides_jdk_method(&self, class: ClassId) -> bool {
         let (of_jdk, others): (Vec<ClassId>, Vec<ClassId>) =
             self.classes[class].supertypes.iter().partition(|&&each| self.classes[each].in_jdk);
         let mut methods =

@@ -35,6 +35,10 @@ impl<'w> Machine<'w> {
         true
     }
 
+    pub fn has_used_summaries(&self) -> bool {
+        !self.imports.summaries.is_empty()
+    }
+
     pub(super) fn is_imported(&self, class: ClassId) -> bool {
         self.imports.sources.contains_key(&class)
     }

@@ -34,6 +34,7 @@ impl<'w> Machine<'w> {
         if self.classes.method(method).descriptor != call.method.descriptor {
             return self.call_polymorphic(method, call.method.descriptor, arguments);
         }
+        self.note_effects(from, method, arguments);
         let watched = self.before_call(method, arguments);
         let result = match call.kind {
             InvokeKind::Static => {
@@ -221,7 +222,10 @@ impl<'w> Machine<'w> {
                 Err(Stop::Unmodelled) => Ok(self.call_opaque(id, arguments)),
                 result => result,
             },
-            None => Ok(self.call_opaque(id, arguments)),
+            None => {
+                let result = self.call_opaque(id, arguments);
+                self.call_overrides_for(id, arguments).map(|()| result)
+            }
         }
     }
 
@@ -276,6 +280,10 @@ impl<'w> Machine<'w> {
     ) -> Flow<Value> {
         let method = self.classes.method(id);
         let activation = Activation::new(id.class, body, arguments, !method.is_static(), speculative);
+        if method.name == name!("<init>") {
+            let run = |machine: &mut Self| machine.run_frame(FrameKind::Method(id.index), activation);
+            return self.run_constructor(id, arguments.first().copied().unwrap_or_default(), run);
+        }
         if speculative || !method.flags.contains(Flags::SYNCHRONIZED) {
             return self.run_frame(FrameKind::Method(id.index), activation);
         }

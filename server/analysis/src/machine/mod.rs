@@ -5,6 +5,8 @@
 mod arguments;
 mod class_states;
 mod closures;
+mod constructions;
+mod effects;
 mod exceptions;
 mod execute;
 mod frame;
@@ -41,6 +43,9 @@ use model::{Name, Span};
 use rustc_hash::FxHashSet;
 
 pub(crate) use self::arguments::is_settings_file;
+pub(crate) use self::constructions::{Construction, FieldUse, UseKind};
+pub use self::effects::EffectKind;
+pub(crate) use self::effects::{PropertyUse, is_read_once_by_jdk};
 pub(crate) use self::gaps::Gap;
 pub(crate) use self::heap::{InitState, Native, Object, ObjectId};
 pub(crate) use self::identity::Refusal;
@@ -126,6 +131,7 @@ pub(crate) struct Machine<'w> {
     pub identity: identity::Identity,
     pub lifetimes: lifetimes::Lifetimes,
     static_copies: static_copies::StaticCopies,
+    pub constructions: constructions::Constructions,
     resolved: resolution::Resolved,
     imports: imports::Imports,
     pub arguments: arguments::Arguments,
@@ -185,6 +191,7 @@ impl<'w> Machine<'w> {
             identity: Default::default(),
             lifetimes: Default::default(),
             static_copies: Default::default(),
+            constructions: Default::default(),
             resolved: Default::default(),
             imports: Default::default(),
             arguments: Default::default(),

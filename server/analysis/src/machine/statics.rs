@@ -46,6 +46,12 @@ impl Machine<'_> {
         Ok(if zero.is_null() { Value::Null(Some(read)) } else { zero })
     }
 
+    /// Whether the null of this event came from a class that is still being initialized.
+    pub(super) fn is_unset_static(&self, read: super::EventId) -> bool {
+        let fact = self.events.get(read.index()).map(|event| &event.fact);
+        matches!(fact, Some(Fact::EarlyRead { field }) if self.is_running(field.class))
+    }
+
     fn is_running(&self, class: ClassId) -> bool {
         matches!(self.init_state(class), Some(InitState::Running { .. }))
     }

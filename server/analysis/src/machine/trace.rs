@@ -109,6 +109,8 @@ pub(crate) enum Fact {
 
     /// A static is read during its class's initialization, before anything wrote it.
     EarlyRead { field: FieldId },
+    /// A field of an object that is being built is read before anything wrote it.
+    UnsetField { field: FieldId },
     /// The code compares the null of an early read with another reference.
     Compared { read: EventId, with: Value },
     /// A static is written during its class's initialization.
@@ -147,6 +149,10 @@ pub(crate) enum Fact {
     Exit,
     /// The running thread waits until another has done its work.
     Joined,
+    /// A call touches the world. Only a run that notes its gaps records these.
+    Effect { kind: super::EffectKind, method: super::MethodId },
+    /// Code outside the JDK reads or sets a system property.
+    Property(super::PropertyUse),
     /// Code that might start classes is not followed.
     Gap(super::Gap),
     /// An instruction of the watched file ran.
@@ -162,7 +168,7 @@ impl Fact {
     }
 }
 
-impl Machine<'_> {
+impl<'w> Machine<'w> {
     pub fn record(&mut self, fact: Fact) -> EventId {
         self.events.push(Event { fact, at: self.site, certain: self.certain });
         EventId(self.events.len() as u32 - 1)
@@ -193,6 +199,17 @@ impl Machine<'_> {
 
     pub fn frame(&self, id: FrameId) -> &Frame {
         &self.frames[id.0 as usize]
+    }
+
+    /// The id that the next frame gets.
+    pub fn next_frame(&self) -> FrameId {
+        FrameId(self.frames.len() as u32)
+    }
+
+    /// The code of the method that a frame runs.
+    pub fn code_of(&self, frame: FrameId) -> Option<crate::Cfg<'w>> {
+        let Frame { class, kind: FrameKind::Method(index), .. } = *self.frame(frame) else { return None };
+        self.classes.body(super::MethodId { class, index }).map(crate::Cfg::of)
     }
 
     /// Runs `run` in a new frame, called from the present site.

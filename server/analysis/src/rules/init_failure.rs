@@ -137,6 +137,9 @@ pub(crate) fn describe_at(
     let mut related = m.steps_to(thrown_at);
     let mut finding = Finding::new(&RULE, place, String::new());
     finding.witness.classes.push(m.classes[class].name);
+    if let Some(Fact::UnsetField { field }) = blame.map(|blame| &m.event(blame).fact) {
+        finding.cause = Some(Cause::Static(m.classes.field_place(*field)));
+    }
     if let Some((field, at)) = read {
         let is_values = m.classes.field(field).flags.contains(Flags::SYNTHETIC)
             && m.classes[field.class].flags().contains(Flags::ENUM);

@@ -30,6 +30,7 @@ pub(crate) mod incompatible_class_change;
 pub(crate) mod init_cycle;
 pub(crate) mod init_deadlock;
 pub(crate) mod init_failure;
+pub(crate) mod instance_read_before_init;
 pub(crate) mod instanceof_always_false;
 pub(crate) mod invalid_signature;
 pub(crate) mod linking;
@@ -45,6 +46,7 @@ pub(crate) mod native_library_twice;
 pub(crate) mod overwritten_by_initializer;
 pub(crate) mod package_sealed;
 pub(crate) mod prohibited_package;
+pub(crate) mod property_set_too_late;
 pub(crate) mod read_before_init;
 mod rule;
 pub(crate) mod shadowed_class;
@@ -62,6 +64,8 @@ pub static RULES: &[&Rule] = &[
     &forward_reference::RULE,
     &read_before_init::RULE,
     &overwritten_by_initializer::RULE,
+    &instance_read_before_init::RULE,
+    &property_set_too_late::RULE,
     &init_deadlock::RULE,
     &init_failure::RULE,
     &init_cycle::RULE,

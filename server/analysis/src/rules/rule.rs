@@ -37,6 +37,8 @@ pub enum Proof {
     DeniedAccess,
     EarlyRead,
     LostWrite,
+    EarlyInstanceUse,
+    LateProperty,
     SplitStatic,
     Deadlock,
     FailedInitializer,

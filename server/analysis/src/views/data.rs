@@ -54,6 +54,15 @@ pub struct OrderStep {
     pub parent: Option<usize>,
     /// The exception that the initializer ends with.
     pub throws: Option<Name>,
+    /// What the initializer does to the world, with the classes that it starts. They are sorted by kind.
+    pub effects: Vec<super::Effect>,
+}
+
+impl OrderStep {
+    /// The first effect of each kind.
+    pub fn first_effects(&self) -> impl Iterator<Item = &super::Effect> {
+        self.effects.chunk_by(|left, right| left.kind == right.kind).map(|alike| &alike[0])
+    }
 }
 
 /// `from` and `to` index [`Order::steps`].

@@ -22,7 +22,7 @@ pub(super) fn gaps(m: &Machine<'_>, steps: &FxHashMap<ClassId, usize>) -> Vec<Or
     gaps
 }
 
-fn reason(m: &Machine<'_>, gap: Gap) -> String {
+pub(super) fn reason(m: &Machine<'_>, gap: Gap) -> String {
     let name = |method: MethodId| m.classes.member_name(Member::Method(method));
     match gap {
         Gap::Receiver(method) => format!("`{}` is called on an object whose class is not known", name(method)),

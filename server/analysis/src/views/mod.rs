@@ -1,6 +1,8 @@
 //! Answers to questions about a workspace that are not findings.
 
+mod construction;
 mod data;
+mod effects;
 mod folding;
 mod gaps;
 pub mod journal;
@@ -10,8 +12,12 @@ mod resources;
 mod watch;
 
 pub use self::folding::Row;
+pub use construction::{BuildStep, Callback, construction};
 pub use data::*;
+pub use effects::{Effect, effects};
 pub use loaders::{loaders, resolve, which};
 pub use order::order;
 pub use resources::{FoundResource, Provider, WhichResource, which_resource};
 pub use watch::observations;
+
+pub use crate::machine::EffectKind;

@@ -78,6 +78,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
     let classes: Vec<_> = starts.into_iter().map(|(class, _)| class).collect();
     let mut unsure = gaps::started_earlier(m);
     unsure.extend(gaps::after_possible_exit(m).chain(gaps::in_a_race(m)));
+    let mut effects = super::effects::by_class(m, id);
     let mut values = Vec::new();
     for (index, &class) in classes.iter().enumerate() {
         // A class that starts on every path, though on none for certain, has a place only among its neighbours.
@@ -87,6 +88,7 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
             !has_unsure_neighbour(classes.get(index + 1)) && !has_unsure_neighbour(classes.get(index.wrapping_sub(1)));
         let step = &mut steps[index];
         step.certain = (step.certain || is_on_every_path && stands_alone) && !unsure.contains(&class);
+        step.effects = effects.remove(&class).unwrap_or_default();
         values.extend(statics(m, class, step.certain));
     }
     Some(Order {
@@ -119,6 +121,7 @@ fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<Clas
         has_initializer: m.classes[class].declared()?.static_initializer().is_some(),
         parent: parent.map(|parent| indexes[&parent]),
         throws: None,
+        effects: Vec::new(),
     })
 }
 

@@ -30,6 +30,8 @@ pub enum Command {
     Why(Why),
     /// Show which classes are initialized, in order, and why
     Order(Order),
+    /// List the initializers that touch files, the network, threads or the JVM's settings
+    Effects(Effects),
     /// Show which loader defines a class, and from which file
     Which(Which),
     /// Show the loader tree and each loader's path
@@ -127,6 +129,15 @@ pub struct Order {
     /// List every class; otherwise text and graphs fold a library's classes into one line
     #[arg(long)]
     pub all: bool,
+}
+
+#[derive(Args)]
+pub struct Effects {
+    /// Folders, archives or Java files [default: the current folder]
+    #[arg(value_name = "PATH")]
+    pub paths: Vec<PathBuf>,
+    #[arg(long, value_enum, default_value_t)]
+    pub format: Format,
 }
 
 #[derive(Args)]

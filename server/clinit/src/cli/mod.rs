@@ -3,6 +3,7 @@
 mod args;
 mod baseline;
 mod check;
+mod effects;
 mod excerpt;
 mod explain;
 mod fix;
@@ -48,6 +49,7 @@ fn run(Cli { command, workspace }: Cli) -> Result {
         Command::Fix(args) => fix::run(workspace.options(args.paths.clone()), &args),
         Command::Why(args) => why::run(workspace.options(Vec::new()), &args),
         Command::Order(args) => order::run(open(workspace.options(Vec::new()))?, &args),
+        Command::Effects(args) => effects::run(open(workspace.options(args.paths.clone()))?, &args),
         Command::Which(args) => which::run(open(workspace.options(Vec::new()))?, &args),
         Command::Loaders { format } => loaders::run(open(workspace.options(Vec::new()))?, format),
         Command::Prove(args) => prove::run(workspace.options(args.paths.clone()), &args),

@@ -2,7 +2,7 @@
 
 use std::process::ExitCode;
 
-use analysis::views::{BackEdge, Order, OrderStep, Row};
+use analysis::views::{BackEdge, Effect, Order, OrderStep, Row};
 use model::Name;
 use rustc_hash::FxHashSet;
 
@@ -95,6 +95,9 @@ fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
             },
         ));
         lines.extend(step.throws.map(|exception| format!("throws {}", exception.binary())));
+        let effect = |effect: &Effect| format!("{} ({})", effect.kind.name(), path_and_line(snapshot, effect.place));
+        let effects: Vec<_> = step.first_effects().map(effect).collect();
+        lines.extend((!effects.is_empty()).then(|| format!("effects: {}", effects.join(", "))));
         lines
     };
     let mut lines = tree::draw(&rows.iter().map(|row| row.parent).collect::<Vec<_>>(), row_lines);

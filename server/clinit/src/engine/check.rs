@@ -149,17 +149,8 @@ impl Pass<'_> {
     fn everything(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Option<Report> {
         let inputs = &self.snapshot.inputs;
         inputs.trees.values().for_each(|tree| tree.parse_all(|| self.cancel.load(Relaxed)));
-        let (mut units, mut roots) = (Vec::new(), Vec::new());
-        for (index, unit) in inputs.project.units.iter().enumerate() {
-            if self.snapshot.selection.includes(&inputs.project, index) {
-                units.push(index);
-                roots.extend(unit.own.iter().copied().filter(|&root| inputs.unit_of(root) == index));
-            }
-        }
-        let trees = roots.iter().filter_map(|&root| Some((root, inputs.trees.get(&root.path()?)?)));
-        let files = trees.flat_map(|(root, tree)| tree.files.values().map(move |slot| (root, slot)));
-        let files: Vec<_> =
-            files.filter(|(root, slot)| inputs.slot(slot.path).is_some_and(|holder| holder.0 == *root)).collect();
+        let (units, roots) = (self.snapshot.selected_units(), self.snapshot.selected_roots());
+        let files = self.snapshot.files_under(&roots);
 
         let (done, total) = (AtomicUsize::new(0), AtomicUsize::new(2 * files.len()));
         let tick = || {
@@ -274,9 +265,16 @@ impl Pass<'_> {
 
     fn survey_classes(&self, root: Root, classes: Vec<&Class>) -> Survey {
         let world = self.program.world(self.program.inputs.unit_of(root));
-        let entries =
-            classes.iter().flat_map(|class| check::entries_of(&world, root, world.unit.loader_of(root), class));
-        Survey { classes: classes.len(), unit: world.index, entries: entries.collect(), ..Survey::default() }
+        let loader = world.unit.loader_of(root);
+        let mut survey = Survey { classes: classes.len(), unit: world.index, ..Survey::default() };
+        for class in classes {
+            let suspects = check::suspect_constructors(&world, loader, class);
+            survey.entries.extend(check::entries_of(&world, root, loader, class).into_iter().chain(suspects.entries));
+            survey.files.extend(suspects.files);
+        }
+        survey.files.sort_unstable();
+        survey.files.dedup();
+        survey
     }
 
     /// Runs the surveys' entries and `more`.

@@ -17,6 +17,8 @@ pub(super) struct Survey {
     pub unit: usize,
     pub classes: usize,
     pub entries: Vec<Entry>,
+    /// The other source files whose code decided which entries there are.
+    pub files: Vec<Name>,
     pub findings: Vec<Finding>,
     pub notices: Vec<String>,
 }
@@ -54,7 +56,11 @@ impl Memo {
             Memo { witnesses: self.witnesses.clone(), linking: self.linking.after(stale), ..Memo::default() };
         let Some(stale) = stale else { return memo };
         memo.surveys = self.surveys.clone();
-        memo.surveys.retain(|path, survey| !stale.files.contains(path) && !stale.redeclared.contains(&survey.unit));
+        memo.surveys.retain(|path, survey| {
+            let has_read_edit =
+                stale.files.contains(path) || survey.files.iter().any(|file| stale.files.contains(file));
+            !has_read_edit && !stale.redeclared.contains(&survey.unit)
+        });
         memo.outcomes = self.outcomes.clone();
         memo.outcomes.retain(|&(entry, _), outcome| {
             let has_read_edit = outcome.files.iter().any(|file| stale.files.contains(file));

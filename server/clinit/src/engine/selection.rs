@@ -1,10 +1,13 @@
 //! Which modules and scopes of a build a command is about.
 
+use std::sync::Arc;
+
 use model::loader::Root;
 use model::{Name, Origin};
 use project::{Options, Project, Scope};
 
 use super::snapshot::Snapshot;
+use super::sources::Slot;
 use super::view::View;
 
 /// What `--module` and `--scope` ask for.
@@ -77,6 +80,30 @@ impl Snapshot {
             }
         }
         modules
+    }
+
+    /// The indices of the units that a check covers.
+    pub(super) fn selected_units(&self) -> Vec<usize> {
+        let project = self.project();
+        (0..project.units.len()).filter(|&index| self.selection.includes(project, index)).collect()
+    }
+
+    /// The roots of their own code.
+    pub(super) fn selected_roots(&self) -> Vec<Root> {
+        let mut roots = Vec::new();
+        for index in self.selected_units() {
+            let own = self.project().units[index].own.iter().copied();
+            roots.extend(own.filter(|&root| self.inputs.unit_of(root) == index));
+        }
+        roots
+    }
+
+    /// The source files of these roots, each with the one root that it belongs to.
+    pub(super) fn files_under(&self, roots: &[Root]) -> Vec<(Root, &Arc<Slot>)> {
+        let inputs = &self.inputs;
+        let trees = roots.iter().filter_map(|&root| Some((root, inputs.trees.get(&root.path()?)?)));
+        let files = trees.flat_map(|(root, tree)| tree.files.values().map(move |slot| (root, slot)));
+        files.filter(|(root, slot)| inputs.slot(slot.path).is_some_and(|holder| holder.0 == *root)).collect()
     }
 
     fn find_in_modules(&self, name_in: impl Fn(&View<'_>) -> Option<Name>) -> Vec<ClassInModule<'_>> {

@@ -189,6 +189,11 @@ impl<'s> View<'s> {
         order
     }
 
+    /// The constructors that run when this one is called, in the order in which their own code runs.
+    pub fn construction(&self, class: Name, constructor: usize) -> Vec<views::BuildStep> {
+        answer(|| views::construction(&self.world, self.find(class)?.1, class, constructor)).unwrap_or_default()
+    }
+
     /// The error names the loaders that exist.
     pub fn which(&self, class: Name, loader: Option<&str>) -> Result<Which, String> {
         let loader = loader.unwrap_or(&self.unit().loaders[self.unit().home].name);

@@ -79,7 +79,10 @@ impl<'s> File<'s> {
             let fields = statics(class).map(|(index, field)| (field.span, Declaration::Field(index)));
             let blocks = class.initializers.iter().enumerate().filter(|(_, step)| step.field.is_none());
             let blocks = blocks.map(|(index, step)| (keyword(step), Declaration::Block(index)));
-            let mut all = name.into_iter().chain(fields).chain(blocks);
+            let constructors =
+                class.methods.iter().enumerate().filter(|(_, it)| is_named(class) && it.name == "<init>");
+            let constructors = constructors.map(|(index, method)| (method.span, Declaration::Constructor(index)));
+            let mut all = name.into_iter().chain(fields).chain(blocks).chain(constructors);
             all.find(|(span, _)| length(*span) > 0 && span.touches(offset)).map(|(span, found)| (span, class, found))
         })
     }
@@ -92,6 +95,8 @@ enum Declaration {
     Field(usize),
     /// An index into [`Class::initializers`].
     Block(usize),
+    /// An index into [`Class::methods`].
+    Constructor(usize),
 }
 
 fn keyword(block: &Initializer) -> Span {

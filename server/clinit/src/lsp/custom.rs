@@ -59,6 +59,10 @@ pub fn order(context: &Context, params: &ClassParams) -> Option<Value> {
         fields["label"] = json!(step.label);
         fields["location"] = json!(context.location(step.declared_at));
         fields["triggerLocation"] = json!(context.location(step.triggered_at));
+        let effect = |effect: &analysis::views::Effect| {
+            json!({ "kind": effect.kind, "cause": effect.cause, "location": context.location(effect.place) })
+        };
+        fields["effects"] = step.effects.iter().map(effect).collect();
         fields
     });
     let cycles = order.cycles.iter().map(|edge| {

@@ -43,6 +43,8 @@ impl Graph {
             let stroke = if step.certain { Stroke::Plain } else { Stroke::Dashed };
             let mut lines = vec![format!("{}. {title}", row.steps[0] + 1), step.loader.clone()];
             lines.extend(step.throws.map(|exception| format!("throws {}", exception.binary())));
+            let kinds: Vec<_> = step.first_effects().map(|effect| effect.kind.name()).collect();
+            lines.extend((!kinds.is_empty()).then(|| format!("effects: {}", kinds.join(", "))));
             nodes.push(Node { lines, stroke: if step.throws.is_some() { Stroke::Alarming } else { stroke } });
             let from = row.parent.or((step.class != order.entry).then_some(main));
             edges.extend(from.map(|from| Edge { from, to: index, label: step.trigger.clone(), stroke }));

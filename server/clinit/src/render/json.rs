@@ -1,11 +1,11 @@
 //! The documents of `--format json`.
 
-use analysis::views::{LoaderView, Order, OrderGap, OrderStep, Shown, StaticValue, Which};
+use analysis::views::{Effect, LoaderView, Order, OrderGap, OrderStep, Shown, StaticValue, Which};
 use analysis::{Finding, Place, Related};
 use model::{Constant, Name};
 use serde_json::{Value, json};
 
-use crate::engine::{Coverage, Report, Snapshot};
+use crate::engine::{ClassEffects, Coverage, Report, Snapshot};
 
 pub fn report(snapshot: &Snapshot, report: &Report, coverage: &Coverage) -> Value {
     let findings: Vec<_> = report.findings.iter().map(|each| finding(snapshot, each)).collect();
@@ -15,12 +15,11 @@ pub fn report(snapshot: &Snapshot, report: &Report, coverage: &Coverage) -> Valu
 }
 
 pub fn finding(snapshot: &Snapshot, finding: &Finding) -> Value {
-    let step = |step: &Related| located(snapshot, step.place, json!({ "message": step.message }));
     let fields = json!({
         "rule": finding.rule,
         "severity": finding.severity,
         "message": finding.message,
-        "related": finding.related.iter().map(step).collect::<Vec<_>>(),
+        "related": finding.related.iter().map(|step| related(snapshot, step)).collect::<Vec<_>>(),
         "fixes": finding.fixes.iter().map(|fix| &fix.title).collect::<Vec<_>>(),
     });
     located(snapshot, finding.place, fields)
@@ -39,8 +38,33 @@ pub fn order_step(step: &OrderStep) -> Value {
     })
 }
 
+fn effect(snapshot: &Snapshot, effect: &Effect) -> Value {
+    located(snapshot, effect.place, json!({ "kind": effect.kind, "cause": effect.cause }))
+}
+
+pub fn effects(snapshot: &Snapshot, classes: &[ClassEffects]) -> Value {
+    let with_path = |each: &Effect| {
+        let mut fields = effect(snapshot, each);
+        fields["related"] = each.path.iter().map(|step| related(snapshot, step)).collect();
+        fields
+    };
+    let class = |class: &ClassEffects| {
+        let effects: Vec<_> = class.effects.iter().map(with_path).collect();
+        located(snapshot, class.declared_at, json!({ "class": class.class.binary(), "effects": effects }))
+    };
+    json!({ "classes": classes.iter().map(class).collect::<Vec<_>>() })
+}
+
+fn related(snapshot: &Snapshot, step: &Related) -> Value {
+    located(snapshot, step.place, json!({ "message": step.message }))
+}
+
 pub fn order(snapshot: &Snapshot, order: &Order) -> Value {
-    let step = |step: &OrderStep| located(snapshot, step.triggered_at, order_step(step));
+    let step = |step: &OrderStep| {
+        let mut fields = located(snapshot, step.triggered_at, order_step(step));
+        fields["effects"] = step.effects.iter().map(|each| effect(snapshot, each)).collect();
+        fields
+    };
     let gap = |gap: &OrderGap| located(snapshot, gap.place, json!({ "reason": gap.reason }));
     let field = |field: &StaticValue| {
         let mut fields = json!({ "class": field.class.binary(), "field": field.field.as_str() });

@@ -24,7 +24,8 @@ impl Text {
     pub fn of_file(m: &mut Machine<'_>, file: File, charset: Charset) -> Flow<Text> {
         let units = charset.decode(&file.bytes(m)?)?.into();
         let is_on_path = m.world.loaders().iter().any(|loader| loader.path.contains(&file.root));
-        Ok(Text { units, position: 0, may_be_filtered: is_on_path && !matches!(file.root, Root::Archive(_)) })
+        // Builds filter their folders of resources. A file that stands among the sources is copied as it is.
+        Ok(Text { units, position: 0, may_be_filtered: is_on_path && matches!(file.root, Root::Folder(_)) })
     }
 
     /// Takes all that is in a stream of bytes.

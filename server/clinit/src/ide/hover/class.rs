@@ -29,7 +29,8 @@ pub(super) fn describe(scene: &Scene, class: &Class) -> Vec<Block> {
         Some(triggers(class)),
     ];
     let headline = Block::Paragraph(headline(class, order));
-    std::iter::once(headline).chain(phases.into_iter().flatten().map(Block::Bullet)).collect()
+    let effects = order.map(|order| super::effects::of_class(scene, class, order)).unwrap_or_default();
+    std::iter::once(headline).chain(phases.into_iter().flatten().map(Block::Bullet)).chain(effects).collect()
 }
 
 /// For a mere mention of a class whose declaration has the rest. `None` if initializing it runs nothing.

@@ -1,6 +1,8 @@
 //! Hovers. Each opens with its answer, and there is none where the JVM does nothing worth telling.
 
 mod class;
+mod constructor;
+mod effects;
 mod observed;
 mod resolution;
 mod statics;
@@ -32,8 +34,9 @@ pub fn hover(file: &File, offset: u32, findings: Option<&[Finding]>) -> Option<H
         Declaration::Class => class::describe(&scene, class),
         Declaration::Field(field) => statics::field(&scene, class, field),
         Declaration::Block(step) => statics::block(&scene, class, step),
+        Declaration::Constructor(method) => constructor::describe(&scene, class, method),
     };
-    Some(Hover { span, blocks })
+    (!blocks.is_empty()).then_some(Hover { span, blocks })
 }
 
 impl Scene<'_, '_> {

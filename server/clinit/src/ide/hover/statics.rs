@@ -41,6 +41,9 @@ pub(super) fn field(scene: &Scene, class: &Class, index: usize) -> Vec<Block> {
         Block::Bullet(Line::labelled("After initialization").then(outcome)),
     ];
     blocks.extend(own_step.and_then(|step| started(order.as_deref()?, &class.initializers[step])));
+    if let (Some(order), Some(step)) = (&order, own_step) {
+        blocks.extend(super::effects::of_step(scene, class, order, &class.initializers[step]));
+    }
     blocks
 }
 
@@ -58,7 +61,10 @@ pub(super) fn block(scene: &Scene, class: &Class, index: usize) -> Vec<Block> {
             }
         })));
     }
-    blocks.extend(order.and_then(|order| started(&order, step)));
+    if let Some(order) = &order {
+        blocks.extend(started(order, step));
+        blocks.extend(super::effects::of_step(scene, class, order, step));
+    }
     blocks
 }
 

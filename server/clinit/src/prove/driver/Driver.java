@@ -53,6 +53,10 @@ public final class Driver {
                 return List.of(new EarlyRead(plan));
             case "LostWrite":
                 return List.of(new LostWrite(plan));
+            case "EarlyInstanceUse":
+                return List.of(new EarlyInstanceUse(plan));
+            case "LateProperty":
+                return List.of(new LateProperty(plan));
             case "SplitStatic":
                 return List.of(new SplitStatic(plan));
             case "Deadlock":

@@ -6,7 +6,7 @@ import com.sun.jdi.event.AccessWatchpointEvent;
 import com.sun.jdi.event.ModificationWatchpointEvent;
 import com.sun.jdi.event.WatchpointEvent;
 
-/** Watches the finding's static field, under every loader that defines its class. */
+/** Watches the finding's field, under every loader that defines its class. */
 abstract class FieldObserver extends Observer {
     FieldObserver(Plan plan) {
         super(plan);

@@ -1,0 +1,195 @@
+//! The calls by which code touches the world outside its own objects.
+
+use std::sync::LazyLock;
+
+use model::{Flags, Name, name};
+use serde::{Deserialize, Serialize};
+
+use super::{ClassId, Fact, Machine, MethodId, Value};
+
+/// Longer texts are not taken for the names of properties.
+const MAX_KEY_BYTES: usize = 200;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum EffectKind {
+    File,
+    Network,
+    Thread,
+    Process,
+    Native,
+    Clock,
+    Random,
+    Wait,
+    /// It reads a property or an environment variable.
+    Setting,
+    /// It changes the whole JVM: a property, a default, a hook, a registry of the JDK.
+    Global,
+    /// Some code was not followed, and may do any of these.
+    Unknown,
+}
+
+impl EffectKind {
+    pub const ALL: [EffectKind; 11] = {
+        use EffectKind::*;
+        [File, Network, Thread, Process, Native, Clock, Random, Wait, Setting, Global, Unknown]
+    };
+
+    pub fn name(self) -> &'static str {
+        match self {
+            EffectKind::File => "file",
+            EffectKind::Network => "network",
+            EffectKind::Thread => "thread",
+            EffectKind::Process => "process",
+            EffectKind::Native => "native",
+            EffectKind::Clock => "clock",
+            EffectKind::Random => "random",
+            EffectKind::Wait => "wait",
+            EffectKind::Setting => "setting",
+            EffectKind::Global => "global",
+            EffectKind::Unknown => "unknown",
+        }
+    }
+}
+
+/// A use of a system property whose key is known.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum PropertyUse {
+    /// `default` is what the call gives if the property is unset.
+    Read { key: Name, default: Value },
+    /// `System.setProperty`.
+    Set { key: Name, value: Value },
+    /// A call that makes the JDK read some properties, once for the life of the JVM.
+    FixedByJdk { keys: &'static [&'static str], method: MethodId },
+}
+
+/// A line of `effects.txt`.
+struct Row {
+    kind: EffectKind,
+    class: &'static str,
+    methods: Vec<&'static str>,
+}
+
+static TABLE: LazyLock<Vec<Row>> = LazyLock::new(|| {
+    let lines = include_str!("effects.txt").lines().filter(|line| !line.is_empty() && !line.starts_with('#'));
+    let row = |line: &'static str| {
+        let mut words = line.split(' ');
+        let kind = words.next()?;
+        let kind = EffectKind::ALL.into_iter().find(|each| each.name() == kind)?;
+        Some(Row { kind, class: words.next()?, methods: words.collect() })
+    };
+    lines.map(|line| row(line).expect("each line has a kind and a class")).collect()
+});
+
+fn fits(pattern: &str, text: &str) -> bool {
+    pattern.strip_suffix('*').map_or(pattern == text, |start| text.starts_with(start))
+}
+
+fn effect_of(class: &str, method: &str, descriptor: &str) -> Option<EffectKind> {
+    let parameters = descriptor.split_inclusive(')').next().unwrap_or_default();
+    let fits_method = |pattern: &&str| match pattern.find('(') {
+        Some(open) => pattern[..open] == *method && fits(&pattern[open..], parameters),
+        None => fits(pattern, method),
+    };
+    TABLE.iter().find(|row| fits(row.class, class) && row.methods.iter().any(fits_method)).map(|row| row.kind)
+}
+
+const LOGGING_KEYS: &[&str] =
+    &["java.util.logging.config.file", "java.util.logging.config.class", "java.util.logging.manager"];
+const POOL_KEYS: &[&str] = &["java.util.concurrent.ForkJoinPool.common.parallelism"];
+const ADDRESS_KEYS: &[&str] = &["java.net.preferIPv4Stack", "java.net.preferIPv6Addresses"];
+const ZONE_KEYS: &[&str] = &["user.timezone"];
+
+/// Whether some call makes the JDK read this property once.
+pub(crate) fn is_read_once_by_jdk(key: &str) -> bool {
+    [LOGGING_KEYS, POOL_KEYS, ADDRESS_KEYS, ZONE_KEYS].iter().any(|keys| keys.contains(&key))
+}
+
+fn keys_fixed_by(class: &str, method: &str) -> Option<&'static [&'static str]> {
+    match (method, class) {
+        ("getLogger" | "getGlobal" | "getAnonymousLogger", "java/util/logging/Logger")
+        | ("getLogManager", "java/util/logging/LogManager") => Some(LOGGING_KEYS),
+        ("commonPool" | "getCommonPoolParallelism", "java/util/concurrent/ForkJoinPool") => Some(POOL_KEYS),
+        ("getByName" | "getAllByName" | "getLocalHost" | "getLoopbackAddress", "java/net/InetAddress") => {
+            Some(ADDRESS_KEYS)
+        }
+        ("getDefault", "java/util/TimeZone") | ("systemDefault", "java/time/ZoneId") => Some(ZONE_KEYS),
+        _ => None,
+    }
+}
+
+impl Machine<'_> {
+    /// The code of `from` is about to call a method.
+    #[inline]
+    pub(super) fn note_effects(&mut self, from: ClassId, id: MethodId, arguments: &[Value]) {
+        if self.classes[from].in_jdk && self.states[from].preinitialized {
+            return;
+        }
+        if self.classes[id.class].in_jdk && self.classes.method(id).is_static() {
+            self.note_property(id, arguments);
+        }
+        if self.mode.notes_gaps
+            && let Some(kind) = self.effect_of_call(id, arguments)
+        {
+            self.record(Fact::Effect { kind, method: id });
+        }
+    }
+
+    fn effect_of_call(&mut self, id: MethodId, arguments: &[Value]) -> Option<EffectKind> {
+        let method = self.classes.method(id);
+        if !self.classes[id.class].in_jdk {
+            return method.flags.contains(Flags::NATIVE).then_some(EffectKind::Native);
+        }
+        let kind = effect_of(&self.classes[id.class].name, &method.name, &method.descriptor)?;
+        let receiver = arguments.first().copied().filter(|_| !method.is_static() && method.name != "<init>");
+        let Some(receiver) = receiver else { return Some(kind) };
+        // An interface may be implemented by code that is followed, such as an executor that runs a task at once.
+        if let Some(class) = self.class_of_object(receiver).filter(|_| method.flags.contains(Flags::ABSTRACT)) {
+            let selected = self.classes.select(class, id);
+            let is_lambda = self.classes[class].declared().is_none() && !self.classes[class].in_jdk;
+            if is_lambda || selected.is_some_and(|selected| !self.classes[selected.class].in_jdk) {
+                return None;
+            }
+        }
+        // The only URLs that are modelled are those of files and resources.
+        let is_local = self.classes[id.class].name == "java/net/URL" && self.model(receiver).is_ok();
+        Some(if is_local { EffectKind::File } else { kind })
+    }
+
+    fn note_property(&mut self, id: MethodId, arguments: &[Value]) {
+        let (class, method) = (self.classes[id.class].name, self.classes.method(id).name);
+        let second = arguments.get(1).copied();
+        let key = || {
+            let key = self.string(*arguments.first()?).ok().filter(|key| key.len() <= MAX_KEY_BYTES)?;
+            Some(Name::new(&key))
+        };
+        let reads = class == name!("java/lang/System") && method == name!("getProperty")
+            || class == name!("java/lang/Boolean") && method == name!("getBoolean")
+            || class == name!("java/lang/Integer") && method == name!("getInteger")
+            || class == name!("java/lang/Long") && method == name!("getLong");
+        let used = if reads {
+            let unset = if method == name!("getBoolean") { false.into() } else { Value::NULL };
+            key().map(|key| PropertyUse::Read { key, default: second.unwrap_or(unset) })
+        } else if class == name!("java/lang/System") && method == name!("setProperty") {
+            key().map(|key| PropertyUse::Set { key, value: second.unwrap_or_default() })
+        } else {
+            keys_fixed_by(&class, &method).map(|keys| PropertyUse::FixedByJdk { keys, method: id })
+        };
+        if let Some(used) = used {
+            self.record(Fact::Property(used));
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_constructor_counts_by_its_parameters() {
+        assert_eq!(effect_of("java/util/Random", "<init>", "()V"), Some(EffectKind::Random));
+        assert_eq!(effect_of("java/util/Random", "<init>", "(J)V"), None);
+        assert_eq!(effect_of("java/io/PrintWriter", "<init>", "(Ljava/io/File;)V"), Some(EffectKind::File));
+        assert_eq!(effect_of("java/io/PrintWriter", "<init>", "(Ljava/io/Writer;)V"), None);
+    }
+}

@@ -1,0 +1,79 @@
+//! What initializers do to the world: `clinit effects`, and the effects in `clinit order`.
+
+use serde_json::{Value, json};
+
+use crate::support::{Folder, assert_holds, column};
+
+const CLASSES: &str = r#"import java.nio.file.*;
+import java.util.*;
+import java.util.concurrent.*;
+class Pure { static final List<Integer> ALL = List.of(new Random(7).nextInt(3)); }
+class Direct { static { Executor here = Runnable::run; here.execute(() -> {}); } }
+class Settings {
+    static final boolean THERE = look();
+    static boolean look() { return Files.exists(Path.of("settings.txt")); }
+}
+class Starter { static final boolean READY = Settings.THERE; }
+class Online { static { try { new java.net.Socket(); } catch (Exception refused) {} } }
+class Worker { static { new Thread(() -> {}).start(); } }
+class Shell { static { try { new ProcessBuilder("true").start(); } catch (Exception refused) {} } }
+class Bound { static { System.loadLibrary("bound"); } }
+class Timed { static final long START = System.nanoTime(); }
+class Lucky { static final UUID ID = UUID.randomUUID(); }
+class Sleepy { static { try { Thread.sleep(1); } catch (InterruptedException woken) {} } }
+class Tuned { static final int SIZE = Integer.getInteger("size", 1); }
+class Bossy { static { Locale.setDefault(Locale.ROOT); } }
+class Lost { static { Absent.call(); } }
+"#;
+
+fn classes() -> Folder {
+    Folder::with([("src/All.java", CLASSES)])
+}
+
+fn kinds_of(report: &Value, class: &str) -> Value {
+    let classes = report["classes"].as_array().expect("a list of classes");
+    let found = classes.iter().find(|each| each["class"] == class).unwrap_or_else(|| panic!("{class} in {report}"));
+    json!(column(&found["effects"], "kind"))
+}
+
+#[test]
+fn each_kind_is_found() {
+    let report = classes().clinit(&["effects", "--format", "json"]).exits(0).json();
+    let expected = [
+        ("Pure", json!([])),
+        ("Direct", json!([])),
+        ("Settings", json!(["file"])),
+        ("Starter", json!(["file"])),
+        ("Online", json!(["network"])),
+        ("Worker", json!(["thread"])),
+        ("Shell", json!(["process"])),
+        ("Bound", json!(["native", "unknown"])),
+        ("Timed", json!(["clock"])),
+        ("Lucky", json!(["random"])),
+        ("Sleepy", json!(["wait"])),
+        ("Tuned", json!(["setting"])),
+        ("Bossy", json!(["global"])),
+        ("Lost", json!(["unknown"])),
+    ];
+    let found = expected.clone().map(|(class, _)| (class, kinds_of(&report, class)));
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn the_text_lists_classes_by_effect_with_the_path() {
+    let text = classes().clinit(&["effects"]).exits(0).stdout;
+    assert_holds(&text, &["file: 2 classes\n", "  Starter: `Files.exists()` (src/All.java:8)\n"]);
+    assert_holds(&text, &["    src/All.java:10: `Settings` is started by a read of `Settings.THERE`\n"]);
+    assert_holds(&text, &["Of 14 static initializers, 2 had no effect and 2 could not be followed to the end."]);
+}
+
+#[test]
+fn an_order_has_the_effects_of_each_step() {
+    let folder = classes();
+    let order = folder.clinit(&["order", "Starter", "--format", "json"]).exits(0).json();
+    for step in order["order"].as_array().expect("a list of steps") {
+        let effect = ["kind", "path", "line"].map(|key| &step["effects"][0][key]);
+        assert_eq!(json!(effect), json!(["file", "src/All.java", 8]));
+    }
+    assert_holds(&folder.clinit(&["order", "Starter"]).exits(0).stdout, &["effects: file (src/All.java:8)"]);
+}
