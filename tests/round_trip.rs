@@ -5,7 +5,7 @@ mod support;
 use libtest_mimic::{Arguments, Failed, Trial};
 use support::case::{Case, lay_out};
 
-/// One of each way to a cause. The other cases take minutes, and run only with `--ignored`, as in `.ci/run`.
+/// One of each way to a cause. The other cases take minutes, and run only with `--ignored`.
 const SAMPLE: [&str; 4] = [
     "init/enum-constructor-names-static-map",
     "init/block-joins-thread-that-sets-a-static",
