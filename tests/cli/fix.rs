@@ -52,6 +52,8 @@ fn each_case_is_cured_or_left_alone() {
         "fixes/moved-map-leaves-its-block-behind",
         "fixes/plain-move",
         "fixes/restore-moves-past-later-code",
+        "instances/initializer-calls-method-that-reads-later-field",
+        "instances/override-counts-then-initializer-resets",
     ];
     assert_eq!(cured, expected);
 }

@@ -308,7 +308,7 @@ fn a_wait_that_a_scheduled_task_ends_is_no_deadlock() {
             }
             static String ask() { return null; }
         }";
-    assert_not_reproduced(host, "init-deadlock", |_| ());
+    assert_holds(&Folder::with([("Host.java", host)]).clinit(&["prove"]).exits(0).stdout, &["Reproduced 0 of 0"]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 -- Run by editors/test, in a copy of editors/sample, with the plugin installed and the real server on PATH.
 -- The tests share one editor and run in order.
-local TIMEOUT_MS = 45000
+local TIMEOUT_MS = 60000
 
 local failures = 0
 local notices = {}

@@ -12,7 +12,10 @@ pub fn is_suppressed(file: &SourceFile, offset: u32, rule: &str) -> bool {
 }
 
 fn suppresses(text: &str, offset: usize, rule: &str) -> bool {
-    if !text.contains("clinit:") || !text.contains(rule) || !text.is_char_boundary(offset) {
+    if memchr::memmem::find(text.as_bytes(), b"clinit:").is_none()
+        || !text.contains(rule)
+        || !text.is_char_boundary(offset)
+    {
         return false;
     }
     let (comments, code): (Vec<_>, Vec<_>) = tokens(text).partition(|token| token.is_comment());

@@ -63,7 +63,7 @@ impl Plan {
         if std::thread::available_parallelism().is_ok_and(|processors| processors.get() < 3) {
             options.push("-Djava.util.concurrent.ForkJoinPool.common.parallelism=2".into());
         }
-        plan.list("option", options.iter().chain(&snapshot.project().settings.jvm_options));
+        plan.list("option", options.iter().chain(&unit.jvm_options));
         plan.list("module", paths[APP].iter().map(spell).filter(|path| is_modular && path.ends_with(".jar")));
         plan.list("path", paths[APP].iter().chain([&PathEntry::Kit(DRIVER.into())]).map(spell));
         for (index, loader) in unit.loaders.iter().enumerate().skip(APP + 1) {

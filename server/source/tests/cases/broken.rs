@@ -60,12 +60,12 @@ fn a_field_that_may_be_a_constant_is_no_illegal_read_in_an_enum() {
 }
 
 #[test]
-fn the_header_of_a_synchronized_statement_ends_between_characters() {
-    for (code, header) in [("(this) {}", "synchronized (this)"), ("(f()é) {}", "synchronized (f()")] {
+fn a_synchronized_statement_is_placed_at_its_header_unless_that_is_broken() {
+    for (code, header) in [("(this) {}", Some("synchronized (this)")), ("(f()é) {}", None)] {
         let sample = lower_everything(&format!("class A {{ A f() {{ synchronized {code} return this; }} }}"));
         let body = sample.body("A", "f").unwrap();
-        let entry = body.code.iter().find(|inst| matches!(inst.op, Op::MonitorEnter { .. })).unwrap();
-        assert_eq!(sample.text(entry.span), header);
+        let entry = body.code.iter().find(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
+        assert_eq!(entry.map(|entry| sample.text(entry.span)), header);
     }
 }
 

@@ -153,6 +153,10 @@ fn by_initializer(m: &Machine<'_>, setting: &Setting<'_>) -> Option<Reading> {
         if setting.after.iter().any(reads_again) || is_same_setting(m, default, setting.value) {
             return None;
         }
+        // A block that reads a key and then sets it is passing on what it has worked out.
+        if step_of(m, read, class).is_some_and(|step| Some(step) == step_of(m, setting.event, class)) {
+            return None;
+        }
         match kept::keeper(m, read.at, class)? {
             Keeper::Static(field) if kept::is_written_back(m, field, setting.event.at) => return None,
             Keeper::Static(_) | Keeper::Other => {}
@@ -165,6 +169,12 @@ fn by_initializer(m: &Machine<'_>, setting: &Setting<'_>) -> Option<Reading> {
         let reader = format!("the initializer of `{}`", m.classes.class_name(class));
         Some(Reading { reader, steps, certain: read.certain })
     })
+}
+
+/// The field or static block of `class` in which something happens, by its index.
+fn step_of(m: &Machine<'_>, event: &Event, class: ClassId) -> Option<usize> {
+    let site = m.site_in_initializer(event.at, class).filter(|site| site.frame == event.at.frame)?;
+    m.classes[class].declared()?.initializers.iter().position(|step| step.span.contains(site.span))
 }
 
 /// Whether a property's new text means what its reader took for the default.
