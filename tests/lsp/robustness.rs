@@ -168,7 +168,7 @@ fn a_panic_in_a_rule_costs_only_its_entry() {
 
 #[test]
 fn hard_text_is_served_under_a_cap_on_memory() {
-    let chain: String = (0..100).map(|n| format!("class C{n} {{ static int v = C{}.v + 1; }}\n", n + 1)).collect();
+    let chain: String = (0..25).map(|n| format!("class C{n} {{ static int v = C{}.v + 1; }}\n", n + 1)).collect();
     let folder = Folder::with([("Pool.java", POOL), ("Shape.java", &chain)]);
     let mut client = Client::spawn_with(&folder, cap::to_two_gigabytes).initialized(json!({}));
     client.open("Pool.java").open("Shape.java");

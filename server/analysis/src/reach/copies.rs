@@ -5,7 +5,7 @@ use model::{Class, Flags, Name};
 use rustc_hash::FxHashSet;
 
 use super::graph::ClassUse;
-use super::path::Path;
+use super::path::{Doubts, Path};
 use crate::World;
 use crate::classes::{ClassId, Classes, LoaderId};
 
@@ -22,13 +22,26 @@ pub(crate) struct Shadowing<'w> {
     pub others: usize,
 }
 
+impl Shadowing<'_> {
+    pub fn is_likely(&self) -> bool {
+        is_likely(self.path)
+    }
+}
+
+/// Two copies often do no harm, so the use must not rest on a function that a library may only store.
+fn is_likely(path: Path) -> bool {
+    path.guesses <= 1 && !path.doubts.contains(Doubts::CALLBACK)
+}
+
 pub(super) fn shadowings<'w>(classes: &Classes<'w>, used: &[ClassUse]) -> Vec<Shadowing<'w>> {
     let world = classes.world;
     let is_tentative = |root| world.dependency(root).is_some_and(|dependency| dependency.is_tentative);
     let mut found: Vec<Shadowing<'w>> = Vec::new();
     let mut seen = FxHashSet::default();
-    // Past one guess, a class is as likely never to be used.
-    for &ClassUse { asked, class, path } in used.iter().filter(|used| used.path.guesses <= 1) {
+    // Past two guesses, a class is as likely never to be used.
+    let mut used: Vec<_> = used.iter().filter(|used| used.path.guesses <= 2).collect();
+    used.sort_by_key(|used| !is_likely(used.path));
+    for &ClassUse { asked, class, path } in used {
         let (Some(declared), Some(winner)) = (classes[class].declared(), classes[class].root) else { continue };
         // A loader that prefers its own copy to its parent's does so on purpose.
         for loader in [classes[class].loader, asked].into_iter().filter(|&loader| seen.insert((loader, class))) {

@@ -80,6 +80,10 @@ fn describe_shadowing(graph: &CallGraph<'_>, shadowing: &Shadowing<'_>) -> Optio
     finding.fixes.extend(message::fix(world, fault).filter(|_| world.dependency(shadowing.hidden_root).is_some()));
     add_path(graph, shadowing.path, &format!("uses `{}`", short_name(class)), &mut finding);
     finding.cause = Some(Cause::Copies(roots));
+    if !shadowing.is_likely() {
+        finding.lower_to_hint();
+        finding.message = format!("{}, {}", level::reason(shadowing.path.doubts), finding.message);
+    }
     finding.witness.classes.push(class);
     Some(finding)
 }
