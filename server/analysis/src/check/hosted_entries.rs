@@ -31,6 +31,9 @@ pub(super) fn of(world: &dyn World, loader: LoaderIndex, class: &Class) -> Vec<E
 
 /// The hosted methods that may lead to the code of a class.
 pub(super) fn leading_to(world: &dyn World, loader: LoaderIndex, class: Name) -> Vec<Entry> {
+    if !world.current_memo().get_or_make(|| MayHaveHost::on(world)).0 {
+        return Vec::new();
+    }
     let mut seen = vec![class];
     let mut entries = Vec::new();
     let mut named = vec![class];
@@ -46,6 +49,20 @@ pub(super) fn leading_to(world: &dyn World, loader: LoaderIndex, class: Name) ->
     }
     entries.truncate(MAX_CALLERS);
     entries
+}
+
+/// Every host but the JVM, which calls agents, comes in a jar.
+struct MayHaveHost(bool);
+
+impl MayHaveHost {
+    fn on(world: &dyn World) -> MayHaveHost {
+        let mut roots = world.loaders().iter().flat_map(|loader| &loader.path);
+        let has_agent = |method| !world.own_classes_mentioning(method, None).is_empty();
+        MayHaveHost(
+            roots.any(|root| matches!(root, Root::Archive(_)))
+                || [name!("premain"), name!("agentmain")].into_iter().any(has_agent),
+        )
+    }
 }
 
 fn simple_name(class: Name) -> Name {

@@ -63,8 +63,9 @@ fn a_field_that_may_be_a_constant_is_no_illegal_read_in_an_enum() {
 fn a_synchronized_statement_is_placed_at_its_header_unless_that_is_broken() {
     for (code, header) in [("(this) {}", Some("synchronized (this)")), ("(f()é) {}", None)] {
         let sample = lower_everything(&format!("class A {{ A f() {{ synchronized {code} return this; }} }}"));
-        let body = sample.body("A", "f").unwrap();
-        let entry = body.code.iter().find(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
+        let body = sample.body("A", "f");
+        let mut code = body.iter().flat_map(|body| &body.code);
+        let entry = code.find(|inst| matches!(inst.op, Op::MonitorEnter { .. }));
         assert_eq!(entry.map(|entry| sample.text(entry.span)), header);
     }
 }
