@@ -10,12 +10,16 @@ use serde_json::{Value, json};
 
 use self::wire::read_messages;
 pub use self::wire::uri_of;
-use crate::process::{clinit, wait_until_idle};
+use crate::inputs::read;
+use crate::process::{Capture, clinit, wait_until_idle};
 
 #[path = "../lsp/wire.rs"]
 mod wire;
 
-const PATIENCE: Duration = Duration::from_secs(60);
+const PATIENCE: Duration = Duration::from_secs(120);
+/// jdtls rests for a while between the stages of its start. clinit only waits for a pause in typing.
+const QUIET_TIME_OF_A_PEER: Duration = Duration::from_secs(2);
+const QUIET_TIME_OF_CLINIT: Duration = Duration::from_millis(500);
 
 /// A position in a file, from 0.
 #[derive(Clone, Copy)]
@@ -25,7 +29,14 @@ pub struct Spot<'a> {
     pub column: usize,
 }
 
-impl Spot<'_> {
+impl<'a> Spot<'a> {
+    /// Where the first `text` in a file ends.
+    pub fn after(file: &'a Path, text: &str) -> Spot<'a> {
+        let whole = read(file);
+        let head = &whole[..whole.find(text).unwrap() + text.len()];
+        Spot { file, line: head.matches('\n').count(), column: head.rsplit('\n').next().unwrap().len() }
+    }
+
     /// Parameters that serve every request about a position, a range or a whole file.
     pub fn params(self) -> Value {
         let position = json!({ "line": self.line, "character": self.column });
@@ -39,7 +50,10 @@ impl Spot<'_> {
 }
 
 pub struct Editor {
+    name: String,
     server: Child,
+    errors: Capture,
+    quiet_time: Duration,
     inbox: Receiver<Value>,
     started: Instant,
     /// Numbers both requests and versions.
@@ -48,12 +62,14 @@ pub struct Editor {
 
 impl Editor {
     pub fn start(command: &mut Command, root: &Path) -> Editor {
+        let name = command.get_program().display().to_string();
+        let errors = Capture::new();
         let started = Instant::now();
-        let server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn();
+        let server = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(errors.stream()).spawn();
         let mut server = server.unwrap_or_else(|error| panic!("cannot start {command:?}: {error}"));
         let (output, (sender, inbox)) = (server.stdout.take().unwrap(), channel());
         std::thread::spawn(move || read_messages(output, &sender));
-        let mut editor = Editor { server, inbox, started, count: 0 };
+        let mut editor = Editor { name, server, errors, quiet_time: QUIET_TIME_OF_A_PEER, inbox, started, count: 0 };
         let folders = json!([{ "uri": uri_of(root), "name": "workspace" }]);
         editor
             .request("initialize", json!({ "rootUri": uri_of(root), "workspaceFolders": folders, "capabilities": {} }));
@@ -62,7 +78,9 @@ impl Editor {
     }
 
     pub fn of_clinit(root: &Path) -> Editor {
-        Editor::start(clinit().arg("lsp"), root)
+        let mut editor = Editor::start(clinit().arg("lsp"), root);
+        editor.quiet_time = QUIET_TIME_OF_CLINIT;
+        editor
     }
 
     pub fn process(&self) -> u32 {
@@ -75,7 +93,7 @@ impl Editor {
 
     /// Waits until the server is idle, and drops what it has said so far.
     pub fn settle(&mut self) {
-        wait_until_idle(self.process());
+        wait_until_idle(self.process(), self.quiet_time);
         while let Ok(message) = self.inbox.try_recv() {
             self.acknowledge(&message);
         }
@@ -125,12 +143,24 @@ impl Editor {
         message["jsonrpc"] = json!("2.0");
         let body = message.to_string();
         let frame = format!("Content-Length: {}\r\n\r\n{body}", body.len());
-        self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).unwrap();
+        if self.server.stdin.as_mut().unwrap().write_all(frame.as_bytes()).is_err() {
+            self.give_up();
+        }
+    }
+
+    fn give_up(&mut self) -> ! {
+        // A server closes its pipes a moment before it has an exit status.
+        std::thread::sleep(Duration::from_secs(1));
+        let state = match self.server.try_wait().unwrap() {
+            Some(status) => format!("ended with {status}"),
+            None => format!("has not answered in {} s", PATIENCE.as_secs()),
+        };
+        panic!("{} {state}. Its standard error:\n{}", self.name, self.errors.text());
     }
 
     fn wait(&mut self, wanted: impl Fn(&Value) -> bool) -> Value {
         loop {
-            let message = self.inbox.recv_timeout(PATIENCE).expect("the server stopped answering");
+            let Ok(message) = self.inbox.recv_timeout(PATIENCE) else { self.give_up() };
             if wanted(&message) {
                 return message;
             }

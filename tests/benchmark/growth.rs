@@ -8,12 +8,12 @@ use crate::editor::Editor;
 use crate::inputs::{Inputs, java_files, read, write};
 use crate::peers::EDITED;
 use crate::process::{processor_milliseconds, resident_megabytes, run_clinit};
-use crate::table::{figure, header, memory, row, time};
+use crate::table::{Goal, figure, header, memory, row, time};
 use crate::typing::{Switch, open};
 
 const EDITS: usize = 10_000;
 /// After this many edits the typist pauses, and the whole workspace is checked.
-const EDITS_BETWEEN_PAUSES: usize = 500;
+const EDITS_BETWEEN_PAUSES: usize = 1000;
 /// After this many edits a field gets a name that the server has not seen.
 const EDITS_BETWEEN_RENAMES: usize = 10;
 const IDLE_SECONDS: u64 = 10;
@@ -21,7 +21,7 @@ const IDLE_SECONDS: u64 = 10;
 pub fn measure(inputs: &Inputs) {
     let (base, all) = (inputs.java_base("growth"), inputs.jdk_sources("all", &[]));
     let tenfold = tenfold(inputs, &base);
-    header("workspace", &["lines", "check", "per line", "memory", "per line", "first diagnostic", "edit"]);
+    header("workspace", &["lines", "check", "per line", "goal", "memory", "per line", "first diagnostic", "edit"]);
     let mut first = None;
     let workspaces = [
         ("java.base", &base, base.clone()),
@@ -40,6 +40,7 @@ pub fn measure(inputs: &Inputs) {
             figure(lines / 1e6, " M"),
             figure(cost.milliseconds, " ms"),
             figure(per_line.0 / time, "x"),
+            Goal::AtMost(1.3).cell(per_line.0 / time, "x"),
             figure(cost.megabytes, " MB"),
             figure(per_line.1 / memory, "x"),
             figure(first_diagnostic, " ms"),
@@ -47,7 +48,6 @@ pub fn measure(inputs: &Inputs) {
         ];
         row(name, &cells);
     }
-    long_session(&base);
 }
 
 fn lines_in(folder: &Path) -> usize {
@@ -84,8 +84,9 @@ fn renamed(text: &str, prefix: &str) -> String {
     text.replace(&format!("{prefix}.java.lang"), "java.lang")
 }
 
-fn long_session(sources: &Path) {
-    let (mut editor, file) = (Editor::of_clinit(sources), sources.join(EDITED));
+pub fn long_session(inputs: &Inputs) {
+    let sources = inputs.java_base("session");
+    let (mut editor, file) = (Editor::of_clinit(&sources), sources.join(EDITED));
     let other = file.with_file_name("Objects.java");
     let mut switch = Switch::early_read(&mut editor, &file, &other);
     let renamed = file.with_file_name("Optional.java");

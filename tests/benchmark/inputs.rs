@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
-use crate::process::run;
+use crate::process::{clinit, run};
 
 pub struct Inputs {
     pub jdk: PathBuf,
@@ -23,6 +23,20 @@ impl Inputs {
         folder
     }
 
+    /// A copy of `original`, which keeps its name, in the folder `name`.
+    pub fn copy(&self, original: &Path, name: &str) -> PathBuf {
+        let copy = self.folder(name).join(original.file_name().unwrap());
+        run(Command::new("cp").arg("-r").arg(original).arg(&copy));
+        copy
+    }
+
+    /// A fresh copy of a Spring Boot application in two modules, with Hibernate, Hadoop and Tika. Its jars are fetched.
+    pub fn application(&self, name: &str) -> PathBuf {
+        let folder = self.copy(&in_repository("tests/benchmark/application"), name);
+        fetch_jars(&folder);
+        folder
+    }
+
     /// A fresh copy of these modules' sources, or of all.
     pub fn jdk_sources(&self, name: &str, modules: &[&str]) -> PathBuf {
         let (folder, mut jar) = (self.folder(name), Command::new(self.jdk.join("bin/jar")));
@@ -33,6 +47,15 @@ impl Inputs {
     pub fn java_base(&self, name: &str) -> PathBuf {
         self.jdk_sources(name, &["java.base"]).join("java.base")
     }
+}
+
+/// Real Maven builds, whose jars must have been fetched.
+pub fn checkouts() -> Vec<PathBuf> {
+    env::var_os("CLINIT_CHECKOUTS").map_or(Vec::new(), |folders| env::split_paths(&folders).collect())
+}
+
+pub fn fetch_jars(build: &Path) {
+    run(clinit().args(["which", "java.lang.Object", "--run-build"]).current_dir(build));
 }
 
 pub fn in_repository(path: &str) -> PathBuf {

@@ -1,4 +1,4 @@
-//! A Maven build of two modules on more than 200 jars: Spring Boot, Hibernate, Hadoop and Tika. Then one fat jar.
+//! A Spring Boot application on more than 200 jars, and one fat jar.
 
 use std::path::Path;
 use std::process::Command;
@@ -7,26 +7,25 @@ use serde_json::Value;
 
 use crate::editor::{Editor, Spot};
 use crate::features::whole_check;
-use crate::inputs::{Inputs, in_repository, read};
+use crate::inputs::{Inputs, read};
 use crate::process::{clinit, median, peak_megabytes, run, run_clinit};
-use crate::table::{header, memory, time};
+use crate::table::{Goal, header, memory, time, with_goal};
 use crate::typing::Switch;
 
 pub fn measure(inputs: &Inputs) {
-    let folder = inputs.folder("jars").join("application");
-    run(Command::new("cp").arg("-r").arg(in_repository("tests/benchmark/application")).arg(&folder));
-    let loaders = ["loaders", "--run-build", "--module", "web", "--format", "json"];
+    let folder = inputs.application("jars");
+    let loaders = ["loaders", "--module", "web", "--format", "json"];
     let loaders = clinit().args(loaders).current_dir(&folder).output().unwrap();
     assert!(loaders.stderr.is_empty(), "{}", String::from_utf8_lossy(&loaders.stderr));
     let loaders: Value = serde_json::from_slice(&loaders.stdout).unwrap();
     let path = loaders["loaders"][2]["path"].as_array().unwrap();
     let jars = path.iter().filter(|root| root.as_str().unwrap().ends_with(".jar")).count();
 
-    header(&format!("an application on {jars} jars"), &["clinit"]);
+    header(&format!("a Spring Boot application on {jars} jars"), &["clinit", "goal"]);
     let check = run_clinit(&folder, &["check"]);
-    time("full check", check.milliseconds);
-    memory("its peak memory", check.megabytes);
-    let file = folder.join("web/src/main/java/Archive.java");
+    with_goal("full check", check.milliseconds, " ms", Goal::AtMost(2000.0));
+    with_goal("its peak memory", check.megabytes, " MB", Goal::AtMost(400.0));
+    let file = folder.join("web/src/main/java/archive/Archive.java");
     let start = || {
         let mut editor = Editor::of_clinit(&folder);
         let switch = Switch::forward_reference(&mut editor, &file);
@@ -39,21 +38,22 @@ pub fn measure(inputs: &Inputs) {
     time("edit to diagnostic", switch.median_edit(&mut editor));
     time("processor time of the whole check after it", whole_check(&mut editor, &mut switch));
     memory("server's peak memory", peak_megabytes(editor.process()).unwrap());
+    drop(editor);
     fat_jar(&inputs.folder("fat-jar"));
 }
 
 fn fat_jar(folder: &Path) {
     let fetch = ["--quiet", "dependency:copy", "-Dartifact=org.apache.tika:tika-app:2.9.2", "-DoutputDirectory=."];
     run(Command::new("mvn").args(fetch).current_dir(folder));
-    header("tika-app 2.9.2, one jar of 31,714 classes", &["clinit"]);
+    header("tika-app 2.9.2, one jar of 31,714 classes", &["clinit", "goal"]);
     let check = run_clinit(folder, &["check", "tika-app-2.9.2.jar"]);
-    time("full check", check.milliseconds);
-    memory("its peak memory", check.megabytes);
+    with_goal("full check", check.milliseconds, " ms", Goal::AtMost(5000.0));
+    with_goal("its peak memory", check.megabytes, " MB", Goal::AtMost(500.0));
 }
 
 /// Hadoop's Commons Compress wins over the newer one that Tika needs.
 fn first_link_error(folder: &Path) -> f64 {
-    let (mut editor, file) = (Editor::of_clinit(folder), folder.join("web/src/main/java/Attachments.java"));
+    let (mut editor, file) = (Editor::of_clinit(folder), folder.join("web/src/main/java/archive/Attachments.java"));
     let text = read(&file);
     editor.open(&file, &text);
     let line = text.lines().position(|line| line.contains(".parse(")).unwrap();

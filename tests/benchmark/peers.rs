@@ -10,7 +10,7 @@ use serde_json::Value;
 use crate::editor::Editor;
 use crate::inputs::{Inputs, java_files, write};
 use crate::process::{Cost, median, peak_megabytes, run, run_clinit};
-use crate::table::{header, ratio};
+use crate::table::{Goal, header, ratio, ratio_with_goal};
 use crate::typing::{Switch, timed_request};
 
 pub const EDITED: &str = "java/util/StringTokenizer.java";
@@ -34,16 +34,18 @@ pub fn measure(inputs: &Inputs) {
     let sources = inputs.java_base("peers");
     let (workspace, file) = (sources.parent().unwrap(), sources.join(EDITED));
     let (javac, check) = (compile(inputs, &sources), run_clinit(&sources, &["check"]));
+    header("java.base", &["peer", "clinit", "ratio", "goal"]);
+    ratio_with_goal("full check, against javac", javac.milliseconds, check.milliseconds, " ms", Goal::AtLeast(20.0));
+    ratio("its peak memory", javac.megabytes, check.megabytes, " MB");
+
     let ours = type_in(Editor::of_clinit(&sources), &file);
     let (elsewhere, busy_hover) = (edit_in_another_file(&sources, &file), hover_while_indexing(&sources, &file));
     write(&workspace.join(".project"), ECLIPSE_PROJECT);
     write(&workspace.join(".classpath"), ECLIPSE_PATH);
-    let jdtls =
-        type_in(Editor::start(Command::new("jdtls").arg("-data").arg(inputs.folder("jdtls")), workspace), &file);
-
-    header("java.base", &["peer", "clinit", "ratio"]);
-    ratio("full check, against javac", javac.milliseconds, check.milliseconds, " ms");
-    ratio("its peak memory", javac.megabytes, check.megabytes, " MB");
+    let mut jdtls = Command::new("jdtls");
+    // With only the hosts file to go by, it cannot look for Gradle's list of versions on the internet.
+    jdtls.args(["--jvm-arg=-Djdk.net.hosts.file=/etc/hosts", "-data"]).arg(inputs.folder("jdtls"));
+    let jdtls = type_in(Editor::start(&mut jdtls, workspace), &file);
     ratio("start to first diagnostic, against jdtls", jdtls.first, ours.first, " ms");
     ratio("edit to diagnostic", jdtls.edit, ours.edit, " ms");
     ratio("the same, with clinit showing `read-before-init` in another file", jdtls.edit, elsewhere, " ms");

@@ -1,14 +1,20 @@
 //! Builds that differ only in their shape: how many classes share a library, and how many modules share the classes.
 
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::Duration;
 
-use crate::editor::Editor;
-use crate::features::whole_check;
-use crate::inputs::{Inputs, write};
-use crate::process::{clinit, run, run_clinit};
-use crate::table::{figure, header, row};
-use crate::typing::Switch;
+use crate::editor::{Editor, Spot};
+use crate::inputs::{Inputs, fetch_jars, read, write};
+use crate::process::{median, processor_milliseconds, processor_milliseconds_so_far, run_clinit};
+use crate::table::{Goal, figure, header, row, time, with_goal};
+use crate::typing::{open, timed_request};
 
+/// Processor time comes in ticks of 10 ms, so a small cost is the mean of this many changes.
+const CHANGES: u32 = 10;
+/// Long enough for the server to see a file, and to start a check if it is going to.
+const TIME_AFTER_A_WRITE: Duration = Duration::from_millis(400);
+const HOVERED_CLASSES: usize = 10;
 const LIBRARIES: [&str; 2] =
     ["ch.qos.logback:logback-classic:1.5.12", "com.fasterxml.jackson.core:jackson-databind:2.18.2"];
 
@@ -25,27 +31,77 @@ pub fn measure(inputs: &Inputs) {
     let costly = Shape { classes: 500, modules: 1, has_libraries: true, has_tests: false };
     let plain = Shape { classes: 5_000, has_libraries: false, ..costly };
     let cost = |shape: Shape| run_clinit(&shape.write(inputs), &["check"]).processor_milliseconds;
-    let compare = |what: &str, base: f64, other: f64| {
-        row(what, &[figure(base, " ms"), figure(other, " ms"), figure(other / base, "x")]);
+    let compare = |what: &str, base: f64, other: f64, limit: f64| {
+        let goal = Goal::AtMost(limit).cell(other / base, "x");
+        row(what, &[figure(base, " ms"), figure(other, " ms"), figure(other / base, "x"), goal]);
     };
-    header("processor time", &["first", "second", "ratio"]);
+    header("processor time", &["first", "second", "ratio", "goal"]);
     let in_one = cost(costly);
-    compare("10 classes with a logger and an `ObjectMapper`; 500", cost(Shape { classes: 10, ..costly }), in_one);
+    compare("10 classes with a logger and an `ObjectMapper`; 500", cost(Shape { classes: 10, ..costly }), in_one, 2.0);
     let spread = Shape { modules: 50, ..costly };
-    let cold = cost(spread);
-    compare("those 500 in one module; in 50", in_one, cold);
-    compare("a cold start on those 50; a declaration edited in one", cold, edit_in_leaf(&spread.write(inputs)));
+    compare("those 500 in one module; in 50", in_one, cost(spread), 1.5);
     let in_one = cost(plain);
-    compare("5,000 plain classes in one module; in 500", in_one, cost(Shape { modules: 500, ..plain }));
-    compare("the same, with test folders", in_one, cost(Shape { modules: 500, has_tests: true, ..plain }));
+    compare("5,000 plain classes in one module; in 500", in_one, cost(Shape { modules: 500, ..plain }), 2.0);
+    compare("the same, with test folders", in_one, cost(Shape { modules: 500, has_tests: true, ..plain }), 2.0);
+    let folder = spread.write(inputs);
+    changes(&folder);
+    hovers(&folder);
 }
 
-fn edit_in_leaf(folder: &Path) -> f64 {
-    let file = folder.join("m0/src/main/java/p0/C0.java");
+/// What small changes cost a running server.
+fn changes(folder: &Path) {
+    let (file, reports) = (folder.join("m0/src/main/java/p0/C0.java"), folder.join("m0/target/surefire-reports"));
     let mut editor = Editor::of_clinit(folder);
-    let mut switch = Switch::declaration(&mut editor, &file);
+    let field = |number: u32| format!("private int field{number:02};");
+    let blank = " ".repeat(field(0).len());
+    let at = open(&mut editor, &file, &blank, &blank);
+    editor.wait_for_whole_check();
     editor.settle();
-    whole_check(&mut editor, &mut switch)
+    let cold = processor_milliseconds_so_far(editor.process());
+    let share = |what: &str, total: f64, limit: f64| {
+        let each = total / f64::from(CHANGES);
+        let percent = 100.0 * each / cold;
+        let goal = Goal::AtMost(limit).cell(percent.round(), "%");
+        row(what, &[figure(cold, " ms"), figure(each, " ms"), figure(percent, "%"), goal]);
+    };
+
+    let fields = processor_milliseconds(editor.process(), || {
+        for number in 0..CHANGES {
+            editor.overwrite(at, &field(number));
+            editor.wait_for_whole_check();
+        }
+    });
+    share("the server's cold start on the 50 modules; a new private field in a leaf", fields, 3.0);
+    let writes = processor_milliseconds(editor.process(), || {
+        for number in 0..CHANGES {
+            write(&reports.join(format!("TEST-p0.C{number}Test.xml")), "<testsuite/>");
+            thread::sleep(TIME_AFTER_A_WRITE);
+        }
+        editor.settle();
+    });
+    share("that cold start; a test report written under `target`", writes, 0.0);
+}
+
+/// Each hover is the first on its class, and each class is in a module of its own.
+fn hovers(folder: &Path) {
+    let class = |number| {
+        let file = folder.join(format!("m{number}/src/main/java/p{number}/Logged.java"));
+        let logger = "static final Object LOG = org.slf4j.LoggerFactory.getLogger(Logged.class);";
+        write(&file, &format!("package p{number};\n\npublic class Logged {{\n    {logger}\n}}\n"));
+        file
+    };
+    let files: Vec<_> = (0..=HOVERED_CLASSES).map(class).collect();
+    let mut editor = Editor::of_clinit(folder);
+    for file in &files {
+        editor.open(file, &read(file));
+    }
+    editor.wait_for_whole_check();
+    editor.settle();
+    let mut hover = |file| timed_request(&mut editor, "textDocument/hover", &Spot::after(file, "class ").params());
+    header("hover on a class with a Logback logger", &["clinit", "goal"]);
+    time("the first of a session", hover(&files[0]));
+    let later = median(files[1..].iter().map(|file| hover(file)));
+    with_goal("on another class, once the library has been seen", later, " ms", Goal::AtMost(20.0));
 }
 
 impl Shape {
@@ -71,7 +127,7 @@ impl Shape {
             let module = class % self.modules;
             write(&folder.join(format!("m{module}/src/main/java/p{module}/C{class}.java")), &self.class(class, module));
         }
-        run(clinit().args(["loaders", "--run-build"]).current_dir(&folder));
+        fetch_jars(&folder);
         folder
     }
 

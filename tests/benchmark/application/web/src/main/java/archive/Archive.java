@@ -1,4 +1,7 @@
+package archive;
+
 import com.fasterxml.jackson.databind.ObjectMapper;
+import documents.Documents;
 import jakarta.persistence.Entity;
 import jakarta.persistence.Id;
 import org.apache.hadoop.fs.FileSystem;
@@ -8,8 +11,10 @@ import org.hibernate.cfg.Configuration;
 import org.slf4j.Logger;
 import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
+import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.web.client.RestTemplate;
 
+@SpringBootApplication
 public class Archive {
     private static final Logger LOG = LoggerFactory.getLogger(Archive.class);
     private static final ObjectMapper JSON = new ObjectMapper();

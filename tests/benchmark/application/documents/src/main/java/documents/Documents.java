@@ -1,3 +1,5 @@
+package documents;
+
 import java.io.InputStream;
 import org.apache.tika.Tika;
 

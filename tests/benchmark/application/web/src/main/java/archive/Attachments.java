@@ -1,3 +1,5 @@
+package archive;
+
 import java.io.InputStream;
 import org.apache.tika.metadata.Metadata;
 import org.apache.tika.parser.ParseContext;
