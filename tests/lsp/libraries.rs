@@ -125,3 +125,16 @@ fn a_gradle_build_takes_the_class_paths_that_a_java_server_has_resolved() {
     let which = client.request("clinit/which", client.at(app, "^A.size"));
     assert_holds(&client.text(&client.path_of(&which["hiddenLocations"][0]["uri"])), &["all.jar!/A.class"]);
 }
+
+#[test]
+fn consent_is_not_asked_for_while_a_java_server_imports_the_build() {
+    let folder = Folder::with([("build.gradle", ""), ("src/main/java/App.java", "class App {}")]);
+    let mut client =
+        Client::start_with(&folder, json!({ "initializationOptions": { "clinit": { "awaitsJavaServer": true } } }));
+    client.settle();
+    assert_ne!(client.status.as_ref().unwrap()["incomplete"], Value::Null);
+    assert_eq!(client.messages, [""; 0]);
+
+    client.configure(json!({ "awaitsJavaServer": false }));
+    client.wait_until(|client| client.messages.iter().any(|message| message.contains("clinit.runBuild")));
+}

@@ -21,6 +21,14 @@ write('core/build.gradle', "plugins { id 'java' }")
 write('core/src/main/java/Core.java', 'public class Core {}')
 local script = write_script('log.jar')
 
+local popups = {}
+vim.lsp.config('clinit', {
+  handlers = {
+    ['window/showMessage'] = function(_, params)
+      table.insert(popups, params.message)
+    end,
+  },
+})
 vim.lsp.enable('clinit')
 vim.cmd.edit(write('app/src/main/java/App.java', 'class App extends Core { static Object out = log.Logger.OUT; }'))
 vim.bo.filetype = 'java'
@@ -84,6 +92,8 @@ end
 await_jdtls('log.jar')
 await_path('log.Logger', 'log.jar')
 await_path('Core', 'core/src/main/java/Core.java')
+assert(#popups == 0, vim.inspect(popups))
+say('ok    nothing popped up during the import')
 write_script('old.jar')
 jdtls:notify('workspace/didChangeWatchedFiles', { changes = { { uri = vim.uri_from_fname(script), type = 2 } } })
 await_jdtls('old.jar')

@@ -38,11 +38,17 @@ export function followJavaServer(server: Server): vscode.Disposable {
     if (isConnected || !extension || !vscode.workspace.isTrusted) return;
     isConnected = true;
     if ((await vscode.workspace.findFiles(GRADLE_SCRIPTS, undefined, 1)).length === 0) return;
-    const api = await extension.activate();
-    await api.serverReady();
-    const update = () => refresh(api).catch(warn);
-    subscriptions.push(api.onDidClasspathUpdate(update), api.onDidProjectsImport(update));
-    await update();
+    await server.awaitJavaServer();
+    try {
+      const api = await extension.activate();
+      await api.serverReady();
+      const update = () => refresh(api).catch(warn);
+      subscriptions.push(api.onDidClasspathUpdate(update), api.onDidProjectsImport(update));
+      await refresh(api);
+    } catch (error) {
+      await server.setResolvedProjects([]);
+      throw error;
+    }
   }
 
   const tryToConnect = () => void connect().catch(warn);

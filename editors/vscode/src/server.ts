@@ -45,6 +45,7 @@ export class Server implements vscode.Disposable {
   #client = Promise.resolve<LanguageClient | undefined>(undefined);
   #quiet: NodeJS.Timeout | undefined;
   #resolvedProjects: ResolvedProject[] = [];
+  #awaitsJavaServer = false;
 
   constructor(context: vscode.ExtensionContext) {
     this.#context = context;
@@ -80,7 +81,14 @@ export class Server implements vscode.Disposable {
     await this.#client;
   }
 
+  /** Until `setResolvedProjects`, the server does not ask the user to let it run the build. */
+  async awaitJavaServer(): Promise<void> {
+    this.#awaitsJavaServer = true;
+    await this.#sendSettings();
+  }
+
   async setResolvedProjects(projects: ResolvedProject[]): Promise<void> {
+    this.#awaitsJavaServer = false;
     this.#resolvedProjects = projects;
     await this.#sendSettings();
   }
@@ -136,7 +144,7 @@ export class Server implements vscode.Disposable {
   }
 
   #settings() {
-    return { ...serverSettings(), resolvedProjects: this.#resolvedProjects };
+    return { ...serverSettings(), resolvedProjects: this.#resolvedProjects, awaitsJavaServer: this.#awaitsJavaServer };
   }
 
   async #sendSettings(): Promise<void> {

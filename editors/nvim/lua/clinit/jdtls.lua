@@ -4,17 +4,24 @@ local M = {}
 --- The `eventType`s of `language/eventNotification` for a changed class path and for imported projects.
 local CHANGES = { [100] = true, [200] = true }
 
---- By the id of a jdtls client: its projects, and how often it has been asked for them.
----@type table<integer, {projects: table[], asked: integer}>
+--- By the id of a jdtls client: its projects once it has told them, and how often it has been asked for them.
+---@type table<integer, {projects: table[]?, asked: integer}>
 local known = {}
 
 --- The value of the setting `resolvedProjects`.
 function M.projects()
   local all = {}
   for _, state in vim.spairs(known) do
-    vim.list_extend(all, state.projects)
+    vim.list_extend(all, state.projects or {})
   end
   return all
+end
+
+--- The value of the setting `awaitsJavaServer`. jdtls takes seconds to start, and answers once it has imported the build.
+function M.is_awaited()
+  return vim.iter(vim.lsp.get_clients({ name = 'jdtls', _uninitialized = true })):any(function(client)
+    return not client:is_stopped() and not vim.tbl_get(known, client.id, 'projects')
+  end)
 end
 
 --- Waits, inside a coroutine, for the result of a command. Gives nil for an error.
@@ -63,7 +70,7 @@ local function listen(client, method, listener)
 end
 
 local function follow(client, on_change)
-  local state = { projects = {}, asked = 0 }
+  local state = { asked = 0 }
   known[client.id] = state
   local function refresh()
     state.asked = state.asked + 1

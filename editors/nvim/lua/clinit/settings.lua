@@ -1,5 +1,6 @@
--- The settings that are not sent as the user wrote them: `runBuild` waits for consent, `resolvedProjects` comes from
--- jdtls, and `forwardReferences`, unless it is set, is off while a Java compiler's server runs.
+-- The settings that are not sent as the user wrote them: `runBuild` waits for consent, `resolvedProjects` and
+-- `awaitsJavaServer` follow jdtls, and `forwardReferences`, unless it is set, is off while a Java compiler's
+-- server runs.
 local jdtls = require('clinit.jdtls')
 
 local M = {}
@@ -30,6 +31,7 @@ local function send_projects()
   local projects = jdtls.projects()
   for _, client in ipairs(vim.lsp.get_clients({ name = 'clinit' })) do
     change(client, 'resolvedProjects', #projects > 0 and projects or nil)
+    change(client, 'awaitsJavaServer', jdtls.is_awaited() or nil)
   end
 end
 
@@ -61,6 +63,7 @@ function M.on_init(client)
     group = vim.api.nvim_create_augroup('clinit.settings', {}),
     callback = vim.schedule_wrap(follow_compiler),
   })
+  change(client, 'awaitsJavaServer', jdtls.is_awaited() or nil)
   local wish = wishes[client.config]
   if wish and wish.runBuild and client.root_dir then
     vim.schedule(function()

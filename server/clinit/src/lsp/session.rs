@@ -425,14 +425,17 @@ impl Session {
                 folder.finish_whole(result);
                 // While a load is under way, what the project lacks may be about to come.
                 if let Some(project) = folder.project().filter(|_| !folder.is_loading()) {
-                    // A version that is being typed is in no repository, which is not worth a pop-up.
-                    for notice in
-                        project.incomplete.iter().chain(&project.notices).filter(|_| !folder.has_unsaved_pom())
-                    {
-                        self.editor.show_once(notice);
-                    }
-                    for gap in &folder.incomplete {
-                        self.editor.log_once(gap);
+                    // A version that is being typed is in no repository, and a Java server that is importing the
+                    // build is about to get its jars. The status says so, which is enough.
+                    let is_passing =
+                        folder.has_unsaved_pom() || project.needs_consent && self.shared.settings.awaits_java_server;
+                    if !is_passing {
+                        for notice in project.incomplete.iter().chain(&project.notices) {
+                            self.editor.show_once(notice);
+                        }
+                        for gap in &folder.incomplete {
+                            self.editor.log_once(gap);
+                        }
                     }
                 }
                 self.publish();

@@ -11,6 +11,8 @@ use serde_json::Value;
 pub struct Settings {
     #[serde(flatten)]
     pub project: ProjectSettings,
+    /// A Java server has yet to say what it has resolved.
+    pub awaits_java_server: bool,
     pub forward_references: Switch,
     pub inlay_hints: InlayHints,
     pub code_lens: Switch,
