@@ -18,6 +18,8 @@ mod fix;
 mod fix_builds;
 #[path = "cli/folder_order.rs"]
 mod folder_order;
+#[path = "cli/guide.rs"]
+mod guide;
 #[path = "cli/half_typed.rs"]
 mod half_typed;
 #[path = "cli/hard_builds.rs"]

@@ -153,6 +153,26 @@ fn a_merged_jar_gets_a_transformer_or_a_filter_and_a_clashing_jar_goes() {
 }
 
 #[test]
+fn an_assembled_jar_gets_advice() {
+    let case = Case::all().into_iter().find(|case| case.name == "packaging/assembled-jar-loses-a-provider").unwrap();
+    let folder = lay_out(&case.faulty);
+    assert_holds(&folder.clinit(&["check"]).exits(1).stdout, &["= by hand: ", "`metaInf-services`"]);
+    assert_holds(&folder.clinit(&["fix"]).exits(1).stderr, &["pom.xml:9: left to do by hand: ", "`metaInf-services`"]);
+}
+
+#[test]
+fn a_jar_outside_the_workspace_goes_by_its_coordinates() {
+    let folder = project(pom("", &[SHOP, PARTS_1]));
+    assert_holds(
+        &folder.clinit(&["check"]).exits(1).stdout,
+        &[" repository/shop/shop/1/shop-1.jar!/shop/Uses.class:1: "],
+    );
+    folder.shell("mkdir app; mv pom.xml src .mvn app");
+    folder.write("app/.mvn/maven.config", "-Dmaven.repo.local=../repository");
+    assert_holds(&folder.clinit(&["check", "app"]).exits(1).stdout, &[" shop:shop:1!/shop/Uses.class:1: "]);
+}
+
+#[test]
 fn a_class_that_lacks_a_method_gets_the_library_that_it_was_built_for() {
     let name = "linking/class-counts-on-a-default-method-of-a-newer-version";
     let case = Case::all().into_iter().find(|case| case.name == name).unwrap();
@@ -237,20 +257,24 @@ fn a_gradle_build_is_told_what_to_change_and_left_alone() {
         { "file": jars[1], "coordinates": PARTS_1, "chain": [], "lost": [{ "version": "2", "chain": [SHOP] }] },
     ]});
     let report = serde_json::json!({
-        "path": ":", "name": "app", "folder": folder.path(), "script": at("build.gradle"), "war": false, "provided": [],
-        "sets": [{ "name": "main", "sources": [at("src/main/java")], "generated": [], "resources": [], "outputs": [],
+        "path": ":web", "name": "web", "folder": at("web"), "script": at("web/build.gradle"), "war": false, "provided": [],
+        "sets": [{ "name": "main", "sources": [at("web/src/main/java")], "generated": [], "resources": [], "outputs": [],
                    "compile": path, "runtime": path }],
     });
+    folder.write("settings.gradle", "include 'web'");
     folder.write("report.txt", report.to_string());
     folder.write("gradlew", "#!/bin/sh\nfor last; do :; done\ncp report.txt \"${last#*=}/report.json\"\n");
-    folder.shell("rm pom.xml; chmod +x gradlew");
+    folder.shell("rm pom.xml; chmod +x gradlew; mkdir web; mv src web");
     let scripts = [
         ("dependencies { implementation 'parts:parts:1' }", "(not tried: only Gradle"),
-        ("dependencies { implementation \"parts:parts:$v\" }", "resolutionStrategy.force(\"parts:parts:2\")"),
+        (
+            "dependencies { implementation \"parts:parts:$v\" }",
+            "add to web/build.gradle: configurations.all { resolutionStrategy.force(\"parts:parts:2\") }",
+        ),
     ];
     for (script, advice) in scripts {
-        folder.write("build.gradle", script);
+        folder.write("web/build.gradle", script);
         assert_holds(&folder.clinit(&["fix", "--run-build"]).exits(1).stderr, &["Upgrade parts from 1 to 2", advice]);
-        assert_eq!(folder.read("build.gradle"), script);
+        assert_eq!(folder.read("web/build.gradle"), script);
     }
 }

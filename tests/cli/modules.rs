@@ -61,3 +61,21 @@ fn a_scope_without_a_module_is_that_scope_of_every_module() {
     assert_eq!(paths(&["--scope", "test", "--module", "b"]), ["b/src/test/java/p/SecondTest.java"]);
     assert_eq!(paths(&[]).len(), 4);
 }
+
+#[test]
+fn loaders_says_which_module_it_shows() {
+    let folder = build();
+    let run = folder.clinit(&["loaders"]).exits(0);
+    assert_eq!(run.stderr, "note: the answer is for module `a`; --module picks another: `b`\n");
+    assert_eq!(folder.clinit(&["loaders", "--module", "b"]).exits(0).stderr, "");
+    assert_eq!(crate::pool().clinit(&["loaders"]).exits(0).stderr, "");
+}
+
+#[test]
+fn a_nested_gradle_build_without_a_class_path_is_named() {
+    let folder = build();
+    folder.write("samples/demo/settings.gradle", "");
+    folder.write("samples/demo/src/main/java/Demo.java", "class Demo {}");
+    let last_line = ["incomplete: (1) the class path of the build in samples/demo is unknown", "--run-build"];
+    assert_holds(&folder.clinit(&["check"]).exits(1).stdout, &last_line);
+}

@@ -6,6 +6,7 @@ use model::Span;
 
 use super::terminal;
 use crate::engine::Snapshot;
+use crate::ide::fixes::advice;
 use crate::render::{printable, witness_lines};
 
 /// `footers` are further paragraphs, each with its label. The text ends with an empty line.
@@ -19,8 +20,9 @@ pub fn finding(snapshot: &Snapshot, finding: &Finding, footers: &[(&str, String)
     if !finding.related.is_empty() {
         group = group.element(Level::NOTE.no_name().message(witness_lines(snapshot, finding).join("\n")));
     }
-    let fixes = finding.fixes.iter().map(|fix| ("fix", &fix.title));
-    let footers = fixes.chain(footers.iter().map(|(label, text)| (*label, text)));
+    let fixes = finding.fixes.iter().map(|fix| ("fix", fix.title.as_str()));
+    let by_hand = advice(finding).map(|advice| ("by hand", advice));
+    let footers = fixes.chain(by_hand).chain(footers.iter().map(|(label, text)| (*label, text.as_str())));
     group = group.elements(footers.map(|(label, text)| {
         Level::HELP.with_name(label).message(terminal::lines_text(text.lines()).trim_end().replace('\t', "  "))
     }));

@@ -124,6 +124,11 @@ impl Fixer<'_> {
     /// Each fix is tried on the result of those before it. Gives the last result, if there was a fix.
     fn round(&mut self, checked: &Snapshot, findings: &[Finding], passed_over: &mut Vec<String>) -> Option<Snapshot> {
         let edits_build = |finding: &Finding| finding.fixes.iter().any(|fix| fix.change.edited_build().is_some());
+        for finding in findings {
+            if let Some(advice) = fixes::advice(finding) {
+                passed_over.push(format!("{}: left to do by hand: {advice}", path_and_line(checked, finding.place)));
+            }
+        }
         let mut findings: Vec<_> = findings.iter().filter(|finding| !finding.fixes.is_empty()).collect();
         // A fault that may never strike is no reason to change a version. What fails goes before what only may.
         findings.retain(|finding| finding.severity > Severity::Hint || !edits_build(finding));

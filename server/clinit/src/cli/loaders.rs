@@ -12,6 +12,7 @@ use crate::render::graph::{Graph, parent_of};
 use crate::render::{json, path_and_line};
 
 pub fn run(snapshot: &Snapshot, format: GraphFormat) -> Result {
+    super::modules::note_if_one_of_several(snapshot.project());
     let loaders = snapshot.view(None).loaders();
     let graph = || Graph::of_loaders(&loaders, |path| snapshot.display_path(path));
     terminal::print(&match format {

@@ -1,6 +1,6 @@
-//! Picks the module that answers a question about a class.
+//! Picks the module that answers a question, and says which it is.
 
-use project::abridged;
+use project::{Project, abridged};
 
 use super::terminal;
 use crate::engine::{ClassInModule, Snapshot, View};
@@ -21,6 +21,22 @@ pub fn view_with<'s>(snapshot: &'s Snapshot, spelled: &str) -> View<'s> {
         terminal::notice(&answer);
     }
     chosen.view
+}
+
+/// For a command that answers for the selected module alone.
+pub fn note_if_one_of_several(project: &Project) {
+    let selected = &project.units[project.selected];
+    let mut others = Vec::new();
+    for unit in &project.units {
+        let name = format!("`{}`", unit.name);
+        if unit.name != selected.name && !others.contains(&name) {
+            others.push(name);
+        }
+    }
+    if project.options.module.is_none() && !others.is_empty() {
+        let (selected, others) = (selected.label(), abridged(&others));
+        terminal::notice(&format!("the answer is for {selected}; --module picks another: {others}"));
+    }
 }
 
 fn describe(found: &ClassInModule<'_>) -> String {

@@ -66,17 +66,6 @@ fn chains_to(class: Name, order: Order) -> Order {
     }
 }
 
-/// A jar outside the workspace is known by its name, and its folder would fill the line.
-fn short_place(snapshot: &Snapshot, place: analysis::Place) -> String {
-    let whole = path_and_line(snapshot, place);
-    let Some((archive, entry)) = whole.split_once("!/") else { return whole };
-    let archive = std::path::Path::new(archive);
-    match archive.file_name() {
-        Some(name) if archive.is_absolute() => format!("{}!/{entry}", name.display()),
-        _ => whole,
-    }
-}
-
 fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
     let row_lines = |row: usize| {
         let index = rows[row].steps[0];
@@ -86,11 +75,11 @@ fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
         }
         let loader = if step.loader == "app" { String::new() } else { format!(" [{}]", step.loader) };
         let maybe = if step.certain { "" } else { " (maybe)" };
-        let (class, at) = (step.class.binary(), short_place(snapshot, step.triggered_at));
+        let (class, at) = (step.class.binary(), path_and_line(snapshot, step.triggered_at));
         let mut lines = vec![format!("{}. {class}{loader}{maybe}: {} ({at})", index + 1, step.trigger)];
         lines.extend(order.cycles.iter().filter(|cycle| cycle.from == index).map(
             |BackEdge { to, trigger, place, .. }| {
-                let (class, at) = (order.steps[*to].class.binary(), short_place(snapshot, *place));
+                let (class, at) = (order.steps[*to].class.binary(), path_and_line(snapshot, *place));
                 format!("cycle: {trigger} finds {class} unfinished ({at})")
             },
         ));
@@ -110,7 +99,7 @@ fn text(snapshot: &Snapshot, order: &Order, rows: &[Row]) -> Vec<String> {
     if !order.gaps.is_empty() {
         lines.extend([String::new(), "More classes may start here:".into()]);
         let shown = order.gaps.iter().take(MAX_GAPS);
-        lines.extend(shown.map(|gap| format!("  {}: {}", short_place(snapshot, gap.place), gap.reason)));
+        lines.extend(shown.map(|gap| format!("  {}: {}", path_and_line(snapshot, gap.place), gap.reason)));
         if order.gaps.len() > MAX_GAPS {
             lines.push(format!("  and in {} more places, which `--format json` lists", order.gaps.len() - MAX_GAPS));
         }

@@ -131,7 +131,7 @@ fn fix_action(context: &Context, fix: QuickFix, finding: &Finding) -> Option<Cod
 
 pub fn repairs(context: &Context, finding: &Finding) -> Vec<QuickFix> {
     if finding.fixes.is_empty() {
-        return Vec::new();
+        return Vec::from_iter(fixes::advice(finding).map(QuickFix::by_hand));
     }
     let snapshot = &*context.snapshot;
     let tried = |is_checked: bool| {

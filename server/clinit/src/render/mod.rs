@@ -1,5 +1,6 @@
 //! Findings and views in the formats that other programs read.
 
+mod archives;
 pub mod github;
 pub mod graph;
 pub mod json;
@@ -31,10 +32,11 @@ fn level_name(severity: Severity, hint: &'static str) -> &'static str {
     }
 }
 
-/// `path:line`, or the path alone where the line is not known.
+/// `path:line`, or the path alone where the line is not known. A jar outside the workspace goes by a short name.
 pub fn path_and_line(snapshot: &crate::engine::Snapshot, place: analysis::Place) -> String {
     let location = snapshot.locate(place);
-    if location.line == 0 { location.path } else { format!("{}:{}", location.path, location.line) }
+    let path = archives::shortened(snapshot.project(), location.path);
+    if location.line == 0 { path } else { format!("{path}:{}", location.line) }
 }
 
 /// The witness as numbered lines of plain text.

@@ -20,7 +20,7 @@ use std::path::Path;
 use analysis::{Change, Finding, Fix};
 use model::{Name, Span};
 
-pub use build::likeliest_edit;
+pub use build::{advice, likeliest_edit};
 pub use edit::{Edit, apply};
 pub use safety::Basis;
 pub use suppress::suppressions;
@@ -52,6 +52,10 @@ impl QuickFix {
             None => title,
         };
         QuickFix { title, edits, is_preferred: risk.is_none(), risk }
+    }
+
+    pub fn by_hand(advice: &str) -> QuickFix {
+        QuickFix::new(advice.to_owned(), Vec::new(), Some("clinit cannot make this edit".to_owned()))
     }
 }
 

@@ -34,40 +34,47 @@ pub(super) fn layouts(folder: &Path, inventory: &Inventory, survey: &mut Survey)
     let shared = SETTINGS.iter().chain(&SCRIPTS).chain(&[CATALOG, "gradle.properties"]);
     survey.build_files.extend(shared.map(|file| files::resolve(top, file)).chain(projects.scripts()));
     let is_wanted = |project: &Path| folder == top || project.starts_with(folder);
+    // A workspace may hold several builds, and most of it may well be checked.
+    let of_build = if survey.root.starts_with(top) {
+        String::new()
+    } else {
+        format!(" of the build in {}", files::shown(&survey.root, top))
+    };
     if survey.may_run_build() {
         match report::layouts(top, folder, survey) {
             Ok(mut layouts) => {
                 // Android's projects, for one, keep their sources outside Java's source sets.
                 let unreported =
                     projects.layouts(|it| is_wanted(it) && layouts.iter().all(|layout| layout.folder != it));
-                note_unreported(&unreported, layouts.is_empty(), survey);
+                note_unreported(&unreported, layouts.is_empty(), &of_build, survey);
                 layouts.extend(unreported);
                 return layouts;
             }
-            Err(error) => survey.fail_build(error.to_string()),
+            Err(error) if of_build.is_empty() => survey.fail_build(error.to_string()),
+            Err(error) => survey.fail_build(format!("the class path{of_build} is unknown: {error}")),
         }
     }
     let mut layouts = projects.layouts(is_wanted);
     if !survey.has_class_path && !resolved::apply(survey.resolved, &mut layouts) && !survey.run_build {
         survey.needs_consent = true;
         survey.incomplete.push(format!(
-            "the class path is unknown: only Gradle can tell it, which runs the build's code; {} to allow that",
+            "the class path{of_build} is unknown: only Gradle can tell it, which runs the build's code; {} to allow that",
             survey.consent_advice()
         ));
     }
     layouts
 }
 
-fn note_unreported(unreported: &[Layout], is_all: bool, survey: &mut Survey) {
+fn note_unreported(unreported: &[Layout], is_all: bool, of_build: &str, survey: &mut Survey) {
     let mut names: Vec<_> = unreported.iter().map(|layout| layout.name.clone()).collect();
     dedup(&mut names);
     if is_all {
-        survey.incomplete.push("Gradle reports no Java source sets, so the class path is unknown".to_owned());
+        survey.incomplete.push(format!("Gradle reports no Java source sets, so the class path{of_build} is unknown"));
     } else if !names.is_empty() {
         let names = abridged(&names);
-        survey
-            .incomplete
-            .push(format!("Gradle reports no Java source sets for {names}, so the class path there is unknown"));
+        survey.incomplete.push(format!(
+            "Gradle reports no Java source sets for {names}{of_build}, so the class path there is unknown"
+        ));
     }
 }
 

@@ -6,7 +6,6 @@ mod candidates;
 mod packaging;
 mod trial;
 
-use std::path::Path;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
@@ -15,6 +14,7 @@ use model::Span;
 use project::{BuildTexts, Goal, Project, Unit};
 
 use self::candidates::{Candidate, Candidates};
+pub use self::packaging::advice;
 use self::trial::{Trials, Verdict};
 use super::{Basis, Edit, QuickFix};
 use crate::engine::Snapshot;
@@ -34,7 +34,7 @@ pub(super) fn best_fix(snapshot: &Snapshot, finding: &Finding, fix: &Fix, basis:
     first.extend(candidates.iter().flat_map(Candidates::named_by_the_build));
     first.retain(|candidate| candidate.goals.iter().all(Goal::is_plain));
     if !unit.is_built_by_maven() {
-        return Some(for_gradle(project, unit, first.into_iter().next()?));
+        return Some(for_gradle(snapshot, unit, first.into_iter().next()?));
     }
 
     let trials = Trials::new(snapshot, unit, basis.cancel)?;
@@ -73,7 +73,8 @@ pub fn likeliest_edit(project: &Project, finding: &Finding) -> Option<String> {
 }
 
 /// Only Gradle can resolve its build, and only from the files on disk.
-fn for_gradle(project: &Project, unit: &Unit, candidate: Candidate) -> QuickFix {
+fn for_gradle(snapshot: &Snapshot, unit: &Unit, candidate: Candidate) -> QuickFix {
+    let project = snapshot.project();
     let mut texts = project.options.texts.clone();
     let mut left = candidate.goals.clone();
     left.retain(|goal| goal.approach(project, unit, &mut texts).is_none());
@@ -83,8 +84,7 @@ fn for_gradle(project: &Project, unit: &Unit, candidate: Candidate) -> QuickFix 
         return QuickFix::new(candidate.title, edits(project, &texts), Some(risk));
     }
     let script = unit.build_file.map_or("", model::Name::as_str);
-    let name = Path::new(script).file_name().unwrap_or_default().to_string_lossy();
-    let advice = format!("add to {name}: {}", project::gradle_lines(&left, script));
+    let advice = format!("add to {}: {}", snapshot.display_path(script), project::gradle_lines(&left, script));
     QuickFix::new(candidate.title, Vec::new(), Some(advice))
 }
 

@@ -1,7 +1,8 @@
 //! The changes that may cure a fault in how a module is merged or launched.
 
-use analysis::PackagingFault;
+use analysis::{Finding, PackagingFault};
 use model::Name;
+use model::packaging::Merger;
 use project::{Goal, Merging, Unit};
 
 use super::candidates::Candidate;
@@ -28,6 +29,27 @@ pub(super) fn candidate(unit: &Unit, fault: &PackagingFault, title: &str) -> Opt
         PackagingFault::HiddenResource { .. } | PackagingFault::BrokenJar(_) => return None,
     };
     Some(Candidate { title: title.to_owned(), goals })
+}
+
+/// What to do by hand about a jar whose plugin has no setting that cures it.
+pub fn advice(finding: &Finding) -> Option<&'static str> {
+    Some(match finding.packaging.as_ref()? {
+        PackagingFault::NotMerged { merger: Merger::MavenAssembly, entries, .. } => {
+            if entries.iter().all(|entry| entry.starts_with("META-INF/services/")) {
+                "Give the assembly plugin a descriptor whose `containerDescriptorHandlers` has `metaInf-services`, \
+                 or merge the jars with the shade plugin"
+            } else {
+                "Merge the jars with the shade plugin, for which `clinit fix` adds the transformers"
+            }
+        }
+        PackagingFault::NotMerged { merger: Merger::GradleJar, .. } => {
+            "Merge the jars with the shadow plugin, since a `Jar` task cannot join files"
+        }
+        PackagingFault::KeptSignatures { merger: Merger::GradleJar, .. } => {
+            "Exclude `META-INF/*.SF`, `META-INF/*.DSA`, `META-INF/*.RSA` and `META-INF/*.EC` in this task"
+        }
+        _ => return None,
+    })
 }
 
 fn mergings(unit: &Unit, entry: &str) -> Option<Vec<Merging>> {
