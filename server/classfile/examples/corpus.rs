@@ -13,7 +13,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 use std::{fs, io};
 
-use clinit_classfile::{Hierarchy, VerifyError, check_format, read, verify};
+use clinit_classfile::{Hierarchy, VerifyError, read, verify};
 use model::{Class, Flags, Name, Origin};
 use rustc_hash::FxHashMap;
 
@@ -51,14 +51,13 @@ impl Tally {
         let bytes: Arc<[u8]> = fs::read(path)?.into();
         self.classes += 1;
         let class = self.time("read", || read(bytes.clone(), Origin::ClassFile(model::name!(""))))?;
-        self.time("check_format", || check_format(&bytes))?;
         for (index, method) in class.methods.iter().enumerate() {
             if !method.flags.intersects(Flags::ABSTRACT | Flags::NATIVE) {
                 self.time("lower", || class.body(index)).ok_or_else(|| format!("`{}` has no IR", method.name))?;
                 self.bodies += 1;
             }
         }
-        match self.time("verify", || verify(&bytes, class_path)) {
+        match self.time("verify", || verify(bytes, &Arc::new(class), class_path)) {
             Err(error @ VerifyError::MissingClass { .. }) => {
                 println!("missing {}: {error}", path.display());
                 self.missing += 1;

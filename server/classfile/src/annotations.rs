@@ -10,12 +10,7 @@ const MAX_DEPTH: usize = 64;
 
 /// The visible annotations, then the invisible ones. A malformed attribute counts as absent.
 pub(crate) fn read(file: &ClassFile, target: Annotated) -> Vec<Annotation> {
-    let attributes = match target {
-        Annotated::Class => Some(file.attributes()),
-        Annotated::Field(index) => file.fields.get(index).map(|field| file.attributes_of(field)),
-        Annotated::Method(index) => file.methods.get(index).map(|method| file.attributes_of(method)),
-    };
-    let Some(attributes) = attributes.filter(|_| file.since(5)) else { return Vec::new() };
+    let Some(attributes) = file.attributes_on(target).filter(|_| file.since(5)) else { return Vec::new() };
     let mut annotations = Vec::new();
     for (name, is_visible) in [("RuntimeVisibleAnnotations", true), ("RuntimeInvisibleAnnotations", false)] {
         let Some(mut reader) = attributes.clone().named(name) else { continue };

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use memchr::memmem;
 use model::Name;
 
 use crate::error::Result;
@@ -16,6 +17,9 @@ pub fn with_texts<T>(bytes: Arc<[u8]>, read: impl FnOnce(&[&[u8]]) -> T) -> Resu
 }
 
 pub(crate) fn in_class(file: &ClassFile, names: &[Name]) -> bool {
+    if !may_spell(file, names) {
+        return false;
+    }
     // Every other entry is made of these.
     let mut leaves = file.pool.entries().filter(|(_, entry)| {
         matches!(entry, Entry::Class(_) | Entry::NameAndType { .. } | Entry::InvokeDynamic { .. })
@@ -29,6 +33,11 @@ pub(crate) fn in_method(file: &ClassFile, method: &Member, names: &[Name]) -> bo
     let operands = instructions.list.iter().filter_map(|instruction| instruction.pool_index());
     let caught = code.handlers.iter().map(|handler| handler.catches).filter(|&class| class != 0);
     Search { file, names }.in_any(operands.chain(caught), MAX_DEPTH).unwrap_or(true)
+}
+
+/// A search of the pool's bytes, which rules out most classes. Only ASCII is sure to be spelled there as in a [`Name`].
+fn may_spell(file: &ClassFile, names: &[Name]) -> bool {
+    names.iter().any(|name| !name.is_ascii() || memmem::find(file.pool.raw(), name.as_bytes()).is_some())
 }
 
 /// A call site leads to a method handle, that to a member and that to its name. Only a malformed pool goes deeper.

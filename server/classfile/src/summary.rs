@@ -6,7 +6,7 @@ use model::ir::Body;
 use model::{Annotated, Annotation, Bodies, Class, Field, Flags, Method, Name, Nesting, Origin, Span};
 
 use crate::error::Result;
-use crate::raw::{Attributes, ClassFile, Member, Pool, Reader};
+use crate::raw::{Attributes, ClassFile, Member, Reader};
 use crate::{annotations, lower, mentions};
 
 /// The bits that JVMS 4.1 gives a meaning, but for `ACC_SUPER`, which every class now has.
@@ -31,7 +31,6 @@ pub fn read(bytes: Arc<[u8]>, origin: Origin) -> Result<Class> {
         uses_preview: file.since(12) && file.minor == u16::MAX,
         superclass: pool.optional_class(file.superclass)?,
         interfaces: file.interfaces.iter().map(|&index| pool.class(index)).collect::<Result<_>>()?,
-        signature: signature(pool, file.attributes()),
         fields: file.fields.iter().map(|member| field(&file, member)).collect::<Result<_>>()?,
         methods,
         nesting,
@@ -62,6 +61,10 @@ impl Bodies for ClassFile {
         annotations::read(self, target)
     }
 
+    fn signature(&self, target: Annotated) -> Option<Name> {
+        self.pool.name(self.attributes_on(target)?.named("Signature")?.u16().ok()?).ok()
+    }
+
     fn may_mention(&self, _: &Class, method: Option<usize>, names: &[Name]) -> bool {
         match method.and_then(|method| self.methods.get(method)) {
             Some(method) => mentions::in_method(self, method, names),
@@ -75,7 +78,6 @@ fn field(file: &ClassFile, member: &Member) -> Result<Field> {
     Ok(Field {
         name: pool.name(member.name)?,
         descriptor: pool.name(member.descriptor)?,
-        signature: signature(pool, attributes.clone()),
         flags: member.flags | synthetic(attributes.clone()),
         constant: attributes.named("ConstantValue").and_then(|mut value| pool.constant(value.u16().ok()?)),
         may_be_constant: false,
@@ -85,16 +87,11 @@ fn field(file: &ClassFile, member: &Member) -> Result<Field> {
 
 fn method(file: &ClassFile, member: &Member) -> Result<Method> {
     let (pool, attributes) = (&file.pool, file.attributes_of(member));
-    let flags = member.flags | synthetic(attributes.clone());
+    let flags = member.flags | synthetic(attributes);
     let mut method = Method::new(pool.name(member.name)?, pool.name(member.descriptor)?, flags);
-    method.signature = signature(pool, attributes);
     method.span = Span::line(file.code(member)?.map_or(0, |code| code.first_line()));
     method.extent = method.span;
     Ok(method)
-}
-
-fn signature(pool: &Pool, attributes: Attributes) -> Option<Name> {
-    pool.name(attributes.named("Signature")?.u16().ok()?).ok()
 }
 
 /// Before Java 5, an attribute stood for the flag.

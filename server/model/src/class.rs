@@ -135,8 +135,6 @@ pub struct Initializer {
 pub struct Field {
     pub name: Name,
     pub descriptor: Name,
-    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
-    pub signature: Option<Name>,
     pub flags: Flags,
     /// The value of a constant variable (JLS 4.12.4). A static one has it from preparation on.
     pub constant: Option<Constant>,
@@ -150,8 +148,6 @@ pub struct Field {
 pub struct Method {
     pub name: Name,
     pub descriptor: Name,
-    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
-    pub signature: Option<Name>,
     pub flags: Flags,
     /// The name in its declaration.
     pub span: Span,
@@ -164,7 +160,7 @@ pub struct Method {
 impl Method {
     pub fn new(name: Name, descriptor: Name, flags: Flags) -> Method {
         let span = Span::default();
-        Method { name, descriptor, signature: None, flags, span, extent: span, body: OnceLock::new() }
+        Method { name, descriptor, flags, span, extent: span, body: OnceLock::new() }
     }
 
     #[inline]
@@ -180,6 +176,11 @@ pub trait Bodies: Send + Sync {
 
     /// The annotations that a class file has, or would have, on a declaration: the visible ones first.
     fn annotations(&self, target: Annotated) -> Vec<Annotation>;
+
+    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
+    fn signature(&self, _target: Annotated) -> Option<Name> {
+        None
+    }
 
     /// Whether a body might hold one of these member or simple class names. It never lowers anything, and may
     /// answer `true` wrongly. `None` asks about the whole class.
@@ -208,8 +209,6 @@ pub struct Class {
     pub uses_preview: bool,
     pub superclass: Option<Name>,
     pub interfaces: Vec<Name>,
-    /// The generic signature (JVMS 4.7.9.1), where a class file has one.
-    pub signature: Option<Name>,
     pub fields: Vec<Field>,
     /// With `<init>`, `<clinit>` (only where javac writes one), bridges and other implicit members.
     pub methods: Vec<Method>,
@@ -296,6 +295,11 @@ impl Class {
     /// The annotations of the class or of one of its members. They are read anew each time, and nothing is kept.
     pub fn annotations(&self, target: Annotated) -> Vec<Annotation> {
         self.bodies.annotations(target)
+    }
+
+    /// The generic signature of the class or of one of its members, where a class file has one.
+    pub fn signature(&self, target: Annotated) -> Option<Name> {
+        self.bodies.signature(target)
     }
 
     /// The bodies that something has asked for so far.

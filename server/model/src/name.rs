@@ -18,8 +18,33 @@ use rustc_hash::FxBuildHasher;
 pub struct Name {
     /// Its place in [`ENTRIES`], counted from 1.
     number: NonZeroU32,
-    /// Kept here so that a look-up in a table need not read the text, which is seldom in the processor's cache.
-    hash: u32,
+    digest: Digest,
+}
+
+/// What hashing and most comparisons need, so that they do not read the text, which is seldom in the processor's cache.
+///
+/// The upper 24 bits are a hash. Then comes one for a leading `[`, and the lowest seven of the length.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Digest(u32);
+
+impl Digest {
+    const ARRAY: u32 = 0x80;
+    const LENGTH: u32 = 0x7f;
+
+    fn of(text: &[u8]) -> Digest {
+        let hash = (FxBuildHasher.hash_one(text) >> 16) as u32;
+        let array = if text.starts_with(b"[") { Digest::ARRAY } else { 0 };
+        Digest((hash << 8) | array | (text.len() as u32 & Digest::LENGTH))
+    }
+
+    fn hash_bits(self) -> usize {
+        (self.0 >> 8) as usize
+    }
+
+    #[inline]
+    fn may_have_length(self, length: usize) -> bool {
+        self.0 & Digest::LENGTH == length as u32 & Digest::LENGTH
+    }
 }
 
 struct Entry {
@@ -54,27 +79,43 @@ macro_rules! name {
 
 impl Name {
     pub fn new(text: &str) -> Name {
-        let hash = (FxBuildHasher.hash_one(text) >> 16) as u32;
-        let is_it = |&(name, spelling): &Spelled| name.hash == hash && spelling == text;
-        RECENT.with(|recent| {
-            let slot = &recent[hash as usize % RECENT_NAMES];
-            if let Some((name, _)) = slot.get().filter(is_it) {
-                return name;
-            }
-            let mut names = NAMES[hash as usize % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
-            let entry = names.entry(FxBuildHasher.hash_one(hash), is_it, |(name, _)| FxBuildHasher.hash_one(name.hash));
-            let spelled = *entry.or_insert_with(|| Name::add(text, hash)).get();
-            slot.set(Some(spelled));
-            spelled.0
-        })
+        let digest = Digest::of(text.as_bytes());
+        Name::recent(text.as_bytes(), digest).unwrap_or_else(|| Name::intern(text, digest))
     }
 
-    fn add(text: &str, hash: u32) -> Spelled {
+    /// `None` if the bytes are not UTF-8.
+    pub fn from_utf8(bytes: &[u8]) -> Option<Name> {
+        let digest = Digest::of(bytes);
+        Name::recent(bytes, digest).or_else(|| Some(Name::intern(str::from_utf8(bytes).ok()?, digest)))
+    }
+
+    #[inline]
+    fn recent(bytes: &[u8], digest: Digest) -> Option<Name> {
+        let (name, spelling) = RECENT.with(|recent| recent[digest.hash_bits() % RECENT_NAMES].get())?;
+        (name.digest == digest && spelling.as_bytes() == bytes).then_some(name)
+    }
+
+    fn intern(text: &str, digest: Digest) -> Name {
+        let is_it = |&(name, spelling): &Spelled| name.digest == digest && spelling == text;
+        let mut names = NAMES[digest.hash_bits() % SHARDS].lock().unwrap_or_else(PoisonError::into_inner);
+        let entry = names.entry(FxBuildHasher.hash_one(digest), is_it, |(name, _)| FxBuildHasher.hash_one(name.digest));
+        let spelled = *entry.or_insert_with(|| Name::add(text, digest)).get();
+        RECENT.with(|recent| recent[digest.hash_bits() % RECENT_NAMES].set(Some(spelled)));
+        spelled.0
+    }
+
+    fn add(text: &str, digest: Digest) -> Spelled {
         let last_slash = text.rfind('/').map(|at| at as u32);
         let index = ENTRIES.push(Entry { text: text.into(), last_slash, package: OnceLock::new() });
         let number = u32::try_from(index + 1).ok().and_then(NonZeroU32::new);
-        let name = Name { number: number.expect("memory runs out before the numbers do"), hash };
+        let name = Name { number: number.expect("memory runs out before the numbers do"), digest };
         (name, name.as_str())
+    }
+
+    /// Whether this is the name or the descriptor of an array type.
+    #[inline]
+    pub fn is_array(self) -> bool {
+        self.digest.0 & Digest::ARRAY != 0
     }
 
     #[inline]
@@ -144,14 +185,14 @@ impl Eq for Name {}
 impl PartialEq<&str> for Name {
     #[inline]
     fn eq(&self, other: &&str) -> bool {
-        self.as_str() == *other
+        self.digest.may_have_length(other.len()) && self.as_str() == *other
     }
 }
 
 impl Hash for Name {
     #[inline]
     fn hash<H: Hasher>(&self, state: &mut H) {
-        state.write_u32(self.hash);
+        self.digest.hash(state);
     }
 }
 

@@ -143,7 +143,6 @@ fn synthetic_field(reference: model::ir::MemberRef, flags: Flags, span: Span) ->
     Field {
         name: reference.name,
         descriptor: reference.descriptor,
-        signature: None,
         flags,
         constant: None,
         may_be_constant: false,
@@ -186,7 +185,6 @@ impl Binder {
             gains_methods: false,
             superclass: Some(name!("java/lang/Object")),
             interfaces: Vec::new(),
-            signature: None,
             fields: Vec::new(),
             methods,
             nesting: Nesting::TopLevel,
@@ -289,7 +287,6 @@ impl Binder {
             Field {
                 name: field.name,
                 descriptor,
-                signature: None,
                 flags: field.flags,
                 constant,
                 may_be_constant: self.may_be_constant(id),

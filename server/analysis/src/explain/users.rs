@@ -6,7 +6,7 @@ use std::cell::Cell;
 use logs::{Failure, Symptom};
 use model::ir::{MemberRef, Op};
 use model::loader::Root;
-use model::{Class, Name};
+use model::{Annotated, Class, Name};
 use rayon::prelude::*;
 
 use super::elsewhere::roots_of;
@@ -83,9 +83,10 @@ impl Searches {
 /// Whether a class's supertypes or the signatures of its members have another class in them.
 fn declares(class: &Class, other: Name) -> bool {
     let (plain, generic) = (format!("L{other};"), format!("L{other}<"));
-    let fields = class.fields.iter().flat_map(|field| [Some(field.descriptor), field.signature]);
-    let methods = class.methods.iter().flat_map(|method| [Some(method.descriptor), method.signature]);
-    let mut signatures = fields.chain(methods).chain([class.signature]).flatten();
+    let descriptors = class.fields.iter().map(|it| it.descriptor).chain(class.methods.iter().map(|it| it.descriptor));
+    let members = (0..class.fields.len()).map(Annotated::Field).chain((0..class.methods.len()).map(Annotated::Method));
+    let generic_signatures = members.chain([Annotated::Class]).filter_map(|target| class.signature(target));
+    let mut signatures = descriptors.chain(generic_signatures);
     class.supertypes().any(|supertype| supertype == other)
         || signatures.any(|signature| signature.contains(&plain) || signature.contains(&generic))
 }

@@ -20,7 +20,10 @@ const MAX_ARGUMENT_SLOTS: usize = 255;
 
 /// Makes every check that needs no other class. Whether a JVM is new enough for the version is the caller's question.
 pub fn check_format(bytes: &[u8]) -> Result<()> {
-    let file = &ClassFile::parse(bytes.into())?;
+    check(&ClassFile::parse(bytes.into())?)
+}
+
+pub(crate) fn check(file: &ClassFile) -> Result<()> {
     let (major, minor) = (file.major, file.minor);
     let minor_is_valid = !file.since(12) || minor == 0 || minor == PREVIEW_MINOR;
     ensure!(major >= OLDEST_MAJOR && minor_is_valid, "{major}.{minor} is not a class file version");

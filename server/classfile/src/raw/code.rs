@@ -42,7 +42,9 @@ impl<'a> Code<'a> {
     }
 
     pub fn decode(&self) -> Result<Instructions<'a>> {
-        let mut decoded = Instructions { list: Vec::new(), offsets: Vec::new() };
+        // An instruction has about two bytes.
+        let expected = self.bytes.len() / 2 + 2;
+        let mut decoded = Instructions { list: Vec::with_capacity(expected), offsets: Vec::with_capacity(expected) };
         let mut reader = Reader::new(self.bytes);
         loop {
             let offset = (self.bytes.len() - reader.rest().len()) as u32;

@@ -7,7 +7,7 @@ mod reader;
 
 use std::sync::Arc;
 
-use model::Flags;
+use model::{Annotated, Flags};
 
 pub(crate) use self::code::{Code, Handler, Instructions, Lines};
 pub(crate) use self::instruction::{Element, Instruction, Kind, Shuffle};
@@ -126,6 +126,15 @@ impl ClassFile {
         Attributes::at(&self.pool, self.reader_at(member.attributes))
     }
 
+    /// Those of the class, or of one of its members.
+    pub fn attributes_on(&self, target: Annotated) -> Option<Attributes<'_>> {
+        match target {
+            Annotated::Class => Some(self.attributes()),
+            Annotated::Field(index) => Some(self.attributes_of(self.fields.get(index)?)),
+            Annotated::Method(index) => Some(self.attributes_of(self.methods.get(index)?)),
+        }
+    }
+
     /// `None` for a method without a `Code` attribute.
     pub fn code(&self, method: &Member) -> Result<Option<Code<'_>>> {
         self.attributes_of(method).named("Code").map(|mut reader| Code::read(&self.pool, &mut reader)).transpose()
@@ -171,10 +180,12 @@ impl<'a> Attributes<'a> {
         Attributes { pool, left: reader.u16().unwrap_or(0), reader }
     }
 
+    #[inline]
     pub fn all_named(self, name: &'static str) -> impl Iterator<Item = Reader<'a>> {
         self.filter(move |(found, _)| *found == name.as_bytes()).map(|(_, contents)| contents)
     }
 
+    #[inline]
     pub fn named(self, name: &'static str) -> Option<Reader<'a>> {
         self.all_named(name).next()
     }
@@ -183,6 +194,7 @@ impl<'a> Attributes<'a> {
 impl<'a> Iterator for Attributes<'a> {
     type Item = (&'a [u8], Reader<'a>);
 
+    #[inline]
     fn next(&mut self) -> Option<Self::Item> {
         self.left = self.left.checked_sub(1)?;
         let name = self.pool.utf8(self.reader.u16().ok()?).ok()?;

@@ -1,14 +1,14 @@
 //! The constant pool (JVMS 4.4): indexed once, and decoded an entry at a time.
 
 use std::borrow::Cow;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use model::ir::MemberRef;
 use model::{Constant, Name, descriptor};
 use rustc_hash::FxHashMap;
 
 use super::Reader;
-use crate::error::{Result, bail, ensure};
+use crate::error::{FormatError, Result, bail, ensure};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum MemberKind {
@@ -45,13 +45,18 @@ pub(crate) enum Entry<'a> {
     Package(u16),
 }
 
+/// The tags of the entries that nearly every instruction leads to. They are read without making an [`Entry`].
+const UTF8: u8 = 1;
+const CLASS: u8 = 7;
+const NAME_AND_TYPE: u8 = 12;
+
 impl<'a> Entry<'a> {
-    #[inline]
+    #[inline(always)]
     fn read(reader: &mut Reader<'a>) -> Result<Entry<'a>> {
         let member =
             |kind, reader: &mut Reader| Ok(Entry::Member { kind, class: reader.u16()?, name_and_type: reader.u16()? });
         Ok(match reader.u8()? {
-            1 => {
+            UTF8 => {
                 let length = reader.u16()?;
                 Entry::Utf8(reader.take(length.into())?)
             }
@@ -59,12 +64,12 @@ impl<'a> Entry<'a> {
             4 => Entry::Float(f32::from_be_bytes(reader.array()?)),
             5 => Entry::Long(i64::from_be_bytes(reader.array()?)),
             6 => Entry::Double(f64::from_be_bytes(reader.array()?)),
-            7 => Entry::Class(reader.u16()?),
+            CLASS => Entry::Class(reader.u16()?),
             8 => Entry::String(reader.u16()?),
             9 => return member(MemberKind::Field, reader),
             10 => return member(MemberKind::Method, reader),
             11 => return member(MemberKind::InterfaceMethod, reader),
-            12 => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
+            NAME_AND_TYPE => Entry::NameAndType { name: reader.u16()?, descriptor: reader.u16()? },
             15 => Entry::MethodHandle { kind: reader.u8()?, member: reader.u16()? },
             16 => Entry::MethodType(reader.u16()?),
             17 => Entry::Dynamic { bootstrap: reader.u16()?, name_and_type: reader.u16()? },
@@ -81,6 +86,10 @@ pub(crate) struct Pool {
     pub(super) bytes: Arc<[u8]>,
     /// Where each entry starts, or `UNUSABLE`.
     offsets: Vec<u32>,
+    /// Where the last entry ends.
+    end: u32,
+    /// The name of each text that has been asked for; empty until [`Pool::keep_names`].
+    names: Box<[OnceLock<Name>]>,
     /// The strings decoded so far. Each use shares one copy, since any number of them can name the same long text.
     strings: Mutex<FxHashMap<u16, Arc<[u16]>>>,
 }
@@ -101,7 +110,30 @@ impl Pool {
             }
         }
         ensure!(offsets.len() == count, "the constant pool does not have the size that it declares");
-        Ok(Pool { bytes, offsets, strings: Mutex::default() })
+        let end = (bytes.len() - reader.rest().len()) as u32;
+        Ok(Pool { bytes, offsets, end, names: Box::default(), strings: Mutex::default() })
+    }
+
+    /// Interns each name only once from now on. That takes memory, so it is for a pool that is soon dropped.
+    pub fn keep_names(&mut self) {
+        self.names = self.offsets.iter().map(|_| OnceLock::new()).collect();
+    }
+
+    /// The class file up to the end of the pool.
+    pub fn raw(&self) -> &[u8] {
+        &self.bytes[..self.end as usize]
+    }
+
+    /// What follows the tag of an entry, if it has this one.
+    #[inline]
+    fn tagged(&self, index: u16, tag: u8) -> Option<Reader<'_>> {
+        let offset = *self.offsets.get(usize::from(index)).filter(|&&offset| offset != UNUSABLE)?;
+        Some(Reader::new(self.bytes.get(offset as usize..)?.strip_prefix(&[tag])?))
+    }
+
+    #[cold]
+    fn is_not(&self, index: u16, expected: &str) -> FormatError {
+        self.get(index).err().unwrap_or_else(|| FormatError::new(format_args!("constant #{index} is not {expected}")))
     }
 
     #[inline]
@@ -119,8 +151,9 @@ impl Pool {
 
     #[inline]
     pub fn utf8(&self, index: u16) -> Result<&[u8]> {
-        let Entry::Utf8(bytes) = self.get(index)? else { bail!("constant #{index} is not a text") };
-        Ok(bytes)
+        let mut entry = self.tagged(index, UTF8).ok_or_else(|| self.is_not(index, "a text"))?;
+        let length = entry.u16()?;
+        entry.take(length.into())
     }
 
     pub fn text(&self, index: u16) -> Result<Cow<'_, str>> {
@@ -128,13 +161,19 @@ impl Pool {
     }
 
     pub fn name(&self, index: u16) -> Result<Name> {
-        Ok(Name::new(&self.text(index)?))
+        let kept = self.names.get(usize::from(index));
+        if let Some(&name) = kept.and_then(OnceLock::get) {
+            return Ok(name);
+        }
+        let bytes = self.utf8(index)?;
+        let name = Name::from_utf8(bytes).unwrap_or_else(|| Name::new(&to_text(bytes)));
+        Ok(kept.map_or(name, |kept| *kept.get_or_init(|| name)))
     }
 
     /// The index of a class entry's name.
+    #[inline]
     pub fn class_name_index(&self, index: u16) -> Result<u16> {
-        let Entry::Class(name) = self.get(index)? else { bail!("constant #{index} is not a class") };
-        Ok(name)
+        self.tagged(index, CLASS).ok_or_else(|| self.is_not(index, "a class"))?.u16()
     }
 
     pub fn class(&self, index: u16) -> Result<Name> {
@@ -157,11 +196,10 @@ impl Pool {
     }
 
     /// The indices of a name and of its descriptor.
+    #[inline]
     pub fn name_and_type(&self, index: u16) -> Result<(u16, u16)> {
-        let Entry::NameAndType { name, descriptor } = self.get(index)? else {
-            bail!("constant #{index} is not a name and type")
-        };
-        Ok((name, descriptor))
+        let mut entry = self.tagged(index, NAME_AND_TYPE).ok_or_else(|| self.is_not(index, "a name and type"))?;
+        Ok((entry.u16()?, entry.u16()?))
     }
 
     /// The name and the descriptor of a call site or a dynamic constant.

@@ -82,13 +82,13 @@ impl<'h> Classes<'h> {
         let (_, from, to) = strip_dimensions(from, to);
         if from == to || Type::Reference(to) == Type::object() {
             Ok(true)
-        } else if to.starts_with('[') {
+        } else if to.is_array() {
             Ok(false)
         } else if self.load(to)?.is_interface() {
             // Any class passes for any interface: the check is left to the call.
-            Ok(!from.starts_with('[') || to == "java/lang/Cloneable" || to == "java/io/Serializable")
+            Ok(!from.is_array() || to == "java/lang/Cloneable" || to == "java/io/Serializable")
         } else {
-            Ok(!from.starts_with('[') && self.is_subclass(from, to)?)
+            Ok(!from.is_array() && self.is_subclass(from, to)?)
         }
     }
 
@@ -108,7 +108,7 @@ impl<'h> Classes<'h> {
     }
 
     fn common_superclass(&mut self, left: Name, right: Name) -> Outcome<Option<Name>> {
-        if left.starts_with('[') || right.starts_with('[') {
+        if left.is_array() || right.is_array() {
             let is_array_interface = |name: &Name| *name == "java/lang/Cloneable" || *name == "java/io/Serializable";
             return Ok([left, right].into_iter().find(is_array_interface));
         }
@@ -127,7 +127,7 @@ impl<'h> Classes<'h> {
     /// instances (JVMS 4.10.1.8).
     pub fn check_protected(&mut self, member: MemberRef, object: Type) -> Outcome {
         let Type::Reference(class) = object else { return Ok(()) };
-        let is_array = class.starts_with('[');
+        let is_array = class.is_array();
         if class == self.current || (is_array && member.name == "clone") {
             return Ok(());
         }
@@ -158,6 +158,7 @@ fn strip_dimensions(mut left: Name, mut right: Name) -> (usize, Name, Name) {
     let element = |array: Name| descriptor::class_name(array.strip_prefix('[')?);
     let mut dimensions = 0;
     while left != right
+        && left.is_array()
         && dimensions < MAX_DIMENSIONS
         && let Some(elements) = element(left).zip(element(right))
     {

@@ -15,7 +15,7 @@ mod types;
 use std::fmt;
 use std::sync::Arc;
 
-use model::{Class, Method, Name, Origin, descriptor};
+use model::{Class, Method, Name, descriptor};
 
 use self::classes::Classes;
 use self::frame::Frame;
@@ -34,7 +34,9 @@ pub trait Hierarchy {
 /// Why a class does not link. `line` is 0 where the class file has none.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum VerifyError {
-    /// `VerifyError`. The method's name and descriptor are empty if the class file cannot be read at all.
+    /// `ClassFormatError`.
+    Malformed(FormatError),
+    /// `VerifyError`.
     Rejected { method: Name, descriptor: Name, line: u32, message: String },
     /// `NoClassDefFoundError`: the verifier needs a class that does not load.
     MissingClass { class: Name, method: Name, descriptor: Name, line: u32 },
@@ -43,6 +45,7 @@ pub enum VerifyError {
 impl fmt::Display for VerifyError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
+            VerifyError::Malformed(error) => error.fmt(f),
             VerifyError::Rejected { method, descriptor, message, .. } => write!(f, "`{method}{descriptor}`: {message}"),
             VerifyError::MissingClass { class, method, descriptor, .. } => {
                 write!(f, "`{method}{descriptor}`: `{}` is not found", class.binary())
@@ -58,18 +61,12 @@ const MAX_STEPS: usize = 1 << 27;
 /// The cost of keeping a type, which holds a method's frames under 128 MB.
 const STEPS_TO_KEEP: usize = 16;
 
-/// Verifies every method of a class whose format has been checked.
-pub fn verify(bytes: &[u8], hierarchy: &mut dyn Hierarchy) -> Result<(), VerifyError> {
-    let nameless = model::name!("");
-    let unreadable = |error: FormatError| VerifyError::Rejected {
-        method: nameless,
-        descriptor: nameless,
-        line: 0,
-        message: error.to_string(),
-    };
-    let bytes = Arc::<[u8]>::from(bytes);
-    let file = &ClassFile::parse(bytes.clone()).map_err(unreadable)?;
-    let class = &Arc::new(crate::read(bytes, Origin::ClassFile(nameless)).map_err(unreadable)?);
+/// Makes the format checks on a class file, and then verifies every method. `class` is what was read from `bytes`.
+pub fn verify(bytes: Arc<[u8]>, class: &Arc<Class>, hierarchy: &mut dyn Hierarchy) -> Result<(), VerifyError> {
+    let mut file = ClassFile::parse(bytes).map_err(VerifyError::Malformed)?;
+    file.pool.keep_names();
+    let file = &file;
+    crate::format::check(file).map_err(VerifyError::Malformed)?;
     let classes = &mut Classes::new(class.clone(), hierarchy);
     let mut verify_by = |strategy| verify_methods(file, class, classes, strategy);
     let outcome = match verify_by(if file.since(6) { checking::verify } else { inference::verify }) {

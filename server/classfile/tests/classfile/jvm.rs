@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::sync::{Arc, LazyLock};
 
-use clinit_classfile::{Hierarchy, VerifyError, check_format, read, verify};
+use clinit_classfile::{Hierarchy, VerifyError, check_format, read};
 use model::{Class, Flags, Name, Origin};
 
 pub type Classes = BTreeMap<String, Vec<u8>>;
@@ -150,4 +150,9 @@ impl Drop for Jvm {
         // Waiting closes its input first, which ends it.
         _ = self.process.wait();
     }
+}
+
+/// Bytes that cannot even be read pass, since no class comes of them.
+pub fn verify(bytes: &[u8], jvm: &mut Jvm) -> Result<(), VerifyError> {
+    summary(bytes).map_or(Ok(()), |class| clinit_classfile::verify(bytes.into(), &Arc::new(class), jvm))
 }

@@ -1,9 +1,9 @@
 //! Damaged class files get the verdict that HotSpot gives them. `CLINIT_MUTATIONS` sets how many are tried.
 
-use clinit_classfile::{listing, read_module, verify};
+use clinit_classfile::{listing, read_module};
 
 use crate::assembler::subroutines;
-use crate::jvm::{CLASSIC, Jvm, MODERN, summary, with_version};
+use crate::jvm::{CLASSIC, Jvm, MODERN, summary, verify, with_version};
 
 /// SplitMix64.
 struct Random(u64);

@@ -9,13 +9,13 @@ use crate::jvm::{CLASSIC, MODERN, fixture, method_named, summary, with_version};
 fn reads_declarations() {
     let class = fixture("modern/Modern");
     assert_eq!((class.flags, class.version), (Flags::PUBLIC, Some(61)));
-    assert_eq!(class.signature.unwrap(), "<T::Ljava/lang/Comparable<TT;>;>Ljava/lang/Object;");
+    assert_eq!(class.signature(model::Annotated::Class).unwrap(), "<T::Ljava/lang/Comparable<TT;>;>Ljava/lang/Object;");
     assert_eq!(
         class.annotations(model::Annotated::Class).iter().map(|it| it.class).collect::<Vec<_>>(),
         ["modern/Modern$Tag", "java/lang/Deprecated"]
     );
     assert_eq!(class.fields[0].constant, Some(Constant::String([0x68, 0xe9, 0, 0xd800].into())));
-    assert_eq!(class.fields[1].signature.unwrap(), "Ljava/util/List<TT;>;");
+    assert_eq!(class.signature(model::Annotated::Field(1)).unwrap(), "Ljava/util/List<TT;>;");
     assert_eq!(class.methods[method_named(&class, "describe")].span, Span::line(57));
     assert_eq!((class.member_classes.len(), class.nest_members.len()), (5, 6));
 

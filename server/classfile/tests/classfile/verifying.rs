@@ -1,10 +1,10 @@
 //! The verifier's verdicts, and the classes that it loads for them.
 
-use clinit_classfile::{VerifyError, verify};
+use clinit_classfile::VerifyError;
 use model::Name;
 
 use crate::assembler::{Assembler, subroutines};
-use crate::jvm::{CLASSIC, Jvm, MODERN, with_version};
+use crate::jvm::{CLASSIC, Jvm, MODERN, verify, with_version};
 
 #[test]
 fn loads_the_classes_that_hotspot_loads() {

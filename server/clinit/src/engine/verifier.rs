@@ -7,6 +7,7 @@ use classfile::VerifyError;
 use model::loader::Root;
 use model::{Class, Name};
 
+use super::inputs::Inputs;
 use super::program::Program;
 
 /// `load` gives the root that a class comes from.
@@ -16,9 +17,13 @@ pub(super) fn verify(
     class: Name,
     load: &mut dyn FnMut(Name) -> Option<Root>,
 ) -> Result<(), Rejection> {
-    let Some(bytes) = program.inputs.binaries.bytes(&program.inputs.project, root, class) else { return Ok(()) };
-    classfile::check_format(bytes).map_err(|error| Rejection::Format(error.to_string()))?;
-    classfile::verify(bytes, &mut Loaded { program, load }).map_err(|error| match error {
+    let Inputs { binaries, project, .. } = &*program.inputs;
+    let (Some(bytes), Some(Ok(class))) = (binaries.bytes(project, root, class), binaries.class(project, root, class))
+    else {
+        return Ok(());
+    };
+    classfile::verify(bytes.clone(), class, &mut Loaded { program, load }).map_err(|error| match error {
+        VerifyError::Malformed(error) => Rejection::Format(error.to_string()),
         VerifyError::Rejected { method, descriptor, line, message } => {
             Rejection::Code { method, descriptor, line, cause: RejectionCause::Invalid(message) }
         }

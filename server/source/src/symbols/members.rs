@@ -3,7 +3,7 @@
 use std::sync::OnceLock;
 
 use model::ir::RecordMethod;
-use model::{Class, Constant, Flags, Name, Span, name};
+use model::{Annotated, Class, Constant, Flags, Name, Span, name};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use syntax::ast::{self, Member, MethodKind, TypeKind};
@@ -311,6 +311,20 @@ impl Binder {
         }
     }
 
+    fn binary_field_signature(&self, field: FieldId) -> Option<Name> {
+        match (&self.symbol(field.class).definition, self.field(field).origin) {
+            (Definition::Binary(class), FieldOrigin::Binary(index)) => class.signature(Annotated::Field(index)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn binary_method_signature(&self, method: MethodId) -> Option<Name> {
+        match (&self.symbol(method.class).definition, self.method(method).origin) {
+            (Definition::Binary(class), MethodOrigin::Binary(index)) => class.signature(Annotated::Method(index)),
+            _ => None,
+        }
+    }
+
     pub(crate) fn field_syntax(&self, field: FieldId) -> Option<&ast::FieldDecl> {
         let FieldOrigin::Declared(unit) = self.field(field).origin else { return None };
         match self.source(field.class)?.declaration.member(unit)? {
@@ -349,7 +363,7 @@ impl Binder {
     fn resolve_field_type(&self, field: FieldId) -> Option<Type> {
         if let Some(binary) = self.binary_field(field) {
             let read = |text| SignatureReader::new(self, field.class, text).ty();
-            return binary.signature.and_then(read).or_else(|| read(binary.descriptor));
+            return self.binary_field_signature(field).and_then(read).or_else(|| read(binary.descriptor));
         }
         let source = self.source(field.class)?;
         let written = match self.field(field).origin {

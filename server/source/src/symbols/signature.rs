@@ -25,11 +25,11 @@ impl<'a> SignatureReader<'a> {
 
     pub fn of_class(binder: &'a Binder, class: ClassId) -> Option<Self> {
         let Definition::Binary(binary) = &binder.symbol(class).definition else { return None };
-        Some(Self::new(binder, class, binary.signature?))
+        Some(Self::new(binder, class, binary.signature(model::Annotated::Class)?))
     }
 
     pub fn of_method(binder: &'a Binder, method: MethodId) -> Option<Self> {
-        let text = binder.binary_method(method)?.signature?;
+        let text = binder.binary_method_signature(method)?;
         Some(SignatureReader { method: Some(method.index), ..Self::new(binder, method.class, text) })
     }
 

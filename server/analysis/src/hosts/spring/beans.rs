@@ -1,6 +1,6 @@
 //! The beans that are defined so far, and Spring Boot's conditions on them (`OnBeanCondition`).
 
-use model::{Annotation, Method, Name, descriptor};
+use model::{Annotated, Annotation, Class, Method, Name, descriptor};
 
 use super::{Container, Truth};
 use crate::hosts::annotations::named_classes;
@@ -24,8 +24,8 @@ enum Wanted {
 
 impl Container<'_> {
     /// `@ConditionalOnBean`. Code may define beans that no annotation shows, so only a missing type rules one out.
-    pub(super) fn has_beans(&self, condition: &Annotation, method: Option<&Method>) -> Truth {
-        Truth::all(wanted_by(condition, method).iter().map(|wanted| match wanted {
+    pub(super) fn has_beans(&self, condition: &Annotation, bean_type: Option<Name>) -> Truth {
+        Truth::all(wanted_by(condition, bean_type).iter().map(|wanted| match wanted {
             _ if self.beans_for(wanted, condition).any(|bean| !bean.is_conditional) => Truth::Yes,
             Wanted::Type(class) => self.is_loadable(*class).min(Truth::Unknown),
             _ => Truth::Unknown,
@@ -33,17 +33,17 @@ impl Container<'_> {
     }
 
     /// `@ConditionalOnSingleCandidate`. Among several beans, one may be the primary one.
-    pub(super) fn has_single_bean(&self, condition: &Annotation, method: Option<&Method>) -> Truth {
+    pub(super) fn has_single_bean(&self, condition: &Annotation, bean_type: Option<Name>) -> Truth {
         let is_ambiguous = |wanted| self.beans_for(wanted, condition).filter(|bean| !bean.is_conditional).count() > 1;
-        if wanted_by(condition, method).iter().any(is_ambiguous) {
+        if wanted_by(condition, bean_type).iter().any(is_ambiguous) {
             return Truth::Unknown;
         }
-        self.has_beans(condition, method)
+        self.has_beans(condition, bean_type)
     }
 
     /// `@ConditionalOnMissingBean`, which marks a default. It holds unless a bean is known to come first.
-    pub(super) fn lacks_beans(&self, condition: &Annotation, method: Option<&Method>) -> Truth {
-        let wanted = wanted_by(condition, method);
+    pub(super) fn lacks_beans(&self, condition: &Annotation, bean_type: Option<Name>) -> Truth {
+        let wanted = wanted_by(condition, bean_type);
         let rivals = wanted.iter().flat_map(|wanted| self.beans_for(wanted, condition));
         Truth::all(rivals.map(|bean| match bean {
             Bean { is_conditional: false, .. } => Truth::No,
@@ -68,15 +68,19 @@ impl Container<'_> {
 }
 
 /// A condition that names nothing is about the result of its method.
-fn wanted_by(condition: &Annotation, method: Option<&Method>) -> Vec<Wanted> {
+fn wanted_by(condition: &Annotation, bean_type: Option<Name>) -> Vec<Wanted> {
     let mut wanted: Vec<_> = named_classes(condition, &["value", "type"]).into_iter().map(Wanted::Type).collect();
     wanted.extend(condition.strings("name").into_iter().map(Wanted::Named));
     wanted.extend(condition.values("annotation").iter().map(|_| Wanted::Other));
     if wanted.is_empty() {
-        let has_arguments = |signature: Name| descriptor::result(&signature).contains("<L");
-        let plain = method.filter(|method| !method.signature.is_some_and(has_arguments));
-        let result = plain.and_then(|method| descriptor::class_name(descriptor::result(&method.descriptor)));
-        wanted.push(result.map_or(Wanted::Other, Wanted::Type));
+        wanted.push(bean_type.map_or(Wanted::Other, Wanted::Type));
     }
     wanted
+}
+
+/// The class that a method gives, unless that has type arguments.
+pub(super) fn plain_result(class: &Class, method: &Method) -> Option<Name> {
+    let signature = class.signature(Annotated::Method(class.method_index(method.name, method.descriptor)?));
+    let has_arguments = signature.is_some_and(|signature| descriptor::result(&signature).contains("<L"));
+    descriptor::class_name(descriptor::result(&method.descriptor)).filter(|_| !has_arguments)
 }

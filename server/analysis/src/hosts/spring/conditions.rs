@@ -1,7 +1,7 @@
 //! `@Conditional` and the conditions of Spring and Spring Boot, worked out on this class path.
 
 use model::loader::APP;
-use model::{Annotation, Class, ElementValue, Method, Name, Nesting};
+use model::{Annotation, Class, ElementValue, Name, Nesting};
 
 use super::environment::Property;
 use super::{Container, Truth, expression};
@@ -47,9 +47,11 @@ pub(super) enum WebApplication {
 }
 
 impl Container<'_> {
-    /// Whether the conditions on a class, or on its `@Bean` method, hold.
-    pub(super) fn conditions(&self, annotations: &Annotations, method: Option<&Method>) -> Truth {
-        self.conditions_at(annotations, method, 0)
+    /// Whether the conditions on a class, or on its `@Bean` method, hold. `bean_type` is that method's [`plain_result`].
+    ///
+    /// [`plain_result`]: super::beans::plain_result
+    pub(super) fn conditions(&self, annotations: &Annotations, bean_type: Option<Name>) -> Truth {
+        self.conditions_at(annotations, bean_type, 0)
     }
 
     /// Whether no condition rules out a class or one of the classes around it.
@@ -67,10 +69,10 @@ impl Container<'_> {
         annotations.all(CONDITIONAL).flat_map(|conditional| conditional.classes("value")).collect()
     }
 
-    fn conditions_at(&self, annotations: &Annotations, method: Option<&Method>, depth: usize) -> Truth {
+    fn conditions_at(&self, annotations: &Annotations, bean_type: Option<Name>, depth: usize) -> Truth {
         let mut truth = Truth::Yes;
         for annotation in annotations.iter() {
-            truth = truth.min(self.condition(annotation, method, depth));
+            truth = truth.min(self.condition(annotation, bean_type, depth));
             if truth == Truth::No {
                 break;
             }
@@ -78,7 +80,7 @@ impl Container<'_> {
         truth
     }
 
-    fn condition(&self, annotation: &Annotation, method: Option<&Method>, depth: usize) -> Truth {
+    fn condition(&self, annotation: &Annotation, bean_type: Option<Name>, depth: usize) -> Truth {
         let class = annotation.class;
         if class != CONDITIONAL && class != PROFILE && class.package() != BOOT_CONDITIONS {
             return Truth::Yes;
@@ -93,9 +95,9 @@ impl Container<'_> {
             "Profile" => Truth::any(annotation.strings("value").iter().map(|it| self.environment().accepts(it))),
             "ConditionalOnClass" => Truth::all(classes().map(|class| self.is_loadable(class))),
             "ConditionalOnMissingClass" => !Truth::any(classes().map(|class| self.is_loadable(class))),
-            "ConditionalOnBean" => self.has_beans(annotation, method),
-            "ConditionalOnSingleCandidate" => self.has_single_bean(annotation, method),
-            "ConditionalOnMissingBean" => self.lacks_beans(annotation, method),
+            "ConditionalOnBean" => self.has_beans(annotation, bean_type),
+            "ConditionalOnSingleCandidate" => self.has_single_bean(annotation, bean_type),
+            "ConditionalOnMissingBean" => self.lacks_beans(annotation, bean_type),
             "ConditionalOnProperty" | "ConditionalOnBooleanProperty" => self.has_properties(annotation),
             "ConditionalOnProperties" | "ConditionalOnBooleanProperties" => {
                 Truth::all(annotation.nested("value").map(|each| self.has_properties(each)))

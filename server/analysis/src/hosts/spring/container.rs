@@ -6,7 +6,7 @@ use model::ir::{InvokeKind, Op};
 use model::{Annotation, Class, Flags, Method, Name, descriptor};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::beans::Bean;
+use super::beans::{Bean, plain_result};
 use super::conditions::WebApplication;
 use super::{BEAN, CALLED, COMPONENT, COMPONENT_SCAN, Environment, Truth};
 use crate::hosts::annotations::{Annotations, MetaAnnotations, named_classes};
@@ -96,10 +96,10 @@ impl<'c> Container<'c> {
     fn pass_conditions(
         &mut self,
         annotations: &Annotations,
-        method: Option<&Method>,
+        bean_type: Option<Name>,
         mention: Mention,
     ) -> Option<Mention> {
-        let truth = self.conditions(annotations, method);
+        let truth = self.conditions(annotations, bean_type);
         if truth == Truth::No {
             return None;
         }
@@ -220,7 +220,7 @@ impl<'c> Container<'c> {
     }
 
     fn call_bean_method(&mut self, class: &Class, method: &Method, annotations: &Annotations, mention: Mention) {
-        let Some(mention) = self.pass_conditions(annotations, Some(method), mention) else { return };
+        let Some(mention) = self.pass_conditions(annotations, plain_result(class, method), mention) else { return };
         let Some(definition) = annotations.get(BEAN) else { return };
         let mut names = [definition.strings("value"), definition.strings("name")].concat();
         if names.is_empty() {

@@ -125,9 +125,9 @@ fn calls(context: &Context<'_>, class: &Class) -> Vec<usize> {
         return Vec::new();
     }
     let mut methods = container.meta.declared_methods_with(class, &CALLED);
-    methods.extend(methods_where(class, |index, _| {
+    methods.extend(methods_where(class, |index, method| {
         let annotations = container.meta.on_method(class, index);
-        annotations.has(BEAN) && container.conditions(&annotations, Some(&class.methods[index])) != Truth::No
+        annotations.has(BEAN) && container.conditions(&annotations, beans::plain_result(class, method)) != Truth::No
     }));
     if makes(context, class) {
         methods.extend(methods_where(class, |_, method| method.name == "<init>"));
