@@ -20,6 +20,9 @@ pub(super) struct Loop<'w> {
     /// The rounds in which some path left the loop while another stayed.
     uncertain_rounds: u32,
     round_began: u32,
+    /// How many classes there were at the last round, and the step at which that number last grew.
+    classes: usize,
+    idle_since: u64,
     /// What is known at the header on every round so far.
     summary: Option<(Vec<Value>, Heap<'w>)>,
 }
@@ -30,7 +33,16 @@ impl Activation<'_> {
             let jumps_back = |op: &Op| matches!(op, Op::Goto { target } | Op::If { target, .. } if *target == header);
             let end = self.body.code.iter().rposition(|inst| jumps_back(&inst.op)).unwrap_or(0) as Pc;
             let end = end.max(self.pc);
-            self.loops.push(Loop { header, end, iterations: 0, uncertain_rounds: 0, round_began: 0, summary: None });
+            self.loops.push(Loop {
+                header,
+                end,
+                iterations: 0,
+                uncertain_rounds: 0,
+                round_began: 0,
+                classes: 0,
+                idle_since: 0,
+                summary: None,
+            });
             self.loops.len() - 1
         })
     }
@@ -49,7 +61,11 @@ impl<'w> Machine<'w> {
         let began = std::mem::replace(&mut frame.loops[index].round_began, frame.clock);
         let (some_path_left, this) = (frame.has_forked_since(began), &mut frame.loops[index]);
         this.iterations += 1;
-        let too_long = this.iterations > self.mode.iterations;
+        if this.classes != self.classes.len() {
+            (this.classes, this.idle_since) = (self.classes.len(), self.steps());
+        }
+        let is_idle = self.steps() - this.idle_since > self.mode.idle_loop_steps && !frame.speculative;
+        let too_long = this.iterations > self.mode.iterations || is_idle;
         if !(some_path_left || too_long || this.summary.is_some()) {
             return true;
         }

@@ -46,6 +46,8 @@ pub(crate) struct Mode {
     pub nested_initializers: usize,
     /// A loop that goes round more often makes what it changes unknown.
     pub iterations: u32,
+    /// So does one that takes more steps without loading a class, which leaves the budget to the code after it.
+    pub idle_loop_steps: u64,
 }
 
 impl Mode {
@@ -72,6 +74,7 @@ impl Mode {
         depth: 16_000,
         nested_initializers: 8_000,
         iterations: 100_000,
+        idle_loop_steps: u64::MAX,
     };
 
     /// For finding faults in the first use of a class.
@@ -100,6 +103,7 @@ impl Mode {
                 jdk_steps_elsewhere: u64::MAX,
                 repeating_steps: u64::MAX,
                 uncertain_steps: 50_000,
+                idle_loop_steps: 100_000,
                 uncertain_depth: 8,
                 ..Mode::FIRST_USE
             },
