@@ -77,7 +77,7 @@ pub(super) fn holders_of(world: &dyn World, wanted: WantedMonitor) -> Vec<Entry>
     let WantedMonitor { loader, owner, .. } = wanted;
     let Some(root) = world.first_root_with(loader, owner) else { return Vec::new() };
     let Some(Ok(owner)) = world.find_class(root, owner) else { return Vec::new() };
-    let simple_name = Name::new(owner.name.innermost());
+    let simple_name = super::hosted_entries::spelled_name(owner.name);
     let nest = world.nest(root, owner);
     let mut entries = Vec::new();
     for &class in nest.iter().filter(|class| is_open(world, root, class)) {

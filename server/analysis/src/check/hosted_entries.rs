@@ -39,7 +39,7 @@ pub(super) fn leading_to(world: &dyn World, loader: LoaderIndex, class: Name) ->
     let mut entries = Vec::new();
     let mut named = vec![class];
     for _ in 0..MAX_HOPS {
-        let words: Vec<_> = named.drain(..).take(MAX_CALLERS).map(|class| Name::new(class.innermost())).collect();
+        let words: Vec<_> = named.drain(..).take(MAX_CALLERS).map(spelled_name).collect();
         for user in words.iter().flat_map(|&word| world.own_classes_mentioning(word, None)) {
             if seen.insert(user.name) {
                 named.push(user.name);
@@ -49,6 +49,12 @@ pub(super) fn leading_to(world: &dyn World, loader: LoaderIndex, class: Name) ->
     }
     entries.truncate(MAX_CALLERS);
     entries
+}
+
+/// The name by which code leads to a class. An anonymous one has none, and goes by that of the class around it.
+pub(super) fn spelled_name(class: Name) -> Name {
+    let mut parts = class.unqualified().rsplit('$').map(|part| part.trim_start_matches(|it: char| it.is_ascii_digit()));
+    parts.find(|part| !part.is_empty()).map_or(class, Name::new)
 }
 
 /// Every host but the JVM, which calls agents, comes in a jar.

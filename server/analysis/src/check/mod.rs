@@ -15,6 +15,7 @@ pub mod schedule;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use model::Name;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 pub(crate) use self::constructions::Outline;
@@ -128,14 +129,14 @@ pub fn conclude(
     is_suppressed: &dyn Fn(&Finding) -> bool,
 ) -> Vec<Finding> {
     outcomes.sort_by_key(|outcome| outcome.entry);
-    let mut findings = others;
-    findings.extend(outcomes.iter().flat_map(|outcome| outcome.findings.iter().cloned()));
-    let mut first_uses = FirstUses::new(worlds);
-    findings.retain_mut(|finding| first_uses.judge(finding));
+    let mut candidates = others;
+    candidates.extend(outcomes.iter().flat_map(|outcome| outcome.findings.iter().cloned()));
+    let first_uses = FirstUses::new(worlds);
+    let mut findings: Vec<_> = candidates.into_par_iter().filter_map(|finding| first_uses.judge(finding)).collect();
     // Two modules may each have a class of one name.
     for of_module in outcomes.chunk_by(|left, right| left.entry.module == right.entry.module) {
         let holds: Vec<_> = of_module.iter().map(|outcome| &outcome.holds).collect();
-        init_deadlock::conclude(&holds, &mut first_uses, &mut findings);
+        init_deadlock::conclude(&holds, &first_uses, &mut findings);
     }
     findings.sort_by_key(|finding| (std::cmp::Reverse(finding.severity), rank_of_rule(finding), finding.related.len()));
     let mut places = FxHashSet::default();

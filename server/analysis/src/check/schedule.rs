@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::{Effort, Outcome, hosted_entries, launches};
-use crate::{Action, Entry, Worlds};
+use crate::{Action, Entry, ModuleId, World, Worlds};
 
 /// Suggestions are followed to the members of a cycle, and once more to the cycles that those start.
 const ROUNDS: usize = 3;
@@ -33,16 +33,16 @@ pub fn run_all(mut entries: Vec<Entry>, worlds: &dyn Worlds, run: Runner<'_>) ->
         entries.retain(|&entry| (number < ROUNDS || entry.action == Action::Main) && seen.insert(entry));
         let round: Vec<_> = entries.par_iter().with_max_len(4).filter_map(|&entry| run(entry, Effort::Usual)).collect();
         entries = round.iter().flat_map(|outcome| &outcome.follow_ups).copied().collect();
-        for wanted in round.iter().flat_map(|outcome| outcome.holds.wanted_monitors()) {
-            if monitors.insert(wanted) {
-                worlds.with(wanted.module, &mut |world| entries.extend(super::entries::holders_of(world, wanted)));
-            }
-        }
-        for Entry { module, loader, class, .. } in round.iter().filter(|it| it.makes_loader).map(|it| it.entry) {
-            if makers.insert((module, class)) {
-                worlds.with(module, &mut |world| entries.extend(hosted_entries::leading_to(world, loader, class)));
-            }
-        }
+        let wanted = round.iter().flat_map(|outcome| outcome.holds.wanted_monitors());
+        let wanted: Vec<_> = wanted.filter(|&monitor| monitors.insert(monitor)).collect();
+        entries.par_extend(wanted.into_par_iter().flat_map_iter(|monitor| {
+            entries_in(worlds, monitor.module, |world| super::entries::holders_of(world, monitor))
+        }));
+        let making = round.iter().filter(|outcome| outcome.makes_loader).map(|outcome| outcome.entry);
+        let making: Vec<_> = making.filter(|entry| makers.insert((entry.module, entry.class))).collect();
+        entries.par_extend(making.into_par_iter().flat_map_iter(|entry| {
+            entries_in(worlds, entry.module, |world| hosted_entries::leading_to(world, entry.loader, entry.class))
+        }));
         outcomes.extend(round);
     }
     outcomes.sort_by_key(|outcome| outcome.entry);
@@ -54,6 +54,12 @@ pub fn run_all(mut entries: Vec<Entry>, worlds: &dyn Worlds, run: Runner<'_>) ->
     unfinished.sort();
     unfinished.dedup();
     Runs { outcomes, entries, unfinished }
+}
+
+fn entries_in(worlds: &dyn Worlds, module: ModuleId, find: impl Fn(&dyn World) -> Vec<Entry>) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    worlds.with(module, &mut |world| entries = find(world));
+    entries
 }
 
 /// Every class of a long chain would walk the rest of it, so runs stop early there. This follows each chain to its

@@ -3,7 +3,7 @@
 //! Where a class is incomplete in the model, a check finds no member and no error.
 
 use model::ir::{Call, InvokeKind, MemberRef};
-use model::{Flags, Method, Name, descriptor};
+use model::{Class, Flags, Method, Name, descriptor};
 
 use super::{ClassId, Classes, Denial, FieldId, Incompatibility, LinkError, MethodId};
 
@@ -11,14 +11,22 @@ fn require(holds: bool, error: impl FnOnce() -> LinkError) -> Result<(), LinkErr
     if holds { Ok(()) } else { Err(error()) }
 }
 
+/// The methods of a class that are inherited and cannot be overridden.
+fn final_methods(class: &Class) -> &[usize] {
+    struct FinalMethods(Box<[usize]>);
+    let is_final =
+        |&index: &usize| class.methods[index].flags & (Flags::FINAL | Flags::PRIVATE | Flags::STATIC) == Flags::FINAL;
+    &class.memo.get_or_make(|| FinalMethods((0..class.methods.len()).filter(is_final).collect())).0
+}
+
 impl Classes<'_> {
     /// A package that two loaders split is a fault of the loaders, which has its own rule.
     fn same_package_name(&self, one: ClassId, other: ClassId) -> bool {
-        self[one].name.package() == self[other].name.package()
+        one == other || self[one].name.package_name() == self[other].name.package_name()
     }
 
     pub fn check_class_is_accessible(&self, from: ClassId, class: ClassId) -> Result<(), LinkError> {
-        let is_public = self[class].declared().is_none_or(|class| class.flags.contains(Flags::PUBLIC));
+        let is_public = self[class].flags().contains(Flags::PUBLIC) || self[class].declared().is_none();
         require(is_public || self.same_package_name(from, class), || LinkError::Denied(class, Denial::Class))
     }
 
@@ -29,6 +37,9 @@ impl Classes<'_> {
         member: MemberRef,
         flags: Flags,
     ) -> Result<(), LinkError> {
+        if flags.contains(Flags::PUBLIC) || from == owner && named == owner {
+            return Ok(());
+        }
         let host = |id: ClassId| {
             let class = &self[id];
             class.declared().and_then(|class| class.nest_host).unwrap_or(class.name)
@@ -39,7 +50,6 @@ impl Classes<'_> {
         let is_nested_source =
             self[from].declared().is_some_and(|from| from.origin.is_source() && from.nesting.outer().is_some());
         let allowed = match flags {
-            _ if flags.contains(Flags::PUBLIC) => true,
             _ if flags.contains(Flags::PRIVATE) => host(from) == host(owner),
             _ if flags.contains(Flags::PROTECTED) && (is_nested_source || may_extend(from, owner) && is_related) => {
                 true
@@ -64,9 +74,9 @@ impl Classes<'_> {
     pub fn check_overrides(&self, class: ClassId) -> Result<(), LinkError> {
         for ancestor in self.lineage(class).skip(1) {
             let Some(declared) = self[ancestor].declared() else { continue };
-            for (index, method) in declared.methods.iter().enumerate() {
-                if method.flags & (Flags::FINAL | Flags::PRIVATE | Flags::STATIC) == Flags::FINAL
-                    && let Some(own) = self.declared_method(class, method.name, method.descriptor)
+            for &index in final_methods(declared) {
+                let method = &declared.methods[index];
+                if let Some(own) = self.declared_method(class, method.name, method.descriptor)
                     && self.can_override(own, MethodId { class: ancestor, index })
                 {
                     let member = MemberRef { class: declared.name, name: method.name, descriptor: method.descriptor };
@@ -142,7 +152,7 @@ impl Classes<'_> {
     }
 
     /// The method that a virtual call of `resolved` runs on an object of `class`.
-    pub fn check_selection(&mut self, class: ClassId, resolved: MethodId) -> Result<Option<MethodId>, LinkError> {
+    pub fn check_selection(&self, class: ClassId, resolved: MethodId) -> Result<Option<MethodId>, LinkError> {
         let Some(selected) = self.select(class, resolved) else { return Ok(None) };
         let has_body = |id: &MethodId| !self.method(*id).flags.contains(Flags::ABSTRACT);
         let changed = |how| move || LinkError::Incompatible(class, how);

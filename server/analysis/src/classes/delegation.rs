@@ -4,6 +4,7 @@ use std::rc::Rc;
 
 use model::loader::{self, Root};
 use model::{Class, Name, descriptor};
+use smallvec::SmallVec;
 
 use super::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked, LoaderId, Shape, Unlinked, VERSION_OFFSET};
 
@@ -30,7 +31,7 @@ impl<'w> Classes<'w> {
         if let Some(class) = self.loaders.already_loaded(loader, name) {
             return Lookup::Found(class);
         }
-        let lookup = if name.starts_with('[') { self.find_array(loader, name) } else { self.ask(loader, name, None) };
+        let lookup = if name.is_array() { self.find_array(loader, name) } else { self.ask(loader, name, None) };
         if let Lookup::Found(class) = lookup {
             self.loaders.remember(loader, name, class);
         }
@@ -102,7 +103,7 @@ impl<'w> Classes<'w> {
             return Lookup::Unknown;
         }
         // A supertype is a request of its own, which may pass through the loaders that are asking now.
-        let supertypes: Vec<_> = class.supertypes().map(|supertype| self.find(loader, supertype)).collect();
+        let supertypes: SmallVec<[_; 4]> = class.supertypes().map(|supertype| self.find(loader, supertype)).collect();
         self.end_deriving();
         let id = self.derive(loader, class, Some(root), &supertypes);
         self.loaders.remember(loader, name, id);
@@ -129,7 +130,7 @@ impl<'w> Classes<'w> {
 
     /// Makes the runtime class of a declaration, given what its loader found for each of [`Class::supertypes`].
     pub fn derive(&mut self, loader: LoaderId, class: &'w Class, root: Option<Root>, supertypes: &[Lookup]) -> ClassId {
-        let supers: Vec<_> = supertypes.iter().map(|lookup| lookup.found()).collect();
+        let supers: SmallVec<[_; 4]> = supertypes.iter().map(|lookup| lookup.found()).collect();
         let id = self.add(class.name, loader, Shape::Declared(class), &supers);
         let in_jdk = matches!(root, Some(Root::Jdk(_)))
             || self.world.jdk_module(class.name.package()).is_some_and(|(_, index)| loader.is(index));
@@ -153,7 +154,7 @@ impl<'w> Classes<'w> {
             Unlinked::Unknown => Unlinked::Unknown,
         };
         // HotSpot loads the interfaces first.
-        let named: Vec<_> = class.supertypes().zip(supertypes.iter().copied()).enumerate().collect();
+        let named: SmallVec<[_; 4]> = class.supertypes().zip(supertypes.iter().copied()).enumerate().collect();
         for &(index, (name, lookup)) in named.iter().skip(1).chain(named.first()) {
             match self.check_named_supertype(id, name, lookup, index > 0) {
                 // A supertype that is not known leaves the class incomplete, but its own code can be checked.

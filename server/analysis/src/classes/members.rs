@@ -2,6 +2,7 @@
 
 use model::ir::{Body, Op};
 use model::{Class, Field, Flags, Method, Name};
+use smallvec::SmallVec;
 
 use super::{ClassId, Classes};
 
@@ -136,9 +137,9 @@ impl<'w> Classes<'w> {
     }
 
     /// The methods of the interfaces of `class` that no other of them overrides (JVMS 5.4.3.3).
-    pub(super) fn maximally_specific(&self, class: ClassId, name: Name, descriptor: Name) -> Vec<MethodId> {
+    pub(super) fn maximally_specific(&self, class: ClassId, name: Name, descriptor: Name) -> SmallVec<[MethodId; 4]> {
         let interfaces = self[class].supertypes.iter().filter(|&&each| self[each].is_interface());
-        let candidates: Vec<_> = interfaces
+        let candidates: SmallVec<[_; 4]> = interfaces
             .filter_map(|&interface| self.declared_method(interface, name, descriptor))
             .filter(|&method| !self.method(method).flags.intersects(Flags::PRIVATE | Flags::STATIC))
             .collect();
@@ -149,15 +150,12 @@ impl<'w> Classes<'w> {
     }
 
     /// The method that a virtual call of `resolved` runs on an object of `class`.
-    pub fn select(&mut self, class: ClassId, resolved: MethodId) -> Option<MethodId> {
+    pub fn select(&self, class: ClassId, resolved: MethodId) -> Option<MethodId> {
         let method = self.method(resolved);
         if class == resolved.class || method.flags.intersects(Flags::PRIVATE | Flags::FINAL) {
             return Some(resolved);
         }
-        if let Some(&selected) = self.selections.get(&(class, resolved)) {
-            return selected;
-        }
-        let lineage: Vec<_> = self.lineage(class).take_while(|&each| each != resolved.class).collect();
+        let lineage: SmallVec<[_; 8]> = self.lineage(class).take_while(|&each| each != resolved.class).collect();
         let mut selected = self[class].supertypes.contains(&resolved.class).then_some(resolved);
         for &each in lineage.iter().rev() {
             match self.declared_method(each, method.name, method.descriptor) {
@@ -173,7 +171,6 @@ impl<'w> Classes<'w> {
             let complete = !self[class].incomplete;
             selected = self.interface_method(class, method.name, method.descriptor).filter(|_| complete);
         }
-        self.selections.insert((class, resolved), selected);
         selected
     }
 

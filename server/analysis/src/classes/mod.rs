@@ -20,7 +20,8 @@ use std::rc::Rc;
 
 use model::loader::Root;
 use model::{Class, Flags, Name, descriptor, name};
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
 pub(crate) use self::delegation::Lookup;
 pub(crate) use self::errors::{Denial, Fault, Incompatibility, LinkError, Linked, Unlinked, VERSION_OFFSET};
@@ -58,6 +59,8 @@ pub(crate) struct LoadedClass<'w> {
     pub name: Name,
     pub loader: LoaderId,
     pub shape: Shape<'w>,
+    /// Those of its declaration, which is seldom in the processor's cache.
+    flags: Flags,
     /// Where it was found.
     pub root: Option<Root>,
     pub superclass: Option<ClassId>,
@@ -80,7 +83,7 @@ impl<'w> LoadedClass<'w> {
     }
 
     pub fn flags(&self) -> Flags {
-        self.declared().map_or(Flags::FINAL, |class| class.flags)
+        self.flags
     }
 
     pub fn is_interface(&self) -> bool {
@@ -103,8 +106,6 @@ pub(crate) struct Classes<'w> {
     all: Vec<LoadedClass<'w>>,
     arrays: FxHashMap<ClassId, ClassId>,
     primitives: FxHashMap<u8, ClassId>,
-    /// What a virtual call of a method runs on an object of a class.
-    selections: FxHashMap<(ClassId, MethodId), Option<MethodId>>,
 }
 
 impl<'w> Classes<'w> {
@@ -115,7 +116,6 @@ impl<'w> Classes<'w> {
             all: Vec::new(),
             arrays: FxHashMap::default(),
             primitives: FxHashMap::default(),
-            selections: FxHashMap::default(),
         }
     }
 
@@ -137,27 +137,33 @@ impl<'w> Classes<'w> {
         let id = ClassId(self.all.len() as u32);
         let superclass = supers.first().copied().flatten();
         let interfaces: Vec<_> = supers.iter().skip(1).flatten().copied().collect();
-        let mut supertypes = vec![id];
-        supertypes.extend(superclass.iter().flat_map(|&superclass| self[superclass].supertypes.iter()));
-        if !interfaces.is_empty() {
-            let mut known: FxHashSet<_> = supertypes.iter().copied().collect();
-            let inherited = interfaces.iter().flat_map(|&interface| self[interface].supertypes.iter());
-            supertypes.extend(inherited.filter(|&&each| known.insert(each)));
+        let mut supertypes: SmallVec<[_; 32]> = smallvec![id];
+        supertypes.extend_from_slice(superclass.map_or(&[], |superclass| &self[superclass].supertypes));
+        for &interface in &interfaces {
+            let known = supertypes.len();
+            for &inherited in self[interface].supertypes.iter() {
+                if !supertypes[..known].contains(&inherited) {
+                    supertypes.push(inherited);
+                }
+            }
         }
+        let mut flags = Flags::FINAL;
         let mut instance_fields = superclass.map_or(0, |superclass| self[superclass].instance_fields);
         let mut incomplete = supers.iter().any(|each| each.is_none_or(|each| self[each].incomplete));
         if let Shape::Declared(class) = shape {
             instance_fields += class.fields.iter().filter(|field| !field.flags.contains(Flags::STATIC)).count();
             incomplete |= class.incomplete;
+            flags = class.flags;
         }
         self.all.push(LoadedClass {
             name,
             loader,
             shape,
+            flags,
             root: None,
             superclass,
             interfaces,
-            supertypes: supertypes.into(),
+            supertypes: supertypes[..].into(),
             instance_fields,
             incomplete,
             in_jdk: false,

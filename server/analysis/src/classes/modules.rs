@@ -56,6 +56,16 @@ pub(super) fn denial(world: &dyn World, from: &LoadedClass<'_>, class: &LoadedCl
     *known.denials.entry(key).or_insert(denial)
 }
 
+/// Whether [`denial`] denies a class to no code.
+pub(super) fn is_exported_to_all(world: &dyn World, class: &LoadedClass<'_>) -> bool {
+    if !world.module_path().is_empty() {
+        return false;
+    }
+    let modules = Modules { world, known: world.memo().get() };
+    let Home::Named(module) = modules.home_of(class) else { return true };
+    module.exports.iter().any(|export| export.package == class.name.package_name() && export.to.is_empty())
+}
+
 impl Modules<'_> {
     /// What options, and the manifest of the main jar, export: `module/package`, and to whom.
     fn added_exports(&self) -> Vec<(String, String)> {

@@ -2,7 +2,7 @@
 
 use model::ir::{Call, MemberRef};
 use model::loader::Root;
-use model::{Name, descriptor};
+use model::{Flags, Name, descriptor};
 
 use super::{
     ClassId, Classes, FieldId, Incompatibility, LinkError, Linked, LoaderId, Lookup, MethodId, Unlinked, modules,
@@ -35,8 +35,7 @@ impl Classes<'_> {
 
     /// Resolves a class that the code of `from` names (JVMS 5.4.3.1). For an array, it gives the element class.
     pub fn resolve_class(&mut self, from: ClassId, name: Name) -> Linked<ClassId> {
-        let name =
-            if name.starts_with('[') { descriptor::element_class(&name).ok_or(Unlinked::Unknown)? } else { name };
+        let name = if name.is_array() { descriptor::element_class(&name).ok_or(Unlinked::Unknown)? } else { name };
         if name == self[from].name {
             return Ok(from);
         }
@@ -44,7 +43,12 @@ impl Classes<'_> {
         self.check_lookup(from, name, lookup)
     }
 
-    /// The same, given what the loader of `from` has found.
+    /// Whether no check of access can keep any code from a class.
+    pub fn is_accessible_to_all(&self, class: ClassId) -> bool {
+        self[class].flags().contains(Flags::PUBLIC) && modules::is_exported_to_all(self.world, &self[class])
+    }
+
+    /// [`Classes::resolve_class`], given what the loader of `from` has found.
     pub fn check_lookup(&self, from: ClassId, name: Name, lookup: Lookup) -> Linked<ClassId> {
         let class = self.check_loading_for(from, name, lookup)?;
         self.judge(from, self.check_class_is_accessible(from, class))?;
@@ -70,7 +74,7 @@ impl Classes<'_> {
 
     /// `named` is what the call's class means to `from`.
     pub fn resolve_method(&self, from: ClassId, named: ClassId, call: Call) -> Linked<MethodId> {
-        if call.method.class.starts_with('[') {
+        if call.method.class.is_array() {
             return Err(Unlinked::Unknown);
         }
         self.judge(from, self.check_call(from, named, call))?.ok_or(Unlinked::Unknown)

@@ -2,13 +2,12 @@
 
 use model::ir::{Op, Pc, Reg};
 use model::{Constant, Name};
-use rustc_hash::FxHashSet;
 use smallvec::{SmallVec, smallvec};
 
 use super::Cfg;
 
-/// A search for a value's origins gives up after this many instructions.
-const MAX_LOOK_BACK: usize = 2_000;
+/// A search for a value's origins gives up after this many blocks, and one for its ancestry after this many origins.
+const MAX_BLOCKS: usize = 256;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Origin {
@@ -20,23 +19,39 @@ pub(crate) enum Origin {
     Unknown,
 }
 
+enum LookBack {
+    Origin(Origin),
+    /// The value was in this register where paths meet.
+    BlockStart(Pc, Reg),
+}
+
 impl<'b> Cfg<'b> {
     /// What may have produced the value that `register` holds just before `pc`.
     pub(crate) fn origins(&self, pc: Pc, register: Reg) -> SmallVec<[Origin; 2]> {
-        if let Some(origin) = self.origin_in_block(pc, register) {
-            return smallvec![origin];
-        }
         let mut origins = SmallVec::new();
-        let mut pending: SmallVec<[(Pc, Reg); 4]> = smallvec![(pc, register)];
-        // Only where paths meet can the search come to one place twice.
-        let mut seen = FxHashSet::default();
         let mut note = |origin| {
             if !origins.contains(&origin) {
                 origins.push(origin);
             }
         };
-        let mut left = MAX_LOOK_BACK;
+        let mut pending: SmallVec<[(Pc, Reg); 8]> = smallvec![(pc, register)];
+        let mut seen: SmallVec<[(Pc, Reg); 16]> = SmallVec::new();
         while let Some((pc, register)) = pending.pop() {
+            let (pc, register) = match self.look_back_in_block(pc, register) {
+                LookBack::Origin(origin) => {
+                    note(origin);
+                    continue;
+                }
+                LookBack::BlockStart(pc, register) => (pc, register),
+            };
+            if seen.contains(&(pc, register)) {
+                continue;
+            }
+            if seen.len() == MAX_BLOCKS {
+                note(Origin::Unknown);
+                break;
+            }
+            seen.push((pc, register));
             if pc == 0 {
                 note(Origin::Parameter(register));
             }
@@ -44,18 +59,17 @@ impl<'b> Cfg<'b> {
                 note(Origin::Unknown);
                 continue;
             }
-            if self.predecessors(pc).nth(1).is_some() && !seen.insert((pc, register)) {
-                continue;
-            }
             for before in self.predecessors(pc) {
-                let Some(fewer) = left.checked_sub(1) else {
-                    note(Origin::Unknown);
-                    return origins;
-                };
-                left = fewer;
                 match *self.op(before) {
                     Op::Move { to, from } if to == register => pending.push((before, from)),
                     ref op if op.result() == Some(register) => note(Origin::Instruction(before)),
+                    // A handler follows each instruction of a block, and the search from the last comes to the others.
+                    _ if pending.last() == Some(&(before.wrapping_sub(1), register))
+                        && !self.is_jump_target(before) =>
+                    {
+                        pending.pop();
+                        pending.push((before, register));
+                    }
                     _ => pending.push((before, register)),
                 }
             }
@@ -63,19 +77,23 @@ impl<'b> Cfg<'b> {
         origins
     }
 
-    /// The usual case, which needs no search: no paths meet between the origin and `pc`.
-    fn origin_in_block(&self, mut pc: Pc, mut register: Reg) -> Option<Origin> {
-        while !self.is_jump_target(pc) {
-            let Some(before) = pc.checked_sub(1) else { return Some(Origin::Parameter(register)) };
+    /// Follows a register back as far as no paths meet.
+    fn look_back_in_block(&self, mut pc: Pc, mut register: Reg) -> LookBack {
+        let is_jump_target = &self.marks().is_jump_target;
+        while !is_jump_target[pc as usize] {
+            let Some(before) = pc.checked_sub(1) else { return LookBack::Origin(Origin::Parameter(register)) };
             match *self.op(before) {
                 Op::Move { to, from } if to == register => register = from,
-                ref op if op.result() == Some(register) => return Some(Origin::Instruction(before)),
+                ref op if op.result() == Some(register) => return LookBack::Origin(Origin::Instruction(before)),
                 _ => {}
             }
             pc = before;
         }
         // A parameter that nothing overwrites is the same everywhere.
-        self.is_never_written(register).then_some(Origin::Parameter(register))
+        if self.is_never_written(register) {
+            return LookBack::Origin(Origin::Parameter(register));
+        }
+        LookBack::BlockStart(pc, register)
     }
 
     /// The one instruction that produces a register's value on every path.
@@ -107,7 +125,7 @@ impl<'b> Cfg<'b> {
     fn ancestry(&self, pc: Pc) -> Vec<Origin> {
         let mut found = Vec::new();
         let mut pending = vec![pc];
-        while let Some(pc) = pending.pop().filter(|_| found.len() < MAX_LOOK_BACK) {
+        while let Some(pc) = pending.pop().filter(|_| found.len() < MAX_BLOCKS) {
             for register in (0..self.body.registers).filter(|&register| self.op(pc).reads(register)) {
                 for origin in self.origins(pc, register) {
                     if !found.contains(&origin) {

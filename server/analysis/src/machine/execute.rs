@@ -16,8 +16,13 @@ impl Activation<'_> {
         self.registers[register as usize]
     }
 
+    #[inline]
     pub(super) fn all(&self, registers: &[Reg]) -> SmallVec<[Value; 6]> {
-        registers.iter().map(|&register| self.get(register)).collect()
+        let mut values = SmallVec::new();
+        for &register in registers {
+            values.push(self.get(register));
+        }
+        values
     }
 }
 

@@ -69,12 +69,12 @@ pub(crate) enum InitState {
     Failed,
 }
 
-const LEAF: usize = 16;
-const BRANCH: usize = 16;
+/// How many children a node of the tree has.
+const WIDTH: usize = 16;
 
-type Slot<'w> = Option<Rc<Object<'w>>>;
-type Leaf<'w> = [Slot<'w>; LEAF];
-type Branch<'w> = [Option<Rc<Leaf<'w>>>; BRANCH];
+type Node<T> = [Option<Rc<T>>; WIDTH];
+type Leaf<'w> = Node<Object<'w>>;
+type Branch<'w> = Node<Leaf<'w>>;
 
 #[derive(Clone, Default)]
 pub(crate) struct Heap<'w> {
@@ -91,41 +91,42 @@ impl<'w> Heap<'w> {
     #[inline]
     pub(super) fn shared(&self, id: ObjectId) -> Option<&Rc<Object<'w>>> {
         let index = id.0 as usize;
-        self.branches.get(index / (LEAF * BRANCH))?.as_ref()?[index / LEAF % BRANCH].as_ref()?[index % LEAF].as_ref()
+        self.branches.get(index / (WIDTH * WIDTH))?.as_ref()?[index / WIDTH % WIDTH].as_ref()?[index % WIDTH].as_ref()
     }
 
-    pub(super) fn slot(&mut self, id: ObjectId) -> &mut Slot<'w> {
+    pub(super) fn slot(&mut self, id: ObjectId) -> &mut Option<Rc<Object<'w>>> {
         let index = id.0 as usize;
         let branches = Rc::make_mut(&mut self.branches);
-        if branches.len() <= index / (LEAF * BRANCH) {
-            branches.resize(index / (LEAF * BRANCH) + 1, None);
+        if branches.len() <= index / (WIDTH * WIDTH) {
+            branches.resize(index / (WIDTH * WIDTH) + 1, None);
         }
-        let branch = Rc::make_mut(branches[index / (LEAF * BRANCH)].get_or_insert_default());
-        &mut Rc::make_mut(branch[index / LEAF % BRANCH].get_or_insert_default())[index % LEAF]
+        let branch = Rc::make_mut(branches[index / (WIDTH * WIDTH)].get_or_insert_default());
+        &mut Rc::make_mut(branch[index / WIDTH % WIDTH].get_or_insert_default())[index % WIDTH]
     }
 
     /// The objects that are not the very same in both heaps.
     pub(super) fn differences(&self, other: &Heap<'w>) -> Vec<ObjectId> {
-        fn child<T>(children: Option<&[Option<Rc<T>>]>, index: usize) -> Option<&T> {
-            children?.get(index)?.as_deref()
-        }
-        fn differing<'a, T>(
-            left: Option<&'a [Option<Rc<T>>]>,
-            right: Option<&'a [Option<Rc<T>>]>,
-        ) -> impl Iterator<Item = (usize, Option<&'a T>, Option<&'a T>)> {
-            let count = left.map_or(0, <[_]>::len).max(right.map_or(0, <[_]>::len));
-            (0..count)
-                .map(move |index| (index, child(left, index), child(right, index)))
-                .filter(|(_, left, right)| left.map(std::ptr::from_ref) != right.map(std::ptr::from_ref))
-        }
         let mut ids = Vec::new();
-        for (branch, left, right) in differing(Some(&self.branches), Some(&other.branches)) {
-            for (leaf, left, right) in differing(left.map(|all| &all[..]), right.map(|all| &all[..])) {
-                for (slot, ..) in differing(left.map(|all| &all[..]), right.map(|all| &all[..])) {
-                    ids.push(ObjectId(((branch * BRANCH + leaf) * LEAF + slot) as u32));
-                }
+        if Rc::ptr_eq(&self.branches, &other.branches) {
+            return ids;
+        }
+        let (no_branch, no_leaf) = (Branch::default(), Leaf::default());
+        for branch in 0..self.branches.len().max(other.branches.len()) {
+            let [left, right] = [self, other].map(|heap| heap.branches.get(branch).and_then(Option::as_deref));
+            let (left, right) = (left.unwrap_or(&no_branch), right.unwrap_or(&no_branch));
+            for leaf in differing(left, right) {
+                let (left, right) =
+                    (left[leaf].as_deref().unwrap_or(&no_leaf), right[leaf].as_deref().unwrap_or(&no_leaf));
+                let first = (branch * WIDTH + leaf) * WIDTH;
+                ids.extend(differing(left, right).map(|slot| ObjectId((first + slot) as u32)));
             }
         }
         ids
     }
+}
+
+/// The places at which two nodes of the tree have different children.
+fn differing<T>(left: &Node<T>, right: &Node<T>) -> impl Iterator<Item = usize> {
+    let count = if std::ptr::eq(left, right) { 0 } else { WIDTH };
+    (0..count).filter(|&index| left[index].as_ref().map(Rc::as_ptr) != right[index].as_ref().map(Rc::as_ptr))
 }

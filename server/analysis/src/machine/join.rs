@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 
 use super::heap::Heap;
 use super::{Flow, InitState, Machine, Native, Object, ObjectId, Shape, Stop, Value};
@@ -89,10 +89,15 @@ impl<'w> Machine<'w> {
     fn join_heap(&mut self, other: &Heap<'w>, join: &mut Join) {
         for id in self.heap.differences(other) {
             self.spent.steps += 1;
-            *self.heap.slot(id) = match (self.heap.shared(id).cloned(), other.shared(id).cloned()) {
-                (Some(left), Some(right)) => Some(self.join_objects(left, right, join)),
-                (left, right) => left.or(right).and_then(on_one_path),
+            let joined = match (self.heap.shared(id), other.shared(id)) {
+                (Some(left), Some(right)) => Some(self.join_objects(left.clone(), right, join)),
+                (Some(left), None) if !matches!(left.native, Native::Statics(_) | Native::Mark) => continue,
+                (left, right) => left.or(right).cloned().and_then(on_one_path),
             };
+            // A write copies the part of the tree that the paths share.
+            if joined.as_ref().map(Rc::as_ptr) != self.heap.shared(id).map(Rc::as_ptr) {
+                *self.heap.slot(id) = joined;
+            }
         }
         if !Rc::ptr_eq(&self.heap.fresh_statics, &other.fresh_statics) {
             let mut classes = [&self.heap.fresh_statics[..], &other.fresh_statics].concat();
@@ -110,38 +115,59 @@ impl<'w> Machine<'w> {
         }
     }
 
-    fn join_objects(&mut self, left: Rc<Object<'w>>, right: Rc<Object<'w>>, join: &mut Join) -> Rc<Object<'w>> {
+    fn join_objects(&mut self, left: Rc<Object<'w>>, right: &Rc<Object<'w>>, join: &mut Join) -> Rc<Object<'w>> {
         let native = match (&left.native, &right.native) {
-            (Native::Statics(InitState::Failed), Native::Statics(_)) => return right,
+            (Native::Statics(InitState::Failed), Native::Statics(_)) => return right.clone(),
             (Native::Statics(_), Native::Statics(InitState::Failed)) => return left,
+            _ if left.slots.len() != right.slots.len() => Native::Untracked { length: None },
             (left, right) if left == right => left.clone(),
             (Native::Statics(_), Native::Statics(_)) => Native::Statics(InitState::Maybe),
             (thrown @ Native::Thrown { .. }, _) | (_, thrown @ Native::Thrown { .. }) => thrown.clone(),
             (left, right) => Content::join(left, right).unwrap_or(Native::Untracked { length: None }),
         };
-        let mut joined =
-            Object { class: left.class, slots: Vec::new(), escaped: left.escaped || right.escaped, native };
+        let escaped = left.escaped || right.escaped;
+        join.changed |= escaped != left.escaped || native != left.native;
         self.charge(left.slots.len() / 4);
-        if left.slots.len() == right.slots.len() {
-            joined.slots.clone_from(&left.slots);
-            let pairs = left.slots.iter().zip(&right.slots).enumerate();
-            for (index, (&left, &right)) in pairs.filter(|(_, (left, right))| left != right) {
-                let [left, right] = [left, right].map(|value| match (value, self.classes[joined.class].shape) {
-                    (Value::Unset, Shape::Declared(class)) => Value::zero(&class.fields[index].descriptor),
-                    _ => value,
-                });
-                joined.slots[index] = self.join_values(left, right, join);
-            }
-        } else {
-            joined.native = Native::Untracked { length: None };
+        if left.slots.len() != right.slots.len() {
             join.lost.extend(left.slots.iter().chain(&right.slots));
+            return Rc::new(Object { class: left.class, slots: Vec::new(), escaped, native });
         }
-        if left.escaped != right.escaped {
-            join.lost.extend(&joined.slots);
-        }
-        join.changed |= joined.escaped != left.escaped || joined.native != left.native;
+        let changes = self.join_slots(&left, right, join);
         // An object that stays shared need not be compared at the next join.
-        [right, left].into_iter().find(|side| **side == joined).unwrap_or_else(|| Rc::new(joined))
+        let is_result = |side: &Object<'w>| {
+            side.escaped == escaped && side.native == native && changes.iter().all(|&(slot, it)| side.slots[slot] == it)
+        };
+        let joined = if is_result(right) {
+            right.clone()
+        } else if is_result(&left) {
+            left.clone()
+        } else {
+            let mut slots = left.slots.clone();
+            for &(slot, value) in &changes {
+                slots[slot] = value;
+            }
+            Rc::new(Object { class: left.class, slots, escaped, native })
+        };
+        if left.escaped != right.escaped {
+            join.lost.extend(joined.slots.iter().filter(|slot| matches!(slot, Value::Object(_) | Value::OneOf(_))));
+        }
+        joined
+    }
+
+    /// The joined value of each slot in which two states of an object differ.
+    fn join_slots(&mut self, left: &Object<'w>, right: &Object<'w>, join: &mut Join) -> SmallVec<[(usize, Value); 8]> {
+        let mut changes = SmallVec::new();
+        for (slot, (&one, &other)) in left.slots.iter().zip(&right.slots).enumerate() {
+            if one != other {
+                let prepared = |value| match (value, self.classes[left.class].shape) {
+                    (Value::Unset, Shape::Declared(class)) => Value::zero(&class.fields[slot].descriptor),
+                    _ => value,
+                };
+                let (one, other) = (prepared(one), prepared(other));
+                changes.push((slot, self.join_values(one, other, join)));
+            }
+        }
+        changes
     }
 
     /// Runs each alternative from the present state, and joins those that return.
@@ -192,10 +218,15 @@ impl<'w> Machine<'w> {
     }
 
     /// Hands a value to code that is not followed.
+    #[inline]
     pub fn escape(&mut self, value: Value) {
-        let is_held = |each: &Value| each.object().is_ok_and(|id| self.object(id).is_some_and(|it| !it.escaped));
-        if self.alternatives(&value).iter().any(is_held) {
-            self.escape_all(vec![value]);
+        let may_be_held = match value {
+            Value::Object(id) => self.object(id).is_some_and(|object| !object.escaped),
+            Value::OneOf(_) => true,
+            _ => false,
+        };
+        if may_be_held {
+            self.escape_all(smallvec![value]);
         }
     }
 
@@ -211,17 +242,17 @@ impl<'w> Machine<'w> {
         self.escape_all(contents);
     }
 
-    fn escape_all(&mut self, mut values: Vec<Value>) {
+    fn escape_all(&mut self, mut values: SmallVec<[Value; 16]>) {
         while let Some(value) = values.pop() {
             match value {
-                Value::OneOf(_) => values.extend(self.alternatives(&value)),
+                Value::OneOf(_) => values.extend_from_slice(self.alternatives(&value)),
                 Value::Object(id) => self.escape_object(id, &mut values),
                 _ => {}
             }
         }
     }
 
-    fn escape_object(&mut self, id: ObjectId, reached: &mut Vec<Value>) {
+    fn escape_object(&mut self, id: ObjectId, reached: &mut SmallVec<[Value; 16]>) {
         if self.object(id).is_none_or(|object| object.escaped) {
             return;
         }
@@ -229,14 +260,14 @@ impl<'w> Machine<'w> {
         object.escaped = true;
         let object = self.object(id).expect("it was just written");
         if let Native::Model(model) = &object.native {
-            reached.extend(model.references());
+            reached.extend(model.references().iter().copied());
         }
         let immutable = self.classes[object.class].name.starts_with("java/util/ImmutableCollections$");
         for &slot in object.slots.iter().filter(|slot| matches!(slot, Value::Object(_) | Value::OneOf(_))) {
             match slot.object().ok().and_then(|id| self.object(id)) {
                 // Nothing can change the array behind `List.of` and its kin.
                 Some(array) if immutable && self.classes[array.class].name == "[Ljava/lang/Object;" => {
-                    reached.extend(&array.slots)
+                    reached.extend_from_slice(&array.slots)
                 }
                 _ => reached.push(slot),
             }

@@ -103,8 +103,7 @@ impl<'w> Machine<'w> {
         if !self.classes.loaders.is_made_in_code(loader) {
             return self.through_table(|machine| machine.classes.find(loader, name));
         }
-        let lookup =
-            if name.starts_with('[') { self.load_array(loader, name)? } else { self.ask(loader, name, false)? };
+        let lookup = if name.is_array() { self.load_array(loader, name)? } else { self.ask(loader, name, false)? };
         if let Lookup::Found(class) = lookup {
             if self.classes[class].name != name {
                 return Ok(Lookup::Unknown);

@@ -109,7 +109,7 @@ impl<'w> Machine<'w> {
         check: impl FnOnce(&Classes<'w>, ClassId) -> Result<T, LinkError>,
     ) -> Flow<()> {
         let loader = self.classes[from].loader;
-        if !(self.classes.loaders.is_made_in_code(loader) || self.classes[from].is_built()) || name.starts_with('[') {
+        if !(self.classes.loaders.is_made_in_code(loader) || self.classes[from].is_built()) || name.is_array() {
             return Ok(());
         }
         let lookup = self.load(loader, name)?;

@@ -11,7 +11,9 @@ use model::{Flags, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::imports;
-use super::{ClassId, Fact, InitState, LoaderId, Machine, Mode, Native, ObjectId, PropertyUse, Shape, Trigger, Value};
+use super::{
+    ClassId, EventId, Fact, InitState, LoaderId, Machine, Mode, Native, ObjectId, PropertyUse, Shape, Trigger, Value,
+};
 use crate::World;
 use crate::sharing::Shared;
 
@@ -121,14 +123,19 @@ impl Traces {
     pub fn of(m: &Machine<'_>, class: ClassId) -> Option<Traces> {
         let is_own = m.classes.is_own(class);
         let needs_its_place = |fact: &Fact| match *fact {
-            Fact::EarlyRead { field } => m.classes.is_own(field.class),
-            // The user's own class has an entry that shows its cycles. A library's has none.
+            // The user's own class has an entry that shows its early reads and cycles. A library's has none.
+            Fact::EarlyRead { field } => !is_own && m.classes.is_own(field.class),
             Fact::Reentered { class, from, .. } => !is_own && (m.classes.is_own(class) || m.classes.is_own(from)),
             Fact::Failed { class, .. } => m.classes.is_own(class),
             Fact::Mismatch { .. } | Fact::Blocked { .. } | Fact::Defined { .. } => true,
             _ => false,
         };
-        if m.events.iter().any(|event| needs_its_place(&event.fact)) || m.classes.loaders.count() > APP + 1 {
+        if let Some(event) = m.events.iter().find(|event| needs_its_place(&event.fact)) {
+            tracing::debug!(class = m.classes[class].name.as_str(), fact = ?event.fact, "no summary: a rule must see this");
+            return None;
+        }
+        if m.classes.loaders.count() > APP + 1 {
+            tracing::debug!(class = m.classes[class].name.as_str(), "no summary: it makes a loader");
             return None;
         }
         let mut read_properties = FxHashSet::default();
@@ -160,14 +167,15 @@ struct Exporter<'m, 'w> {
     indexes: FxHashMap<ObjectId, usize>,
     /// The objects in the order of their indexes.
     found: Vec<ObjectId>,
-    has_own_lambda: bool,
+    /// Why the summary cannot stand for the run.
+    obstacle: Option<&'static str>,
 }
 
 impl<'m, 'w> Exporter<'m, 'w> {
     fn new(m: &'m Machine<'w>) -> Self {
         let made_by = |(class, _)| m.states[class].made_objects().map(move |object| (object, class));
         let makers = m.classes.iter().flat_map(made_by).collect();
-        Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), has_own_lambda: false }
+        Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), obstacle: None }
     }
 
     fn summary(mut self, traces: Traces) -> Option<Summary> {
@@ -186,8 +194,8 @@ impl<'m, 'w> Exporter<'m, 'w> {
         while let Some(&id) = self.found.get(objects.len()) {
             objects.push(self.store_object(id));
         }
-        // A lambda cannot be stored, and another initializer may run it and so start more of the user's classes.
-        if self.has_own_lambda {
+        if let Some(obstacle) = self.obstacle {
+            tracing::debug!("no summary: a final static leads to {obstacle}");
             return None;
         }
         Some(Summary {
@@ -207,6 +215,11 @@ impl<'m, 'w> Exporter<'m, 'w> {
         let m = self.m;
         let some_object = Stored::Plain(Value::NonNull);
         match value {
+            // Where it is used, a rule follows it back to that read.
+            Value::Null(Some(read)) if self.is_early_read_of_own(read) => {
+                self.obstacle = Some("a null that was read too early");
+                Stored::Plain(Value::NULL)
+            }
             Value::Null(_) => Stored::Plain(Value::NULL),
             Value::OneOf(_) if m.same(value, Value::NULL) == Some(false) => some_object,
             Value::OneOf(_) => Stored::Plain(Value::Unknown),
@@ -217,6 +230,10 @@ impl<'m, 'w> Exporter<'m, 'w> {
             Value::Object(id) => self.index_of(id).map_or(some_object, Stored::Object),
             _ => Stored::Plain(value),
         }
+    }
+
+    fn is_early_read_of_own(&self, event: EventId) -> bool {
+        matches!(self.m.event(event).fact, Fact::EarlyRead { field } if self.m.classes.is_own(field.class))
     }
 
     fn loadable(&self, class: ClassId) -> Option<ClassKey> {
@@ -233,8 +250,9 @@ impl<'m, 'w> Exporter<'m, 'w> {
             return Some(index);
         }
         let object = self.m.object(id)?;
-        if let Native::Closure(lambda) = object.native {
-            self.has_own_lambda |= self.m.classes.is_own(lambda.host);
+        // A lambda cannot be stored, and another initializer may run it and so start more of the user's classes.
+        if matches!(object.native, Native::Closure(lambda) if self.m.classes.is_own(lambda.host)) {
+            self.obstacle = Some("a lambda");
         }
         let is_plain = matches!(object.native, Native::None | Native::Untracked { .. });
         if !is_plain || self.found.len() == MAX_OBJECTS || !self.makers.contains_key(&id) {

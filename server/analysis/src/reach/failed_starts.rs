@@ -65,7 +65,7 @@ impl Walk<'_> {
         if call.kind == InvokeKind::Static && call.method.name.starts_with("getLog") {
             return None;
         }
-        self.classes[*self.resolved.get(&(class, call.method.class))?].root
+        self.classes[self.classes.loaders.already_loaded(self.classes[class].loader, call.method.class)?].root
     }
 }
 

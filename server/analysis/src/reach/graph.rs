@@ -76,8 +76,8 @@ pub(super) struct Walk<'w> {
     pub used: Vec<ClassUse>,
     /// The interfaces with a lambda that was compiled for another method than theirs, and the class that has it.
     pub outdated_lambdas: FxHashMap<ClassId, ClassId>,
-    /// The names that have resolved in the code of each class.
-    pub resolved: FxHashMap<(ClassId, Name), ClassId>,
+    /// The names that have resolved for a loader, and mean a class that all code may use.
+    pub resolved: FxHashMap<(LoaderId, Name), ClassId>,
     /// The classes that get linked, in order.
     pub linked: Vec<(ClassId, Path)>,
     /// The libraries' classes whose initializers are reached with few guesses, and under no `catch` of their failure.

@@ -169,7 +169,7 @@ impl<'c, 'b> Tracer<'c, 'b> {
 }
 
 fn is_in_java(class: Name) -> bool {
-    class.starts_with("java/") || class.starts_with('[')
+    class.is_array() || class.starts_with("java/")
 }
 
 /// Whether a call takes a name and gives a class or member.

@@ -64,20 +64,27 @@ impl Walk<'_> {
     }
 
     fn class(&mut self, from: ClassId, name: Name, path: Path) -> Option<ClassId> {
-        if let Some(&class) = self.resolved.get(&(from, name)) {
+        let key = (self.classes[from].loader, name);
+        if let Some(&class) = self.resolved.get(&key) {
             return Some(class);
         }
         let resolved = self.classes.resolve_class(from, name);
         let class = self.expect(resolved, path)?;
-        self.resolved.insert((from, name), class);
+        if self.classes.is_accessible_to_all(class) {
+            self.resolved.insert(key, class);
+        }
         self.note_use(from, class, path);
         Some(class)
     }
 
     /// A class that does not load has no objects, so a dependency fails where it tries to make one, or not at all.
     fn receiver_class(&mut self, user: User, name: Name, path: Path) -> Option<ClassId> {
-        if !user.is_trusted && !self.resolved.contains_key(&(user.class, name)) {
-            self.classes.load(self.classes[user.class].loader, name).ok()?;
+        let loader = self.classes[user.class].loader;
+        if let Some(&class) = self.resolved.get(&(loader, name)) {
+            return Some(class);
+        }
+        if !user.is_trusted {
+            self.classes.load(loader, name).ok()?;
         }
         self.class(user.class, name, path)
     }
@@ -164,7 +171,8 @@ impl Walk<'_> {
             Receiver::New(class) => (class, true),
             Receiver::Declared(class) => (class, false),
             Receiver::Static { class, field } => {
-                let named = *self.resolved.get(&(from, class)).filter(|&&named| !self.classes[named].in_jdk)?;
+                let named =
+                    self.classes.loaders.already_loaded(loader, class).filter(|&named| !self.classes[named].in_jdk)?;
                 let field = self.classes.field_named(named, &field)?;
                 let (owner, declaration) = (self.classes[field.class].declared()?, self.classes.field(field));
                 loader = self.classes[field.class].loader;
@@ -234,10 +242,8 @@ impl Walk<'_> {
     /// Resolves the classes of a method type or of a field's type (JVMS 5.4.3.5).
     fn types_in(&mut self, from: ClassId, signature: Name, path: Path) -> Option<()> {
         for name in descriptor::classes(&signature) {
-            if !self.resolved.contains_key(&(from, name)) {
-                let resolved = self.classes.resolve_class(from, name);
-                self.expect(resolved, path)?;
-            }
+            let resolved = self.classes.resolve_class(from, name);
+            self.expect(resolved, path)?;
         }
         Some(())
     }

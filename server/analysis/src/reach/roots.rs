@@ -1,11 +1,12 @@
 //! Where the call graph starts: each method of the workspace, but for those that it only uses as optional code.
 
 use model::{Class, Flags, Name, Nesting};
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::caught::Caught;
 use super::graph::{Task, Walk};
-use super::outline::{Reference, Target};
+use super::outline::{Reference, Target, outlines};
 use super::path::{Code, Doubts, Path, StepKind};
 use super::{OwnClass, libraries, versions};
 use crate::classes::{ClassId, LoaderId, MethodId, main_method};
@@ -72,6 +73,12 @@ impl<'w> Walk<'w> {
         self.own = classes.iter().map(|class| class.declared).collect();
         self.home = classes.first().map_or(LoaderId::APP, |class| self.classes[class.id].loader);
         classes.retain(|class| !class.only_main || class.main.is_some());
+        // The walk has one thread, and is about to need every one of these.
+        classes.par_iter().filter(|class| !class.only_main).for_each(|class| {
+            for method in 0..class.declared.methods.len() {
+                outlines(class.declared, method);
+            }
+        });
         let mains: FxHashSet<_> = classes.iter().filter_map(|class| class.main).map(Part::Method).collect();
         let optional = self.uses_among(&classes).optional(|part| mains.contains(part));
 

@@ -1,6 +1,7 @@
 //! The condition on every fault that needs one class of a cycle to be used first.
 
-use rustc_hash::FxHashMap;
+use dashmap::DashMap;
+use rustc_hash::FxBuildHasher;
 
 use crate::Worlds;
 use crate::machine::{ClassId, Machine, Site};
@@ -25,15 +26,15 @@ pub(super) fn precedence(m: &Machine<'_>, entry: Entry, site: Site, class: Class
 /// Who can start classes first, looked for once each.
 pub(crate) struct FirstUses<'w> {
     worlds: &'w dyn Worlds,
-    known: FxHashMap<Precedence, FirstUse>,
+    known: DashMap<Precedence, FirstUse, FxBuildHasher>,
 }
 
 impl<'w> FirstUses<'w> {
     pub fn new(worlds: &'w dyn Worlds) -> FirstUses<'w> {
-        FirstUses { worlds, known: FxHashMap::default() }
+        FirstUses { worlds, known: DashMap::default() }
     }
 
-    pub fn of(&mut self, precedence: &Precedence) -> FirstUse {
+    pub fn of(&self, precedence: &Precedence) -> FirstUse {
         if let Some(known) = self.known.get(precedence) {
             return known.clone();
         }
@@ -58,16 +59,16 @@ impl<'w> FirstUses<'w> {
         found
     }
 
-    /// Gives a finding its line, or makes it a hint. It says `false` for one that cannot happen.
-    pub fn judge(&mut self, finding: &mut Finding) -> bool {
-        let Some(precedence) = finding.witness.precedence.clone() else { return true };
+    /// Gives a finding its line, or makes it a hint. `None` for one that cannot happen.
+    pub fn judge(&self, mut finding: Finding) -> Option<Finding> {
+        let Some(precedence) = finding.witness.precedence.clone() else { return Some(finding) };
         let first_use = self.of(&precedence);
         finding.related.splice(..0, step(&first_use));
         finding.witness.starting_lines.push(line_entry(&first_use));
         if first_use == FirstUse::Unlikely {
-            make_unlikely(finding, precedence.first);
+            make_unlikely(&mut finding, precedence.first);
         }
-        first_use != FirstUse::Impossible
+        (first_use != FirstUse::Impossible).then_some(finding)
     }
 }
 

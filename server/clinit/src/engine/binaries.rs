@@ -23,6 +23,8 @@ struct ClassFile {
 pub(super) struct Binaries {
     files: Arena<(Root, Name), ClassFile>,
     listings: Arena<Root, Vec<Name>>,
+    /// The small resources of archives. Each run that starts a library reads its settings and messages.
+    resources: DashMap<(Root, String), project::Entry, FxBuildHasher>,
     modules: Arena<Name, Module>,
     /// The packages of each archive that has been indexed, and those archives by package.
     packages: Arena<Name, FxHashSet<Name>>,
@@ -147,11 +149,24 @@ impl Binaries {
     }
 
     pub fn read(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {
-        let kept = entry.strip_suffix(".class").and_then(|class| self.files.known(&(root, Name::new(class)))?);
-        match kept {
+        let Some(class) = entry.strip_suffix(".class") else { return self.resource(project, root, entry) };
+        match self.files.known(&(root, Name::new(class))).flatten() {
             Some(file) => Some(project::Entry { bytes: file.bytes.clone(), path: file.path }),
             None => self.read_anew(project, root, entry),
         }
+    }
+
+    fn resource(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {
+        const MAX_KEPT_BYTES: usize = 1 << 20;
+        let key = (root, entry.to_owned());
+        if let Some(kept) = self.resources.get(&key) {
+            return Some(kept.clone());
+        }
+        let resource = self.read_anew(project, root, entry)?;
+        if matches!(root, Root::Archive(_)) && resource.bytes.len() <= MAX_KEPT_BYTES {
+            self.resources.insert(key, resource.clone());
+        }
+        Some(resource)
     }
 
     fn read_anew(&self, project: &Project, root: Root, entry: &str) -> Option<project::Entry> {

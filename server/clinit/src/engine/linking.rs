@@ -3,6 +3,7 @@
 //! A library module's own runtime path is not a program: it lacks what the module leaves to its users. Its code is
 //! judged on the path of its tests, and on those of the modules that use it. Only its `main` methods run on its own.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use analysis::check::linking::{self, Outcome};
@@ -71,7 +72,7 @@ pub(super) struct Linker<'s> {
 impl<'s> Linker<'s> {
     /// Links from these source files and roots of class files. It also gives how many walks spent their budget.
     pub fn everything(&self, files: &[File<'_>], roots: &[Root]) -> (Vec<Finding>, usize) {
-        let link = |(unit, roots): (usize, Roots<'_>)| {
+        let link = |unit: usize, roots: Roots<'_>| {
             if let Some(known) = self.memo.outcomes.get(&unit) {
                 return known.clone();
             }
@@ -81,10 +82,13 @@ impl<'s> Linker<'s> {
             }
             outcome
         };
-        let outcomes: Vec<_> = self.assign(files, roots).into_par_iter().with_max_len(1).map(link).collect();
+        // A walk waits for other threads now and then. With `par_bridge` its own does not start another walk meanwhile,
+        // which would keep both in memory.
+        let assigned = self.assign(files, roots).into_iter().par_bridge();
+        let outcomes: BTreeMap<_, _> = assigned.map(|(unit, roots)| (unit, link(unit, roots))).collect();
         self.memo.was_checked.fetch_or(!(self.is_cancelled)(), std::sync::atomic::Ordering::Relaxed);
-        let gave_up = outcomes.iter().filter(|outcome| outcome.gave_up).count();
-        (outcomes.iter().flat_map(|outcome| outcome.findings.clone()).collect(), gave_up)
+        let gave_up = outcomes.values().filter(|outcome| outcome.gave_up).count();
+        (outcomes.values().flat_map(|outcome| outcome.findings.clone()).collect(), gave_up)
     }
 
     /// Checks how these units are packaged. Tests are not.
@@ -163,17 +167,11 @@ impl<'s> Linker<'s> {
         world.has_class_files() || units.any(|unit| self.program.world(unit).has_class_files())
     }
 
-    /// The walk has one thread, so the sources that it starts from are lowered here, on all.
     fn own_classes(&self, world: UnitWorld<'s>, roots: &Roots<'_>) -> Vec<OwnClass<'s>> {
         let program = self.program;
         let own = |root, class: &'s Class, only_main| OwnClass { class, loader: world.unit.loader_of(root), only_main };
         let sources = roots.files.par_iter().filter(|_| !(self.is_cancelled)()).flat_map_iter(|&(root, slot)| {
             let classes = slot.parse().map(|file| program.all_classes_of(root, file)).unwrap_or_default();
-            for class in &classes {
-                for method in 0..class.methods.len() {
-                    class.body(method);
-                }
-            }
             classes.into_iter().map(move |class| own(root, class, false))
         });
         let launchers = roots.launchers.par_iter().flat_map_iter(|&(root, slot)| {

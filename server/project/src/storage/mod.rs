@@ -150,7 +150,7 @@ impl Storage {
                 children.iter().map(|child| file_name(child).to_owned()).collect()
             }
             Root::Archive(path) => self.mount(path)?.map_or_else(Vec::new, |mount| {
-                let prefix = format!("{}{folder}/", mount.folder);
+                let prefix = format!("{}{folder}{}", mount.folder, if folder.is_empty() { "" } else { "/" });
                 let inside = mount.archive.names().filter_map(|name| name.strip_prefix(&prefix));
                 inside.filter(|name| !name.contains('/')).map(str::to_owned).collect()
             }),

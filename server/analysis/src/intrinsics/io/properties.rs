@@ -108,16 +108,18 @@ fn find(m: &mut Machine<'_>, loader: LoaderId, name: &str) -> Flow<Bundle> {
     Ok(bundle.into())
 }
 
-/// The entries of a root, or at least those in the folder of `entry`.
+/// The entries of a root in the folder of `entry`.
 fn names_beside(m: &mut Machine<'_>, root: Root, entry: &str) -> Vec<String> {
-    let names = match root {
+    let folder = &entry[..entry.rfind('/').map_or(0, |slash| slash + 1)];
+    let files = match root {
         Root::Sources(path) | Root::Folder(path) => {
-            let folder = &entry[..entry.rfind('/').map_or(0, |slash| slash + 1)];
             let files = m.world.list_folder(&std::path::Path::new(path.as_str()).join(folder)).unwrap_or_default();
-            files.iter().filter_map(|file| Some(format!("{folder}{}", file.file_name()?.to_str()?))).collect()
+            files.iter().filter_map(|file| Some(file.file_name()?.to_str()?.to_owned())).collect()
         }
-        _ => m.world.entries(root),
+        Root::Jdk(_) => return m.world.entries(root),
+        Root::Archive(_) => m.world.files_in(root, folder.trim_end_matches('/')),
     };
+    let names: Vec<_> = files.iter().map(|file| format!("{folder}{file}")).collect();
     m.charge(names.len());
     names
 }

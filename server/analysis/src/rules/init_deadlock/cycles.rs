@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use model::{Flags, Name, Nesting};
 use petgraph::unionfind::UnionFind;
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{RULE, starts_with, two_threads};
@@ -119,30 +120,18 @@ fn holder_fix(m: &Machine<'_>, class: ClassId, site: Site) -> Option<Fix> {
 }
 
 /// One finding for each group of cycles that share classes.
-pub(super) fn conclude(mut cycles: Vec<&Cycle>, first_uses: &mut FirstUses<'_>, findings: &mut Vec<Finding>) {
+pub(super) fn conclude(mut cycles: Vec<&Cycle>, first_uses: &FirstUses<'_>, findings: &mut Vec<Finding>) {
     cycles.sort_by_key(|cycle| (!cycle.certain, cycle.members.len(), cycle.steps.len()));
     let mut by_head: FxHashMap<Name, Vec<&Cycle>> = FxHashMap::default();
     for &cycle in cycles.iter().filter(|cycle| cycle.certain) {
         by_head.entry(cycle.members[0]).or_default().push(cycle);
     }
     let (certain, all) = (groups(cycles.iter().filter(|cycle| cycle.certain)), groups(cycles.iter()));
-    // For each group, the surest deadlock.
-    let mut deadlocks = BTreeMap::<usize, Finding>::new();
-    for &first in cycles.iter().filter(|cycle| cycle.certain) {
-        let group = certain[&first.members[0]];
-        let others = first.members[1..].iter().filter_map(|member| by_head.get(member)).flatten();
-        for second in others.filter(|second| second.members.contains(&first.members[0])) {
-            let level = deadlocks.get(&group).map(|finding| finding.severity);
-            if level == Some(RULE.level) {
-                break;
-            }
-            if let Some(finding) = deadlock(first, second, first_uses).filter(|finding| Some(finding.severity) > level)
-            {
-                deadlocks.insert(group, finding);
-            }
-        }
+    let mut by_group = BTreeMap::<usize, Vec<&Cycle>>::new();
+    for &cycle in cycles.iter().filter(|cycle| cycle.certain) {
+        by_group.entry(certain[&cycle.members[0]]).or_default().push(cycle);
     }
-    findings.extend(deadlocks.into_values());
+    findings.par_extend(by_group.par_iter().filter_map(|(_, group)| surest_deadlock(group, &by_head, first_uses)));
     let Some(module) = cycles.first().map(|cycle| cycle.entry.module) else { return };
     let is_here = |finding: &Finding| finding.witness.entries.iter().all(|entry| entry.module == module);
     let faults = findings
@@ -160,6 +149,25 @@ pub(super) fn conclude(mut cycles: Vec<&Cycle>, first_uses: &mut FirstUses<'_>, 
     }
 }
 
+/// `by_head` has the cycles by the class that starts them.
+fn surest_deadlock(
+    group: &[&Cycle],
+    by_head: &FxHashMap<Name, Vec<&Cycle>>,
+    first_uses: &FirstUses<'_>,
+) -> Option<Finding> {
+    let mut hint = None;
+    for first in group {
+        let others = first.members[1..].iter().filter_map(|member| by_head.get(member)).flatten();
+        for second in others.filter(|second| second.members.contains(&first.members[0])) {
+            match deadlock(first, second, first_uses) {
+                Some(finding) if finding.severity == RULE.level => return Some(finding),
+                finding => hint = hint.or(finding),
+            }
+        }
+    }
+    hint
+}
+
 /// Numbers the strongly connected groups that these cycles form.
 fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, usize> {
     let (mut nodes, mut sets) = (FxHashMap::default(), UnionFind::<usize>::new_empty());
@@ -173,11 +181,11 @@ fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, us
     nodes
 }
 
-fn deadlock(first: &Cycle, second: &Cycle, first_uses: &mut FirstUses<'_>) -> Option<Finding> {
+fn deadlock(first: &Cycle, second: &Cycle, first_uses: &FirstUses<'_>) -> Option<Finding> {
     if first.is_under_lock && second.is_under_lock && first.entry.action == second.entry.action {
         return None;
     }
-    let mut first_use = |cycle: &Cycle| {
+    let first_use = |cycle: &Cycle| {
         let first = Entry { action: Action::FIRST_USE, ..cycle.entry };
         Some(first_uses.of(&Precedence { first, before: cycle.members[1..].to_vec() }))
             .filter(|it| *it != FirstUse::Impossible)

@@ -78,7 +78,7 @@ impl Holds {
 }
 
 /// Pairs the runs. Cycles that no finding is about become hints.
-pub(crate) fn conclude(runs: &[&Holds], first_uses: &mut FirstUses<'_>, findings: &mut Vec<Finding>) {
+pub(crate) fn conclude(runs: &[&Holds], first_uses: &FirstUses<'_>, findings: &mut Vec<Finding>) {
     cycles::conclude(runs.iter().flat_map(|holds| &holds.cycles).collect(), first_uses, findings);
     monitors::conclude(runs.iter().flat_map(|holds| &holds.locks).collect(), findings);
 }
