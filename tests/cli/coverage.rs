@@ -61,6 +61,16 @@ fn a_jar_that_is_not_fetched_is_in_every_format() {
 }
 
 #[test]
+fn a_long_loop_leaves_steps_for_the_rest_of_main() {
+    let source = "public class A {
+        static int send(int message) { for (int i = 0; i < 500; i++) message *= 31; return message; }
+        public static void main(String[] args) { for (int n = 0; n < 1000; n++) send(n); }
+    }";
+    let report = Folder::with([("A.java", source)]).clinit(&["check", "--format", "json"]).exits(0).json();
+    assert_eq!(report["summary"]["incomplete"], json!([]));
+}
+
+#[test]
 fn each_kind_of_gap_is_incomplete() {
     let incomplete = |run: Run| run.exits(0).json()["summary"]["incomplete"].clone();
     let check = ["check", "--format", "json"];

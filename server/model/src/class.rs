@@ -302,9 +302,9 @@ impl Class {
         self.bodies.signature(target)
     }
 
-    /// The bodies that something has asked for so far.
-    pub fn lowered_bodies(&self) -> impl Iterator<Item = &Body> {
-        self.methods.iter().filter_map(|method| method.body.get()?.as_deref())
+    /// The bodies that something has asked for so far, each with its method's index.
+    pub fn lowered_bodies(&self) -> impl Iterator<Item = (usize, &Body)> {
+        self.methods.iter().enumerate().filter_map(|(index, method)| Some((index, method.body.get()?.as_deref()?)))
     }
 }
 

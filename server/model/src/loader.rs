@@ -192,7 +192,7 @@ pub enum Place {
 pub enum Filter {
     All,
     Prefixes(Vec<String>),
-    Packages(Arc<FxHashSet<&'static str>>),
+    Packages(Arc<FxHashSet<Name>>),
     Not(Box<Filter>),
     AllOf(Vec<Filter>),
     AnyOf(Vec<Filter>),
@@ -203,7 +203,7 @@ impl Filter {
         match self {
             Filter::All => true,
             Filter::Prefixes(prefixes) => prefixes.iter().any(|prefix| class.starts_with(prefix.as_str())),
-            Filter::Packages(packages) => packages.contains(class.package()),
+            Filter::Packages(packages) => packages.contains(&class.package_name()),
             Filter::Not(filter) => !filter.accepts(class),
             Filter::AllOf(filters) => filters.iter().all(|filter| filter.accepts(class)),
             Filter::AnyOf(filters) => filters.iter().any(|filter| filter.accepts(class)),

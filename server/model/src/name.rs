@@ -219,3 +219,18 @@ impl fmt::Debug for Name {
         f.write_str(self.as_str())
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::Name;
+
+    #[test]
+    fn a_name_equals_only_its_own_text() {
+        let long = "a".repeat(130);
+        assert_eq!(Name::new(&long), long.as_str());
+        assert_ne!(Name::new(&long), "aa");
+        assert_eq!(Name::from_utf8("größe".as_bytes()), Some(Name::new("größe")));
+        assert_eq!(Name::from_utf8(b"\xc0\x80"), None);
+        assert_eq!(["[I", "I", ""].map(|text| Name::new(text).is_array()), [true, false, false]);
+    }
+}

@@ -1,7 +1,7 @@
 //! Lambdas and method references.
 
-use model::ir::{Closure, ClosureTarget, InvokeKind};
-use model::{Name, arithmetic, descriptor, ir, name};
+use model::ir::{Body, Closure, ClosureTarget, InvokeKind, Op};
+use model::{Class, Name, arithmetic, descriptor, ir, name};
 
 use super::frame::Activation;
 use super::heap::Lambda;
@@ -9,6 +9,37 @@ use super::{ClassId, Flow, FrameKind, Machine, Native, Shape, Stop, Trigger, Val
 
 /// From this release on, the JDK wraps whatever the start of a lambda's class throws.
 const FIRST_JAVA_WITH_HIDDEN_CLASSES: u16 = 15;
+
+/// Where a lambda or method reference is in the code of its class, apart from any run.
+#[derive(Clone, Copy)]
+pub(super) struct ClosurePlace {
+    method: usize,
+    /// How many come before it in that method.
+    earlier: usize,
+}
+
+impl ClosurePlace {
+    pub fn of(m: &Machine<'_>, lambda: Lambda<'_>) -> Option<ClosurePlace> {
+        m.classes[lambda.host].declared()?.lowered_bodies().find_map(|(method, body)| {
+            let earlier = closures_in(body).iter().position(|&code| std::ptr::eq(code, lambda.code))?;
+            Some(ClosurePlace { method, earlier })
+        })
+    }
+
+    pub fn code_in(self, host: &Class) -> Option<&Closure> {
+        closures_in(host.body(self.method)?).get(self.earlier).copied()
+    }
+}
+
+fn closures_in(body: &Body) -> Vec<&Closure> {
+    let mut closures = Vec::new();
+    body.walk(&mut |inst| {
+        if let Op::Closure { closure, .. } = &inst.op {
+            closures.push(&**closure);
+        }
+    });
+    closures
+}
 
 impl<'w> Machine<'w> {
     pub(super) fn make_closure(&mut self, frame: &Activation<'w>, code: &'w Closure) -> Flow<Value> {
@@ -25,7 +56,7 @@ impl<'w> Machine<'w> {
         Ok(Value::Object(self.allocate(class, frame.all(&code.captures).into_vec(), Native::Closure(lambda))))
     }
 
-    fn closure_class(&mut self, host: ClassId, code: &'w Closure) -> Flow<ClassId> {
+    pub(super) fn closure_class(&mut self, host: ClassId, code: &'w Closure) -> Flow<ClassId> {
         let key = (host, std::ptr::from_ref(code).addr());
         if let Some(&class) = self.resolved.closures.get(&key) {
             return Ok(class);

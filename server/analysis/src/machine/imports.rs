@@ -6,8 +6,9 @@ use std::sync::Arc;
 use model::Name;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::heap::Lambda;
 use super::summary;
-use super::summary::{ClassKey, Stored, Summary, Traces};
+use super::summary::{ClassKey, Stored, StoredKind, Summary, Traces};
 use super::{ClassId, Event, Fact, InitState, LoaderId, Machine, Native, Object, ObjectId, PropertyUse, Value};
 use crate::hosts::{self, Context};
 
@@ -148,9 +149,16 @@ fn import_object(m: &mut Machine<'_>, source: usize, index: usize) -> Option<Val
         return Some(Value::Object(id));
     }
     let class = import_class(m, stored.class).filter(|_| m.imports.nesting < MAX_NESTING)?;
+    let (class, native) = match stored.kind {
+        StoredKind::Plain => (class, Native::None),
+        StoredKind::Untracked { length } => (class, Native::Untracked { length }),
+        StoredKind::Lambda { place, has_this } => {
+            let code = place.code_in(m.classes[class].declared()?)?;
+            (m.closure_class(class, code).ok()?, Native::Closure(Lambda { code, host: class, has_this }))
+        }
+    };
     let id = known.unwrap_or_else(|| m.objects.fresh_id());
     m.imports.objects.insert((source, index), id);
-    let native = stored.untracked_length.map_or(Native::None, |length| Native::Untracked { length });
     let object = Object { class, slots: vec![Value::Unknown; stored.slots.len()], escaped: stored.escaped, native };
     import_slots(m, id, object, &stored.slots, source);
     Some(Value::Object(id))

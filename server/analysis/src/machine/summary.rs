@@ -10,6 +10,7 @@ use model::loader::{APP, LoaderIndex};
 use model::{Flags, Name};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::closures::ClosurePlace;
 use super::imports;
 use super::{
     ClassId, EventId, Fact, InitState, LoaderId, Machine, Mode, Native, ObjectId, PropertyUse, Shape, Trigger, Value,
@@ -58,14 +59,27 @@ pub(super) enum Stored {
 }
 
 pub(super) struct StoredObject {
+    /// For a lambda, the class that it is written in.
     pub class: ClassKey,
     /// The class whose initializer made it, and the static of that class that holds it.
     pub maker: ClassKey,
     pub field_of_maker: Option<usize>,
     pub slots: Box<[Stored]>,
     pub escaped: bool,
-    /// For an array whose elements are not kept.
-    pub untracked_length: Option<Option<i32>>,
+    pub kind: StoredKind,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum StoredKind {
+    Plain,
+    /// An array whose elements are not kept.
+    Untracked {
+        length: Option<i32>,
+    },
+    Lambda {
+        place: ClosurePlace,
+        has_this: bool,
+    },
 }
 
 /// What a summary depends on besides the class path.
@@ -134,7 +148,7 @@ impl Traces {
             tracing::debug!(class = m.classes[class].name.as_str(), fact = ?event.fact, "no summary: a rule must see this");
             return None;
         }
-        if m.classes.loaders.count() > APP + 1 {
+        if m.classes.loaders.iter().any(|(loader, _)| may_load_own_code(m, loader)) {
             tracing::debug!(class = m.classes[class].name.as_str(), "no summary: it makes a loader");
             return None;
         }
@@ -161,21 +175,31 @@ impl Traces {
     }
 }
 
+/// Whether a loader is made in code, and is more than one that a library keeps for the classes that it generates.
+fn may_load_own_code(m: &Machine<'_>, loader: LoaderId) -> bool {
+    let is_of_library = |class: ClassId| !m.classes[class].in_jdk && !m.classes.is_own(class);
+    let is_for_generated_code = m.class_of_loader(loader).is_some_and(is_of_library)
+        && m.loader_made_at(loader).is_some_and(|site| m.initializing_at(m.stack(site)).take(1).all(is_of_library))
+        && m.classes.loaders.path_of(loader).is_empty()
+        && m.classes.iter().all(|(_, class)| class.loader != loader);
+    m.classes.loaders.is_made_in_code(loader) && !is_for_generated_code
+}
+
 struct Exporter<'m, 'w> {
     m: &'m Machine<'w>,
     makers: FxHashMap<ObjectId, ClassId>,
     indexes: FxHashMap<ObjectId, usize>,
     /// The objects in the order of their indexes.
     found: Vec<ObjectId>,
-    /// Why the summary cannot stand for the run.
-    obstacle: Option<&'static str>,
+    /// A final static leads to a null that was read too early. Where that is used, a rule follows it back to the read.
+    has_early_null: bool,
 }
 
 impl<'m, 'w> Exporter<'m, 'w> {
     fn new(m: &'m Machine<'w>) -> Self {
         let made_by = |(class, _)| m.states[class].made_objects().map(move |object| (object, class));
         let makers = m.classes.iter().flat_map(made_by).collect();
-        Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), obstacle: None }
+        Exporter { m, makers, indexes: FxHashMap::default(), found: Vec::new(), has_early_null: false }
     }
 
     fn summary(mut self, traces: Traces) -> Option<Summary> {
@@ -194,8 +218,8 @@ impl<'m, 'w> Exporter<'m, 'w> {
         while let Some(&id) = self.found.get(objects.len()) {
             objects.push(self.store_object(id));
         }
-        if let Some(obstacle) = self.obstacle {
-            tracing::debug!("no summary: a final static leads to {obstacle}");
+        if self.has_early_null {
+            tracing::debug!("no summary: it keeps a null that was read too early");
             return None;
         }
         Some(Summary {
@@ -215,12 +239,10 @@ impl<'m, 'w> Exporter<'m, 'w> {
         let m = self.m;
         let some_object = Stored::Plain(Value::NonNull);
         match value {
-            // Where it is used, a rule follows it back to that read.
-            Value::Null(Some(read)) if self.is_early_read_of_own(read) => {
-                self.obstacle = Some("a null that was read too early");
+            Value::Null(cause) => {
+                self.has_early_null |= cause.is_some_and(|event| self.is_early_read_of_own(event));
                 Stored::Plain(Value::NULL)
             }
-            Value::Null(_) => Stored::Plain(Value::NULL),
             Value::OneOf(_) if m.same(value, Value::NULL) == Some(false) => some_object,
             Value::OneOf(_) => Stored::Plain(Value::Unknown),
             Value::Text(_) => {
@@ -250,15 +272,18 @@ impl<'m, 'w> Exporter<'m, 'w> {
             return Some(index);
         }
         let object = self.m.object(id)?;
-        // A lambda cannot be stored, and another initializer may run it and so start more of the user's classes.
-        if matches!(object.native, Native::Closure(lambda) if self.m.classes.is_own(lambda.host)) {
-            self.obstacle = Some("a lambda");
-        }
-        let is_plain = matches!(object.native, Native::None | Native::Untracked { .. });
-        if !is_plain || self.found.len() == MAX_OBJECTS || !self.makers.contains_key(&id) {
+        let class = match object.native {
+            Native::None | Native::Untracked { .. } => object.class,
+            // Another initializer may run it, and so start more of the user's classes.
+            Native::Closure(lambda) if self.m.classes.is_own(lambda.host) => {
+                ClosurePlace::of(self.m, lambda).map(|_| lambda.host)?
+            }
+            _ => return None,
+        };
+        if self.found.len() == MAX_OBJECTS || !self.makers.contains_key(&id) {
             return None;
         }
-        self.loadable(object.class)?;
+        self.loadable(class)?;
         self.indexes.insert(id, self.found.len());
         self.found.push(id);
         Some(self.found.len() - 1)
@@ -273,17 +298,32 @@ impl<'m, 'w> Exporter<'m, 'w> {
             (field.flags.contains(Flags::FINAL) && statics.get(index) == Some(&Value::Object(id))).then_some(index)
         };
         let is_array = matches!(m.classes[object.class].shape, Shape::Array(_));
-        let is_untracked = is_array && (object.escaped || object.native != Native::None);
-        let finals: Vec<_> =
-            m.classes.instance_fields(object.class).map(|it| it.flags.contains(Flags::FINAL)).collect();
-        let slots = if is_untracked { &[][..] } else { &object.slots };
+        let (class, kind, slots) = match object.native {
+            Native::Closure(lambda) => {
+                let place = ClosurePlace::of(m, lambda).expect("only a lambda with a place gets an index");
+                (
+                    lambda.host,
+                    StoredKind::Lambda { place, has_this: lambda.has_this },
+                    self.store_all(&object.slots, |_| true),
+                )
+            }
+            _ if is_array && (object.escaped || object.native != Native::None) => {
+                (object.class, StoredKind::Untracked { length: m.array_length(Value::Object(id)) }, Box::default())
+            }
+            _ => {
+                let finals: Vec<_> =
+                    m.classes.instance_fields(object.class).map(|it| it.flags.contains(Flags::FINAL)).collect();
+                let is_kept = |slot| !object.escaped || finals.get(slot) == Some(&true);
+                (object.class, StoredKind::Plain, self.store_all(&object.slots, is_kept))
+            }
+        };
         StoredObject {
-            class: key_of(m, object.class),
+            class: key_of(m, class),
             maker: key_of(m, maker),
             field_of_maker: m.classes[maker].declared().and_then(|it| it.fields.iter().enumerate().find_map(holds_it)),
-            slots: self.store_all(slots, |slot| !object.escaped || finals.get(slot) == Some(&true)),
+            slots,
             escaped: object.escaped,
-            untracked_length: is_untracked.then(|| m.array_length(Value::Object(id))),
+            kind,
         }
     }
 }

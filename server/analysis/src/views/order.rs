@@ -16,10 +16,10 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
     };
     let (mut order, met_chance) = run(Shuffle::First)?;
     if met_chance && !order.gave_up {
-        [Shuffle::Reversed, Shuffle::Other]
-            .into_iter()
-            .filter_map(run)
-            .for_each(|(other, _)| agree(&mut order, &other));
+        let (reversed, other) = rayon::join(|| run(Shuffle::Reversed), || run(Shuffle::Other));
+        for (shuffled, _) in [reversed, other].into_iter().flatten() {
+            agree(&mut order, &shuffled);
+        }
     }
     Some(order)
 }

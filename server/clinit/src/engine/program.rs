@@ -195,7 +195,7 @@ impl Program {
     /// How many names bound to nothing, in the bodies that have been lowered.
     pub fn unresolved(&self) -> usize {
         let places = self.classes.values().flat_map(|class| {
-            class.lowered_bodies().flat_map(|body| &body.unresolved).map(|span| (class.origin, *span))
+            class.lowered_bodies().flat_map(|(_, body)| &body.unresolved).map(|span| (class.origin, *span))
         });
         places.collect::<FxHashSet<_>>().len()
     }

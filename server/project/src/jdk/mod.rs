@@ -26,7 +26,7 @@ pub struct Jdk {
     pub version: u16,
     classes: Classes,
     module_by_package: FxHashMap<&'static str, (Name, LoaderIndex)>,
-    packages_by_loader: [Arc<FxHashSet<&'static str>>; 3],
+    packages_by_loader: [Arc<FxHashSet<Name>>; 3],
 }
 
 enum Classes {
@@ -80,7 +80,7 @@ impl Jdk {
     ) -> Jdk {
         let packages_by_loader = std::array::from_fn(|loader| {
             let defined = module_by_package.iter().filter(|(_, module)| module.1 == loader);
-            Arc::new(defined.map(|(&package, _)| package).collect())
+            Arc::new(defined.map(|(&package, _)| Name::new(package)).collect())
         });
         Jdk { home: home.to_owned(), version, classes, module_by_package, packages_by_loader }
     }

@@ -2,6 +2,7 @@
 
 use model::ir::Op;
 use model::{Annotated, Class, Constant, Name};
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{add_path, blame_version, steps};
 use crate::classes::{Classes, MethodId};
@@ -12,10 +13,11 @@ use crate::{Cause, Finding, Place, Related, Severity, World};
 
 /// Of the findings with one cause, the surest is kept when the check concludes.
 pub(super) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
+    let scans = &mut Scans::of(&graph.classes);
     let unhandled = graph.refusals.iter().filter(|refusal| !graph.is_handled(refusal));
-    let mut findings: Vec<_> = unhandled.filter_map(|refusal| describe(graph, refusal)).collect();
+    let mut findings: Vec<_> = unhandled.filter_map(|refusal| describe(graph, refusal, scans)).collect();
     for reader in graph.old_readers() {
-        if let Some(scan) = scan_request(&graph.classes, reader.class) {
+        if let Some(scan) = scans.request_to(reader.class) {
             let mut finding = too_old(graph.classes.world, &reader, scan.place);
             finding.related.insert(0, scan);
             findings.push(finding);
@@ -24,7 +26,7 @@ pub(super) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
     findings
 }
 
-fn describe(graph: &CallGraph<'_>, refusal: &Refusal) -> Option<Finding> {
+fn describe(graph: &CallGraph<'_>, refusal: &Refusal, scans: &mut Scans<'_, '_>) -> Option<Finding> {
     let site = refusal.path.site?;
     let StepKind::Code(code, _) = graph.step(site) else { return None };
     let place = steps::own_place(graph, refusal.path)?;
@@ -34,7 +36,10 @@ fn describe(graph: &CallGraph<'_>, refusal: &Refusal) -> Option<Finding> {
             let is_unconditional = !before.iter().any(|inst| matches!(inst.op, Op::If { .. } | Op::Switch { .. }));
             always_throws(&graph.classes, refusal, code.method, place, is_unconditional)?
         }
-        RefusalKind::ClassVersion { release } => old_reader(&graph.classes, refusal, code.method, place, release)?,
+        RefusalKind::ClassVersion { release } => {
+            let scan = scans.request_to(graph.classes[code.method.class].name);
+            old_reader(&graph.classes, refusal, scan, place, release)?
+        }
     };
     let (class, method) = (graph.classes[refusal.method.class].name, graph.classes.method(refusal.method));
     add_path(
@@ -76,14 +81,13 @@ fn always_throws(
 fn old_reader(
     classes: &Classes<'_>,
     refusal: &Refusal,
-    caller: MethodId,
+    scan: Option<Related>,
     place: Place,
     release: u16,
 ) -> Option<Finding> {
     let loaded = &classes[refusal.method.class];
     let reader = OldReader { class: loaded.name, root: loaded.root?, release, throws: refusal.throws };
     let mut finding = too_old(classes.world, &reader, place);
-    let scan = scan_request(classes, classes[caller.class].name);
     if scan.is_none() && !refusal.path.doubts.is_empty() {
         // Many a library has a reader for the rare case, or for classes of its own.
         finding = Some(finding.unless_uncertain(false)).filter(|_| refusal.path.guesses == 0)?;
@@ -103,13 +107,33 @@ fn too_old(world: &dyn World, &OldReader { class, root, release, throws }: &OldR
     finding
 }
 
-/// Where the workspace asks the framework that `user` belongs to for a scan of its classes.
-fn scan_request(classes: &Classes<'_>, user: Name) -> Option<Related> {
-    let maker = maker_of(user)?;
+/// The places where the workspace asks a framework for a scan of its classes.
+struct Scans<'c, 'w> {
+    classes: &'c Classes<'w>,
+    by_maker: FxHashMap<&'static str, Option<Related>>,
+}
+
+impl<'c, 'w> Scans<'c, 'w> {
+    fn of(classes: &'c Classes<'w>) -> Self {
+        Scans { classes, by_maker: FxHashMap::default() }
+    }
+
+    /// The first for the framework that `user` belongs to.
+    fn request_to(&mut self, user: Name) -> Option<Related> {
+        let maker = maker_of(user)?;
+        self.by_maker.entry(maker).or_insert_with(|| scan_request(self.classes, maker)).clone()
+    }
+}
+
+fn scan_request(classes: &Classes<'_>, maker: &str) -> Option<Related> {
     let own = classes.iter().filter(|&(id, _)| classes.is_own(id)).filter_map(|(_, loaded)| loaded.declared());
     let own: Vec<_> = own.collect();
-    let is_own_package =
-        |text: &str| own.iter().any(|class| class.name.starts_with(&format!("{}/", text.replace('.', "/"))));
+    let packages_around = |class: &&Class| {
+        let name = class.name.as_str();
+        name.match_indices('/').map(move |(end, _)| &name[..end])
+    };
+    let packages: FxHashSet<_> = own.iter().flat_map(packages_around).collect();
+    let is_own_package = |text: &str| packages.contains(text.replace('.', "/").as_str());
     own.iter().find_map(|class| {
         let span = if has_scan_annotation(classes, class, maker, true) {
             class.span
@@ -137,7 +161,8 @@ fn has_scan_annotation(classes: &Classes<'_>, class: &Class, maker: &str, follow
 fn package_argument(class: &Class, maker: &str, is_own_package: &dyn Fn(&str) -> bool) -> Option<model::Span> {
     let names_package =
         |value: &Constant| matches!(value, Constant::String(text) if is_own_package(&String::from_utf16_lossy(text)));
-    for body in (0..class.methods.len()).filter_map(|method| class.body(method)) {
+    // The IR of a whole fat jar is too much to keep.
+    for body in (0..class.methods.len()).filter_map(|method| class.bodies.lower(class, method)) {
         let mut is_named = false;
         for inst in &body.code {
             match &inst.op {

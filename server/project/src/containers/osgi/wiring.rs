@@ -7,7 +7,7 @@ use std::sync::Arc;
 use model::Name;
 use model::loader::{APP, Filter, Loader, LoaderIndex, PLATFORM, Place, Step};
 use model::version::Version;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::FxHashMap;
 
 use super::Bundle;
 use super::header::{self, Clause};
@@ -223,6 +223,5 @@ fn matching(pattern: &str) -> Filter {
 }
 
 fn packages<'p>(dotted: impl IntoIterator<Item = &'p str>) -> Filter {
-    let packages: FxHashSet<_> = dotted.into_iter().map(|package| Name::from_binary(package).as_str()).collect();
-    Filter::Packages(Arc::new(packages))
+    Filter::Packages(Arc::new(dotted.into_iter().map(Name::from_binary).collect()))
 }
