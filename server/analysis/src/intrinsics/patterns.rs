@@ -22,7 +22,9 @@ pub(super) fn pattern(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value>
         ("compile", &[this]) if call.descriptor == "()V" => defer(m, call, this),
         // These take the pattern to be compiled, without asking.
         ("flags" | "namedGroups", &[pattern]) | ("usePattern", &[_, pattern]) => {
-            if m.peek_field(pattern, "compiled") == Some(false.into()) {
+            // The compiler itself asks for the groups that it has named so far.
+            let is_compiling = m.classes[m.current_class()].name == "java/util/regex/Pattern";
+            if !is_compiling && m.peek_field(pattern, "compiled") == Some(false.into()) {
                 m.call_jdk(name!("java/util/regex/Pattern"), name!("compile"), name!("()V"), &[pattern])?;
             }
             UNMODELLED
