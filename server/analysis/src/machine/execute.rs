@@ -204,6 +204,11 @@ impl<'w> Machine<'w> {
         if matches!(op, BinaryOp::Div | BinaryOp::Rem) && matches!(right, Value::Int(0) | Value::Long(0)) {
             return Err(self.throw_new(name!("java/lang/ArithmeticException")));
         }
+        match (op, left, right) {
+            (BinaryOp::CompareLess, Value::Positive, Value::Long(..=0)) => return Ok(Value::Int(1)),
+            (BinaryOp::CompareLess, Value::Long(..=0), Value::Positive) => return Ok(Value::Int(-1)),
+            _ => {}
+        }
         let result = left.number().zip(right.number()).and_then(|(left, right)| arithmetic::binary(op, &left, &right));
         Ok(result.map_or(Value::Unknown, |result| self.constant(&result)))
     }

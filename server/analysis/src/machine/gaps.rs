@@ -18,7 +18,9 @@ pub(crate) enum Gap {
     ShutdownHook,
     /// Code lists the properties or variables, of which the run knows only some.
     ListedSettings,
-    /// Reflection on something unknown, a name that binds to nothing, or a loop that does not settle.
+    /// Reflection starts or calls a class that is not known, and so could be any.
+    Reflection,
+    /// A name that binds to nothing, a loop that does not settle, or the like.
     UnknownCode,
 }
 
@@ -42,6 +44,8 @@ pub(super) fn note_gap_in_call(m: &mut Machine<'_>, id: MethodId, arguments: &[V
     let has_unknown_receiver = can_be_overridden && arguments.first().is_some_and(|receiver| !receiver.is_known());
     if !m.states[id.class].preinitialized && !m.states[id.class].only_computes {
         note_gap(m, if has_unknown_receiver { Gap::Receiver(id) } else { Gap::Unfollowed(id) });
+    } else if calls_by_reflection(m.classes[id.class].name, &method.name) {
+        note_gap(m, Gap::Reflection);
     } else if has_unknown_receiver && is_overridden_outside_jdk(m, id) {
         note_gap(m, Gap::Receiver(id));
     } else if may_load_by_name(m.classes[id.class].name, &method.name) || hands_over_code(m, id, arguments) {
@@ -84,6 +88,15 @@ pub(super) fn overrides_jdk_method(m: &Machine<'_>, class: ClassId) -> bool {
             && method.name != "<init>"
             && of_jdk.iter().any(|&each| m.classes.declared_method(each, method.name, method.descriptor).is_some())
     })
+}
+
+fn calls_by_reflection(class: model::Name, method: &str) -> bool {
+    match class.as_str() {
+        "java/lang/reflect/Constructor" => method == "newInstance",
+        "java/lang/reflect/Method" | "java/lang/invoke/MethodHandle" => method.starts_with("invoke"),
+        "java/util/ServiceLoader" => matches!(method, "iterator" | "stream" | "findFirst"),
+        _ => false,
+    }
 }
 
 /// Whether a method of the JDK may come to a class by its name, in a service file or in a configuration.

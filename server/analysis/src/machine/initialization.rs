@@ -140,7 +140,7 @@ impl<'w> Machine<'w> {
         result
     }
 
-    pub(super) fn initialize_supertypes(&mut self, class: ClassId) -> Flow<()> {
+    pub fn initialize_supertypes(&mut self, class: ClassId) -> Flow<()> {
         let needed = self.classes.started_before(class);
         self.charge(needed.len() * (8 + needed.len() / 8));
         needed.into_iter().try_for_each(|supertype| self.initialize(supertype, Trigger::Subtype(class)))

@@ -20,20 +20,21 @@ pub(super) fn only_computes(class: Name) -> bool {
     match class.package() {
         _ if outermost.ends_with("Exception") || outermost.ends_with("Error") => true,
         "java/math" | "java/util/function" | "java/util/regex" | "java/util/stream" => true,
-        "java/util/concurrent/atomic" => !among("Striped64 LongAdder DoubleAdder LongAccumulator DoubleAccumulator"),
+        "java/util/concurrent/atomic" => !among("DoubleAdder LongAccumulator DoubleAccumulator"),
         "java/util" => !among(
             "Calendar Currency Date Formatter GregorianCalendar JapaneseImperialCalendar ListResourceBundle Locale \
              PropertyResourceBundle PropertyPermission ResourceBundle Scanner ServiceLoader \
              SimpleTimeZone SplittableRandom TimeZone Timer TimerTask UUID",
         ),
         "java/util/concurrent" => among(
-            "ConcurrentHashMap ConcurrentLinkedDeque ConcurrentLinkedQueue ConcurrentMap CopyOnWriteArrayList \
-             CopyOnWriteArraySet TimeUnit",
+            "ConcurrentHashMap ConcurrentLinkedDeque ConcurrentLinkedQueue ConcurrentMap ConcurrentSkipListMap \
+             ConcurrentSkipListSet CopyOnWriteArrayList CopyOnWriteArraySet TimeUnit",
         ),
         "java/lang" => among(
             "Boolean Byte CharSequence Character CharacterData CharacterDataLatin1 Double Enum Float Integer Iterable \
              Long Math Number Object Record Short Throwable Void",
         ),
+        "java/beans" => among("PropertyChangeEvent"),
         "java/lang/reflect" => among("Modifier"),
         "java/util/random" => among("RandomGenerator"),
         "jdk/internal/util/random" => among("RandomSupport"),
@@ -49,10 +50,42 @@ pub(super) fn only_computes(class: Name) -> bool {
 /// handlers are then left alone, so that what follows it stays certain.
 pub(super) fn is_taken_to_return(class: Name, method: &str) -> bool {
     match class.package() {
-        "java/time/format" | "java/text" => !method.starts_with("parse") && !method.starts_with("format"),
+        "java/time/format" | "java/text" => !method.starts_with("parse"),
         "java/time" => matches!(method, "now" | "systemDefault" | "systemUTC" | "systemDefaultZone"),
-        "java/util" => matches!(class.unqualified(), "Locale" | "TimeZone") && method == "getDefault",
+        "java/util" => match class.unqualified() {
+            "Calendar" | "GregorianCalendar" | "Date" | "Locale" | "TimeZone" => method != "parse",
+            "UUID" => method != "fromString",
+            _ => false,
+        },
         "java/io" => matches!(class.unqualified(), "InputStream" | "OutputStream") && method == "<init>",
+        "java/lang" => match class.unqualified() {
+            "Class" => matches!(method, "getName" | "getSimpleName" | "isArray" | "isInterface" | "isPrimitive"),
+            "RuntimePermission" => true,
+            "Runtime" => method == "availableProcessors" || method.ends_with("Memory"),
+            "Thread" => matches!(method, "getStackTrace" | "getThreadGroup"),
+            _ => false,
+        },
+        "java/lang/management" => matches!(method, "getRuntimeMXBean" | "getName" | "getStartTime"),
+        "java/nio" => matches!(method, "nativeOrder" | "arrayOffset"),
+        "java/nio/charset" => matches!(method, "defaultCharset" | "name"),
+        "java/lang/reflect" => only_describes(method),
+        "javax/management" => method == "<init>" && class.unqualified().contains("Notification"),
         _ => false,
     }
+}
+
+/// Whether a method of `java.lang.reflect` only tells about a member, and runs none of the user's code.
+pub(super) fn only_describes(method: &str) -> bool {
+    matches!(
+        method,
+        "getName"
+            | "getModifiers"
+            | "getDeclaringClass"
+            | "getType"
+            | "getReturnType"
+            | "getParameterTypes"
+            | "getParameterCount"
+            | "isSynthetic"
+            | "isBridge"
+    )
 }

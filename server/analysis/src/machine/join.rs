@@ -65,7 +65,7 @@ impl<'w> Machine<'w> {
         }
         let both = self.alternatives(&left).iter().chain(self.alternatives(&right));
         let nullable = both.clone().any(|member| member.is_null() || *member == Value::Unknown);
-        let numeric = both.clone().any(|member| member.number().is_some());
+        let numeric = both.clone().any(|member| member.number().is_some() || *member == Value::Positive);
         let vague = if nullable || numeric { Value::Unknown } else { Value::NonNull };
         let mut members = SmallVec::<[Value; 8]>::new();
         for &member in both {

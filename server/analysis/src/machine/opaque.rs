@@ -14,7 +14,7 @@ impl Machine<'_> {
         self.skip_code(Gap::UnknownCode, uses)
     }
 
-    fn skip_code(&mut self, gap: Gap, uses: &[Value]) -> Value {
+    pub fn skip_code(&mut self, gap: Gap, uses: &[Value]) -> Value {
         gaps::note_gap(self, gap);
         skipped_code::note_skipped_code(self);
         self.tell_observer(|observer, m| observer.unknown_code(m, uses));
@@ -53,7 +53,8 @@ impl Machine<'_> {
         let (method, class) = (self.classes.method(id), &self.classes[id.class]);
         let (in_jdk, is_interface) = (class.in_jdk, class.is_interface());
         let reaches_any_code = !(self.states[id.class].preinitialized || self.states[id.class].only_computes)
-            || matches!(class.name.package(), "java/lang/reflect" | "java/lang/invoke" | "sun/misc")
+            || class.name.package() == "java/lang/reflect" && !super::jdk::only_describes(&method.name)
+            || matches!(class.name.package(), "java/lang/invoke" | "sun/misc")
             || class.name == "java/util/ServiceLoader";
         self.static_copies.has_unknown_write |=
             class.name == "java/lang/reflect/Field" && method.name.starts_with("set") && method.name != "setAccessible";
@@ -74,10 +75,15 @@ impl Machine<'_> {
         if reaches_any_code || (is_interface && self.code_escaped) {
             self.forget_all_writable_statics();
         }
-        if !(in_jdk && super::jdk::is_taken_to_return(self.classes[id.class].name, &method.name)) {
+        let name = self.classes[id.class].name;
+        if !(in_jdk && super::jdk::is_taken_to_return(name, &method.name)) {
             self.may_throw();
+            return Value::Unknown;
         }
-        Value::Unknown
+        // Among these, factories and formats never give null.
+        let result = descriptor::class_name(descriptor::result(&method.descriptor));
+        let is_made = method.is_static() && result == Some(name) || method.name == "format";
+        if is_made { Value::NonNull } else { Value::Unknown }
     }
 
     fn hand_over(&mut self, values: &[Value]) {

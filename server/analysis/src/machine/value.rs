@@ -15,6 +15,8 @@ pub(crate) enum Value {
     Unknown,
     /// Some object, of which nothing else is known.
     NonNull,
+    /// Some `long` above zero, such as the time or an address.
+    Positive,
     /// With the event that made it null, if that was an early read or an unset property.
     Null(Option<EventId>),
     Int(i32),
@@ -59,7 +61,7 @@ impl Value {
 
     /// Whether this is exactly one value.
     pub fn is_known(self) -> bool {
-        !matches!(self, Value::Unknown | Value::NonNull | Value::OneOf(_))
+        !matches!(self, Value::Unknown | Value::NonNull | Value::Positive | Value::OneOf(_))
     }
 
     #[inline]
@@ -168,7 +170,7 @@ impl Machine<'_> {
     pub fn same(&self, left: Value, right: Value) -> Option<bool> {
         self.unanimous(left, |left| {
             self.unanimous(right, |right| match (left, right) {
-                (Value::Unknown, _) | (_, Value::Unknown) => None,
+                (Value::Unknown | Value::Positive, _) | (_, Value::Unknown | Value::Positive) => None,
                 (Value::Null(_), other) | (other, Value::Null(_)) => Some(other.is_null()),
                 (Value::NonNull, _) | (_, Value::NonNull) => None,
                 _ => Some(left == right),

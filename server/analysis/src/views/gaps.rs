@@ -3,7 +3,7 @@
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::OrderGap;
-use crate::machine::{ClassId, Fact, FrameKind, Gap, Machine, Member, MethodId};
+use crate::machine::{ClassId, EventId, Fact, FrameKind, Gap, Machine, Member, MethodId};
 use crate::reach::{NamedMethod, Startable};
 use crate::wording::member_name;
 
@@ -36,13 +36,14 @@ pub(super) fn reason(m: &Machine<'_>, gap: Gap) -> String {
         }
         Gap::ListedSettings => "it lists the properties or variables, of which only the usual ones are known".into(),
         Gap::ShutdownHook => "a shutdown hook runs when the program ends".into(),
+        Gap::Reflection => "it is not known which class reflection comes to here".into(),
         Gap::UnknownCode => "it is not known what code runs here".into(),
     }
 }
 
 /// The classes that surely start, but may already have done so before the class that is listed ahead of them: on a
-/// path that may not be taken, or in code that was not followed.
-pub(super) fn started_earlier(m: &Machine<'_>) -> FxHashSet<ClassId> {
+/// path that may not be taken, or in code that was not followed. `sure_starts` has the event by which each has started.
+pub(super) fn started_earlier(m: &Machine<'_>, sure_starts: &FxHashMap<ClassId, EventId>) -> FxHashSet<ClassId> {
     let mut earlier = FxHashSet::default();
     // For each class that may have started, how many had surely started by then.
     let mut maybe_at = FxHashMap::default();
@@ -53,10 +54,14 @@ pub(super) fn started_earlier(m: &Machine<'_>) -> FxHashSet<ClassId> {
     let mut seen = FxHashSet::default();
     // The skipped calls that lie before the last sure start. Only those can change the order of sure starts.
     let mut overtaking = 0;
-    for event in &m.events {
+    // How many had surely started when reflection first could have started any class.
+    let mut reflection_at = None;
+    for (id, event) in m.trace() {
         match event.fact {
+            Fact::Gap(Gap::Reflection) => reflection_at = reflection_at.or(Some(sure)),
             Fact::Gap(gap @ (Gap::Receiver(_) | Gap::Unfollowed(_))) if seen.insert(gap) => skipped.push(gap),
-            Fact::Started { class } if !event.certain => {
+            Fact::Started { class } if reflection_at.is_some_and(|then| then < sure) => _ = earlier.insert(class),
+            Fact::Started { class } if sure_starts.get(&class) != Some(&id) => {
                 if *maybe_at.entry(class).or_insert(sure) < sure {
                     earlier.insert(class);
                 }

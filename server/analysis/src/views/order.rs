@@ -4,14 +4,17 @@ use model::loader::LoaderIndex;
 use model::{Flags, Name, Nesting};
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{BackEdge, Order, OrderStep, Shown, StaticValue, gaps};
-use crate::machine::{ClassId, Event, Fact, FrameKind, InitState, Machine, Mode, Shuffle};
+use super::{BackEdge, Order, OrderGap, OrderStep, Shown, StaticValue, gaps};
+use crate::machine::{ClassId, Event, EventId, Fact, FrameKind, InitState, Machine, Mode, Shuffle};
 use crate::{Action, Entry, World};
+
+/// The start of a logging library alone can take half of this.
+const STEPS: u64 = 8_000_000;
 
 /// `None` if `loader` does not find the class.
 pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool) -> Option<Order> {
     let run = |shuffle| {
-        let mut m = Machine::new(world, Mode { shuffle, notes_gaps: true, ..Mode::EXACT });
+        let mut m = Machine::new(world, Mode { shuffle, notes_gaps: true, steps: STEPS, ..Mode::EXACT });
         Some((order_on(&mut m, loader, class, run_main)?, m.met_chance))
     };
     let (mut order, met_chance) = run(Shuffle::First)?;
@@ -26,10 +29,30 @@ pub fn order(world: &dyn World, loader: LoaderIndex, class: Name, run_main: bool
 
 /// What differs between two runs was left to chance.
 fn agree(order: &mut Order, other: &Order) {
-    let mut others = other.steps.iter();
-    for step in &mut order.steps {
-        step.certain &= others.next().is_some_and(|other| other.class == step.class);
+    let key = |step: &OrderStep| (step.class, step.loader.clone());
+    let certain = other.steps.iter().enumerate().filter(|(_, step)| step.certain);
+    let places: FxHashMap<_, _> = certain.map(|(place, step)| (key(step), place)).collect();
+    // A step keeps its place if the other run has the same steps before it.
+    let mut shared = Vec::new();
+    for step in order.steps.iter_mut().filter(|step| step.certain) {
+        step.certain = false;
+        shared.extend(places.get(&key(step)).map(|&place| (place, step)));
     }
+    let mut sorted: Vec<_> = shared.iter().map(|&(place, _)| place).collect();
+    sorted.sort_unstable();
+    let mut latest = 0;
+    for ((place, step), expected) in shared.into_iter().zip(sorted) {
+        step.certain = place == expected && latest <= place;
+        latest = latest.max(place);
+    }
+
+    let listed: FxHashSet<_> = order.steps.iter().map(key).collect();
+    let mut known: FxHashSet<_> = order.gaps.iter().map(|gap| gap.place).collect();
+    for step in other.steps.iter().filter(|step| !listed.contains(&key(step)) && known.insert(step.triggered_at)) {
+        let reason = format!("with other identity hashes, `{}` starts here", step.class.binary());
+        order.gaps.push(OrderGap { place: step.triggered_at, reason, within: None });
+    }
+
     let values: FxHashMap<_, _> = other.statics.iter().map(|each| ((each.class, each.field), &each.value)).collect();
     for each in order.statics.iter_mut().filter(|each| values.get(&(each.class, each.field)) != Some(&&each.value)) {
         each.value = Shown::Unknown;
@@ -76,18 +99,14 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         }
     }
     let classes: Vec<_> = starts.into_iter().map(|(class, _)| class).collect();
-    let mut unsure = gaps::started_earlier(m);
+    let sure_starts = sure_starts(m, &classes, &sure);
+    let mut unsure = gaps::started_earlier(m, &sure_starts);
     unsure.extend(gaps::after_possible_exit(m).chain(gaps::in_a_race(m)));
     let mut effects = super::effects::by_class(m, id);
     let mut values = Vec::new();
     for (index, &class) in classes.iter().enumerate() {
-        // A class that starts on every path, though on none for certain, has a place only among its neighbours.
-        let is_on_every_path = m.init_state(class) == Some(InitState::Done);
-        let has_unsure_neighbour = |other: Option<&ClassId>| other.is_some_and(|other| !sure.contains(other));
-        let stands_alone =
-            !has_unsure_neighbour(classes.get(index + 1)) && !has_unsure_neighbour(classes.get(index.wrapping_sub(1)));
         let step = &mut steps[index];
-        step.certain = (step.certain || is_on_every_path && stands_alone) && !unsure.contains(&class);
+        step.certain = sure_starts.contains_key(&class) && !unsure.contains(&class);
         step.effects = effects.remove(&class).unwrap_or_default();
         values.extend(statics(m, class, step.certain));
     }
@@ -100,6 +119,28 @@ fn order_on(m: &mut Machine<'_>, loader: LoaderIndex, class: Name, run_main: boo
         gaps: gaps::gaps(m, &indexes),
         gave_up: m.gave_up(),
     })
+}
+
+/// For each class that starts on every path, the event by which it has. `sure` are those with a certain event.
+fn sure_starts(m: &Machine<'_>, classes: &[ClassId], sure: &FxHashSet<ClassId>) -> FxHashMap<ClassId, EventId> {
+    // A class that starts on every path, though on none for certain, has a place only among its neighbours.
+    let is_sure_at = |index: usize| classes.get(index).is_none_or(|class| sure.contains(class));
+    let mut alone = FxHashSet::default();
+    for (index, &class) in classes.iter().enumerate() {
+        let is_on_every_path = !sure.contains(&class) && m.init_state(class) == Some(InitState::Done);
+        if is_on_every_path && is_sure_at(index + 1) && is_sure_at(index.wrapping_sub(1)) {
+            alone.insert(class);
+        }
+    }
+    let mut starts = FxHashMap::default();
+    for (id, event) in m.trace() {
+        match event.fact {
+            Fact::Started { class } if event.certain => _ = starts.entry(class).or_insert(id),
+            Fact::Started { class } if alone.contains(&class) => _ = starts.insert(class, id),
+            _ => {}
+        }
+    }
+    starts
 }
 
 fn step(m: &Machine<'_>, class: ClassId, start: &Event, indexes: &FxHashMap<ClassId, usize>) -> Option<OrderStep> {
