@@ -6,6 +6,8 @@ mod adoption;
 mod assumptions;
 #[path = "cli/beside.rs"]
 mod beside;
+#[path = "cli/certainty.rs"]
+mod certainty;
 #[path = "cli/check.rs"]
 mod check;
 #[path = "cli/coverage.rs"]

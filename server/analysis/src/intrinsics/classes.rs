@@ -2,8 +2,8 @@
 
 use model::{Flags, Name, Nesting, descriptor, name};
 
-use super::{UNMODELLED, annotations, class_loaders, definitions, objects, reflection, resources};
-use crate::machine::{ClassId, Fact, Flow, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
+use super::{UNMODELLED, annotations, class_loaders, definitions, objects, packages, reflection, resources};
+use crate::machine::{ClassId, Fact, Flow, Gap, Invocation, Machine, Shape, Stop, Test, Trigger, Value};
 
 pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
@@ -24,7 +24,7 @@ pub(super) fn class(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         ("cast", &[_, value]) => Ok(value),
         ("newInstance", arguments) => {
             m.tell_observer(|observer, _| observer.any_code());
-            Ok(m.run_unknown_code(arguments))
+            Ok(m.skip_code(Gap::Reflection, arguments))
         }
         _ => UNMODELLED,
     }
@@ -39,7 +39,7 @@ fn for_name(m: &mut Machine<'_>, name: Value, initialize: Value, loader: Value) 
             return Ok(Value::NonNull);
         }
         m.tell_observer(|observer, _| observer.any_code());
-        return Ok(m.run_unknown_code(&[]));
+        return Ok(m.skip_code(Gap::Reflection, &[]));
     };
     let value = class_loaders::request(m, loader, name)?;
     if let Value::Class(class) = value {
@@ -68,7 +68,7 @@ pub(super) fn simple_name(m: &Machine<'_>, class: ClassId) -> Flow<String> {
 }
 
 /// Whether a class surely belongs to no named module. A workspace that declares one may be run either way.
-fn is_on_class_path(m: &Machine<'_>, class: ClassId) -> bool {
+pub(super) fn is_on_class_path(m: &Machine<'_>, class: ClassId) -> bool {
     let (world, loaded) = (m.world, &m.classes[class]);
     !loaded.in_jdk
         && loaded.loader == crate::machine::LoaderId::APP
@@ -95,6 +95,23 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
         ("getModule", []) if is_on_class_path(m, this) => {
             super::canonical(m, name!("java/lang/Module"), super::Model::UnnamedModule(m.classes[this].loader))?
         }
+        ("getPackage", []) => packages::of_class(m, this)?,
+        ("isAnonymousClass" | "isLocalClass" | "isMemberClass", []) if has_known_flags => {
+            match class.declared().map(|class| class.nesting) {
+                Some(Nesting::Anonymous { .. }) => call.name == "isAnonymousClass",
+                Some(Nesting::Local { .. }) => call.name == "isLocalClass",
+                Some(Nesting::Member { .. }) => call.name == "isMemberClass",
+                Some(Nesting::TopLevel) | None => false,
+            }
+            .into()
+        }
+        ("getEnclosingClass" | "getDeclaringClass", []) => match class.declared().ok_or(Stop::Unmodelled)?.nesting {
+            Nesting::TopLevel => Value::NULL,
+            Nesting::Member { outer, .. } => {
+                Value::Class(m.load(class.loader, outer)?.found().ok_or(Stop::Unmodelled)?)
+            }
+            Nesting::Local { .. } | Nesting::Anonymous { .. } => return UNMODELLED,
+        },
         ("getPackageName", []) if class.declared().is_some() => m.literal(&name.package().replace('/', ".")),
         ("toString", []) if named && has_known_flags => match shape {
             Shape::Primitive(_) => shared(m, &name),
@@ -152,9 +169,12 @@ fn on_class(m: &mut Machine<'_>, call: &Invocation<'_>, this: ClassId, arguments
             reflection::find_method(m, call, this, name!("<init>"), types)?
         }
         // Only an order is run again with another choice of the JVM's, which shows what depends on it.
-        ("getDeclaredMethods" | "getDeclaredConstructors", []) if m.mode.assumes_this_system => {
+        ("getMethods" | "getDeclaredMethods" | "getConstructors" | "getDeclaredConstructors", [])
+            if m.mode.assumes_this_system =>
+        {
             reflection::list_methods(m, call, this)?
         }
+        ("getDeclaredFields", []) if m.mode.assumes_this_system => reflection::list_fields(m, call, this)?,
         ("getMethod" | "getDeclaredMethod", &[name, types]) => {
             let name = m.dereference(name).and_then(|name| m.string(name))?;
             if name.starts_with('<') {

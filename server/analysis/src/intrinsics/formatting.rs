@@ -2,7 +2,7 @@
 
 use model::name;
 
-use super::Model;
+use super::locales;
 use crate::machine::{Flow, Invocation, Machine, Stop, Value};
 
 const LINE_SEPARATOR: &str = if cfg!(windows) { "\r\n" } else { "\n" };
@@ -20,7 +20,7 @@ pub(super) fn format(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         }
     }
     let locale = call.argument_of_type("Ljava/util/Locale;");
-    let has_plain_digits = locale.is_none_or(|locale| m.model(locale) == Ok(&Model::PlainLocale));
+    let has_plain_digits = locale.is_none_or(|locale| locales::is_plain(m, locale));
     let (mut text, mut is_known, mut arguments) = (String::new(), true, arguments.into_iter());
     for part in parts {
         match part {

@@ -2,33 +2,79 @@
 
 use model::name;
 
-use super::{Model, UNMODELLED, canonical, settings};
-use crate::machine::{Flow, Invocation, Machine, Value};
+use super::{Model, UNMODELLED, canonical, construct, settings, singleton, system};
+use crate::machine::{FieldId, Flow, Invocation, Machine, Stop, Value};
 
 /// The properties that replace the JDK's configuration.
 const CONFIGURATION: [&str; 3] =
     ["java.util.logging.config.file", "java.util.logging.config.class", "java.util.logging.manager"];
 
-/// Whether the JDK's configuration logs at the level of this name; `None` if it is no such level.
-pub(super) fn is_logged(level: &str) -> Option<bool> {
-    match level {
-        "SEVERE" | "WARNING" | "INFO" => Some(true),
-        "CONFIG" | "FINE" | "FINER" | "FINEST" => Some(false),
-        _ => None,
+const INFO: i32 = 800;
+
+/// The value of the JDK's level of this name.
+fn rank_of(level: &str) -> Option<i32> {
+    Some(match level {
+        "OFF" => i32::MAX,
+        "SEVERE" => 1000,
+        "WARNING" => 900,
+        "INFO" => INFO,
+        "CONFIG" => 700,
+        "FINE" => 500,
+        "FINER" => 400,
+        "FINEST" => 300,
+        "ALL" => i32::MIN,
+        _ => return None,
+    })
+}
+
+/// A static of `Level`.
+pub(super) fn standard_level(m: &mut Machine<'_>, field: FieldId, name: &str) -> Flow<Value> {
+    let rank = rank_of(name).ok_or(Stop::Unmodelled)?;
+    let name = m.literal(name);
+    system::constant(m, field, Model::LogLevel { name, rank })
+}
+
+pub(super) fn level(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match (call.name, call.arguments) {
+        ("<init>", &[_, name @ Value::Text(_), Value::Int(rank), ..]) => {
+            construct(m, call, Model::LogLevel { name, rank })
+        }
+        ("equals", &[this, other]) => match (m.model(this)?, m.model(other)?) {
+            (Model::LogLevel { rank, .. }, Model::LogLevel { rank: other, .. }) => Ok((rank == other).into()),
+            _ => UNMODELLED,
+        },
+        (method, &[this]) => match (method, m.model(this)?) {
+            ("getName" | "toString", &Model::LogLevel { name, .. }) => Ok(name),
+            ("intValue" | "hashCode", &Model::LogLevel { rank, .. }) => Ok(Value::Int(rank)),
+            ("getResourceBundleName", _) => Ok(Value::Unknown),
+            _ => UNMODELLED,
+        },
+        _ => UNMODELLED,
     }
 }
 
+fn has_own_configuration(m: &mut Machine<'_>) -> bool {
+    !CONFIGURATION.iter().all(|key| settings::property(m, Some(key), None).is_null())
+}
+
+pub(super) fn manager(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if call.name == "getLogManager" && !m.mode.past_is_unknown && !has_own_configuration(m) {
+        return singleton(m, call.result_class()?, None);
+    }
+    m.library.may_have_configured_logging = true;
+    UNMODELLED
+}
+
 pub(super) fn logger(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    m.library.may_have_configured_logging |= m.classes[call.class].name == "java/util/logging/LogManager"
-        || call.name.starts_with("set")
-        || call.name == "addHandler";
+    m.library.may_have_configured_logging |=
+        call.name.starts_with("set") && call.name != "setUseParentHandlers" || call.name == "addHandler";
     if m.mode.past_is_unknown || m.library.may_have_configured_logging {
         return UNMODELLED;
     }
     match (call.name, call.arguments) {
         ("getLogger", &[name]) => {
             let name = m.string(name)?;
-            if !CONFIGURATION.iter().all(|key| settings::property(m, Some(key), None).is_null()) {
+            if has_own_configuration(m) {
                 return UNMODELLED;
             }
             canonical(m, name!("java/util/logging/Logger"), Model::Logger(name.into()))
@@ -36,11 +82,13 @@ pub(super) fn logger(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         (method, &[this, ref arguments @ ..]) => {
             let Model::Logger(name) = m.model(this)?.clone() else { return UNMODELLED };
             let by_argument = || match m.model(*arguments.first()?) {
-                Ok(&Model::LogLevel { is_logged }) => Some(is_logged),
+                Ok(&Model::LogLevel { rank, .. }) => Some(rank),
                 _ => None,
             };
-            match (method, is_logged(&method.to_ascii_uppercase()).or_else(by_argument)) {
+            let rank = rank_of(&method.to_ascii_uppercase()).or_else(by_argument);
+            match (method, rank.map(|rank| rank >= INFO)) {
                 ("getName", _) => Ok(m.text(&name)),
+                ("setUseParentHandlers", _) => Ok(Value::VOID),
                 ("isLoggable", Some(is_logged)) => Ok(is_logged.into()),
                 (_, Some(false)) => Ok(Value::VOID),
                 // The console gets the text. Other arguments are formatted by code of their own.

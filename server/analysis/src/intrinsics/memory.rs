@@ -4,7 +4,7 @@ use model::{Flags, Name, descriptor, name};
 
 use super::reflection::is_convertible;
 use super::{Model, UNMODELLED, arrays, singleton};
-use crate::machine::{FieldId, Flow, Invocation, Machine, Stop, Trigger, Value};
+use crate::machine::{FieldId, Flow, Invocation, LoaderId, Machine, Stop, Trigger, Value};
 
 #[derive(Clone, Copy)]
 enum Cell {
@@ -32,8 +32,30 @@ pub(super) fn unsafe_access(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<
     }
 }
 
-/// The methods that start a class, which `sun.misc.Unsafe` has too.
-pub(super) fn unsafe_classes(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+/// `sun.misc.Unsafe`.
+pub(super) fn public_unsafe(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let may_be_denied = m.world.jvm_options().iter().any(|option| option.contains("unsafe-memory-access"));
+    match (call.name, call.arguments) {
+        ("getUnsafe", []) if m.classes[m.current_class()].loader == LoaderId::APP => {
+            Err(m.throw_new(name!("java/lang/SecurityException")))
+        }
+        ("objectFieldOffset", &[_, field]) if !may_be_denied => match *m.model(field)? {
+            Model::Field(field) if !field.is_static && !m.classes.extends(field.class, name!("java/lang/Record")) => {
+                Ok(Value::Positive)
+            }
+            _ => UNMODELLED,
+        },
+        ("arrayBaseOffset" | "arrayIndexScale", &[_, Value::Class(class)])
+            if !may_be_denied && m.classes[class].name.starts_with('[') =>
+        {
+            Ok(Value::Unknown)
+        }
+        _ => unsafe_classes(m, call),
+    }
+}
+
+/// The methods that start a class, which both classes named `Unsafe` have.
+fn unsafe_classes(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     match (call.name, call.arguments) {
         ("ensureClassInitialized", &[_, Value::Class(class)]) => {
             m.initialize(class, Trigger::Reflection("Unsafe.ensureClassInitialized")).map(|()| Value::VOID)

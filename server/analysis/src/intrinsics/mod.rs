@@ -16,10 +16,13 @@ mod executors;
 mod formatting;
 mod io;
 mod layers;
+mod locales;
 mod logging;
+mod management;
 mod memory;
 mod numbers;
 mod objects;
+mod packages;
 mod parallel_streams;
 mod patterns;
 mod pf4j;
@@ -87,7 +90,7 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         | "sun/misc/SharedSecrets"
         | "sun/misc/JavaLangAccess" => system::shared_secrets,
         "jdk/internal/misc/Unsafe" => memory::unsafe_access,
-        "sun/misc/Unsafe" => memory::unsafe_classes,
+        "sun/misc/Unsafe" => memory::public_unsafe,
         "java/nio/charset/Charset" => charsets::charset,
         "java/lang/Module" => reflection::module,
         "java/lang/instrument/Instrumentation" => agents::instrumentation,
@@ -118,7 +121,16 @@ pub(crate) fn for_class(class: Name) -> Option<Intrinsic> {
         "java/lang/ref/Reference" | "java/lang/ref/WeakReference" | "java/lang/ref/SoftReference" => {
             references::reference
         }
-        "java/util/logging/Logger" | "java/util/logging/LogManager" => logging::logger,
+        "java/util/logging/Logger" => logging::logger,
+        "java/util/logging/LogManager" => logging::manager,
+        "java/util/logging/Level" => logging::level,
+        "java/util/Locale" => locales::locale,
+        "java/net/InetAddress" => system::inet_address,
+        "java/lang/management/ManagementFactory" | "javax/management/MBeanServer" => management::server,
+        "javax/management/ObjectName" => management::object_name,
+        "java/lang/Package" => packages::package,
+        "java/util/concurrent/ThreadLocalRandom" => numbers::thread_local_random,
+        "java/lang/invoke/LambdaMetafactory" | "java/lang/invoke/CallSite" => reflection::call_site,
         "java/lang/ref/ReferenceQueue" => references::queue,
         name if name.starts_with("java/util/concurrent/locks/Reentrant")
             || name == "java/util/concurrent/locks/Lock" =>
@@ -177,11 +189,9 @@ pub(crate) fn static_value(m: &mut Machine<'_>, field: FieldId) -> Flow<Value> {
             singleton(m, model::name!("java/lang/String$CaseInsensitiveComparator"), None)
         }
         ("java/util/jar/Attributes$Name", name) => system::constant(m, field, io::archives::header_named(name)),
-        ("java/util/logging/Level", name) => {
-            system::constant(m, field, Model::LogLevel { is_logged: logging::is_logged(name).ok_or(Stop::Unmodelled)? })
-        }
+        ("java/util/logging/Level", name) => logging::standard_level(m, field, name),
         ("java/lang/String", "COMPACT_STRINGS") => Ok(true.into()),
-        ("java/util/Locale", "ROOT" | "ENGLISH" | "US") => system::constant(m, field, Model::PlainLocale),
+        ("java/util/Locale", name) => locales::constant(m, name),
         _ => UNMODELLED,
     }
 }
@@ -192,11 +202,15 @@ pub(crate) enum Model {
     /// Made by a constructor of `String`.
     String(Arc<[u16]>),
     Builder(Arc<Vec<u16>>),
-    PlainLocale,
+    Locale(locales::Locale),
+    ObjectName(management::ObjectName),
+    /// A `Package`, by the first of its classes that its loader defined.
+    Package(ClassId),
     SystemProperties,
     Logger(Arc<str>),
     LogLevel {
-        is_logged: bool,
+        name: Value,
+        rank: i32,
     },
     /// The module of a class on a class path.
     UnnamedModule(crate::machine::LoaderId),
@@ -209,6 +223,10 @@ pub(crate) enum Model {
     /// A `Field` or a `VarHandle`.
     Field(FieldId),
     Handle(reflection::Handle),
+    /// A `MethodHandle`, and the value that its first parameter is bound to.
+    BoundHandle([Value; 2]),
+    /// An object that `LambdaMetafactory` has made for a handle, with the name of the method that calls it.
+    HandleLambda(reflection::Handle, Name),
     /// A `VarHandle` for arrays, with the descriptor of their elements.
     ArrayHandle(Name),
     MethodType(Name),
@@ -269,7 +287,7 @@ impl Model {
                 std::slice::from_ref(task)
             }
             Model::Referent(referent) => std::slice::from_ref(referent),
-            Model::ThreadLocal(parts) => parts,
+            Model::ThreadLocal(parts) | Model::BoundHandle(parts) => parts,
             Model::Parallel(functions) => functions,
             Model::Io(io) => io.references(),
             Model::Services(services) => &services.made,
@@ -290,6 +308,7 @@ pub(crate) struct State {
     canonical: Vec<(Model, Value)>,
     may_have_opened_packages: bool,
     may_have_configured_logging: bool,
+    may_have_set_locale: bool,
     annotations: annotations::Instances,
     properties: settings::Properties,
     threads: threads::Threads,
@@ -300,6 +319,9 @@ pub(crate) struct State {
     drivers: drivers::Drivers,
     layers: layers::Layers,
     pools: pools::Pools,
+    /// By their loader and name. The JDK also reads each only once.
+    bundles: FxHashMap<(crate::machine::LoaderId, String), io::properties::Bundle>,
+    beans: management::Beans,
     proxies: FxHashMap<(crate::machine::LoaderId, Vec<ClassId>), ClassId>,
     parallel_stream: Option<ClassId>,
 }

@@ -34,7 +34,7 @@ fn make_box(m: &mut Machine<'_>, class: ClassId, value: Value, kind: u8) -> Valu
     let small = match value {
         Value::Int(number) => i8::try_from(number).ok(),
         Value::Long(number) => i8::try_from(number).ok(),
-        Value::Float(_) | Value::Double(_) => None,
+        Value::Float(_) | Value::Double(_) | Value::Positive => None,
         // Whether it is shared is unknown too.
         _ if kind != b'F' && kind != b'D' => return Value::NonNull,
         _ => None,
@@ -80,4 +80,9 @@ pub(super) fn math(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         _ => return UNMODELLED,
     };
     Ok(Value::Double(result.to_bits()))
+}
+
+/// A skip list draws the height of its index from this. It behaves alike with any, so it gets no index.
+pub(super) fn thread_local_random(_: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    if call.name == "nextSecondarySeed" { Ok(Value::Int(1)) } else { UNMODELLED }
 }

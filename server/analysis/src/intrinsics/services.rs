@@ -9,7 +9,7 @@ use super::io::bytes::file_in;
 use super::io::{sequence, urls};
 use super::resources::Search;
 use super::{Model, UNMODELLED, class_loaders, layers, reflection, stand_in};
-use crate::machine::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, Native, Stop, Test, Value};
+use crate::machine::{ClassId, Fact, Flow, Gap, Invocation, LoaderId, Machine, Native, Stop, Test, Value};
 
 const THROUGH: &str = "ServiceLoader";
 
@@ -162,7 +162,7 @@ fn iterator(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         return UNMODELLED;
     }
     match advance(m, call) {
-        Err(Stop::Unmodelled) => Ok(m.run_unknown_code(call.arguments)),
+        Err(Stop::Unmodelled) => Ok(m.skip_code(Gap::Reflection, call.arguments)),
         result => result,
     }
 }

@@ -186,6 +186,9 @@ pub(super) fn property(m: &mut Machine<'_>, key: Option<&str>, default: Option<V
         m.record(Fact::Absent);
         return m.text(&value);
     }
+    if STANDARD.split_ascii_whitespace().any(|standard| standard == key) {
+        return Value::NonNull;
+    }
     unless_unset(m, Some(key), default)
 }
 
@@ -239,6 +242,9 @@ fn of_this_system(m: &mut Machine<'_>, key: &str) -> Option<String> {
         ("os.arch", "linux" | "windows") if ARCH == "x86_64" => "amd64",
         ("os.arch", _) if ARCH == "x86_64" || ARCH == "aarch64" => ARCH,
         ("file.separator", _) => std::path::MAIN_SEPARATOR_STR,
+        // The variables that choose a locale are taken to be unset, as all others are.
+        ("user.language", "linux") if !has_locale_variable(m) => "en",
+        ("user.country", "linux") if !has_locale_variable(m) => "US",
         ("path.separator", "windows") => ";",
         ("path.separator", _) => ":",
         ("line.separator", "windows") => "\r\n",
@@ -246,6 +252,10 @@ fn of_this_system(m: &mut Machine<'_>, key: &str) -> Option<String> {
         _ => return None,
     };
     Some(value.to_owned())
+}
+
+fn has_locale_variable(m: &Machine<'_>) -> bool {
+    m.world.launch().variables.keys().any(|key| key == "LANG" || key.starts_with("LC_"))
 }
 
 /// What a property holds on a plain OpenJDK of the project's version, started in the workspace.

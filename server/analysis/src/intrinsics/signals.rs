@@ -14,6 +14,8 @@ pub(super) struct Signals {
     needed: FxHashMap<ObjectId, i32>,
     /// The blocked threads, each with the objects that its work holds.
     blocked: Vec<(EventId, Vec<Value>)>,
+    /// A thread other than the entry's has used some lock, and may still hold it.
+    has_shared_a_lock: bool,
     /// What unknown code has been given.
     pub handed_over: FxHashSet<ObjectId>,
 }
@@ -89,13 +91,19 @@ pub(super) fn signal(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
 
 /// Taking a lock of `java.util.concurrent` changes nothing that a run can see, and does not throw.
 pub(super) fn lock(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    m.library.signals.has_shared_a_lock |= m.thread != 0;
     match (call.name, call.arguments) {
+        ("tryLock", &[Value::Object(lock), ..]) if m.classes[call.class].name.unqualified() == "ReentrantLock" => {
+            let is_private = m.object(lock).is_some_and(|lock| !lock.escaped);
+            if is_private && !m.library.signals.has_shared_a_lock { Ok(true.into()) } else { UNMODELLED }
+        }
         ("<init>", &[this, ..]) => {
             m.forget_fields(this, call.class);
             Ok(Value::VOID)
         }
+        // A subclass of the user's may have its own way, unless it is known to inherit this one.
         ("lock" | "lockInterruptibly" | "unlock", &[this])
-            if m.class_of(this).is_none_or(|it| m.classes[it].in_jdk) =>
+            if !m.classes[call.class].is_interface() || m.class_of(this).is_none_or(|it| m.classes[it].in_jdk) =>
         {
             Ok(Value::VOID)
         }

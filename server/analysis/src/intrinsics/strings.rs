@@ -19,7 +19,9 @@ pub(super) fn string(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
     match result {
         // Only `join` and `transform` hand their arguments to other code.
         Err(Stop::Unmodelled) if !matches!(call.name, "join" | "transform") => {
-            let takes_no_index_or_pattern = call.arguments.len() == 1 || call.name.starts_with("equals");
+            let takes_no_index_or_pattern = call.arguments.len() == 1
+                || call.name.starts_with("equals")
+                || call.descriptor == "(Ljava/nio/charset/Charset;)[B";
             if !takes_no_index_or_pattern || call.name == "translateEscapes" {
                 m.may_throw();
             }
@@ -85,10 +87,22 @@ pub(super) fn code_point(point: i32) -> Flow<Vec<u16>> {
 fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
     let units = match (call.descriptor, &call.arguments[1..]) {
         ("()V", _) => Vec::new(),
+        // As for an array's own elements, an index that is not known is taken to be in range.
+        ("([C)V" | "([CII)V", &[array, ref range @ ..]) if !is_known_part(m, array, range) => {
+            m.dereference(array)?;
+            m.forget_fields(call.arguments[0], call.class);
+            return Ok(Value::VOID);
+        }
         ("([C)V" | "([CII)V" | "([III)V", array) => characters(m, array)?,
         ("([B)V" | "([BLjava/lang/String;)V" | "([BLjava/nio/charset/Charset;)V", &[bytes, ref charset @ ..]) => {
             let bytes = m.dereference(bytes).and_then(|bytes| super::io::bytes::of_array(m, bytes))?;
             Charset::of(m, charset.first().copied())?.decode(&bytes)?
+        }
+        (_, &[bytes, offset, count, ref charset @ ..]) if call.descriptor.starts_with("([BIIL") => {
+            let bytes = m.dereference(bytes).and_then(|bytes| super::io::bytes::of_array(m, bytes))?;
+            let part = bytes.get(offset.size()?..offset.size()? + count.size()?).ok_or(Stop::Unmodelled)?;
+            m.charge(bytes.len());
+            Charset::of(m, charset.first().copied())?.decode(part)?
         }
         (_, &[text]) if call.parameter_kind(0) == b'L' => {
             m.dereference(text).and_then(|text| sequence(m, text))?.to_vec()
@@ -96,6 +110,19 @@ fn construct(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
         _ => return UNMODELLED,
     };
     super::construct(m, call, Model::String(units.into()))
+}
+
+/// Whether the characters that an offset and a count select are known, or surely are not there.
+fn is_known_part(m: &Machine<'_>, array: Value, range: &[Value]) -> bool {
+    let Ok(elements) = m.elements(array) else { return false };
+    let part = match *range {
+        [Value::Int(offset), Value::Int(count)] => {
+            elements.get(offset as usize..).and_then(|rest| rest.get(..count as usize))
+        }
+        [] => Some(elements),
+        _ => return false,
+    };
+    part.is_none_or(|part| part.iter().all(|element| element.is_known()))
 }
 
 fn make(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -300,9 +327,7 @@ fn on_text(m: &mut Machine<'_>, call: &Invocation<'_>, text: &Arc<[u16]>) -> Flo
             if call.name == "strip" { changed(m, call, stripped) } else { stripped.is_empty().into() }
         }
         // Without a locale, this takes the default one not to be Turkish.
-        ("toLowerCase" | "toUpperCase", locale)
-            if locale.iter().all(|&locale| m.model(locale) == Ok(&Model::PlainLocale)) =>
-        {
+        ("toLowerCase" | "toUpperCase", locale) if locale.iter().all(|&locale| super::locales::is_plain(m, locale)) => {
             let convert = if call.name == "toLowerCase" { str::to_lowercase } else { str::to_uppercase };
             changed(m, call, &convert(&latin(text)?).encode_utf16().collect::<Vec<_>>())
         }

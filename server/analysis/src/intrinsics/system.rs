@@ -16,7 +16,9 @@ pub(super) fn system(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("nanoTime", _) if m.classes[m.current_class()].name == "java/util/ImmutableCollections" => {
             Ok(Value::Long(m.mode.shuffle.seed()))
         }
-        ("nanoTime" | "currentTimeMillis", _) => Ok(Value::Unknown),
+        ("nanoTime", _) => Ok(Value::Unknown),
+        ("currentTimeMillis", _) => Ok(Value::Positive),
+        ("lineSeparator", _) if m.mode.assumes_this_system => Ok(settings::property(m, Some("line.separator"), None)),
         ("lineSeparator", _) => Ok(Value::NonNull),
         ("getSecurityManager", _) => Ok(Value::NULL),
         ("exit", _) => Err(exit(m)),
@@ -89,6 +91,9 @@ pub(super) fn print_stream(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
             }
             Ok(Value::VOID)
         }
+        ("write", &[this, written, ..]) if *m.model(this)? == Model::Console => {
+            m.dereference(written).map(|_| Value::VOID)
+        }
         ("printf" | "format", &[this, ..]) if *m.model(this)? == Model::Console => {
             super::formatting::format(m, call).map(|_| this)
         }
@@ -130,6 +135,16 @@ pub(super) fn shared_secrets(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow
             let parts = m.elements(parts)?.get(..count.size()?).ok_or(Stop::Unmodelled)?.to_vec();
             let middle = strings::joined(m, &m.units(separator)?, &parts)?;
             Ok(m.text_of(&[&m.units(prefix)?[..], &middle, &m.units(suffix)?].concat()))
+        }
+        _ => UNMODELLED,
+    }
+}
+
+/// An order takes this host to know its own name, whatever that is.
+pub(super) fn inet_address(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    match call.name {
+        "getLocalHost" | "getHostName" | "getCanonicalHostName" | "getHostAddress" if m.mode.assumes_this_system => {
+            Ok(Value::NonNull)
         }
         _ => UNMODELLED,
     }

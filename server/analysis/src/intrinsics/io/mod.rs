@@ -8,7 +8,7 @@ pub(super) mod bytes;
 mod data;
 pub(super) mod disk;
 pub(super) mod files;
-mod properties;
+pub(super) mod properties;
 pub(super) mod serialization;
 mod streams;
 mod text;

@@ -44,12 +44,12 @@ pub(super) fn properties(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Val
     }
     let ("load", &[this, source]) = (call.name, call.arguments) else { return UNMODELLED };
     let source = m.dereference(source)?;
-    let text = match call.argument_of_type("Ljava/io/Reader;") {
-        Some(_) => Text::of_reader(m, source)?,
-        None => Text::of_stream(m, source, Charset::Latin1)?,
+    let pairs = match call.argument_of_type("Ljava/io/Reader;") {
+        Some(_) => Text::take_from_reader(m, source, parse)?,
+        None => parse(&Text::of_stream(m, source, Charset::Latin1)?)?,
     };
     let put = name!("(Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;");
-    for (key, value) in parse(&text)? {
+    for (key, value) in pairs {
         let arguments = [this, m.text(&key), value.map_or(Value::NonNull, |value| m.text(&value))];
         m.call_virtual(name!("put"), put, &arguments)?;
     }
@@ -63,7 +63,13 @@ pub(super) fn resource_bundle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flo
             Some(loader) => m.dereference(loader).and_then(|loader| m.loader_of(loader))?,
             None => m.classes[m.current_class()].loader,
         };
-        let bundle = find(m, loader, &m.string(first)?.replace('.', "/"))?;
+        let key = (loader, m.string(first)?.replace('.', "/"));
+        let bundle = match m.library.bundles.get(&key) {
+            Some(bundle) => bundle.clone(),
+            None => find(m, loader, &key.1)?,
+        };
+        m.library.bundles.insert(key, bundle.clone());
+        m.record(Fact::Absent);
         return result(m, call, Io::Bundle(bundle));
     }
     let (Io::Bundle(bundle), &[key]) = (model_of(m, first)?.clone(), rest) else { return UNMODELLED };
@@ -104,7 +110,6 @@ fn find(m: &mut Machine<'_>, loader: LoaderId, name: &str) -> Flow<Bundle> {
             }
         }
     }
-    m.record(Fact::Absent);
     Ok(bundle.into())
 }
 

@@ -48,11 +48,12 @@ impl Text {
         Ok(text)
     }
 
-    /// Takes all that is left in a reader.
-    pub fn of_reader(m: &mut Machine<'_>, reader: Value) -> Flow<Text> {
+    /// Takes all that is left in a reader. If `parse` fails it is left there, for the JDK's own code to read.
+    pub fn take_from_reader<T>(m: &mut Machine<'_>, reader: Value, parse: fn(&Text) -> Flow<T>) -> Flow<T> {
         let (source, text) = source_of(m, reader)?;
+        let parsed = parse(&text)?;
         advance(m, source, &text, text.rest().len())?;
-        Ok(text)
+        Ok(parsed)
     }
 
     pub fn rest(&self) -> &[u16] {
@@ -119,6 +120,20 @@ pub(super) fn reader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> 
         ("read", []) if !text.is_changed_by_build(&text.units) => {
             m.charge(if text.may_be_filtered { text.units.len() } else { 0 });
             text.rest().first().map_or((Value::Int(-1), 0), |&unit| (Value::Int(unit.into()), 1))
+        }
+        ("read", &[buffer, ref range @ ..]) if call.parameter_kind(0) == b'[' && !text.may_be_filtered => {
+            let length = m.elements(buffer)?.len();
+            let (offset, wanted) =
+                if let [offset, wanted] = range { (offset.size()?, wanted.size()?) } else { (0, length) };
+            if wanted == 0 || offset + wanted > length {
+                return UNMODELLED;
+            }
+            let part = &text.rest()[..wanted.min(text.rest().len())];
+            m.charge(part.len());
+            for (&unit, index) in part.iter().zip(offset..) {
+                m.write_slot(buffer, index, Value::Int(unit.into()));
+            }
+            (Value::Int(if part.is_empty() { -1 } else { part.len() as i32 }), part.len())
         }
         _ => return UNMODELLED,
     };

@@ -6,8 +6,8 @@ use super::access::{Grant, can_access, is_granted};
 use super::members::{illegal_access, is_convertible, is_unchecked, is_wrong_box, read_field, run_member, write_field};
 use super::search::absent;
 use super::spread;
-use crate::intrinsics::{Model, UNMODELLED, definitions};
-use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, Member, MethodId, Stop, Trigger, Value};
+use crate::intrinsics::{Model, UNMODELLED, definitions, stand_in_for_interface};
+use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, Member, MethodId, Native, Stop, Trigger, Value};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Handle {
@@ -21,6 +21,21 @@ enum Target {
     Method(MethodId),
     Getter(FieldId),
     Setter(FieldId),
+    /// It makes an object whose method `name` calls the handle for `method`, which has the type `signature`.
+    Lambda {
+        name: Name,
+        method: MethodId,
+        signature: Name,
+    },
+}
+
+impl Target {
+    fn member(self) -> Member {
+        match self {
+            Target::Method(method) | Target::Lambda { method, .. } => Member::Method(method),
+            Target::Getter(field) | Target::Setter(field) => Member::Field(field),
+        }
+    }
 }
 
 pub(in crate::intrinsics) fn method_type(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
@@ -181,10 +196,7 @@ fn unreflect(m: &mut Machine<'_>, call: &Invocation<'_>, lookup: Value, reflecte
 }
 
 fn handle(m: &Machine<'_>, target: Target, named: ClassId) -> Flow<Model> {
-    let (flags, name, declared) = m.classes.declaration(match target {
-        Target::Method(id) => Member::Method(id),
-        Target::Getter(id) | Target::Setter(id) => Member::Field(id),
-    });
+    let (flags, name, declared) = m.classes.declaration(target.member());
     let class = m.classes.descriptor_of(named);
     let has_receiver = !flags.contains(Flags::STATIC) && name != "<init>";
     let receiver = if has_receiver { class.as_str() } else { "" };
@@ -199,38 +211,98 @@ fn handle(m: &Machine<'_>, target: Target, named: ClassId) -> Flow<Model> {
     }
     let signature = match target {
         Target::Method(_) if name == "<init>" => format!("{}{class}", declared.trim_end_matches('V')),
-        Target::Method(_) => format!("({receiver}{}", &declared[1..]),
+        Target::Method(_) | Target::Lambda { .. } => format!("({receiver}{}", &declared[1..]),
         Target::Getter(_) => format!("({receiver}){declared}"),
         Target::Setter(_) => format!("({receiver}{declared})V"),
     };
     Ok(Model::Handle(Handle { target, signature: Name::new(&signature) }))
 }
 
-pub(in crate::intrinsics) fn method_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
-    const THROUGH: &str = "MethodHandle.invoke";
-    let (&this, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
-    let &Model::Handle(Handle { target, signature }) = m.model(this)? else { return UNMODELLED };
-    let (arguments, given): (Vec<_>, Vec<_>) = match (call.name, arguments) {
-        ("invoke" | "invokeExact", _) => (arguments.to_vec(), descriptor::parameters(call.descriptor).collect()),
-        ("invokeWithArguments", &[array]) if call.parameter_kind(0) == b'[' => {
-            spread(m, array)?.into_iter().map(|argument| (argument, "Ljava/lang/Object;")).unzip()
+/// `LambdaMetafactory.metafactory` where code calls it by hand, and the `CallSite` that it gives.
+pub(in crate::intrinsics) fn call_site(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let handle = match (call.name, call.arguments) {
+        ("metafactory", &[_, name, factory, _, implementation, _]) => {
+            match (m.model(factory)?, m.model(implementation)?) {
+                (&Model::MethodType(factory), &Model::Handle(Handle { target: Target::Method(method), signature })) => {
+                    let name = Name::new(&m.string(name)?);
+                    Model::Handle(Handle { target: Target::Lambda { name, method, signature }, signature: factory })
+                }
+                _ => return UNMODELLED,
+            }
         }
+        ("getTarget", &[this]) => m.model(this)?.clone(),
         _ => return UNMODELLED,
     };
+    m.modelled(call.result_class()?, handle)
+}
+
+/// The method of an object that a [`Target::Lambda`] has made. Its slots are the values that it has captured.
+fn call_lambda(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let (&this, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
+    let &Model::HandleLambda(handle, name) = m.model(this)? else { return UNMODELLED };
+    if name != call.name {
+        return UNMODELLED;
+    }
+    let captured = m.object(this.object()?).ok_or(Stop::Unmodelled)?.slots.clone();
+    let mut passed: Vec<_> = captured.into_iter().zip(descriptor::parameters(handle.signature.as_str())).collect();
+    passed.extend(arguments.iter().copied().zip(descriptor::parameters(call.descriptor)));
+    invoke(m, handle, passed, descriptor::result(call.descriptor))
+}
+
+/// The handle under any `bindTo`, and the values that its first parameters are bound to.
+fn unbound(m: &Machine<'_>, handle: Value) -> Flow<(Handle, Vec<Value>)> {
+    match *m.model(handle)? {
+        Model::Handle(handle) => Ok((handle, Vec::new())),
+        Model::BoundHandle([inner, value]) => {
+            let (handle, mut bound) = unbound(m, inner)?;
+            bound.push(value);
+            Ok((handle, bound))
+        }
+        _ => Err(Stop::Unmodelled),
+    }
+}
+
+pub(in crate::intrinsics) fn method_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    let (&this, arguments) = call.arguments.split_first().ok_or(Stop::Unmodelled)?;
+    let (handle, bound) = unbound(m, this)?;
+    let signature = handle.signature.as_str();
+    let open: Vec<_> = descriptor::parameters(signature).skip(bound.len()).collect();
+    let mut passed: Vec<_> = bound.into_iter().zip(descriptor::parameters(signature)).collect();
+    match (call.name, arguments) {
+        ("bindTo", &[value]) => {
+            let wanted = open.first().filter(|wanted| descriptor::is_reference(wanted)).ok_or(Stop::Unmodelled)?;
+            let value = adapt(m, value, "Ljava/lang/Object;", wanted, handle.target.member().class())?;
+            return m.modelled(call.result_class()?, Model::BoundHandle([this, value]));
+        }
+        ("invokeExact", _) if call.descriptor != format!("({}){}", open.concat(), descriptor::result(signature)) => {
+            return Err(m.throw_new(name!("java/lang/invoke/WrongMethodTypeException")));
+        }
+        ("invoke" | "invokeExact", _) => {
+            passed.extend(arguments.iter().copied().zip(descriptor::parameters(call.descriptor)))
+        }
+        ("invokeWithArguments", &[array]) if call.parameter_kind(0) == b'[' => {
+            passed.extend(spread(m, array)?.into_iter().map(|argument| (argument, "Ljava/lang/Object;")))
+        }
+        _ => return UNMODELLED,
+    }
+    invoke(m, handle, passed, descriptor::result(call.descriptor))
+}
+
+/// `passed` are the arguments with their types, and `expected` is the type that the caller takes the result as.
+fn invoke(m: &mut Machine<'_>, handle: Handle, passed: Vec<(Value, &str)>, expected: &str) -> Flow<Value> {
+    const THROUGH: &str = "MethodHandle.invoke";
+    let Handle { target, signature } = handle;
+    let (arguments, given): (Vec<_>, Vec<_>) = passed.into_iter().unzip();
     let wanted: Vec<_> = descriptor::parameters(&signature).collect();
-    let (returned, expected) = (descriptor::result(&signature), descriptor::result(call.descriptor));
-    let mut fits = given.len() == wanted.len() && (call.name != "invokeExact" || signature == call.descriptor);
+    let returned = descriptor::result(&signature);
+    let mut fits = given.len() == wanted.len();
     for (given, wanted) in given.iter().zip(&wanted).chain([(&returned, &expected)]) {
         fits = fits && is_adaptable(given, wanted).ok_or(Stop::Unmodelled)?;
     }
     if !fits {
         return Err(m.throw_new(name!("java/lang/invoke/WrongMethodTypeException")));
     }
-    let owner = match target {
-        Target::Method(MethodId { class, .. })
-        | Target::Getter(FieldId { class, .. })
-        | Target::Setter(FieldId { class, .. }) => class,
-    };
+    let owner = target.member().class();
     let mut adapted = Vec::new();
     for ((value, given), wanted) in arguments.into_iter().zip(given).zip(wanted) {
         adapted.push(adapt(m, value, given, wanted, owner)?);
@@ -240,6 +312,13 @@ pub(in crate::intrinsics) fn method_handle(m: &mut Machine<'_>, call: &Invocatio
         Target::Method(id) => run_member(m, id, &adapted, THROUGH)?,
         Target::Getter(field) => read_field(m, field, first, THROUGH)?,
         Target::Setter(field) => write_field(m, field, first, last, THROUGH)?,
+        Target::Lambda { name, method, signature } => {
+            let interface = m.load_type(m.classes[m.current_class()].loader, returned)?.found();
+            let class = stand_in_for_interface(m, interface.ok_or(Stop::Unmodelled)?, call_lambda);
+            m.initialize_supertypes(class)?;
+            let model = Model::HandleLambda(Handle { target: Target::Method(method), signature }, name);
+            Value::Object(m.allocate(class, adapted, Native::Model(model)))
+        }
     };
     adapt(m, result, returned, expected, m.current_class())
 }

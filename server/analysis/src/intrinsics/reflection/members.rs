@@ -4,7 +4,7 @@ use model::{Flags, descriptor, name};
 
 use super::access::{can_access, can_suppress_checks};
 use super::{search, spread};
-use crate::intrinsics::{Model, UNMODELLED, annotations, definitions};
+use crate::intrinsics::{Model, UNMODELLED, annotations, definitions, strings};
 use crate::machine::identity;
 use crate::machine::{ClassId, FieldId, Flow, Invocation, Machine, Member, MethodId, Refusal, Stop, Trigger, Value};
 
@@ -31,6 +31,16 @@ pub(in crate::intrinsics) fn member(m: &mut Machine<'_>, call: &Invocation<'_>) 
         (_, "getDeclaringClass", []) => Ok(Value::Class(member.class())),
         (_, "getName", []) if name != "<init>" => Ok(m.literal(&name)),
         (_, "getModifiers", []) => Ok(Value::Int(flags.bits().into())),
+        (_, "isSynthetic", []) => Ok(flags.contains(Flags::SYNTHETIC).into()),
+        (Member::Field(_), "isEnumConstant", []) => Ok(flags.contains(Flags::ENUM).into()),
+        (Member::Method(_), "isBridge", []) => Ok(flags.contains(Flags::BRIDGE).into()),
+        (Member::Method(_), "isVarArgs", []) => Ok(flags.contains(Flags::VARARGS).into()),
+        (_, "equals", &[other]) => Ok((!other.is_null() && m.model(other)? == m.model(this)?).into()),
+        (_, "hashCode", []) => {
+            let hash = |text: &str| strings::hash(&text.encode_utf16().collect::<Vec<_>>());
+            let of_name = if name == "<init>" { 0 } else { hash(&name) };
+            Ok(Value::Int(hash(&m.classes[member.class()].name.binary()) ^ of_name))
+        }
         (Member::Field(_), "getType", []) => class_value(m.load_type(loader, &signature)?.found()),
         (Member::Method(_), "getReturnType", []) => {
             class_value(m.load_type(loader, descriptor::result(&signature))?.found())

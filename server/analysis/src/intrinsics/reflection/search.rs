@@ -1,6 +1,6 @@
 //! Finding a member by its name: `Class.getMethod`, `getField` and their kin.
 
-use model::{Flags, Method, Name, descriptor, name};
+use model::{Class, Flags, Method, Name, descriptor, name};
 
 use super::{may_open_packages, spread};
 use crate::intrinsics::Model;
@@ -53,19 +53,28 @@ pub(in crate::intrinsics) fn find_method(
     present(m, call, method.class, Model::Method(method))
 }
 
-/// `getDeclaredMethods` and `getDeclaredConstructors`, for a class file. Their order is the JVM's choice.
+/// `getMethods`, `getConstructors` and their declared forms. Their order is the JVM's choice.
 pub(in crate::intrinsics) fn list_methods(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
-    let declared = m.classes[class].declared().filter(|_| m.classes[class].is_built()).ok_or(Stop::Unmodelled)?;
     let wants_constructors = call.name.ends_with("Constructors");
-    let is_wanted = |method: &Method| method.name != "<clinit>" && (method.name == "<init>") == wants_constructors;
+    let is_wanted = |method: &Method| {
+        let is_visible = call.name.contains("Declared") || method.flags.contains(Flags::PUBLIC);
+        is_visible && method.name != "<clinit>" && (method.name == "<init>") == wants_constructors
+    };
+    let mut found = Vec::new();
+    for (index, method) in class_file_of(m, class)?.methods.iter().enumerate() {
+        found.extend(is_wanted(method).then_some(MethodId { class, index }));
+    }
+    if call.name == "getMethods" {
+        add_inherited(m, class, &mut found)?;
+    }
     let array = call.result_class()?;
     let element = descriptor::element_class(&array).ok_or(Stop::Unmodelled)?;
     let mut members = Vec::new();
-    for (index, method) in declared.methods.iter().enumerate().filter(|(_, method)| is_wanted(method)) {
-        for name in descriptor::classes(&method.descriptor) {
-            m.load(m.classes[class].loader, name)?.found().ok_or(Stop::Unmodelled)?;
+    for method in found {
+        for name in descriptor::classes(&m.classes.method(method).descriptor) {
+            m.load(m.classes[method.class].loader, name)?.found().ok_or(Stop::Unmodelled)?;
         }
-        let member = m.modelled(element, Model::Method(MethodId { class, index }))?;
+        let member = m.modelled(element, Model::Method(method))?;
         m.set_field_by_name(member, "override", false.into());
         members.push(member);
     }
@@ -74,6 +83,57 @@ pub(in crate::intrinsics) fn list_methods(m: &mut Machine<'_>, call: &Invocation
         members.reverse();
     }
     m.jdk_array(array, members)
+}
+
+/// Adds the public methods of the supertypes that nothing overrides. A class's method hides an interface's.
+fn add_inherited(m: &mut Machine<'_>, class: ClassId, found: &mut Vec<MethodId>) -> Flow<()> {
+    if m.classes[class].incomplete {
+        return Err(Stop::Unmodelled);
+    }
+    let supertypes = m.classes[class].supertypes.clone();
+    let is_interface = |class: ClassId| m.classes[class].is_interface();
+    let owners: Vec<_> =
+        supertypes.iter().copied().filter(|&owner| is_interface(owner) || !is_interface(class)).collect();
+    for &owner in owners.iter().filter(|&&owner| owner != class) {
+        for (index, method) in class_file_of(m, owner)?.methods.iter().enumerate() {
+            let is_passed_on = method.name != "<init>" && !(is_interface(owner) && method.is_static());
+            let hides = |&other: &ClassId| {
+                let is_nearer =
+                    m.classes[other].supertypes.contains(&owner) && is_interface(other) == is_interface(owner);
+                other != owner
+                    && (is_nearer || is_interface(owner) && !is_interface(other))
+                    && m.classes
+                        .declared_method(other, method.name, method.descriptor)
+                        .is_some_and(|id| m.classes.method(id).flags.contains(Flags::PUBLIC))
+            };
+            if method.flags.contains(Flags::PUBLIC) && is_passed_on && !owners.iter().any(hides) {
+                found.push(MethodId { class: owner, index });
+            }
+        }
+    }
+    m.charge(found.len() * owners.len());
+    Ok(())
+}
+
+/// `getDeclaredFields`. HotSpot gives them in the order of the class file.
+pub(in crate::intrinsics) fn list_fields(m: &mut Machine<'_>, call: &Invocation<'_>, class: ClassId) -> Flow<Value> {
+    let mut members = Vec::new();
+    for (index, declared) in class_file_of(m, class)?.fields.iter().enumerate() {
+        let field = m.classes.field_id(class, index);
+        m.load_type(m.classes[class].loader, &declared.descriptor)?.found().ok_or(Stop::Unmodelled)?;
+        if !is_hidden(m, field) {
+            let member = m.modelled(name!("java/lang/reflect/Field"), Model::Field(field))?;
+            m.set_field_by_name(member, "override", false.into());
+            members.push(member);
+        }
+    }
+    m.jdk_array(call.result_class()?, members)
+}
+
+/// A class of which every member is known. A compiler adds some to a source.
+fn class_file_of<'w>(m: &Machine<'w>, class: ClassId) -> Flow<&'w Class> {
+    let declared = m.classes[class].declared();
+    declared.filter(|it| !it.origin.is_source() && !may_differ(m, class)).ok_or(Stop::Unmodelled)
 }
 
 /// `getField` and `getDeclaredField`.
