@@ -20,6 +20,7 @@ const CONFLICT_LOG: &str = "java.lang.NoSuchMethodError: 'org.apache.commons.com
 /// A fault in a workspace, and what a JVM prints of it.
 struct Fault<'a> {
     at: Spot<'a>,
+    rule: &'a str,
     log: &'a str,
     /// A word of the line that its fix writes.
     fixed_word: &'a str,
@@ -40,9 +41,10 @@ fn conflict(inputs: &Inputs) {
     let [caller, main] =
         ["Attachments", "Archive"].map(|it| folder.join(format!("web/src/main/java/archive/{it}.java")));
     // The fix needs a version that the build has not fetched.
-    run(clinit().args(["fix", "--diff", "--run-build"]).current_dir(&folder));
+    run(clinit().args(["fix", "--diff", "--rule", "missing-member", "--run-build"]).current_dir(&folder));
     let fault = Fault {
         at: Spot::after(&caller, "IWorkPackageParser().p"),
+        rule: "missing-member",
         log: CONFLICT_LOG,
         fixed_word: "commons-compress",
         class_with_effects: Spot::after(&main, "\npublic class "),
@@ -57,6 +59,7 @@ fn early_read(folder: &Path) {
     let class = path.split_once("/src/main/java/").unwrap().1.replace('/', ".");
     let fault = Fault {
         at: Spot::after(&file, "return label.l"),
+        rule: "init-failure",
         log: &format!("java.lang.NoClassDefFoundError: Could not initialize class {class}\n"),
         fixed_word: "String label",
         class_with_effects: Spot::after(&file, "\npublic class "),
@@ -82,7 +85,8 @@ fn time_commands(title: &str, folder: &Path, fault: &Fault) {
     let check = run_clinit(folder, &["check"]).milliseconds;
     time("`check`", check);
     let beside_check = |what: &str, took: f64| row(what, &[figure(took, " ms"), figure(took / check, "x")]);
-    let commands = [("fix --diff", fault.fixed_word), ("why failure.log", "Found 1 cause"), ("effects", "setting: ")];
+    let fix = format!("fix --diff --rule {}", fault.rule);
+    let commands = [(fix.as_str(), fault.fixed_word), ("why failure.log", "Found 1 cause"), ("effects", "setting: ")];
     for (command, expected) in commands {
         let cost = run_clinit_for(folder, &Vec::from_iter(command.split(' ')), expected);
         beside_check(&format!("`{command}`"), cost.milliseconds);

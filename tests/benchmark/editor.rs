@@ -71,8 +71,10 @@ impl Editor {
         std::thread::spawn(move || read_messages(output, &sender));
         let mut editor = Editor { name, server, errors, quiet_time: QUIET_TIME_OF_A_PEER, inbox, started, count: 0 };
         let folders = json!([{ "uri": uri_of(root), "name": "workspace" }]);
-        editor
-            .request("initialize", json!({ "rootUri": uri_of(root), "workspaceFolders": folders, "capabilities": {} }));
+        let actions = json!({ "codeActionLiteralSupport": { "codeActionKind": { "valueSet": ["quickfix"] } } });
+        let capabilities = json!({ "textDocument": { "codeAction": actions } });
+        let params = json!({ "rootUri": uri_of(root), "workspaceFolders": folders, "capabilities": capabilities });
+        editor.request("initialize", params);
         editor.send(json!({ "method": "initialized", "params": {} }));
         editor
     }
