@@ -79,3 +79,15 @@ fn a_nested_gradle_build_without_a_class_path_is_named() {
     let last_line = ["incomplete: (1) the class path of the build in samples/demo is unknown", "--run-build"];
     assert_holds(&folder.clinit(&["check"]).exits(1).stdout, &last_line);
 }
+
+#[test]
+fn gradle_projects_with_their_packages_in_src_stay_apart() {
+    let folder = Folder::with([
+        ("settings.gradle", "include 'old', 'new'"),
+        ("old/src/p/Twin.java", "package p; class Twin { static int v = 1; }"),
+        ("new/src/p/Twin.java", "package p; class Twin { static int v = 2; }"),
+        ("new/test/p/TwinTest.java", "package p; class TwinTest { static int v = Twin.v; }"),
+    ]);
+    assert!(!folder.clinit(&["check"]).exits(0).stderr.contains("again"));
+    assert_holds(&folder.clinit(&["order", "TwinTest"]).exits(0).stdout, &["p.TwinTest.v = 2"]);
+}

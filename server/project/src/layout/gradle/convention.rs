@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
+use model::loader::Root;
 use rustc_hash::FxHashMap;
 
 use super::script::{self, Subject};
@@ -46,7 +47,8 @@ impl Projects {
                 folders.extend(project_of(file, folder));
             }
         }
-        let projects = folders.into_iter().map(|folder| (folder.clone(), Project::at(&folder))).collect();
+        let projects =
+            folders.iter().map(|folder| (folder.clone(), Project::at(folder, &folders, inventory))).collect();
         let mut found = Projects { top: top.to_owned(), projects };
 
         let mut by_key = FxHashMap::from_iter(found.projects.keys().map(|it| (key(&found.path(it)), it.clone())));
@@ -131,11 +133,27 @@ impl Projects {
 }
 
 impl Project {
-    fn at(folder: &Path) -> Project {
+    /// `projects` are the folders of all the build's projects.
+    fn at(folder: &Path, projects: &BTreeSet<PathBuf>, inventory: &Inventory) -> Project {
         let mut project = Project::default();
         for set in files::children(&folder.join("src")).iter().filter(|set| set.is_dir()) {
             let set = files::file_name(set);
             project.sets.insert(set.to_owned(), Code::conventional(folder, set));
+        }
+        // Builds that came from Ant or Eclipse have their packages right in `src` and `test`.
+        let is_source_root = |root: &Path| {
+            !inventory.java_files_in(root).is_empty() && !projects.iter().any(|project| project.starts_with(root))
+        };
+        let is_conventional = project.sets.values().any(|code| !code.sources.is_empty() || code.has_other_languages);
+        if !is_conventional && is_source_root(&folder.join("src")) {
+            // The other folders in `src` are packages, and no source sets.
+            project.sets.retain(|_, code| !code.resources.is_empty());
+            for (set, root) in [("main", folder.join("src")), ("test", folder.join("test"))] {
+                if is_source_root(&root) {
+                    project.sets.entry(set.to_owned()).or_default().sources =
+                        vec![Root::Sources(files::path_name(&root))];
+                }
+            }
         }
         project
     }
