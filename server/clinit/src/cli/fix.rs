@@ -23,7 +23,8 @@ const BUILD_FILES: [&str; 6] =
 pub fn run(mut options: project::Options, args: &Fix) -> Result {
     let chosen_files = take_chosen_paths(&mut options.roots);
     let original = open(options)?;
-    let mut fixer = Fixer { args, chosen_files, original, files: BTreeMap::new(), applied: Vec::new() };
+    let mut fixer =
+        Fixer { args, chosen_files, original, files: BTreeMap::new(), applied: Vec::new(), uncured: Vec::new() };
     let mut latest = None;
     let (mut findings, mut coverage) = fixer.findings(original)?;
     let mut passed_over = Vec::new();
@@ -93,6 +94,8 @@ struct Fixer<'a> {
     original: &'a Snapshot,
     files: BTreeMap<Name, Edited>,
     applied: Vec<Applied>,
+    /// The faults of the class path for which an earlier round found no safe change.
+    uncured: Vec<Finding>,
 }
 
 struct Edited {
@@ -132,7 +135,11 @@ impl Fixer<'_> {
         let mut findings: Vec<_> = findings.iter().filter(|finding| !finding.fixes.is_empty()).collect();
         // A fault that may never strike is no reason to change a version. What fails goes before what only may.
         findings.retain(|finding| finding.severity > Severity::Hint || !edits_build(finding));
-        findings.sort_by_key(|finding| !(edits_build(finding) && finding.severity == Severity::Error));
+        // Each version that is tried costs a check, so a fault that none has cured waits until nothing else is left.
+        findings.sort_by_cached_key(|finding| {
+            let is_uncured = self.uncured.iter().any(|uncured| fixes::is_same_fault(uncured, finding));
+            (is_uncured, !(edits_build(finding) && finding.severity == Severity::Error))
+        });
         let every_module = if findings.is_empty() { None } else { checked.checked_in_every_module() };
         let cancel = Arc::default();
         let basis =
@@ -147,7 +154,11 @@ impl Fixer<'_> {
             }
             let snapshot = latest.as_ref().unwrap_or(checked);
             let place = path_and_line(snapshot, finding.place);
-            let Some(fix) = fixes::repairs(snapshot, finding, basis).into_iter().next() else {
+            let fix = fixes::repairs(snapshot, finding, basis).into_iter().next();
+            if edits_build(finding) && !fix.as_ref().is_some_and(|fix| fix.is_preferred) {
+                self.uncured.push(finding.clone());
+            }
+            let Some(fix) = fix else {
                 if edits_build(finding) {
                     let advice =
                         if snapshot.project().options.run_build { "" } else { "; --run-build lets Maven fetch others" };

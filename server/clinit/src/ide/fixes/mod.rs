@@ -20,7 +20,7 @@ use std::path::Path;
 use analysis::{Change, Finding, Fix};
 use model::{Name, Span};
 
-pub use build::{advice, likeliest_edit};
+pub use build::{advice, is_same_fault, likeliest_edit};
 pub use edit::{Edit, apply};
 pub use safety::Basis;
 pub use suppress::suppressions;

@@ -15,6 +15,7 @@ use project::{BuildTexts, Goal, Project, Unit};
 
 use self::candidates::{Candidate, Candidates};
 pub use self::packaging::advice;
+pub use self::trial::is_same_fault;
 use self::trial::{Trials, Verdict};
 use super::{Basis, Edit, QuickFix};
 use crate::engine::Snapshot;

@@ -166,7 +166,7 @@ impl<'s> Trials<'s> {
 }
 
 /// Places and words change with the jars, but what a fault is about does not.
-fn is_same_fault(one: &Finding, other: &Finding) -> bool {
+pub fn is_same_fault(one: &Finding, other: &Finding) -> bool {
     one.rule == other.rule
         && one.witness.classes == other.witness.classes
         && one.witness.field == other.witness.field
