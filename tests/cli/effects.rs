@@ -77,3 +77,19 @@ fn an_order_has_the_effects_of_each_step() {
     }
     assert_holds(&folder.clinit(&["order", "Starter"]).exits(0).stdout, &["effects: file (src/All.java:8)"]);
 }
+
+#[test]
+fn the_text_leaves_out_the_calls_within_a_library() {
+    let folder = Folder::with([
+        ("src/App.java", "class App { static long started = Clock.now(); }"),
+        (
+            "Clock.java",
+            "public class Clock { public static long now() { return read(); }\n static long read() { return System.nanoTime(); } }",
+        ),
+    ]);
+    folder.shell("javac Clock.java; mkdir lib; jar cf lib/clock.jar Clock.class; rm Clock.*");
+    let text = folder.clinit(&["effects"]).exits(0).stdout;
+    assert_holds(&text, &["App: `System.nanoTime()` (lib/clock.jar!/Clock.class:2)", "calls `Clock.now()`"]);
+    assert!(!text.contains("Clock.read()"), "{text}");
+    assert_holds(&folder.clinit(&["effects", "--format", "json"]).exits(0).stdout, &["calls `Clock.read()`"]);
+}

@@ -2,7 +2,9 @@
 
 use std::process::ExitCode;
 
+use analysis::Place;
 use analysis::views::{Effect, EffectKind};
+use model::Name;
 
 use super::args::{self, Format};
 use super::{Result, terminal};
@@ -31,7 +33,8 @@ fn text(snapshot: &Snapshot, classes: &[ClassEffects]) -> Vec<String> {
         for (class, effect) in members {
             let at = path_and_line(snapshot, effect.place);
             lines.push(format!("  {}: {} ({at})", class.class.binary(), effect.cause));
-            for step in &effect.path {
+            // Every class with a logger would repeat the same calls within the library.
+            for step in effect.path.iter().filter(|step| !is_in_library(snapshot, step.place)) {
                 lines.push(format!("    {}: {}", path_and_line(snapshot, step.place), step.message));
             }
         }
@@ -44,6 +47,15 @@ fn text(snapshot: &Snapshot, classes: &[ClassEffects]) -> Vec<String> {
         count(classes.len(), "static initializer")
     ));
     lines
+}
+
+fn is_in_library(snapshot: &Snapshot, place: Place) -> bool {
+    let mut own_roots = snapshot.project().units.iter().flat_map(|unit| &unit.own).filter_map(|root| root.path());
+    // A jar may lie in a folder of sources, or in a WAR, without being a part of it.
+    let is_directly_in = |root: Name| {
+        place.path().strip_prefix(root.as_str()).is_some_and(|rest| !rest.trim_start_matches("!/").contains("!/"))
+    };
+    place.source_span().is_none() && !own_roots.any(is_directly_in)
 }
 
 fn first(class: &ClassEffects, kind: EffectKind) -> Option<&Effect> {

@@ -35,6 +35,9 @@ fn text(snapshot: &Snapshot, loaders: &[LoaderView]) -> Vec<String> {
             [] => "can be unloaded: nothing outside it is seen to hold it".to_owned(),
             _ => format!("cannot be unloaded: held by {}", keepers.join(", and by ")),
         });
-        std::iter::once(heading).chain(loader.path.iter().map(entry)).chain(unloading).collect()
+        let mut entries: Vec<_> = loader.path.iter().map(entry).collect();
+        // A folder may be on the path for its sources, and again for its resources.
+        entries.dedup();
+        std::iter::once(heading).chain(entries).chain(unloading).collect()
     })
 }
