@@ -108,6 +108,9 @@ impl Members {
 
     fn of_binary(class: &Class) -> Members {
         let mut members = Members::default();
+        // Each module's binder has its own copy of these.
+        members.fields.reserve_exact(class.fields.len());
+        members.methods.reserve_exact(class.methods.len());
         for (index, field) in class.fields.iter().enumerate() {
             if !field.flags.contains(Flags::SYNTHETIC) {
                 members.add_field(field.name, field.span, field.flags, FieldOrigin::Binary(index));
