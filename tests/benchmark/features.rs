@@ -86,7 +86,9 @@ fn branch_switch(sources: &Path) {
         others.iter().map(|file| (file, with_members(file, "static final int BRANCH = 2;").0)).collect();
     let (faulty, line) = with_members(last, "static int early = later; static int later = 1;");
     let shown = milliseconds(|| {
-        texts.iter().for_each(|(file, text)| write(file, text));
+        for (file, text) in texts.iter() {
+            write(file, text);
+        }
         write(last, &faulty);
         editor.wait_for_fault(Spot { file: last, line, column: 0 }, true);
     });

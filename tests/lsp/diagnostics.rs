@@ -102,7 +102,9 @@ fn a_snapshot_knows_what_changed_before_the_watcher_ran() {
     let snapshot = clinit::engine::Workspace::open(options).unwrap().snapshot();
     assert!(files[1..3].iter().all(|file| snapshot.source(&folder.path().join(file)).is_some()));
     fs::remove_file(folder.path().join("Gone.java")).unwrap();
-    ["Read.java", "Unread.java", "New.java"].iter().for_each(|file| folder.write(file, "class B {}"));
+    for file in ["Read.java", "Unread.java", "New.java"].iter() {
+        folder.write(file, "class B {}");
+    }
     assert_eq!(snapshot.stale_files(), ["Gone.java", "Read.java", "New.java"].map(|file| folder.path().join(file)));
 }
 

@@ -96,7 +96,9 @@ fn each_fix_removes_its_finding_and_compiles() {
         let action = actions.as_array().unwrap().iter().find(is_wanted);
         edits.push(action.unwrap_or_else(|| panic!("no fix {title:?} for {text} in {actions:#}"))["edit"].clone());
     }
-    edits.iter().for_each(|edit| client.apply(edit));
+    for edit in edits.iter() {
+        client.apply(edit);
+    }
     client.settle();
 
     let fixed: Vec<_> = (0..CASES.len()).map(|index| (path(index), client.text(&path(index)))).collect();

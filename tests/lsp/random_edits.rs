@@ -37,9 +37,13 @@ fn any_series_of_edits_ends_as_a_fresh_start_does() {
     for seed in 0..seeds {
         let (folder, mut random) = (Folder::with(FILES), Random::new(seed));
         let mut client = Client::start(&folder);
-        FILES[..OPEN].iter().for_each(|(path, _)| _ = client.open(path));
+        for (path, _) in FILES[..OPEN].iter() {
+            client.open(path);
+        }
         for round in 0..3 {
-            (0..8).for_each(|_| edit(&mut client, &mut random));
+            for _ in 0..8 {
+                edit(&mut client, &mut random);
+            }
             let texts = FILES.map(|(path, _)| (path, client.text(path)));
             let copy = Folder::with(texts.clone());
             let mut fresh = Client::start(&copy);

@@ -34,7 +34,9 @@ pub struct Folder(tempfile::TempDir);
 impl Folder {
     pub fn with<P: AsRef<Path>, T: AsRef<[u8]>>(files: impl IntoIterator<Item = (P, T)>) -> Folder {
         let folder = Folder::empty();
-        files.into_iter().for_each(|(path, content)| folder.write(path, content));
+        for (path, content) in files {
+            folder.write(path, content);
+        }
         folder
     }
 

@@ -20,6 +20,7 @@ pub mod views;
 mod wording;
 mod world;
 
+pub use classes::main_method;
 pub use entry::{Action, ArgumentList, Entry, Inputs, ModuleId};
 pub use finding::{Cause, Change, ClassPathFault, Finding, Fix, PackagingFault, Place, Related, Severity, Witness};
 pub use flow::Cfg;

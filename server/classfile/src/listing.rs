@@ -43,9 +43,10 @@ pub fn listing(bytes: &[u8]) -> Result<String> {
     let source = file.attributes().named("SourceFile").and_then(|mut name| file.pool.text(name.u16().ok()?).ok());
     let source = source.map(|source| format!(", compiled from {source}")).unwrap_or_default();
     out.row(0, &format!("// Class file version {}.{}{source}", file.major, file.minor));
-    let (flags, keyword, implements) = match class.is_interface() {
-        true => (class.flags - Flags::ABSTRACT, "interface", "extends"),
-        false => (class.flags, "class", "implements"),
+    let (flags, keyword, implements) = if class.is_interface() {
+        (class.flags - Flags::ABSTRACT, "interface", "extends")
+    } else {
+        (class.flags, "class", "implements")
     };
     let superclass = class.superclass.filter(|superclass| *superclass != "java/lang/Object");
     let supertypes = clause("extends", superclass.as_slice()) + &clause(implements, &class.interfaces);
@@ -80,9 +81,10 @@ impl Listing<'_> {
         self.text.extend(std::iter::repeat_n("    ", depth));
         let mut characters = row.chars();
         for character in characters.by_ref().take(MAX_ROW_LENGTH) {
-            match character.is_control() {
-                true => self.text.extend(character.escape_default()),
-                false => self.text.push(character),
+            if character.is_control() {
+                self.text.extend(character.escape_default())
+            } else {
+                self.text.push(character)
             }
         }
         self.text.push_str(if characters.next().is_some() { "…\n" } else { "\n" });
@@ -103,7 +105,9 @@ impl Listing<'_> {
             let operands = if bytes.len() > 1 { self.operands(instruction)? } else { String::new() };
             self.row(2, format!("{offset:5}: {mnemonic} {operands}").trim_end());
             if let Instruction::Switch(switch) = instruction {
-                switch.cases().for_each(|(key, target)| self.row(5, &format!("case {key}: {target}")));
+                for (key, target) in switch.cases() {
+                    self.row(5, &format!("case {key}: {target}"));
+                }
                 self.row(5, &format!("default: {}", switch.default));
             }
         }

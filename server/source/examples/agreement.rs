@@ -49,9 +49,15 @@ fn run(jdk: &Path, sources: &Path, modules: &[String]) -> Result<f64, String> {
         }
         let files = workspace::parse(&paths);
         let report = comparison::compare(&workspace::binder(&jdk, &files), &files, &workspace::read_classes(&output));
-        report.unresolved.iter().for_each(|name| eprintln!("unresolved in {name}"));
-        report.declaration_differences.iter().for_each(|difference| eprintln!("declaration {difference}"));
-        report.body_differences.iter().for_each(|difference| eprintln!("body {difference}"));
+        for name in &report.unresolved {
+            eprintln!("unresolved in {name}");
+        }
+        for difference in &report.declaration_differences {
+            eprintln!("declaration {difference}");
+        }
+        for difference in &report.body_differences {
+            eprintln!("body {difference}");
+        }
         println!(
             "{module}: {} of {} bodies agree, {} of {} classes are declared differently, {} names are unresolved",
             report.agreeing,

@@ -47,7 +47,9 @@ impl Binder {
         }
         let among = |scope: Scope, types: &mut dyn Iterator<Item = &ast::Type>| {
             let mut notes = Notes { cursor: Some(offset), ..Notes::default() };
-            types.filter(|ty| ty.span().touches(offset)).for_each(|ty| _ = self.resolve_type(&scope, ty, &mut notes));
+            for ty in types.filter(|ty| ty.span().touches(offset)) {
+                self.resolve_type(&scope, ty, &mut notes);
+            }
             notes.at_cursor
         };
         let bounds = |parameters: &'_ [ast::TypeParameter]| {

@@ -34,7 +34,9 @@ impl Fingerprint<'_> {
 
     fn list<T>(&mut self, items: &[T], each: impl Fn(&mut Self, &T)) {
         self.add(items.len());
-        items.iter().for_each(|item| each(self, item));
+        for item in items.iter() {
+            each(self, item);
+        }
     }
 
     fn path(&mut self, path: &[Ident]) {

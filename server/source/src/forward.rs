@@ -59,7 +59,9 @@ impl Search<'_> {
                 self.suspects.push(deferred.span);
             }
             if declares_classes {
-                code.roots().for_each(|node| self.local_classes(node, depth + 1));
+                for node in code.roots() {
+                    self.local_classes(node, depth + 1);
+                }
                 if let Unit::EnumConstant(index) = unit
                     && let Some(body) = &class.syntax.constants[index].body
                 {
@@ -67,7 +69,9 @@ impl Search<'_> {
                 }
             }
         }
-        class.nested.iter().for_each(|nested| self.class(nested, None, depth + 1));
+        for nested in &class.nested {
+            self.class(nested, None, depth + 1);
+        }
     }
 
     fn local_classes(&mut self, node: Node, depth: usize) {
@@ -104,7 +108,9 @@ impl Binder {
     /// In source order.
     pub fn forward_references(&self, file: &Arc<SourceFile>) -> Vec<ForwardReference> {
         let mut search = Search { text: file.text(), suspects: Vec::new() };
-        file.classes.iter().for_each(|class| search.class(class, None, 0));
+        for class in &file.classes {
+            search.class(class, None, 0);
+        }
         let mut suspects = search.suspects;
         if suspects.is_empty() {
             return Vec::new();

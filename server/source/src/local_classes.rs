@@ -86,7 +86,9 @@ impl Numbering<'_> {
     }
 
     fn each<'e>(&mut self, expressions: impl IntoIterator<Item = &'e Expr>) {
-        expressions.into_iter().for_each(|expression| self.visit(Node::Expr(expression)));
+        for expression in expressions {
+            self.visit(Node::Expr(expression));
+        }
     }
 
     fn creation(&mut self, arguments: &[Expr], body: Option<Span>) {
@@ -130,7 +132,11 @@ impl Binder {
                         let body = source.declaration.syntax.constants[index].body.as_ref();
                         numbering.creation(&code.expressions, body.map(|body| body.span));
                     }
-                    Unit::Member(_) => code.roots().for_each(|node| numbering.visit(node)),
+                    Unit::Member(_) => {
+                        for node in code.roots() {
+                            numbering.visit(node);
+                        }
+                    }
                 }
             }
             names

@@ -208,7 +208,9 @@ impl Binder {
         let initializers: Vec<_> = self.steps(class, true).map(|unit| self.initializer(class, source, unit)).collect();
         let changes = Changes::of(&self.file(source.enclosing.file).source, syntax);
         let mut methods = self.method_summaries(class, syntax, !initializers.is_empty());
-        methods.iter_mut().for_each(|(method, recipe)| self.apply(changes, method, recipe));
+        for (method, recipe) in methods.iter_mut() {
+            self.apply(changes, method, recipe);
+        }
         let mut summary = self.plain_class(symbol.name, class, source, methods);
 
         // A supertype that did not bind is left out, so that no missing class is reported for a guessed name.

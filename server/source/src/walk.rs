@@ -90,12 +90,16 @@ impl<'a> Node<'a> {
 
 impl<'a> Visitor<'_, 'a> {
     fn exprs(&mut self, expressions: impl IntoIterator<Item = &'a Expr>) -> &mut Self {
-        expressions.into_iter().for_each(|expression| (self.0)(Node::Expr(expression)));
+        for expression in expressions {
+            (self.0)(Node::Expr(expression));
+        }
         self
     }
 
     fn stmts(&mut self, statements: impl IntoIterator<Item = &'a Stmt>) -> &mut Self {
-        statements.into_iter().for_each(|statement| (self.0)(Node::Stmt(statement)));
+        for statement in statements {
+            (self.0)(Node::Stmt(statement));
+        }
         self
     }
 

@@ -30,7 +30,7 @@ pub(crate) use self::members::{FieldId, Member, MethodId};
 pub(crate) use self::openness::{is_inner, is_open};
 pub(crate) use self::packages::{PackageConflict, PackageMember, SplitPackage};
 pub(crate) use self::resolution::FieldAccess;
-pub(crate) use self::triggers::main_method;
+pub use self::triggers::main_method;
 pub(crate) use self::verification::link_error;
 use crate::{Place, World};
 

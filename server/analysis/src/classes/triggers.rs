@@ -6,7 +6,7 @@ use model::{Class, Flags, name};
 use super::{ClassId, Classes, MethodId};
 
 /// The method that the launcher of this Java version calls (JLS 12.1.4), if the class itself declares it.
-pub(crate) fn main_method(class: &Class, java: u16) -> Option<usize> {
+pub fn main_method(class: &Class, java: u16) -> Option<usize> {
     main_descriptors(java).find_map(|descriptor| {
         class.method_index(name!("main"), descriptor).filter(|&index| can_be_main(class.methods[index].flags, java))
     })

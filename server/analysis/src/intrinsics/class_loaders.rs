@@ -39,7 +39,9 @@ pub(super) fn url_class_loader(m: &mut Machine<'_>, call: &Invocation<'_>) -> Fl
             let this = if call.name == "<init>" { call.arguments[0] } else { Value::Object(m.instantiate(call.class)) };
             let loader = construct(m, call, this)?;
             let urls = call.argument_of_type("[Ljava/net/URL;").and_then(|urls| m.elements(urls).ok());
-            urls.map_or(vec![Value::Unknown], <[_]>::to_vec).into_iter().for_each(|url| add_url(m, loader, url));
+            for url in urls.map_or(vec![Value::Unknown], <[_]>::to_vec) {
+                add_url(m, loader, url);
+            }
             Ok(this)
         }
         ("addURL", &[this, url]) => {

@@ -98,9 +98,8 @@ pub(super) fn var_handle(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Val
         _ => return UNMODELLED,
     };
     // The call site's types are converted to the variable's, and back.
-    let converts = |given: &str, wanted: &str| match descriptor::is_reference(given) {
-        true => descriptor::is_reference(wanted),
-        false => is_convertible(given, wanted),
+    let converts = |given: &str, wanted: &str| {
+        if descriptor::is_reference(given) { descriptor::is_reference(wanted) } else { is_convertible(given, wanted) }
     };
     let types = descriptor::parameters(call.descriptor).skip(arguments.len() - operands.len());
     let mut converted = Vec::new();

@@ -47,7 +47,9 @@ pub(super) fn spawn(
     (m.thread, m.initializing) = (thread, initializing);
     if last_block(m, first).is_some() {
         // It goes on when the class is ready.
-        handles.iter().for_each(|&handle| m.escape(handle));
+        for &handle in handles.iter() {
+            m.escape(handle);
+        }
         m.forget_all_writable_statics();
     }
     note_blocked(m, first, !ended, handles)

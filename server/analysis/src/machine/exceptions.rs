@@ -71,9 +71,10 @@ impl<'w> Machine<'w> {
         let mut caught = None;
         for thrown in self.thrown.split_off(first) {
             let class = thrown.exception.object().ok().and_then(|id| Some(thrown.heap.shared(id)?.class));
-            match class.is_some_and(|class| self.classes.extends(class, catches)) {
-                true => caught = caught.or(Some(thrown)),
-                false => self.thrown.push(thrown),
+            if class.is_some_and(|class| self.classes.extends(class, catches)) {
+                caught = caught.or(Some(thrown))
+            } else {
+                self.thrown.push(thrown)
             }
         }
         match (result, caught) {

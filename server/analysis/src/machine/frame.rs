@@ -276,9 +276,10 @@ impl<'w> Machine<'w> {
     fn enter_handlers(&mut self, frame: &mut Activation<'w>, exception: Value) -> bool {
         let (body, pc, site) = (frame.body, frame.pc, self.site);
         self.charge(body.handlers.len() / 4);
-        let handlers: Vec<_> = match exception.is_known() {
-            true => body.handlers.iter().filter(|handler| covers(handler, pc)).collect(),
-            false => frame.recovering.iter().copied().filter(|handler| covers(handler, pc)).collect(),
+        let handlers: Vec<_> = if exception.is_known() {
+            body.handlers.iter().filter(|handler| covers(handler, pc)).collect()
+        } else {
+            frame.recovering.iter().copied().filter(|handler| covers(handler, pc)).collect()
         };
         for handler in handlers {
             let takes = match handler.catches {

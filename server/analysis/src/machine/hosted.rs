@@ -111,9 +111,10 @@ fn supplied_by(m: &mut Machine<'_>, user: ClassId, supplier: Supplier, supplied:
 fn call_factory(m: &mut Machine<'_>, user: ClassId, owner: Name, index: usize, supplied: &mut Supplied) -> Flow<Value> {
     let method = MethodId { class: hosted_class(m, user, owner)?, index };
     m.initialize(method.class, Trigger::Entry)?;
-    let receiver = match m.classes.method(method).is_static() {
-        true => None,
-        false => Some(supplied_by(m, user, Supplier::Constructor(owner), supplied)?),
+    let receiver = if m.classes.method(method).is_static() {
+        None
+    } else {
+        Some(supplied_by(m, user, Supplier::Constructor(owner), supplied)?)
     };
     call_wired(m, method, receiver, supplied)
 }

@@ -242,9 +242,10 @@ pub(super) fn note_handled(m: &mut Machine<'_>, exception: Value) {
 
 pub(super) fn check_class_access(m: &mut Machine<'_>, from: ClassId, class: ClassId) -> Flow<()> {
     let element = m.classes.element_of(class);
-    match is_split_package(m, from, element) && !m.classes[element].flags().contains(Flags::PUBLIC) {
-        true => Err(refuse(m, Refusal::PackageAccess { from, class: element, member: None })),
-        false => Ok(()),
+    if is_split_package(m, from, element) && !m.classes[element].flags().contains(Flags::PUBLIC) {
+        Err(refuse(m, Refusal::PackageAccess { from, class: element, member: None }))
+    } else {
+        Ok(())
     }
 }
 

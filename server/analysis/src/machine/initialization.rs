@@ -190,10 +190,14 @@ impl<'w> Machine<'w> {
             gaps::note_gap(self, Gap::UnknownCode);
         }
         if let Some(statics) = self.object_mut(self.states[class].statics) {
-            statics.slots.iter_mut().filter(|slot| **slot == Value::Unset).for_each(|slot| *slot = Value::Unknown);
+            for slot in statics.slots.iter_mut().filter(|slot| **slot == Value::Unset) {
+                *slot = Value::Unknown;
+            }
             statics.native = Native::Statics(InitState::Done);
             // The rest of the initializer may still have filled these.
-            statics.slots.clone().into_iter().for_each(|value| self.escape(value));
+            for value in statics.slots.clone() {
+                self.escape(value);
+            }
         }
     }
 

@@ -218,12 +218,11 @@ impl<'w> Machine<'w> {
         let declared = self.classes[id.class].declared();
         let speculative = self.states[id.class].only_computes;
         let is_preinitialized = self.states[id.class].preinitialized;
-        let followed = match speculative {
-            true => self.spent.depth < self.mode.depth && !self.gave_up(),
-            false => {
-                let is_affordable = self.spent.steps < self.mode.library_steps || self.classes.is_own(id.class);
-                !is_preinitialized && self.follows_calls() && is_affordable && !self.is_repeated_elsewhere(id)
-            }
+        let followed = if speculative {
+            self.spent.depth < self.mode.depth && !self.gave_up()
+        } else {
+            let is_affordable = self.spent.steps < self.mode.library_steps || self.classes.is_own(id.class);
+            !is_preinitialized && self.follows_calls() && is_affordable && !self.is_repeated_elsewhere(id)
         };
         let body = declared.filter(|_| followed).and_then(|class| class.body(id.index));
         match body {
@@ -279,7 +278,9 @@ impl<'w> Machine<'w> {
 
     /// What happened in a call that is taken back did happen, but only as far as the JDK's code got.
     fn take_back_events(&mut self, first: usize) {
-        self.events[first..].iter_mut().for_each(|event| event.certain = false);
+        for event in self.events[first..].iter_mut() {
+            event.certain = false;
+        }
     }
 
     pub(super) fn run_method(
@@ -301,7 +302,9 @@ impl<'w> Machine<'w> {
         let (held, first) = (self.heap.monitors.clone(), self.thrown.len());
         self.enter_monitor(if method.is_static() { Value::Class(id.class) } else { activation.registers[0] });
         let result = self.run_frame(FrameKind::Method(id.index), activation);
-        self.thrown[first..].iter_mut().for_each(|thrown| thrown.heap.monitors = held.clone());
+        for thrown in self.thrown[first..].iter_mut() {
+            thrown.heap.monitors = held.clone();
+        }
         self.heap.monitors = held;
         result
     }

@@ -35,7 +35,9 @@ impl<'w> Machine<'w> {
     pub fn either(&mut self, left: Value, right: Value) -> Value {
         let mut join = Join::default();
         let value = self.join_values(left, right, &mut join);
-        join.lost.into_iter().for_each(|lost| self.escape(lost));
+        for lost in join.lost {
+            self.escape(lost);
+        }
         value
     }
 
@@ -49,7 +51,9 @@ impl<'w> Machine<'w> {
         }
         self.charge(values.len() / 4);
         self.join_heap(heap, &mut join);
-        join.lost.into_iter().for_each(|lost| self.escape(lost));
+        for lost in join.lost {
+            self.escape(lost);
+        }
         join.changed
     }
 

@@ -96,7 +96,9 @@ impl<'w> Machine<'w> {
         self.charge(range.clone().count());
         for pc in range.clone() {
             let op = &body.code[pc as usize].op;
-            op.result().into_iter().for_each(|to| frame.registers[to as usize] = Value::Unknown);
+            if let Some(to) = op.result() {
+                frame.registers[to as usize] = Value::Unknown;
+            }
             exits.extend(op.successors(pc));
             returns |= matches!(op, Op::Return { .. });
             if let Op::PutStatic { field, .. } = *op
@@ -113,7 +115,9 @@ impl<'w> Machine<'w> {
         exits.retain(|exit| !range.contains(exit));
         exits.sort_unstable();
         exits.dedup();
-        exits.into_iter().for_each(|exit| self.branch(frame, exit, frame.registers.clone()));
+        for exit in exits {
+            self.branch(frame, exit, frame.registers.clone());
+        }
         if returns {
             self.leave(frame, Value::Unknown);
         }

@@ -92,7 +92,9 @@ impl<'w> Machine<'w> {
     pub fn forget_fields(&mut self, object: Value, class: ClassId) {
         let count = self.states[class].zeroed.len();
         if let Some(object) = object.object().ok().and_then(|id| self.object_mut(id)) {
-            object.slots.iter_mut().take(count).for_each(|slot| *slot = Value::Unknown);
+            for slot in object.slots.iter_mut().take(count) {
+                *slot = Value::Unknown;
+            }
         }
     }
 

@@ -97,7 +97,9 @@ impl Machine<'_> {
         let result = self.invoke(method, &arguments)?;
         if self.trial.is_some() {
             // The caller is left with both.
-            [result, receiver].into_iter().for_each(|value| self.escape(value));
+            for value in [result, receiver] {
+                self.escape(value);
+            }
         }
         Ok(receiver)
     }

@@ -46,9 +46,10 @@ pub(super) fn note_static_write(m: &mut Machine<'_>, field: FieldId, at: Site) {
 
 /// Notes the first read of a copy that only its initializer has written, while another copy has been written.
 pub(super) fn note_static_read(m: &mut Machine<'_>, field: FieldId) {
-    let is_known = match field.is_final {
-        true => m.classes.field(field).descriptor.starts_with("Ljava/util/") && note_collection_read(m, field),
-        false => m.stored_static(field) != Value::Unknown,
+    let is_known = if field.is_final {
+        m.classes.field(field).descriptor.starts_with("Ljava/util/") && note_collection_read(m, field)
+    } else {
+        m.stored_static(field) != Value::Unknown
     };
     let write = is_known.then(|| copies_of(m, field).iter().find_map(|copy| copy.first_write)).flatten();
     if let Some(write) = write.filter(|_| !m.static_copies.has_unknown_write)

@@ -106,7 +106,9 @@ impl Machine<'_> {
     fn awaited_statics(&mut self, class: ClassId, declared: &Class) -> Rc<[bool]> {
         let find = || {
             let mut awaited = vec![false; declared.fields.len()];
-            declared.initializers.iter().filter_map(|step| step.field).for_each(|field| awaited[field] = true);
+            for field in declared.initializers.iter().filter_map(|step| step.field) {
+                awaited[field] = true;
+            }
             let Some(initializer) = declared.static_initializer().filter(|_| !declared.origin.is_source()) else {
                 return awaited.into();
             };

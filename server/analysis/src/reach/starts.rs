@@ -48,7 +48,9 @@ fn triggering_methods<'c>(user: &'c Class, class: &'c Class) -> impl Iterator<It
     };
     (0..user.methods.len()).filter(may_name).filter(move |&index| {
         let mut found = false;
-        user.body(index).into_iter().for_each(|body| body.walk(&mut |inst| found |= starts_it(&inst.op)));
+        if let Some(body) = user.body(index) {
+            body.walk(&mut |inst| found |= starts_it(&inst.op));
+        }
         found
     })
 }

@@ -78,9 +78,10 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         if !is_twin && run.entry.action != Action::Main && !asks_for_system_loader(m, event) {
             continue;
         }
-        let mut message = match is_twin {
-            true => format!("{} cannot be cast to {}", with_loader(m, actual), with_loader(m, expected)),
-            false => format!("the JDK's own loaders are not `URLClassLoader`s on Java {}", m.world.java()),
+        let mut message = if is_twin {
+            format!("{} cannot be cast to {}", with_loader(m, actual), with_loader(m, expected))
+        } else {
+            format!("the JDK's own loaders are not `URLClassLoader`s on Java {}", m.world.java())
         };
         message.extend(method.map(|method| format!(", so `{method}` fails")));
         let throws = match method {

@@ -65,7 +65,9 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
     let is_local = |inner: &&Class| matches!(inner.nesting, Nesting::Local { .. } | Nesting::Anonymous { .. });
     for inner in m.world.nest(root, class).into_iter().filter(is_local) {
         let methods = (0..inner.methods.len()).filter(|&method| sets_loader(inner, method));
-        methods.filter_map(|method| inner.body(method)).for_each(|body| check_body(inner, body, true, out));
+        for body in methods.filter_map(|method| inner.body(method)) {
+            check_body(inner, body, true, out);
+        }
     }
 }
 

@@ -146,11 +146,10 @@ pub(crate) fn describe_at(
     if let Some((field, at)) = read {
         let is_values = m.classes.field(field).flags.contains(Flags::SYNTHETIC)
             && m.classes[field.class].flags().contains(Flags::ENUM);
-        let cause = match is_values {
-            true => {
-                format!("`{}.values()` is called before the constants are built", m.classes.class_name(field.class))
-            }
-            false => format!("`{}` is still null", m.classes.field_name(field)),
+        let cause = if is_values {
+            format!("`{}.values()` is called before the constants are built", m.classes.class_name(field.class))
+        } else {
+            format!("`{}` is still null", m.classes.field_name(field))
         };
         message += &format!(": {cause}");
         if let Some(first) = first_class(m, at).filter(|_| field.class != class) {

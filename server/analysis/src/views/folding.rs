@@ -76,7 +76,9 @@ impl Order {
         for index in 0..stays.len() {
             if stays[index] {
                 let hidden: Vec<_> = self.ancestors(index).take_while(|&ancestor| !stays[ancestor]).collect();
-                hidden.into_iter().for_each(|ancestor| stays[ancestor] = true);
+                for ancestor in hidden {
+                    stays[ancestor] = true;
+                }
             }
         }
         stays

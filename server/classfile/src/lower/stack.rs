@@ -85,7 +85,9 @@ impl Stack {
         if self.holds(register) {
             let to = self.free_register();
             self.emit(Op::Move { to, from: register });
-            self.slots.iter_mut().filter(|slot| **slot == Some(register)).for_each(|slot| *slot = Some(to));
+            for slot in self.slots.iter_mut().filter(|slot| **slot == Some(register)) {
+                *slot = Some(to);
+            }
         }
     }
 

@@ -164,7 +164,9 @@ impl Verifier<'_, '_> {
             _ => bail!("a constructor is called on {object}"),
         };
         self.classes.spend(frame.size())?;
-        frame.slots_mut().filter(|slot| **slot == object).for_each(|slot| *slot = Type::Reference(class));
+        for slot in frame.slots_mut().filter(|slot| **slot == object) {
+            *slot = Type::Reference(class);
+        }
         Ok(())
     }
 

@@ -61,7 +61,9 @@ impl Frame {
         if self.local(end) == Type::UpperHalf {
             self.locals[end] = Type::Top;
         }
-        self.locals[start..end].iter_mut().zip(value.slots()).for_each(|(local, part)| *local = part);
+        for (local, part) in self.locals[start..end].iter_mut().zip(value.slots()) {
+            *local = part;
+        }
     }
 
     pub fn slots_mut(&mut self) -> impl Iterator<Item = &mut Type> {

@@ -31,7 +31,9 @@ impl State {
     /// An object cannot be allocated on one side of a subroutine's border and constructed on the other.
     fn forget_uninitialized(&mut self) {
         let uninitialized = self.frame.slots_mut().filter(|slot| matches!(slot, Type::Uninitialized(_)));
-        uninitialized.for_each(|slot| *slot = Type::Top);
+        for slot in uninitialized {
+            *slot = Type::Top;
+        }
     }
 }
 

@@ -148,7 +148,9 @@ impl Snapshot {
 impl Pass<'_> {
     fn everything(&self, progress: &(dyn Fn(usize, usize) + Sync)) -> Option<Report> {
         let inputs = &self.snapshot.inputs;
-        inputs.trees.values().for_each(|tree| tree.parse_all(|| self.cancel.load(Relaxed)));
+        for tree in inputs.trees.values() {
+            tree.parse_all(|| self.cancel.load(Relaxed));
+        }
         let (units, roots) = (self.snapshot.selected_units(), self.snapshot.selected_roots());
         let files = self.snapshot.files_under(&roots);
 

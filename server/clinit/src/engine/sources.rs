@@ -86,7 +86,9 @@ impl Tree {
     pub fn new(slots: impl Iterator<Item = Arc<Slot>>, encoding: &'static Encoding) -> Tree {
         let files: BTreeMap<_, _> = slots.map(|slot| (slot.path, slot)).collect();
         let mut by_stem = FxHashMap::<_, Vec<_>>::default();
-        files.keys().for_each(|&path| by_stem.entry(stem(path)).or_default().push(path));
+        for &path in files.keys() {
+            by_stem.entry(stem(path)).or_default().push(path);
+        }
         Tree { encoding, files, by_stem: Arc::new(by_stem), index: OnceLock::new() }
     }
 

@@ -47,6 +47,11 @@ impl<'s> View<'s> {
         self
     }
 
+    /// Whether the project's JVM can launch a class by a `main` of its own.
+    pub fn has_main(&self, class: &Class) -> bool {
+        analysis::main_method(class, self.world.java()).is_some()
+    }
+
     pub fn module(&self) -> analysis::ModuleId {
         self.world.module()
     }

@@ -169,7 +169,7 @@ fn mains_using(view: &View, entry: Entry) -> Vec<Entry> {
         }
         next += 1;
     }
-    let mains = users.into_iter().filter(|class| has_main(class)).take(MAX_SUBSTITUTES);
+    let mains = users.into_iter().filter(|class| view.has_main(class)).take(MAX_SUBSTITUTES);
     mains.map(|class| Entry { class: class.name, action: Action::Main, ..entry }).collect()
 }
 
@@ -182,7 +182,7 @@ fn mains_above(view: &View, entry: Entry) -> Vec<Entry> {
     for (class, _) in view.mentions(Name::new("main")) {
         let main = Entry { class: class.name, action: Action::Main, ..entry };
         if Path::new(entry.class.package()).starts_with(class.name.package())
-            && has_main(class)
+            && view.has_main(class)
             && !mains.contains(&main)
         {
             mains.push(main);
@@ -190,12 +190,4 @@ fn mains_above(view: &View, entry: Entry) -> Vec<Entry> {
     }
     mains.truncate(MAX_SUBSTITUTES);
     mains
-}
-
-fn has_main(class: &Class) -> bool {
-    class.methods.iter().any(|method| {
-        method.name == "main"
-            && matches!(method.descriptor.as_str(), "()V" | "([Ljava/lang/String;)V")
-            && !method.flags.contains(Flags::PRIVATE)
-    })
 }

@@ -151,11 +151,15 @@ impl Plan {
     }
 
     fn set_some(&mut self, key: &str, value: Option<impl Display>) {
-        value.into_iter().for_each(|value| self.set(key, value));
+        if let Some(value) = value {
+            self.set(key, value);
+        }
     }
 
     pub fn list(&mut self, key: &str, values: impl IntoIterator<Item = impl Display>) {
-        values.into_iter().enumerate().for_each(|(index, value)| self.set(&format!("{key}.{index}"), value));
+        for (index, value) in values.into_iter().enumerate() {
+            self.set(&format!("{key}.{index}"), value);
+        }
     }
 }
 

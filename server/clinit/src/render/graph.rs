@@ -37,7 +37,9 @@ impl Graph {
         let main = rows.len();
         let mut node_of = vec![0; order.steps.len()];
         for (index, row) in rows.iter().enumerate() {
-            row.steps.iter().for_each(|&step| node_of[step] = index);
+            for &step in &row.steps {
+                node_of[step] = index;
+            }
             let step = &order.steps[row.steps[0]];
             let title = row.summary.clone().unwrap_or_else(|| step.class.binary());
             let stroke = if step.certain { Stroke::Plain } else { Stroke::Dashed };

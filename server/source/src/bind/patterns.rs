@@ -170,14 +170,18 @@ impl<'a> BodyBinder<'a> {
         let before = self.scope.locals.clone();
         let labels: Vec<Label> = case.labels.iter().map(|label| self.label(label, selector)).collect();
         let guard = case.guard.as_ref().map(|guard| self.condition(guard));
-        guard.into_iter().for_each(|guard| self.assume(guard, true));
+        if let Some(guard) = guard {
+            self.assume(guard, true);
+        }
         let body = self.statements(&case.body);
         let declared = body.iter().filter_map(|statement| match statement {
             crate::tree::Stmt::Declare(local, _) => Some(local.clone()),
             _ => None,
         });
         self.scope.locals = before;
-        declared.for_each(|local| self.scope.add(Entry::Variable(local)));
+        for local in declared {
+            self.scope.add(Entry::Variable(local));
+        }
         Case { labels, guard, body, falls_through: !case.is_arrow }
     }
 
@@ -220,7 +224,11 @@ impl<'a> BodyBinder<'a> {
 
 fn introduce(pattern: &Pattern, scope: &mut crate::scope::Scope) {
     match (&pattern.components, &pattern.binding) {
-        (Some(components), _) => components.iter().for_each(|(_, component)| introduce(component, scope)),
+        (Some(components), _) => {
+            for (_, component) in components.iter() {
+                introduce(component, scope);
+            }
+        }
         (None, Some(binding)) => scope.add(Entry::Variable(binding.clone())),
         (None, None) => {}
     }

@@ -90,7 +90,9 @@ impl<'a> BodyBinder<'a> {
             (_, Some(target)) => self.attach(id, target, &mut inference),
             (Open::Branches(values), None) => {
                 self.open.remove(&id);
-                values.iter().for_each(|&value| self.close(value, None));
+                for &value in values.iter() {
+                    self.close(value, None);
+                }
                 self.exprs[id].ty = self.common_type(values);
             }
             (Open::Call(nested), None) => {
@@ -121,7 +123,9 @@ impl<'a> BodyBinder<'a> {
             Open::Branches(values) => {
                 self.open.remove(&id);
                 self.exprs[id].ty = target.clone();
-                values.iter().for_each(|&value| self.attach(value, target, inference));
+                for &value in values.iter() {
+                    self.attach(value, target, inference);
+                }
             }
             Open::Lambda(lambda) if lambda.is_explicit() && !matches!(target, Type::Inferring(_)) => {
                 self.finish_function(id, target, inference);

@@ -63,7 +63,9 @@ impl<'a> BodyBinder<'a> {
                 let (statements, condition) = self.scoped(|it| {
                     let mut statements = it.statements(init);
                     let condition = condition.as_deref().map(|condition| it.condition(condition));
-                    condition.into_iter().for_each(|condition| it.assume(condition, true));
+                    if let Some(condition) = condition {
+                        it.assume(condition, true);
+                    }
                     let update = update.iter().map(|step| it.effect(step)).collect();
                     statements.push(looping(labels, condition, true, it.nested(body), update));
                     (statements, condition)
@@ -91,7 +93,9 @@ impl<'a> BodyBinder<'a> {
             StmtKind::Yield(_) if self.frame.yielded.is_empty() => Stmt::Error(span),
             StmtKind::Yield(value) => {
                 let value = self.expression(value);
-                self.frame.yielded.last_mut().into_iter().for_each(|values| values.push(value));
+                if let Some(values) = self.frame.yielded.last_mut() {
+                    values.push(value);
+                }
                 Stmt::Yield(value)
             }
             StmtKind::Return(value) => self.return_statement(value.as_ref(), span),
@@ -155,7 +159,9 @@ impl<'a> BodyBinder<'a> {
                 return self.assigned(value, &self.result.clone());
             }
             let value = self.expression(value);
-            self.frame.returned.iter_mut().for_each(|values| values.push(value));
+            if let Some(values) = &mut self.frame.returned {
+                values.push(value);
+            }
             value
         });
         Stmt::Return(value, span)

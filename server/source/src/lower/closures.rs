@@ -83,7 +83,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         let mut captured = self.shared.captures.borrow().get(&span).cloned().unwrap_or_default();
         let body = loop {
             let mut frame = Frame::new(binder, self.class, self.shared, Some(self.frame));
-            captured.iter().for_each(|slot| _ = frame.allocate(slot.clone()));
+            for slot in captured.iter() {
+                frame.allocate(slot.clone());
+            }
             frame.allocate_all(&function.parameters);
             frame.run(self.tree, function);
             frame.end(&function.result, span);

@@ -132,7 +132,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         if target.components().iter().any(|part| self.binder.runtime_name(part).is_none()) {
             return self.unknown(mark, vec![register], span);
         }
-        target.components().iter().rev().for_each(|part| self.cast(&value, part));
+        for part in target.components().iter().rev() {
+            self.cast(&value, part);
+        }
         register
     }
 }

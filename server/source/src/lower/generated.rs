@@ -45,7 +45,9 @@ pub(crate) fn bridge(binder: &Binder, class: ClassId, bridge: Bridge, span: Span
 /// The static initializer of a synthetic class inside the top-level class `host`.
 pub(crate) fn helper_initializer(binder: &Binder, host: ClassId, helper: &Helper) -> Option<Body> {
     body(binder, host, |frame| {
-        helper.tables.iter().for_each(|table| frame.fill_table(table));
+        for table in &helper.tables {
+            frame.fill_table(table);
+        }
         if let Some(flag) = helper.assertion_field() {
             frame.store_assertion_status(flag, helper.span);
         }

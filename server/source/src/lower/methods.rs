@@ -79,7 +79,9 @@ impl Frame<'_> {
     pub(super) fn run_initializers(&mut self, of_class: bool) {
         let (binder, class) = (self.binder, self.class);
         for unit in binder.steps(class, of_class).filter(|unit| matches!(unit, Unit::Member(_))) {
-            binder.tree(class, unit).into_iter().for_each(|tree| self.inline(&tree));
+            if let Some(tree) = binder.tree(class, unit) {
+                self.inline(&tree);
+            }
         }
     }
 }

@@ -49,7 +49,11 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 return;
             }
             _ if !self.code.is_alive() || !self.step() => {}
-            Stmt::Block(statements) => statements.iter().for_each(|statement| self.statement(statement)),
+            Stmt::Block(statements) => {
+                for statement in statements.iter() {
+                    self.statement(statement);
+                }
+            }
             Stmt::Expr(value) => self.effect(*value),
             Stmt::If { branches, otherwise } => self.if_statement(branches, otherwise.as_deref()),
             Stmt::Loop(statement) => self.loop_statement(statement),
@@ -116,7 +120,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
             }
             self.code.place(next);
         }
-        otherwise.into_iter().for_each(|otherwise| self.statement(otherwise));
+        if let Some(otherwise) = otherwise {
+            self.statement(otherwise);
+        }
         self.code.place(end);
     }
 
@@ -128,7 +134,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         }
         self.within(Exit::Loop { labels: &statement.labels, next, end }, |it| it.statement(&statement.body));
         self.code.place(next);
-        statement.update.iter().for_each(|&step| self.effect(step));
+        for &step in &statement.update {
+            self.effect(step);
+        }
         match statement.condition.filter(|_| !statement.tests_first) {
             Some(condition) => self.branch(condition, true, start),
             None => self.code.goto(start, statement.span),
@@ -162,7 +170,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         let mark = self.code.top;
         let mut register = match value {
             _ if *self.result == Type::VOID => {
-                value.into_iter().for_each(|value| self.effect(value));
+                if let Some(value) = value {
+                    self.effect(value);
+                }
                 None
             }
             Some(value) => Some(self.value_as(value, self.result)),

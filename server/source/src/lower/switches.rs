@@ -62,7 +62,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
         self.within(Exit::Switch { end, result }, |it| {
             for (case, entry) in switch.cases.iter().zip(entries) {
                 it.code.place(entry);
-                case.body.iter().for_each(|statement| it.statement(statement));
+                for statement in &case.body {
+                    it.statement(statement);
+                }
                 if !case.falls_through {
                     it.code.goto(end, span);
                 }
@@ -121,7 +123,9 @@ impl<'t, 'f: 't> Lowerer<'t, 'f> {
                 let next = self.code.label();
                 self.match_label(Value::new(selector, ty, span), label, switch.dispatch, next);
                 self.code.top = selector + 1;
-                case.guard.into_iter().for_each(|guard| self.branch(guard, false, next));
+                if let Some(guard) = case.guard {
+                    self.branch(guard, false, next);
+                }
                 self.code.goto(entry, span);
                 self.code.place(next);
             }

@@ -87,7 +87,9 @@ impl Binder {
                 Source::Unresolved => has_unresolved,
             };
             if is_it || verdict == Some(true) {
-                std::iter::successors(Some(field), |read| readers[read]).for_each(|it| _ = known.insert(it, true));
+                for it in std::iter::successors(Some(field), |read| readers[read]) {
+                    known.insert(it, true);
+                }
                 return true;
             }
             for read in reads {
@@ -97,7 +99,9 @@ impl Binder {
                 });
             }
         }
-        readers.into_keys().for_each(|it| _ = known.insert(it, false));
+        for it in readers.into_keys() {
+            known.insert(it, false);
+        }
         false
     }
 }

@@ -69,7 +69,9 @@ impl Binder {
 
     pub(crate) fn descriptor_of<'t>(&self, parameters: impl IntoIterator<Item = &'t Type>, result: &Type) -> Name {
         let mut text = String::from("(");
-        parameters.into_iter().for_each(|parameter| self.write_descriptor(parameter, &mut text));
+        for parameter in parameters {
+            self.write_descriptor(parameter, &mut text);
+        }
         text.push(')');
         self.write_descriptor(result, &mut text);
         Name::new(&text)

@@ -8,7 +8,9 @@ use model::Span;
 pub fn faults(text: &str) -> Vec<Span> {
     let unit = parse_file(text);
     let mut walk = Walk { text, faults: Vec::from_iter(unit.has_errors.then(Span::default)), classes: 0 };
-    unit.types.iter().for_each(|declaration| walk.declaration(declaration));
+    for declaration in &unit.types {
+        walk.declaration(declaration);
+    }
     walk.faults
 }
 
@@ -22,7 +24,9 @@ impl Walk<'_> {
     fn declaration(&mut self, declaration: &TypeDecl) {
         for constant in &declaration.constants {
             self.deferred(constant.arguments, |walk, span| walk.expressions(&parse_arguments(walk.text, span)));
-            constant.body.iter().for_each(|body| self.class(body));
+            if let Some(body) = &constant.body {
+                self.class(body);
+            }
         }
         self.class(&declaration.body);
     }
@@ -57,11 +61,15 @@ impl Walk<'_> {
     }
 
     fn statements<'a>(&mut self, statements: impl IntoIterator<Item = &'a Stmt>) {
-        statements.into_iter().for_each(|statement| self.statement(statement));
+        for statement in statements {
+            self.statement(statement);
+        }
     }
 
     fn expressions<'a>(&mut self, expressions: impl IntoIterator<Item = &'a Expr>) {
-        expressions.into_iter().for_each(|expression| self.expression(expression));
+        for expression in expressions {
+            self.expression(expression);
+        }
     }
 
     fn switch(&mut self, switch: &Switch) {
@@ -109,7 +117,9 @@ impl Walk<'_> {
                     Resource::Existing(value) => Some(value),
                 }));
                 let catches = statement.catches.iter().map(|catch| &catch.body);
-                catches.chain([&statement.body]).chain(&statement.finally).for_each(|block| self.block(block));
+                for block in catches.chain([&statement.body]).chain(&statement.finally) {
+                    self.block(block);
+                }
             }
             ConstructorCall { outer, arguments, .. } => self.expressions(arguments.iter().chain(outer.as_deref())),
         }
@@ -135,7 +145,9 @@ impl Walk<'_> {
             Call(call) => self.expressions(call.target.iter().chain(&call.arguments)),
             New(new) => {
                 self.expressions(new.outer.iter().chain(&new.arguments));
-                new.body.iter().for_each(|body| self.class(body));
+                if let Some(body) = &new.body {
+                    self.class(body);
+                }
             }
             NewArray(new) => self.expressions(new.lengths.iter().chain(new.elements.iter().flatten())),
             ArrayInitializer(elements) => self.expressions(elements),

@@ -177,7 +177,9 @@ fn groups<'a>(cycles: impl Iterator<Item = &'a &'a Cycle>) -> FxHashMap<Name, us
             sets.union(node, nodes[&cycle.members[0]]);
         }
     }
-    nodes.values_mut().for_each(|node| *node = sets.find(*node));
+    for node in nodes.values_mut() {
+        *node = sets.find(*node);
+    }
     nodes
 }
 

@@ -37,7 +37,7 @@ pub(super) fn keeper(m: &Machine<'_>, read: Site, class: ClassId) -> Option<Keep
         let keeps = |op: &&Op| match op {
             Op::PutStatic { .. } | Op::PutField { .. } => true,
             Op::Invoke { to: None, call, .. } => {
-                call.method.name != "<init>" && !only_tells(call.method) && !sets_property(op)
+                call.method.name != "<init>" && !prints_or_logs(call.method) && !sets_property(op)
             }
             Op::Invoke { call, .. } => matches!(call.method.name.as_str(), "put" | "add" | "putIfAbsent"),
             _ => false,
@@ -95,7 +95,7 @@ fn affected_by(cfg: &Cfg<'_>, source: Pc) -> Vec<Pc> {
     affected
 }
 
-fn only_tells(method: MemberRef) -> bool {
+fn prints_or_logs(method: MemberRef) -> bool {
     matches!(method.class.unqualified(), "PrintStream" | "PrintWriter" | "Logger" | "Log" | "InternalLogger")
         && !method.name.starts_with("set")
 }

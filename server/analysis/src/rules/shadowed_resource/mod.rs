@@ -114,9 +114,10 @@ fn hidden_copy(module: &Packaged<'_>, names: &[&str], read_at: Option<Place>) ->
     }
     let differing = others.iter().filter(|(_, copy)| copy.root != winner.root && differ(&copy.file, &winner.file));
     let (hidden_name, hidden) = differing.min_by_key(|(_, copy)| !module.is_of_workspace(copy.root))?;
-    let loser = match module.is_of_workspace(hidden.root) {
-        true => format!("the workspace's `{hidden_name}`"),
-        false => format!("a differing `{hidden_name}` in {}", root_name(world, hidden.root)),
+    let loser = if module.is_of_workspace(hidden.root) {
+        format!("the workspace's `{hidden_name}`")
+    } else {
+        format!("a differing `{hidden_name}` in {}", root_name(world, hidden.root))
     };
     let message = format!("`{name}` is read from {}, which hides {loser}", root_name(world, winner.root));
     let mut finding = on_class_path(module, name, message, [winner, hidden]);

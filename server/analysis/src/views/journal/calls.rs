@@ -70,9 +70,10 @@ pub(super) fn logging(m: &Machine<'_>, method: MemberRef) -> Option<(Target, Acc
     if caller.in_jdk || class.is_some_and(|class| m.world.is_own(class)) {
         return None;
     }
-    Some(match method.name.starts_with("get") || method.name.starts_with("is") {
-        true => (Target::Defaults, AccessKind::Read),
-        false => (Target::Outside, AccessKind::Write),
+    Some(if method.name.starts_with("get") || method.name.starts_with("is") {
+        (Target::Defaults, AccessKind::Read)
+    } else {
+        (Target::Outside, AccessKind::Write)
     })
 }
 

@@ -49,9 +49,10 @@ impl File<'_> {
 
     /// Puts code in front of what starts at `offset`, on lines of its own if that starts its line.
     pub(super) fn insert_before(&self, offset: u32, code: &str) -> Edit {
-        match layout::starts_line(self.text(), offset) || code.contains("//") {
-            true => self.insert(offset, &format!("{code}\n{}", layout::indent(self.text(), offset))),
-            false => self.insert(offset, &format!("{code} ")),
+        if layout::starts_line(self.text(), offset) || code.contains("//") {
+            self.insert(offset, &format!("{code}\n{}", layout::indent(self.text(), offset)))
+        } else {
+            self.insert(offset, &format!("{code} "))
         }
     }
 }

@@ -69,9 +69,8 @@ pub fn indent_unit(text: &str, outer: u32, inner: u32) -> &str {
 /// Indents all lines but the first, which goes where the caller puts it. A text block keeps its value.
 pub fn indented(code: &str, unit: &str) -> String {
     let code = code.replace("\r\n", "\n");
-    let indent = |(index, line): (usize, &str)| match index == 0 || line.is_empty() {
-        true => line.to_owned(),
-        false => format!("{unit}{line}"),
+    let indent = |(index, line): (usize, &str)| {
+        if index == 0 || line.is_empty() { line.to_owned() } else { format!("{unit}{line}") }
     };
     code.split(BREAKS).enumerate().map(indent).collect::<Vec<_>>().join("\n")
 }
