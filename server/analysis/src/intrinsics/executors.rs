@@ -2,9 +2,9 @@
 
 use model::name;
 
-use super::threads::{apply, blocker_of, default_factory, wait_for};
+use super::threads::{apply, blocker_of, default_factory, spawn, wait_for};
 use super::{Model, UNMODELLED, construct, pools, signals};
-use crate::machine::{EventId, Flow, Invocation, Machine, Native, Value};
+use crate::machine::{EventId, Flow, Invocation, Machine, Native, Stop, Value};
 
 /// Hands a task to a pool's thread. Whatever the task returns is unknown to the caller.
 fn submit(m: &mut Machine<'_>, task: Value, pool: Value, future: Value) -> Flow<Value> {
@@ -33,6 +33,15 @@ pub(super) fn executor(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value
         // A handler for rejected tasks may run them on the caller's thread.
         ("<init>", &[this, ..]) if !call.descriptor.contains("RejectedExecutionHandler") => {
             construct(m, call, Model::Executor).and_then(|_| pools::describe(m, call, this))
+        }
+        // Any other executor may run a task at once, but what is scheduled waits for another thread.
+        (name, &[this, task, ..]) if name.starts_with("schedule") && m.model(this).is_err() => {
+            m.class_of(task).ok_or(Stop::Unmodelled)?;
+            m.may_run(|m| {
+                spawn(m, &[], |m| apply(m, task));
+                Ok(Value::VOID)
+            });
+            Ok(m.run_unknown_code(&[this, task]))
         }
         (name, &[this, ref arguments @ ..]) => match (m.model(this)?, name, arguments) {
             (Model::Executor | Model::ClosedExecutor, "close", [])
