@@ -521,6 +521,13 @@ test('a conflict shows in the POM, and its fix is applied there', function()
   vim.cmd('silent write')
 end)
 
+test('a clinit.toml that is broken at the start hides no finding', function()
+  vim.system({ 'cp', '-R', vim.env.CLINIT_MAVEN_SAMPLE, '../broken' }):wait()
+  vim.fn.writefile({ 'sorces = []' }, '../broken/clinit.toml')
+  vim.cmd.edit(vim.fs.abspath('../broken/src/main/java/shop/App.java'))
+  await_finding('missing-class', true)
+end)
+
 test('runBuild waits for a yes', function()
   vim.lsp.config('clinit', { settings = { clinit = { runBuild = true } } })
   for _, word in ipairs({ 'No', 'Yes' }) do

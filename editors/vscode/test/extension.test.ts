@@ -1,4 +1,4 @@
-// The tests share one workbench and run in order. All but the last two steps run in Restricted Mode.
+// The tests share one workbench and run in order. They run in Restricted Mode until one grants trust.
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -109,6 +109,24 @@ step("the graph marks the cycle, and its parts jump to source", async () => {
   await screenshots("graph");
 });
 
+step("Fit brings the whole graph back into view", async () => {
+  const clippedNodes = async () => {
+    const frame = await drawn("#viewport").boundingBox();
+    assert(frame);
+    const boxes = await Promise.all((await drawn(".node").all()).map((node) => node.boundingBox()));
+    const isInside = (box: typeof frame) =>
+      box.x >= frame.x &&
+      box.y >= frame.y &&
+      box.x + box.width <= frame.x + frame.width &&
+      box.y + box.height <= frame.y + frame.height;
+    return boxes.filter((box) => !box || !isInside(box)).length;
+  };
+  await drawn("#larger").click({ clickCount: 8 });
+  assert.notEqual(await clippedNodes(), 0);
+  await drawn("#fit").click();
+  assert.equal(await clippedNodes(), 0);
+});
+
 step("the preferred fix removes the finding, and the order follows", async () => {
   await vscode.run("View: Close All Editor Groups");
   await vscode.open("Pool.java", 8, 17);
@@ -200,4 +218,16 @@ step("proving runs in a terminal", async () => {
   await chooseProve();
   await find(".xterm-rows", /Reproduced\s[1-9].*clinit\sprove\sended/).waitFor();
   await screenshots("prove");
+});
+
+step("a failure that is selected in the terminal shows its cause", async () => {
+  writeFileSync(join(vscode.folder, "printed.log"), "java.lang.ClassCastException: a.Key cannot be cast to a.Key\n");
+  await vscode.run("Terminal: Create New Terminal (In Active Workspace)");
+  await find(".terminal-wrapper.active .xterm-rows", /shop\S*[$#%]\s*$/).click({ force: true });
+  await vscode.page.keyboard.type("clear; cat printed.log\n");
+  await find(".xterm-rows", "a.Key").waitFor();
+  await vscode.page.context().grantPermissions(["clipboard-read", "clipboard-write"]);
+  await vscode.run("Terminal: Select All");
+  await vscode.run("Explain the Failure Selected in the Terminal");
+  await vscode.row("Key cannot be cast to Key").waitFor();
 });

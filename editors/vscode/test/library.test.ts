@@ -104,3 +104,22 @@ test("a copied trace shows its cause, whose fix is applied by a click", async ()
   await vscode.row("Move items above SIZE").click();
   await find(".squiggly-warning, .squiggly-error").waitFor({ state: "detached" });
 });
+
+test("a clinit.toml that is broken at the start hides no finding", async () => {
+  const sample = required("CLINIT_MAVEN_SAMPLE");
+  await vscode.switchTo(sample, { "clinit.toml": "sorces = []\n" });
+  await vscode.waitForStatus("error");
+  await vscode.open("App.java", 4, 35);
+  await find(".squiggly-error").waitFor();
+});
+
+test("a conflict shows in the POM, and its fix is applied there", async () => {
+  await vscode.run("View: Close All Editor Groups");
+  await vscode.open("pom.xml", 8, 10);
+  await find(".squiggly-error").waitFor();
+  await vscode.page.keyboard.press("Control+.");
+  await find(".action-widget .monaco-list-row.focused", "Upgrade core from 1 to 2").waitFor();
+  await vscode.page.keyboard.press("Enter");
+  await find(".view-line", "<artifactId>core</artifactId><version>2</version>").waitFor();
+  await find(".squiggly-error").waitFor({ state: "detached" });
+});

@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { execFileSync, spawn } from "node:child_process";
 import { cpSync, mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { createInterface } from "node:readline";
 import { chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
 
@@ -59,7 +59,19 @@ export class Workbench {
     this.#cleanups.push(() => browser.close());
     this.#page = await browser.newPage({ viewport: { width: 1440, height: 720 } });
     this.page.setDefaultTimeout(TIMEOUT_MS);
-    await this.page.goto(`${address}?folder=${encodeURIComponent(this.folder)}`);
+    await this.#show(address, this.folder);
+  }
+
+  /** Opens a copy of another sample in the same window, which takes less time than a new workbench. */
+  async switchTo(sample: string, addedFiles: Record<string, string>): Promise<void> {
+    const folder = join(this.#home, basename(sample));
+    cpSync(sample, folder, { recursive: true });
+    for (const [name, text] of Object.entries(addedFiles)) writeFileSync(join(folder, name), text);
+    await this.#show(new URL(this.page.url()).origin, folder);
+  }
+
+  async #show(address: string, folder: string): Promise<void> {
+    await this.page.goto(`${address}?folder=${encodeURIComponent(folder)}`);
     await this.page.locator(".explorer-folders-view .monaco-list-row").first().waitFor();
   }
 
