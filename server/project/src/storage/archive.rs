@@ -106,6 +106,8 @@ impl Archive {
                 });
             }
         }
+        names.shrink_to_fit();
+        records.shrink_to_fit();
         let name = |index: &usize| &names[records[*index].name.clone()];
         let hash = |index: &usize| FxBuildHasher.hash_one(name(index));
         let mut by_name = HashTable::with_capacity(records.len());

@@ -34,7 +34,7 @@ impl Binder {
         if !symbol.flags.contains(Flags::FINAL) {
             return Some(None);
         }
-        self.binary_field(field).map(|binary| &binary.constant).or(symbol.constant.get()).map(Option::as_ref)
+        self.binary_field(field).map(|binary| &binary.constant).or(symbol.facts().constant.get()).map(Option::as_ref)
     }
 
     /// Without recursion, because constants can be defined by one another in a chain of any length.
@@ -48,7 +48,7 @@ impl Binder {
             match value {
                 Err(needed) if postponed.insert(field) => pending.extend([field].into_iter().chain(needed)),
                 // A field that still waits for others when its turn comes again is on a cycle.
-                value => _ = self.field(field).constant.set(value.unwrap_or(None)),
+                value => _ = self.field(field).facts().constant.set(value.unwrap_or(None)),
             }
         }
     }

@@ -57,7 +57,7 @@ impl Binder {
     }
 
     fn method_bounds(&self, method: MethodId) -> &[Type] {
-        cached(&self.method(method).bounds, || {
+        cached(&self.method(method).facts().bounds, || {
             let bounds = match self.method_syntax(method).zip(self.method_scope(method)) {
                 Some((syntax, scope)) => self.resolve_bounds(&scope, &syntax.type_parameters),
                 None => SignatureReader::of_method(self, method).and_then(|mut it| it.bounds()).unwrap_or_default(),

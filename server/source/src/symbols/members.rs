@@ -43,6 +43,12 @@ pub(crate) struct FieldSymbol {
     pub origin: FieldOrigin,
     /// The name in its declaration.
     pub span: Span,
+    facts: OnceLock<Box<FieldFacts>>,
+}
+
+/// What is worked out for a field on demand. Each module has its own symbols, and uses few of their members.
+#[derive(Default)]
+pub(super) struct FieldFacts {
     ty: OnceLock<Type>,
     descriptor: OnceLock<Name>,
     pub(super) constant: OnceLock<Option<Constant>>,
@@ -59,6 +65,12 @@ pub(crate) struct MethodSymbol {
     pub name: Name,
     pub flags: Flags,
     pub origin: MethodOrigin,
+    facts: OnceLock<Box<MethodFacts>>,
+}
+
+/// The same as [`FieldFacts`], for a method.
+#[derive(Default)]
+pub(super) struct MethodFacts {
     signature: OnceLock<Signature>,
     descriptor: OnceLock<Name>,
     pub(super) bounds: OnceLock<Vec<Type>>,
@@ -83,7 +95,17 @@ pub(crate) struct Signature {
     pub result: Type,
 }
 
+impl FieldSymbol {
+    pub(super) fn facts(&self) -> &FieldFacts {
+        self.facts.get_or_init(Box::default)
+    }
+}
+
 impl MethodSymbol {
+    pub(super) fn facts(&self) -> &MethodFacts {
+        self.facts.get_or_init(Box::default)
+    }
+
     pub fn is_static(&self) -> bool {
         self.flags.contains(Flags::STATIC)
     }
@@ -96,19 +118,16 @@ impl MethodSymbol {
 impl Members {
     fn add_field(&mut self, name: Name, span: Span, flags: Flags, origin: FieldOrigin) {
         self.fields_by_name.entry(name).or_insert(self.fields.len() as u32);
-        let (ty, descriptor, constant) = Default::default();
-        self.fields.push(FieldSymbol { name, flags, origin, span, ty, descriptor, constant });
+        self.fields.push(FieldSymbol { name, flags, origin, span, facts: OnceLock::new() });
     }
 
     fn add_method(&mut self, name: Name, flags: Flags, origin: MethodOrigin) {
         self.methods_by_name.entry(name).or_default().push(self.methods.len() as u32);
-        let (signature, descriptor, bounds) = Default::default();
-        self.methods.push(MethodSymbol { name, flags, origin, signature, descriptor, bounds });
+        self.methods.push(MethodSymbol { name, flags, origin, facts: OnceLock::new() });
     }
 
     fn of_binary(class: &Class) -> Members {
         let mut members = Members::default();
-        // Each module's binder has its own copy of these.
         members.fields.reserve_exact(class.fields.len());
         members.methods.reserve_exact(class.methods.len());
         for (index, field) in class.fields.iter().enumerate() {
@@ -161,6 +180,8 @@ impl Members {
             let access = if class_flags.contains(Flags::ENUM) { Flags::PRIVATE } else { class_flags & ACCESS };
             members.add_method(name!("<init>"), access, MethodOrigin::ImplicitConstructor);
         }
+        members.fields.shrink_to_fit();
+        members.methods.shrink_to_fit();
         members
     }
 
@@ -360,7 +381,7 @@ impl Binder {
     }
 
     pub(crate) fn field_type(&self, field: FieldId) -> &Type {
-        cached(&self.field(field).ty, || self.resolve_field_type(field).unwrap_or(Type::Unknown))
+        cached(&self.field(field).facts().ty, || self.resolve_field_type(field).unwrap_or(Type::Unknown))
     }
 
     fn resolve_field_type(&self, field: FieldId) -> Option<Type> {
@@ -378,14 +399,14 @@ impl Binder {
     }
 
     pub(crate) fn field_descriptor(&self, field: FieldId) -> Name {
-        *cached(&self.field(field).descriptor, || match self.binary_field(field) {
+        *cached(&self.field(field).facts().descriptor, || match self.binary_field(field) {
             Some(binary) => binary.descriptor,
             None => self.descriptor(self.field_type(field)),
         })
     }
 
     pub(crate) fn signature(&self, method: MethodId) -> &Signature {
-        cached(&self.method(method).signature, || {
+        cached(&self.method(method).facts().signature, || {
             let signature = match self.source(method.class) {
                 Some(source) => self.source_signature(method, source),
                 None => self.binary_signature(method),
@@ -432,7 +453,7 @@ impl Binder {
 
     /// For a constructor of a local class this binds the whole class, so binding must not ask for it.
     pub(crate) fn method_descriptor(&self, method: MethodId) -> Name {
-        *cached(&self.method(method).descriptor, || {
+        *cached(&self.method(method).facts().descriptor, || {
             if let Some(binary) = self.binary_method(method) {
                 return binary.descriptor;
             }
