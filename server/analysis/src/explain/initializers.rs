@@ -147,11 +147,12 @@ pub(super) fn add_circumstances(class: Name, failure: &Failure, stack: &mut Stac
     // What a logger or another class reads while it starts is not this initializer's concern.
     for event in m.events[..id.index()].iter().filter(|it| m.initializing_at(m.stack(it.at)).next() == Some(failed)) {
         let message = match event.fact {
-            Fact::AssumedUnset => "it fails while the property or environment variable that is read here is not set",
-            Fact::Absent => "the failure depends on the file, resource or class that is looked up here",
+            Fact::AssumedUnset { key: Some(key) } => format!("it fails while `{key}`, which is read here, is not set"),
+            Fact::AssumedUnset { key: None } => "it fails while a setting that is read here is not set".to_owned(),
+            Fact::Absent => "the failure depends on the file, resource or class that is looked up here".to_owned(),
             _ => continue,
         };
-        steps.extend(m.step(event.at, message.to_owned()).filter(|step| !steps.contains(step)));
+        steps.extend(m.step(event.at, message).filter(|step| !steps.contains(step)));
     }
     // With several, the run does not show which one decides.
     if steps.len() > 1 {

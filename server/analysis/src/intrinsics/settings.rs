@@ -197,7 +197,7 @@ fn unless_unset(m: &mut Machine<'_>, key: Option<&str>, default: Option<Value>) 
     let is_ambient = |key: &str| AMBIENT.split(' ').any(|start| key.starts_with(start));
     if let Some(key) = key.filter(|key| m.mode.assumes_unset && !is_ambient(key)) {
         m.library.properties.assumed.insert(key.to_owned());
-        let assumption = m.record(Fact::AssumedUnset);
+        let assumption = m.record(Fact::AssumedUnset { key: Some(Name::new(key)) });
         return default.unwrap_or(Value::Null(Some(assumption)));
     }
     default.map_or(Value::Unknown, |default| m.either(default, Value::NonNull))

@@ -40,7 +40,7 @@ pub(super) fn runtime_bean(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<V
     if call.name != "getInputArguments" || !m.mode.assumes_unset {
         return UNMODELLED;
     }
-    m.record(crate::machine::Fact::AssumedUnset);
+    m.record(crate::machine::Fact::AssumedUnset { key: None });
     let options = m.world.jvm_options().iter().map(|option| m.text(option)).collect();
     m.list_of(options)
 }

@@ -75,7 +75,7 @@ fn add_summary(m: &mut Machine<'_>, class: ClassId) -> Option<usize> {
 pub(super) fn take_over(m: &mut Machine<'_>, traces: Arc<Traces>) {
     m.met_long_chain |= traces.met_long_chain;
     if traces.assumed_unset {
-        m.record(Fact::AssumedUnset);
+        m.record(Fact::AssumedUnset { key: None });
     }
     if traces.relied_on_surroundings {
         m.record(Fact::Absent);

@@ -166,7 +166,7 @@ impl Traces {
         Some(Traces {
             files: imports::source_files(m),
             read_properties,
-            assumed_unset: has(|fact| matches!(fact, Fact::AssumedUnset)),
+            assumed_unset: has(|fact| matches!(fact, Fact::AssumedUnset { .. })),
             relied_on_surroundings: has(Fact::is_about_surroundings),
             set_properties: m.has_set_properties(),
             wrote_files: m.may_have_written_files(),

@@ -124,8 +124,8 @@ pub(crate) enum Fact {
     /// A static is written during its class's initialization.
     InitWrite { field: FieldId, value: Value, previous: Value },
 
-    /// A property or environment variable was taken to be unset.
-    AssumedUnset,
+    /// A property or environment variable was taken to be unset. `key` is its name, where it is just one.
+    AssumedUnset { key: Option<Name> },
     /// The run relied on which files, classes or JVM there are, which may differ where the program is deployed.
     Absent,
     /// The run asked where a class was loaded from, or by whom, which may differ there too.

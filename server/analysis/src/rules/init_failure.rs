@@ -102,7 +102,7 @@ pub(crate) fn excuse(run: &Run<'_>, class: ClassId, failure: EventId) -> Option<
         other.events.iter().find(fails).is_some_and(|event| event.certain || !m.event(failure).certain)
     };
     let any_setting = Mode { assumes_unset: false, ..m.mode };
-    if has(|fact| matches!(fact, Fact::AssumedUnset)) && !fails_in(any_setting) {
+    if has(|fact| matches!(fact, Fact::AssumedUnset { .. })) && !fails_in(any_setting) {
         return Some(", unless a property or environment variable is set");
     }
     let any_surroundings = Mode { trusts_surroundings: false, ..any_setting };

@@ -127,7 +127,7 @@ fn late_write(m: &Machine<'_>, read: EventId, field: FieldId) -> Option<(Site, V
     })?;
     let between = || m.events_from(read).take_while(|&(each, _)| each < id).map(|(_, event)| event);
     let is_zero = value.is_zero(&declaration.descriptor);
-    if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset))
+    if is_zero && !between().any(|event| matches!(event.fact, Fact::AssumedUnset { .. }))
         || declaration.name == "$assertionsDisabled"
     {
         return None;
