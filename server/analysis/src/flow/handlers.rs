@@ -16,6 +16,8 @@ pub(crate) fn recovers(body: &Body, handler: &Handler) -> bool {
         match inst.op {
             Op::Throw { .. } if furthest <= pc => return false,
             Op::Goto { target } | Op::If { target, .. } if target > pc => furthest = furthest.max(target),
+            // A loop within the handler, such as one over the causes.
+            Op::Goto { target } | Op::If { target, .. } if target > handler.target => {}
             Op::Goto { .. } | Op::If { .. } | Op::Switch { .. } | Op::Return { .. } => return true,
             _ => {}
         }

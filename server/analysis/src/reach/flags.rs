@@ -28,6 +28,8 @@ enum Argument {
     Constant(Constant),
     /// Whichever loader a library probes with, it means the one that will link its code.
     Loader,
+    /// The value of a static, such as the constant of an enum of Java versions.
+    Static(MemberRef),
 }
 
 impl FlagTest {
@@ -44,9 +46,11 @@ impl FlagTest {
             Op::Invoke { call, ref arguments, .. } if call.kind == InvokeKind::Static => (call.method, &arguments[..]),
             _ => return None,
         };
-        let argument = |(&register, parameter): (&Reg, &str)| match cfg.constant(origin, register) {
-            Some(constant) => Some(Argument::Constant(constant.clone())),
-            None => (parameter == "Ljava/lang/ClassLoader;").then_some(Argument::Loader),
+        let argument = |(&register, parameter): (&Reg, &str)| match cfg.sole_origin(origin, register) {
+            Some((_, Op::Const { value, .. })) => Some(Argument::Constant(value.clone())),
+            _ if parameter == "Ljava/lang/ClassLoader;" => Some(Argument::Loader),
+            Some((_, &Op::GetStatic { field, .. })) => Some(Argument::Static(field)),
+            _ => None,
         };
         let parameters = descriptor::parameters(if arguments.is_empty() { "()Z" } else { &member.descriptor });
         let arguments = arguments.iter().zip(parameters).map(argument).collect::<Option<_>>()?;
@@ -120,12 +124,20 @@ impl FlagCall {
         let value = |argument: &Argument| match argument {
             Argument::Constant(constant) => Some(m.constant(constant)),
             Argument::Loader => m.loader_value(self.caller).ok(),
+            Argument::Static(field) => final_static(&mut m, self.caller, *field),
         };
         let arguments: Vec<_> = self.arguments.iter().map(value).collect::<Option<_>>()?;
         let value = m.invoke(method, &arguments);
         tracing::trace!(steps = m.steps(), ?value, "worked out the flag {}.{}", self.member.class, self.member.name);
         truth(&m, value)
     }
+}
+
+fn final_static(m: &mut Machine<'_>, loader: LoaderId, field: MemberRef) -> Option<Value> {
+    let class = m.load(loader, field.class).ok()?.found()?;
+    let field = m.classes.field_named(class, &field.name).filter(|field| field.is_final)?;
+    m.initialize(field.class, Trigger::Entry).ok()?;
+    m.get_static(field).ok()
 }
 
 /// Starts a class in a JVM of which only the class path is known.
