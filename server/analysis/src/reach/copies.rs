@@ -20,6 +20,8 @@ pub(crate) struct Shadowing<'w> {
     /// The loader that has the hidden copy.
     pub loader: LoaderId,
     pub others: usize,
+    /// For each of those classes, the winner is made to stand in for the hidden copy.
+    pub is_replacement: bool,
 }
 
 impl Shadowing<'_> {
@@ -36,6 +38,8 @@ fn is_likely(path: Path) -> bool {
 pub(super) fn shadowings<'w>(classes: &Classes<'w>, used: &[ClassUse]) -> Vec<Shadowing<'w>> {
     let world = classes.world;
     let is_tentative = |root| world.dependency(root).is_some_and(|dependency| dependency.is_tentative);
+    let is_published =
+        |root| matches!(root, Root::Archive(_)) && world.dependency(root).is_some_and(|it| it.coordinates.is_some());
     let mut found: Vec<Shadowing<'w>> = Vec::new();
     let mut seen = FxHashSet::default();
     // Past two guesses, a class is as likely never to be used.
@@ -55,14 +59,40 @@ pub(super) fn shadowings<'w>(classes: &Classes<'w>, used: &[ClassUse]) -> Vec<Sh
                 {
                     continue;
                 }
+                let is_replacement = is_published(winner) && is_published(hidden_root) && replaces(declared, hidden);
                 match found.iter_mut().find(|known| known.winner == winner && known.hidden_root == hidden_root) {
-                    Some(known) => known.others += 1,
-                    None => found.push(Shadowing { class, path, winner, hidden_root, hidden, loader, others: 0 }),
+                    Some(known) => {
+                        known.others += 1;
+                        known.is_replacement &= is_replacement;
+                    }
+                    None => found.push(Shadowing {
+                        class,
+                        path,
+                        winner,
+                        hidden_root,
+                        hidden,
+                        loader,
+                        others: 0,
+                        is_replacement,
+                    }),
                 }
             }
         }
     }
     found
+}
+
+/// Specifications and logging facades are published several times over, so that one jar can take another's place.
+fn replaces(winner: &Class, hidden: &Class) -> bool {
+    if winner.name.starts_with("org/apache/commons/logging/") {
+        return true;
+    }
+    let is_offered =
+        |flags: Flags| flags.intersects(Flags::PUBLIC | Flags::PROTECTED) && !flags.contains(Flags::SYNTHETIC);
+    let mut methods = hidden.methods.iter().filter(|method| is_offered(method.flags));
+    let mut fields = hidden.fields.iter().filter(|field| is_offered(field.flags));
+    methods.all(|method| winner.method_index(method.name, method.descriptor).is_some())
+        && fields.all(|field| winner.field_index(field.name, field.descriptor).is_some())
 }
 
 fn is_same(world: &dyn World, (root, class): (Root, &Class), (other_root, other): (Root, &Class)) -> bool {

@@ -142,13 +142,21 @@ fn home_of(classes: &Classes<'_>, class: Name, user: ClassId) -> Option<Root> {
 /// The member may have been inherited from another library, and a library fits its own code.
 fn root_lacking_member(classes: &Classes<'_>, class: ClassId, error: &LinkError, user: Option<Root>) -> Option<Root> {
     let supertypes = classes[class].supertypes.iter().filter(|&&each| !classes[each].in_jdk);
-    supertypes.filter_map(|&each| classes[each].root).min_by_key(|&root| {
+    // A method whose result alone has changed is still where it was.
+    let has_namesake = |root: Root| {
+        let Some((name, descriptor)) = error.member(classes) else { return false };
+        let parameters = |descriptor: Name| Some(descriptor.as_str().split_once(')')?.0);
+        let in_root = supertypes.clone().filter(|&&each| classes[each].root == Some(root));
+        let mut methods = in_root.filter_map(|&each| classes[each].declared()).flat_map(|class| class.methods.iter());
+        methods.any(|method| method.name == name && parameters(method.descriptor) == parameters(descriptor))
+    };
+    supertypes.clone().filter_map(|&each| classes[each].root).min_by_key(|&root| {
         let lost = classes.world.dependency(root).map_or(&[][..], |dependency| &dependency.lost);
         let other_copy_has_it = lost.iter().any(|lost| has_what_is_missing(classes, lost.jar, error))
             || hidden_copy_with_member(classes, root, error).is_some();
         let mut askers = user.into_iter().chain(classes[class].root);
         let is_unexpected = askers.any(|asker| asked_version(classes, asker, root).is_some());
-        (!other_copy_has_it, Some(root) == user, !is_unexpected, Some(root) != classes[class].root)
+        (!other_copy_has_it, Some(root) == user, !has_namesake(root), !is_unexpected, Some(root) != classes[class].root)
     })
 }
 

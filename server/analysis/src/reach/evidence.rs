@@ -7,9 +7,12 @@ use rustc_hash::FxHashSet;
 
 use super::culprit::Blame;
 use super::libraries::{self, Reliance};
-use super::path::{Doubts, Path, StepKind};
+use super::outline::outlines;
+use super::path::{Doubts, Edge, Path, Site, StepKind};
+use super::services::Services;
 use super::{CallGraph, Opinion};
 use crate::classes::{Denial, Fault, Incompatibility, LinkError};
+use crate::flow::Execution;
 
 /// The packages that came with Java 8 and are gone from later JDKs, for which a library then needed no dependency.
 const LEFT_THE_JDK: [&str; 9] = [
@@ -31,6 +34,10 @@ pub(crate) struct Failure {
     pub cause: Name,
     pub kind: FailureKind,
     pub opinion: Opinion,
+    /// The call fails only for a guessed object, but that is the one which the JDK's factory gives.
+    pub is_on_jdk_provider: bool,
+    /// A host surely does this, or calls code that cannot get around it.
+    pub is_forced_by_host: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -45,7 +52,7 @@ pub(crate) enum FailureKind {
 
 impl CallGraph<'_> {
     /// Keeps the surest fault for each pair of an error and a root that meets it.
-    pub(super) fn weigh(&self, mut faults: Vec<(Rc<Fault>, Path)>) -> Vec<Failure> {
+    pub(super) fn weigh(&self, mut faults: Vec<(Rc<Fault>, Path)>, services: &Services) -> Vec<Failure> {
         faults.sort_by_key(|(_, path)| path.rank());
         let mut seen = FxHashSet::default();
         let mut failures = Vec::new();
@@ -69,10 +76,38 @@ impl CallGraph<'_> {
             let kind = self.kind_of(&fault.error, &blame, path);
             if kind != FailureKind::Absence(Reliance::Optional) || path.guesses == 0 {
                 let cause = blame.cause(&self.classes, &fault.error);
-                failures.push(Failure { fault, path, blame, cause, kind, opinion: Opinion::None });
+                let is_on_jdk_provider = fault.error.class().is_some_and(|it| services.in_place_of_jdk.contains(&it));
+                let is_forced_by_host = self.is_forced_by_host(path);
+                let opinion = Opinion::None;
+                failures.push(Failure {
+                    fault,
+                    path,
+                    blame,
+                    cause,
+                    kind,
+                    opinion,
+                    is_on_jdk_provider,
+                    is_forced_by_host,
+                });
             }
         }
         failures
+    }
+
+    fn is_forced_by_host(&self, path: Path) -> bool {
+        let is_unconditional = |site: &Site| match self.step(*site) {
+            StepKind::Declaration(_) | StepKind::Code(_, Edge::Verification) => true,
+            StepKind::Code(code, _) => {
+                let outline = self.classes[code.method.class]
+                    .declared()
+                    .and_then(|class| outlines(class, code.method.index).get(usize::from(code.nested)));
+                let mut needs = outline.into_iter().flat_map(|outline| &outline.needs);
+                needs.any(|need| Some(need.pc) == site.pc && need.execution == Execution::Always)
+            }
+            StepKind::Hosted { .. } | StepKind::Provider { .. } => false,
+        };
+        let is_hosted = |site: Site| matches!(self.step(site), StepKind::Hosted { .. });
+        path.guesses == 0 && self.sites(path).into_iter().find(|site| !is_unconditional(site)).is_some_and(is_hosted)
     }
 
     fn kind_of(&self, error: &LinkError, blame: &Blame, path: Path) -> FailureKind {

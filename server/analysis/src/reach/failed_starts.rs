@@ -7,7 +7,7 @@ use model::ir::InvokeKind;
 use model::loader::Root;
 use rustc_hash::FxHashMap;
 
-use super::graph::Walk;
+use super::graph::{USUAL_GUESSES, Walk};
 use super::outline::{Need, Reference, outlines};
 use super::path::Path;
 use super::versions;
@@ -39,7 +39,8 @@ impl Walk<'_> {
             *known.entry((user, other)).or_insert_with(|| versions::differ_in_minor(self.classes.world, user, other))
         };
         let mut found = Vec::new();
-        for &(class, path) in self.started.iter().take_while(|_| !is_cancelled()) {
+        let likely = self.started.iter().filter(|(_, path)| path.guesses <= USUAL_GUESSES);
+        for &(class, path) in likely.take_while(|_| !is_cancelled()) {
             let loaded = &self.classes[class];
             let (Some(declared), Some(root)) = (loaded.declared(), loaded.root) else { continue };
             let Some(outline) = declared.static_initializer().and_then(|it| outlines(declared, it).first()) else {
@@ -70,7 +71,7 @@ impl Walk<'_> {
 }
 
 /// Nothing is assumed of settings and files, so that no deployment can avoid the failure.
-fn start(world: &dyn World, loader: LoaderId, name: Name) -> Option<Failure> {
+pub(super) fn machine_for_start(world: &dyn World) -> Machine<'_> {
     let mode = Mode {
         assumes_unset: false,
         trusts_surroundings: false,
@@ -80,7 +81,11 @@ fn start(world: &dyn World, loader: LoaderId, name: Name) -> Option<Failure> {
         iterations: Mode::EXACT.iterations,
         ..Mode::FIRST_USE
     };
-    let mut m = Machine::new(world, mode);
+    Machine::new(world, mode)
+}
+
+fn start(world: &dyn World, loader: LoaderId, name: Name) -> Option<Failure> {
+    let mut m = machine_for_start(world);
     let class = m.load(loader, name).ok()?.found()?;
     let returns = m.initialize(class, Trigger::Entry).is_ok();
     tracing::trace!(steps = m.steps(), returns, "started {name}, which meets another version");

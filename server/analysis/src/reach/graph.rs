@@ -21,10 +21,12 @@ use crate::World;
 use crate::classes::{ClassId, Classes, Fault, Incompatibility, LinkError, Linked, LoaderId, MethodId, Unlinked};
 
 /// How far the walk goes on guesses. Nearly all of a class path can be reached by enough of them.
-const USUAL_GUESSES: u8 = 3;
+pub(super) const USUAL_GUESSES: u8 = 3;
 /// The same where that is worth its cost: in a program whose versions do not fit, or whose container hides which
 /// object a call meets.
 const MOST_GUESSES: u8 = 8;
+/// A graph with fewer steps than this is cheap enough to take more guesses without such a reason.
+const SMALL_GRAPH: usize = 10_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Task {
@@ -68,6 +70,12 @@ pub(super) struct Walk<'w> {
     /// How many more methods may be followed beyond the roots.
     budget: usize,
     max_guesses: u8,
+    /// The number of steps from which on only the usual guesses are taken.
+    more_guesses_end: usize,
+    /// The number of steps from which on no [safety net](super::safety_nets) is passed.
+    pub safety_nets_end: usize,
+    /// See [`super::Request::is_thorough`].
+    pub is_thorough: bool,
     pub guards: Guards,
     pub services: Services,
     pub refusals: Refusals,
@@ -80,7 +88,7 @@ pub(super) struct Walk<'w> {
     pub resolved: FxHashMap<(LoaderId, Name), ClassId>,
     /// The classes that get linked, in order.
     pub linked: Vec<(ClassId, Path)>,
-    /// The libraries' classes whose initializers are reached with few guesses, and under no `catch` of their failure.
+    /// The libraries' classes whose initializers are reached under no `catch` of their failure.
     pub started: Vec<(ClassId, Path)>,
     is_used: FxHashSet<(LoaderId, ClassId)>,
     /// One queue for each rank.
@@ -98,6 +106,9 @@ impl<'w> Walk<'w> {
             home: LoaderId::APP,
             budget,
             max_guesses: USUAL_GUESSES,
+            more_guesses_end: usize::MAX,
+            safety_nets_end: 0,
+            is_thorough: false,
             guards: Guards::default(),
             services: Services::default(),
             refusals: Refusals::default(),
@@ -118,6 +129,13 @@ impl<'w> Walk<'w> {
 
     pub fn allow_more_guesses(&mut self) {
         self.max_guesses = MOST_GUESSES;
+        self.more_guesses_end = usize::MAX;
+    }
+
+    pub fn allow_more_guesses_while_small(&mut self) {
+        self.max_guesses = MOST_GUESSES;
+        self.more_guesses_end = SMALL_GRAPH;
+        self.safety_nets_end = SMALL_GRAPH;
     }
 
     pub fn add(&mut self, task: Task, path: Path) {
@@ -200,7 +218,10 @@ impl<'w> Walk<'w> {
             if self.unread.len() >= BATCH {
                 read(std::mem::take(&mut self.unread));
             }
-            if usize::from(self.ranks.get(task, path.caught)) < path.rank() {
+            if self.steps.len() >= self.more_guesses_end {
+                self.max_guesses = USUAL_GUESSES;
+            }
+            if path.guesses > self.max_guesses || usize::from(self.ranks.get(task, path.caught)) < path.rank() {
                 continue;
             }
             match task {
@@ -247,7 +268,7 @@ impl<'w> Walk<'w> {
             self.add(Task::Initialize(supertype), path);
         }
         if let Some(index) = self.classes[class].declared().and_then(|class| class.static_initializer()) {
-            if self.classes[class].is_built() && path.caught == Caught::NONE && path.guesses <= USUAL_GUESSES {
+            if self.classes[class].is_built() && path.caught == Caught::NONE {
                 self.started.push((class, path));
             }
             self.add_by(Edge::Initializer, Task::call(MethodId { class, index }), path);

@@ -13,6 +13,7 @@ use super::flags::FlagTest;
 use super::outline::{Need, needs, outlines};
 use super::path::Code;
 use super::probes::{Source, handler_of_look_up, sources_of_branch};
+use super::unavoidable;
 use crate::classes::{ClassId, Classes, FieldId, MethodId, Unlinked};
 use crate::flow::{Branching, Cfg, covers, recovers};
 
@@ -88,7 +89,12 @@ impl Guards {
             Err(_) => Branching::Free,
         };
         let kept = guarded.needs.entry(branchings.clone());
-        Needs::Guarded(kept.or_insert_with(|| needs(&cfg, code.nested, &branching).into()).clone())
+        let work_out = || {
+            let mut needs = needs(&cfg, code.nested, &branching);
+            unavoidable::mark(&cfg, &branching, &mut needs);
+            needs.into()
+        };
+        Needs::Guarded(kept.or_insert_with(work_out).clone())
     }
 
     fn branching(&mut self, classes: &mut Classes<'_>, from: ClassId, test: &TestKind) -> Branching {

@@ -5,6 +5,7 @@
 //! finds the classes that hide others. The rules decide what to report.
 
 mod caught;
+mod closed;
 mod copies;
 mod culprit;
 mod evidence;
@@ -24,10 +25,12 @@ mod read_ahead;
 mod references;
 mod refusals;
 mod roots;
+mod safety_nets;
 mod services;
 mod startable;
 mod starts;
 mod trial;
+mod unavoidable;
 mod verifying;
 pub(crate) mod versions;
 
@@ -35,6 +38,7 @@ use model::ir::Body;
 use model::loader::{LoaderIndex, Root};
 use model::{Class, name};
 
+pub(crate) use self::closed::ClosedUse;
 pub(crate) use self::copies::Shadowing;
 pub(crate) use self::culprit::Blame;
 pub(crate) use self::evidence::{Failure, FailureKind};
@@ -65,6 +69,8 @@ pub struct Request<'w> {
     pub own_roots: Vec<Root>,
     /// How many methods are followed beyond the roots. The most surely reached come first.
     pub budget: usize,
+    /// The workspace has so few class paths that each walk can afford more guesses.
+    pub is_thorough: bool,
     pub is_cancelled: &'w (dyn Fn() -> bool + Sync),
 }
 
@@ -77,6 +83,7 @@ pub(crate) struct CallGraph<'w> {
     pub shadowings: Vec<Shadowing<'w>>,
     pub refusals: Vec<Refusal>,
     pub failed_starts: Vec<FailedStart>,
+    pub closed_uses: Vec<ClosedUse>,
     pub split_packages: Vec<SplitUse>,
     /// The budget ended the walk.
     pub gave_up: bool,
@@ -84,24 +91,27 @@ pub(crate) struct CallGraph<'w> {
 
 pub(crate) fn walk<'w>(world: &'w dyn World, request: &Request<'w>) -> CallGraph<'w> {
     let mut walk = graph::Walk::new(world, request.budget);
+    walk.is_thorough = request.is_thorough;
     walk.add_service_files(&request.own_roots);
     walk.add_roots(&request.classes);
     let gave_up = !walk.finish(request.is_cancelled);
     walk.verify_linked_classes(request.is_cancelled);
     let shadowings = copies::shadowings(&walk.classes, &walk.used);
     let failed_starts = walk.find_failed_starts(request.is_cancelled);
+    let closed_uses = walk.find_closed_uses(request.is_cancelled);
     let mut graph = CallGraph {
         classes: walk.classes,
         steps: walk.steps,
         failures: Vec::new(),
         shadowings,
         failed_starts,
+        closed_uses,
         refusals: walk.refusals.found,
         split_packages: Vec::new(),
         gave_up,
     };
     graph.split_packages = graph.find_split_packages(&walk.used);
-    graph.failures = graph.weigh(walk.faults);
+    graph.failures = graph.weigh(walk.faults, &walk.services);
     graph.hold_trials(request.is_cancelled);
     tracing::debug!(steps = graph.steps.len(), classes = graph.classes.len(), gave_up, "walked the call graph");
     graph

@@ -28,7 +28,11 @@ impl Walk<'_> {
             let mut path = entry.with_if(need.execution == Execution::Sometimes && !user.is_trusted, Doubts::BRANCH);
             path.caught = entry.caught.and(need.caught);
             path.site = entry.site.map(|site| Site { span: need.span, pc: Some(need.pc), ..site });
-            if need.execution == Execution::Optional || path.caught == Caught::ALL {
+            if need.execution == Execution::Optional {
+                continue;
+            }
+            if path.caught == Caught::ALL {
+                self.pass_safety_net(code, need, Path { caught: entry.caught, ..path });
                 continue;
             }
             let faults = self.faults.len();

@@ -82,13 +82,23 @@ impl<'w> Walk<'w> {
         let mains: FxHashSet<_> = classes.iter().filter_map(|class| class.main).map(Part::Method).collect();
         let optional = self.uses_among(&classes).optional(|part| mains.contains(part));
 
-        if !mains.is_empty() && self.classes.world.is_application() && versions::are_upset(&self.classes, self.home) {
-            self.allow_more_guesses();
-        }
+        self.choose_depth(!mains.is_empty() && self.classes.world.is_application());
         // Paths from a `main` come first, because they make the best witnesses.
         classes.sort_by_key(|class| class.main.is_none());
         for class in classes.into_iter().filter(|class| !optional.contains(&Part::Class(class.id))) {
             self.add_root(class, &optional);
+        }
+    }
+
+    /// More guesses are worth their cost where versions do not fit, and cost little in a small graph.
+    fn choose_depth(&mut self, is_program: bool) {
+        if self.is_thorough && versions::are_unmanaged_and_upset(&self.classes, self.home) {
+            self.allow_more_guesses();
+            self.safety_nets_end = usize::MAX;
+        } else if self.is_thorough && versions::are_known(&self.classes, self.home) {
+            self.allow_more_guesses_while_small();
+        } else if is_program && versions::are_upset(&self.classes, self.home) {
+            self.allow_more_guesses();
         }
     }
 

@@ -3,7 +3,7 @@
 
 use model::loader::Root;
 use model::{Name, Span};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::graph::{Task, Walk};
 use super::libraries;
@@ -21,6 +21,8 @@ pub(super) struct Services {
     of_jdk: FxHashMap<&'static str, Vec<Name>>,
     /// By the library that declares their service, the providers that wait for its first use.
     unasked: FxHashMap<Root, Vec<Task>>,
+    /// The providers that a factory of the JDK, such as `DocumentBuilderFactory.newInstance()`, gives instead of its own.
+    pub in_place_of_jdk: FxHashSet<ClassId>,
 }
 
 /// The services that a root has files for.
@@ -69,9 +71,23 @@ impl Walk<'_> {
     pub fn note_jdk_factory(&mut self, from: ClassId, class: Name, path: Path) {
         if !self.services.of_jdk.is_empty() {
             for service in self.services.of_jdk.get(class.package()).cloned().unwrap_or_default() {
+                if service == class {
+                    self.take_first_provider(from, service, path);
+                }
                 self.ask_for_service(from, service, path.with(Doubts::PROVIDER));
             }
         }
+    }
+
+    /// A service of the JDK that is its own factory takes the first provider on the path, so that one is no guess.
+    fn take_first_provider(&mut self, from: ClassId, service: Name, path: Path) -> Option<()> {
+        let visible = self.classes.loaders.visible_from(self.classes[from].loader);
+        let &(loader, root) = self.services.files.get(&service)?.iter().find(|(loader, _)| visible.contains(loader))?;
+        let file = self.classes.world.resource(root, &format!("{FOLDER}/{}", service.binary()))?;
+        let &(provider, _) = file.listed_names()?.first()?;
+        self.services.in_place_of_jdk.extend(self.classes.load(loader, provider).ok());
+        self.add(Task::Provide(loader, root, service), path.with(Doubts::BRANCH));
+        Some(())
     }
 
     pub fn ask_for_service(&mut self, from: ClassId, service: Name, path: Path) {

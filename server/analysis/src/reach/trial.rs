@@ -4,11 +4,12 @@
 use std::collections::BTreeMap;
 
 use model::Name;
-use model::ir::Inst;
+use model::ir::{Inst, Op};
 
 use super::path::{Edge, StepKind};
 use super::{CallGraph, Failure};
 use crate::Entry;
+use crate::classes::FieldAccess;
 use crate::machine::trial;
 use crate::machine::{Fact, Logging, Machine, Mode, Trial};
 
@@ -32,7 +33,7 @@ impl<'w> CallGraph<'w> {
     pub(super) fn hold_trials(&mut self, is_cancelled: &dyn Fn() -> bool) {
         let mut by_root: BTreeMap<Entry, Vec<usize>> = BTreeMap::new();
         for (index, failure) in self.failures.iter().enumerate() {
-            if let Some(entry) = self.entry_of(failure.path).filter(|_| self.failing_instruction(failure).is_some())
+            if let Some(entry) = self.entry_of(failure.path).filter(|_| !self.failing_instructions(failure).is_empty())
                 && (by_root.len() < MAX_TRIALS || by_root.contains_key(&entry))
             {
                 by_root.entry(entry).or_default().push(index);
@@ -45,10 +46,10 @@ impl<'w> CallGraph<'w> {
             let mut m = Machine::new(self.classes.world, mode);
             let throwing = |&index: &usize| {
                 let failure = &self.failures[index];
-                Some((self.failing_instruction(failure)?, failure.fault.error.thrown_class()))
+                self.failing_instructions(failure).into_iter().map(|inst| (inst, failure.fault.error.thrown_class()))
             };
             let users = failures.iter().flat_map(|&index| self.classes_on_path(&self.failures[index]));
-            m.trial = Some(Trial::of(failures.iter().filter_map(throwing), users.collect()));
+            m.trial = Some(Trial::of(failures.iter().flat_map(throwing), users.collect()));
             let is_whole = m.run(entry) && !m.gave_up() && !m.met_long_chain;
             for index in failures {
                 self.failures[index].opinion =
@@ -57,16 +58,19 @@ impl<'w> CallGraph<'w> {
         }
     }
 
-    /// A class is verified by the instruction that starts it. `None` for a path through a service file.
-    fn failing_instruction(&self, failure: &Failure) -> Option<&'w Inst> {
+    /// A class is verified by the instruction that starts it. There is none for a path through a service file.
+    ///
+    /// The graph keeps one of the places where a method makes the same reference. The run may come to any of them.
+    fn failing_instructions(&self, failure: &Failure) -> Vec<&'w Inst> {
         let mut found = None;
         for site in self.sites(failure.path) {
-            let StepKind::Code(code, _) = self.step(site) else { return None };
-            if found.is_none() {
-                found = site.pc.and_then(|pc| code.body(&self.classes)?.code.get(pc as usize));
-            }
+            let StepKind::Code(code, _) = self.step(site) else { return Vec::new() };
+            found = found.or_else(|| code.body(&self.classes).zip(site.pc));
         }
-        found
+        let Some((body, pc)) = found else { return Vec::new() };
+        let Some(failing) = body.code.get(pc as usize) else { return Vec::new() };
+        let fails_too = |inst: &&Inst| std::ptr::eq(*inst, failing) || have_same_reference(&inst.op, &failing.op);
+        body.code.iter().filter(fails_too).collect()
     }
 
     fn classes_on_path(&self, failure: &Failure) -> Vec<Name> {
@@ -80,7 +84,8 @@ impl<'w> CallGraph<'w> {
         let is_unhandled = |&hit: &_| {
             !m.events_from(hit).any(|(_, event)| matches!(event.fact, Fact::Handled { refusal, .. } if refusal == hit))
         };
-        let hits = trial.hits(self.failing_instruction(failure)?).filter(is_unhandled);
+        let hits =
+            self.failing_instructions(failure).into_iter().flat_map(|inst| trial.hits(inst)).filter(is_unhandled);
         // A run that was cut short may not have come to the handler.
         if let Some(is_certain) = hits.map(|hit| m.event(hit).certain).max() {
             return (!m.gave_up()).then_some(if is_certain { Opinion::Certain } else { Opinion::Reached });
@@ -96,5 +101,13 @@ impl<'w> CallGraph<'w> {
         }
         let may_come_later = is_deferred && trial::has_let_out(m, |class| classes.contains(&class));
         (is_whole && !may_come_later).then_some(Opinion::Refuted)
+    }
+}
+
+fn have_same_reference(one: &Op, other: &Op) -> bool {
+    match (one, other) {
+        (Op::Invoke { call, .. }, Op::Invoke { call: other, .. }) => call == other,
+        (Op::New { class, .. }, Op::New { class: other, .. }) => class == other,
+        _ => FieldAccess::of(one).is_some_and(|access| Some(access) == FieldAccess::of(other)),
     }
 }

@@ -11,7 +11,7 @@ use crate::World;
 use crate::classes::{ClassId, Classes, LoaderId};
 
 /// Whether the user's library was built against something else than it meets here.
-pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame) -> bool {
+pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame, subject: Name) -> bool {
     let dependency = |root: Option<Root>| classes.world.dependency(root?).filter(|it| it.coordinates.is_some());
     let Some((user, culprit)) = dependency(blame.user_root).zip(dependency(blame.culprit)) else { return false };
     if blame.user_root == blame.culprit {
@@ -22,16 +22,42 @@ pub(crate) fn are_untried(classes: &Classes<'_>, blame: &Blame) -> bool {
     }
     // A POM need not name all that its library is compiled against. Then it counts who has chosen the two versions.
     let is_named = user.requests.iter().any(|request| culprit.library() == Some(request.library.as_str()));
-    !is_named && (is_chosen_by_hand(culprit) || misses_its_own_versions(classes, blame.user, user))
+    !is_named
+        && (is_chosen_by_hand(culprit)
+            || misses_its_own_versions(classes, blame.user, user)
+            || asks_for_other_copy_of_api(user, subject))
+}
+
+/// The enterprise APIs are each published under many names. A POM names one, and another jar then stands in for it.
+fn asks_for_other_copy_of_api(user: &Dependency, class: Name) -> bool {
+    let mut parts = class.package().split('/');
+    let (Some("javax" | "jakarta"), Some(api)) = (parts.next(), parts.next()) else { return false };
+    let left_out = user.excluded.iter().map(|exclusion| exclusion.request);
+    let mut unmet = user.requests.iter().copied().filter(|request| request.is_optional).chain(left_out);
+    unmet.any(|request| request.library.split([':', '.', '-', '_']).any(|word| word == api))
 }
 
 /// Whether a version that the workspace has chosen by hand does not fit some library on a loader's path.
 pub(super) fn are_upset(classes: &Classes<'_>, loader: LoaderId) -> bool {
+    any_upsets(classes, loader, is_chosen_by_hand)
+}
+
+/// The same for any version that no parent or BOM vouches for, such as one that has won by being nearer.
+pub(super) fn are_unmanaged_and_upset(classes: &Classes<'_>, loader: LoaderId) -> bool {
+    any_upsets(classes, loader, |it| is_chosen_by_hand(it) || it.pin.is_none() && !it.lost.is_empty())
+}
+
+/// Whether a build tool has named the versions on a loader's path. Without them, a guessed fault stays a hint.
+pub(super) fn are_known(classes: &Classes<'_>, loader: LoaderId) -> bool {
+    dependencies(classes, loader).any(|(_, dependency)| dependency.coordinates.is_some())
+}
+
+fn any_upsets(classes: &Classes<'_>, loader: LoaderId, is_suspect: fn(&Dependency) -> bool) -> bool {
     let all: Vec<_> = dependencies(classes, loader).map(|(_, dependency)| dependency).collect();
     let upsets = |chosen: &Dependency| {
         all.iter().any(|other| gets_other_minor_version(other, chosen) || gets_other_minor_version(chosen, other))
     };
-    all.iter().any(|chosen| is_chosen_by_hand(chosen) && upsets(chosen))
+    all.iter().any(|chosen| is_suspect(chosen) && upsets(chosen))
 }
 
 /// Whether the library of a class meets another minor version of something than it asks for, or nothing is known of that.

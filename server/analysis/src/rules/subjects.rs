@@ -59,7 +59,10 @@ impl<'w> Packaged<'w> {
             // In a plain folder, a file's path need not spell its class's name.
             let classes = classes.chain(world.own_classes_mentioning(model::name!("main"), None));
             let classes = classes.map(|class| OwnClass { class, loader: self.home, only_main: false }).collect();
-            reach::walk(world, &Request { classes, own_roots, budget: BUDGET, is_cancelled: self.is_cancelled })
+            reach::walk(
+                world,
+                &Request { classes, own_roots, budget: BUDGET, is_thorough: false, is_cancelled: self.is_cancelled },
+            )
         })
     }
 }

@@ -25,6 +25,8 @@ use super::world::UnitWorld;
 const BUDGET: usize = 200_000;
 /// The same for the first answer on open files.
 const QUICK_BUDGET: usize = 500;
+/// A workspace with no more class paths than this gets thorough walks.
+const FEW_PATHS: usize = 24;
 
 /// What passes from one snapshot to the next.
 #[derive(Default)]
@@ -155,8 +157,14 @@ impl<'s> Linker<'s> {
         for &root in &roots.roots {
             own_roots.extend(&inputs.project.units[inputs.unit_of(root)].resources);
         }
-        let request =
-            Request { classes: self.own_classes(world, roots), own_roots, budget, is_cancelled: self.is_cancelled };
+        let is_thorough = inputs.project.units.len() <= FEW_PATHS;
+        let request = Request {
+            classes: self.own_classes(world, roots),
+            own_roots,
+            budget,
+            is_thorough,
+            is_cancelled: self.is_cancelled,
+        };
         linking::check(&world, &request)
     }
 

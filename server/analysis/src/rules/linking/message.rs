@@ -114,13 +114,13 @@ fn misfit(world: &dyn World, blame: &Blame) -> Option<Root> {
     let (user, culprit) = (world.dependency(blame.user_root?)?, world.dependency(blame.culprit?)?);
     let is_of_platform =
         |jar: &Dependency| jar.pin.is_some_and(|pin| matches!(pin.kind, PinKind::Parent(_) | PinKind::Bom(_)));
+    // A BOM that is imported under a parent, as Spring Cloud's is under Spring Boot, has to fit that parent.
+    let kinds = user.pin.zip(culprit.pin).map(|(user, culprit)| (user.kind, culprit.kind));
+    let is_added = !is_of_platform(user) || matches!(kinds, Some((PinKind::Bom(_), PinKind::Parent(_))));
     let serves_others = culprit.declared_at != user.declared_at;
     let is_library = matches!(blame.user_root, Some(Root::Archive(_)));
-    let is_misfit = is_library
-        && is_of_platform(culprit)
-        && serves_others
-        && !is_of_platform(user)
-        && !asks_for_newer(user, culprit);
+    let is_misfit =
+        is_library && is_of_platform(culprit) && serves_others && is_added && !asks_for_newer(user, culprit);
     blame.user_root.filter(|_| is_misfit)
 }
 

@@ -1,5 +1,6 @@
 //! What the rules about linking share: they judge the failures of a call graph, and those that a run throws.
 
+mod closed;
 mod failed_starts;
 pub(super) mod in_runs;
 mod level;
@@ -38,6 +39,7 @@ pub(crate) fn findings(graph: &CallGraph<'_>) -> Vec<Finding> {
     }
     findings.extend(refusals::findings(graph));
     findings.extend(graph.failed_starts.iter().filter_map(|failure| failed_starts::describe(graph, failure)));
+    findings.extend(graph.closed_uses.iter().filter_map(|used| closed::describe(graph, used)));
     findings.extend(graph.shadowings.iter().filter_map(|shadowing| describe_shadowing(graph, shadowing)));
     findings.extend(graph.split_packages.iter().filter_map(|split| describe_split_package(graph, split)));
     findings
@@ -88,6 +90,8 @@ fn describe_shadowing(graph: &CallGraph<'_>, shadowing: &Shadowing<'_>) -> Optio
     if !shadowing.is_likely() {
         finding.lower_to_hint();
         finding.message = format!("{}, {}", level::reason(shadowing.path.doubts), finding.message);
+    } else if shadowing.is_replacement {
+        finding.lower_to_hint();
     }
     finding.witness.classes.push(class);
     Some(finding)

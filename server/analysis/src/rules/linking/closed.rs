@@ -1,0 +1,39 @@
+//! Judges and words the libraries that start by reflecting into a closed package of the JDK.
+
+use model::name;
+
+use super::{add_path, blame_version, steps};
+use crate::reach::{CallGraph, ClosedUse};
+use crate::rules::illegal_access;
+use crate::wording::{jar_name, member_name, root_name, short_name};
+use crate::{Cause, Finding, Related};
+
+pub(super) fn describe(graph: &CallGraph<'_>, closed: &ClosedUse) -> Option<Finding> {
+    let &ClosedUse { class, path, member, is_thrown_later } = closed;
+    // A library that cannot define classes fails wherever it makes a proxy, so it hardly matters which way is taken.
+    if path.guesses > 0 && member.name != "defineClass" {
+        return None;
+    }
+    let (world, loaded) = (graph.classes.world, &graph.classes[class]);
+    let (name, library) = (short_name(loaded.name), loaded.root?);
+    let module = world.jdk_module(member.class.package())?.0.name;
+    let package = member.class.package().replace('/', ".");
+    let message = format!(
+        "{} cannot make `{}` accessible: `{module}` does not open `{package}` on Java {}",
+        jar_name(world, library),
+        member_name(member.class, member.name, member.descriptor),
+        world.java()
+    );
+    let mut finding = Finding::new(&illegal_access::RULE, steps::own_place(graph, path)?, message);
+    let cure = format!("`--add-opens={module}/{package}=ALL-UNNAMED`");
+    let message = format!("`{name}` meets InaccessibleObjectException as it starts, unless the JVM has {cure}");
+    finding.related.extend(loaded.declared_at().map(|place| Related { place, message }));
+    let last =
+        if is_thrown_later { format!("has `{name}` throw what it has kept") } else { format!("starts `{name}`") };
+    add_path(graph, path, &last, &mut finding);
+    blame_version(world, library, loaded.name, &mut finding);
+    finding.cause = Some(Cause::ClassPath(model::Name::new(&format!("{} {package}", root_name(world, library)))));
+    finding.witness.classes.push(member.class);
+    finding.witness.throws = Some(name!("java/lang/reflect/InaccessibleObjectException"));
+    Some(finding)
+}
