@@ -93,3 +93,29 @@ fn the_text_leaves_out_the_calls_within_a_library() {
     assert!(!text.contains("Clock.read()"), "{text}");
     assert_holds(&folder.clinit(&["effects", "--format", "json"]).exits(0).stdout, &["calls `Clock.read()`"]);
 }
+
+#[test]
+fn a_logger_has_the_effects_of_its_librarys_start_and_of_what_is_logged() {
+    let logger = "package log; public interface Logger { void debug(String text); void info(String text);
+        void warn(String text); void error(String text); }";
+    let factory = r#"package log;
+        public class Loggers implements Logger {
+            static final String LEVEL = System.getProperty("level");
+            public static Logger getLogger(Class<?> user) { return new Loggers(); }
+            public void debug(String text) {} public void warn(String text) {} public void error(String text) {}
+            public void info(String text) { System.nanoTime(); }
+        }"#;
+    let users = r#"import log.*;
+        class Quiet { static final Logger LOG = Loggers.getLogger(Quiet.class); }
+        class Loud { static { Loggers.getLogger(Loud.class).info("started"); } }"#;
+    let folder = Folder::with([("Logger.java", logger), ("Loggers.java", factory), ("src/All.java", users)]);
+    folder.shell("javac -d . Logger.java Loggers.java; mkdir lib; jar cf lib/log.jar log; rm -r log Logger*");
+    let report = folder.clinit(&["effects", "--format", "json"]).exits(0).json();
+    assert_eq!(kinds_of(&report, "Quiet"), json!(["setting"]));
+    assert_eq!(kinds_of(&report, "Loud"), json!(["clock", "setting"]));
+    let text = folder.clinit(&["effects"]).exits(0).stdout;
+    assert_holds(
+        &text,
+        &["Quiet: `System.getProperty()` (lib/log.jar!/log/Loggers.class:3)", "calls `Loggers.getLogger()`"],
+    );
+}

@@ -120,7 +120,8 @@ fn effect_of_call(m: &mut Machine<'_>, id: MethodId, arguments: &[Value]) -> Opt
         }
     }
     // The only URLs that are modelled are those of files and resources.
-    let is_local = m.classes[id.class].name == "java/net/URL" && m.model(receiver).is_ok();
+    let is_modelled = |&url: &Value| m.model(url).is_ok();
+    let is_local = m.classes[id.class].name == "java/net/URL" && m.alternatives(&receiver).iter().all(is_modelled);
     Some(if is_local { EffectKind::File } else { kind })
 }
 

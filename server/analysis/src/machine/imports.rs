@@ -50,6 +50,7 @@ pub(crate) fn has_outrun_summaries(m: &Machine<'_>) -> bool {
                 || !hosts::logging_reads(&context, &key).is_empty())
     };
     m.loggers.has_skipped_own_code
+        || super::loggers::has_met_start(m)
         || has_made_loaders && m.loggers.has_stand_ins()
         || !m.imports.traces.is_empty() && m.events.iter().any(sets_what_was_read)
 }

@@ -1,17 +1,18 @@
 //! Stand-ins for a library's loggers.
 //!
 //! The first logger starts a logging library, which often costs more than the rest of a run. That start is tried once,
-//! in a machine of its own. If it stays within the library, other runs leave it out, and their loggers do nothing.
+//! in a machine of its own. A run that has nothing to do with the user's classes which that start comes to leaves it
+//! out, and its loggers do nothing.
 
 use std::sync::Arc;
 
 use model::loader::APP;
-use model::{Name, descriptor, name};
+use model::{Class, Field, Flags, Name, descriptor, name};
 use rustc_hash::FxHashMap;
 
 use super::imports;
 use super::summary::Traces;
-use super::{ClassId, Flow, Invocation, LoaderId, Machine, MethodId, Mode, Native, Value};
+use super::{ClassId, Fact, Flow, Invocation, LoaderId, Machine, MethodId, Mode, Native, Value};
 use crate::intrinsics::stand_in_for_interface;
 use crate::sharing::Shared;
 use crate::{Action, World};
@@ -20,7 +21,7 @@ use crate::{Action, World};
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Logging {
     Real,
-    /// Stand-ins, where the library's start has been seen to stay within the library.
+    /// Stand-ins, where the library's start shares no class of the user's with the run.
     Summarized,
     /// Stand-ins, for a question that no logger bears on.
     Skipped,
@@ -32,8 +33,29 @@ pub(super) struct Loggers {
     classes: FxHashMap<MethodId, Option<ClassId>>,
     /// By their interface and name.
     made: FxHashMap<(ClassId, String), Value>,
+    left_out: Vec<Arc<Start>>,
+    /// A method of a stand-in was called.
+    has_logged: bool,
     /// A stand-in was given an object of the user's, whose code a real logger may have run.
     pub has_skipped_own_code: bool,
+}
+
+/// The start of a logging library.
+struct Start {
+    traces: Arc<Traces>,
+    /// The user's classes with statics that it loads, such as an appender or what an appender uses.
+    own_classes: Vec<Name>,
+}
+
+impl Start {
+    fn bears_on(&self, m: &Machine<'_>) -> bool {
+        self.own_classes.iter().any(|&class| m.classes.loaders.already_loaded(LoaderId::APP, class).is_some())
+    }
+}
+
+/// Whether a run has come to a class that the start of logging would have used before it.
+pub(super) fn has_met_start(m: &Machine<'_>) -> bool {
+    m.loggers.left_out.iter().any(|start| start.bears_on(m))
 }
 
 impl Loggers {
@@ -52,6 +74,9 @@ pub(super) fn stand_in(m: &mut Machine<'_>, factory: MethodId, argument: Value) 
         let interface = interface.filter(|_| leave_out_start(m, factory));
         let class = interface.map(|interface| stand_in_for_interface(m, interface, log));
         m.loggers.classes.insert(factory, class);
+        if class.is_some() && m.mode.notes_gaps {
+            m.record(Fact::LoggingLeftOut { factory });
+        }
     }
     let class = m.loggers.classes[&factory]?;
     let name = argument.class().map(|class| m.classes[class].name.binary()).or_else(|_| m.string(argument));
@@ -88,19 +113,16 @@ fn leave_out_start(m: &mut Machine<'_>, factory: MethodId) -> bool {
         // The start may now go otherwise than in a fresh JVM. That is too late to matter if it was left out before.
         return m.loggers.has_stand_ins();
     };
-    let shared = class.memo.get::<Shared<usize, Option<Arc<Traces>>>>();
-    let Some(traces) =
-        shared.get(m.world, factory.index, |world| start(world, class.name, factory.index).map(Arc::new))
-    else {
-        return false;
-    };
-    imports::take_over(m, traces);
+    let shared = class.memo.get::<Shared<usize, Option<Arc<Start>>>>();
+    let start = shared.get(m.world, factory.index, |world| start(world, class.name, factory.index).map(Arc::new));
+    let Some(start) = start.filter(|start| !start.bears_on(m)) else { return false };
+    imports::take_over(m, start.traces.clone());
+    m.loggers.left_out.push(start);
     true
 }
 
-/// Makes the first logger of a JVM. `None` if that fails, or runs code of the user's.
-fn start(world: &dyn World, class: Name, index: usize) -> Option<Traces> {
-    let mut m = Machine::new(world, Mode::checking(Action::Main));
+/// Makes the first logger of a JVM, with a method of `class`. It gives that class, unless the call fails.
+pub(crate) fn make_first_logger(m: &mut Machine<'_>, class: Name, index: usize) -> Option<ClassId> {
     m.heap.context_loader = m.loader_value(LoaderId::APP).ok();
     let factory = MethodId { class: m.load(LoaderId::APP, class).ok()?.found()?, index };
     let argument = if m.classes.method(factory).descriptor.starts_with("(Ljava/lang/Class;") {
@@ -109,12 +131,28 @@ fn start(world: &dyn World, class: Name, index: usize) -> Option<Traces> {
         m.text(&class.binary())
     };
     m.initialize(factory.class, super::Trigger::Entry).and_then(|()| m.invoke(factory, &[argument])).ok()?;
+    Some(factory.class)
+}
+
+/// Whether a run has called a stand-in, and so has left out what a real logger does.
+pub(crate) fn has_logged(m: &Machine<'_>) -> bool {
+    m.loggers.has_logged
+}
+
+/// `None` if the start of logging fails, or shows something that the rules must see.
+fn start(world: &dyn World, class: Name, index: usize) -> Option<Start> {
+    let mut m = Machine::new(world, Mode::checking(Action::Main));
+    let factory = make_first_logger(&mut m, class, index)?;
     tracing::trace!(class = class.as_str(), steps = m.steps(), "summarized the start of logging");
-    let meets_own_code = m.classes.iter().any(|(class, _)| m.classes.is_own(class));
-    if meets_own_code { None } else { Traces::of(&m, factory.class) }
+    let is_variable = |field: &Field| field.flags.contains(Flags::STATIC) && field.constant.is_none();
+    let has_state = |class: &&Class| class.static_initializer().is_some() || class.fields.iter().any(is_variable);
+    let own = m.classes.iter().filter_map(|(_, class)| class.declared()).filter(|class| world.is_own(class));
+    let own_classes = own.filter(has_state).map(|class| class.name).collect();
+    Some(Start { traces: Arc::new(Traces::of(&m, factory)?), own_classes })
 }
 
 fn log(m: &mut Machine<'_>, call: &Invocation<'_>) -> Flow<Value> {
+    m.loggers.has_logged = true;
     for &argument in &call.arguments[1..] {
         let is_array = m.class_of_object(argument).is_some_and(|class| m.classes[class].name.starts_with('['));
         let values = m.elements(argument).ok().filter(|_| is_array).map(<[Value]>::to_vec);

@@ -22,7 +22,7 @@ mod jdk;
 mod join;
 pub(crate) mod lifetimes;
 mod loading;
-mod loggers;
+pub(crate) mod loggers;
 mod loops;
 mod mode;
 mod objects;

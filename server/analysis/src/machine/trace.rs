@@ -2,7 +2,7 @@
 
 use model::{Name, Span};
 
-use super::{ClassId, FieldId, LoaderId, Machine, ObjectId, Value};
+use super::{ClassId, FieldId, LoaderId, Machine, MethodId, ObjectId, Value};
 use crate::Place;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -114,6 +114,9 @@ pub(crate) enum Fact {
     Locked { class: ClassId, monitor: Monitor },
     /// A thread first uses a class while it holds a monitor.
     StartedUnderLock { class: ClassId, monitor: Monitor, locked_at: Site },
+
+    /// A stand-in is given for the first logger of this method, so its library does not start.
+    LoggingLeftOut { factory: MethodId },
 
     /// A static is read during its class's initialization, before anything wrote it.
     EarlyRead { field: FieldId },

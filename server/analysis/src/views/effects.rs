@@ -2,7 +2,11 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::machine::{ClassId, EffectKind, Event, Fact, FrameId, FrameKind, Gap, Machine, Member, Mode};
+use crate::machine::{
+    ClassId, EffectKind, Event, Fact, FrameId, FrameKind, Gap, Logging, Machine, Member, MethodId, Mode, Site, imports,
+    loggers,
+};
+use crate::sharing::Shared;
 use crate::{Entry, Place, Related, World};
 
 /// Of each kind, an initializer lists this many places.
@@ -23,8 +27,16 @@ pub struct Effect {
 
 /// The effects of a class's first use in a fresh JVM, sorted by kind.
 pub fn effects(world: &dyn World, entry: Entry, declared_at: Place) -> Vec<Effect> {
-    let mut m = Machine::new(world, Mode { notes_gaps: true, steps: STEPS, ..Mode::EXACT });
-    m.run(entry);
+    let run = |logging| {
+        let mut m = Machine::new(world, Mode { notes_gaps: true, steps: STEPS, logging, ..Mode::EXACT });
+        m.run(entry);
+        m
+    };
+    // Most classes only make a logger, and the start of its library has the same effects for all of them.
+    let mut m = run(Logging::Summarized);
+    if loggers::has_logged(&m) || imports::has_outrun_summaries(&m) {
+        m = run(Logging::Real);
+    }
     let class = m.classes.loaders.already_loaded(crate::classes::LoaderId::declared(entry.loader), entry.class);
     let has_started =
         |class: &ClassId| m.events.iter().any(|it| matches!(it.fact, Fact::Started { class: it } if it == *class));
@@ -45,31 +57,18 @@ pub(super) fn by_class(m: &Machine<'_>, entry: ClassId) -> FxHashMap<ClassId, Ve
     let mut effects: FxHashMap<ClassId, Vec<Effect>> = FxHashMap::default();
     let mut initializers = Initializers::default();
     let mut seen = FxHashSet::default();
-    let mut last_effect = None;
-    for event in &m.events {
-        let kind = match event.fact {
-            Fact::Effect { kind, method } => {
-                last_effect = Some(method);
-                kind
-            }
-            Fact::Gap(Gap::Jdk(method)) if last_effect == Some(method) && !may_run_more(m, method.class) => continue,
-            Fact::Gap(_) => EffectKind::Unknown,
-            _ => continue,
-        };
-        let mut within = initializers.around(m, event.at.frame);
-        let Some(first) = within else { continue };
-        let Some(place) = m.visible_place(event.at).filter(|&place| seen.insert((kind, place, first))) else {
+    for Occurrence { at, effect } in occurrences(m) {
+        let mut within = initializers.around(m, at.frame);
+        if within.is_none_or(|first| !seen.insert((effect.kind, effect.place, first))) {
             continue;
-        };
-        // One place that was not followed says all that there is to say.
-        let limit = if kind == EffectKind::Unknown { 1 } else { MAX_PLACES };
+        }
         while let Some(frame) = within {
             let class = m.frame(frame).class;
             let listed = effects.entry(class).or_default();
-            let alike = || listed.iter().filter(|other| other.kind == kind);
-            if alike().count() < limit && alike().all(|other| other.place != place) {
-                let path = if class == entry { m.steps_after(frame, event.at) } else { Vec::new() };
-                listed.push(Effect { kind, cause: cause(m, event), place, path });
+            if has_room(listed, &effect) {
+                let path =
+                    if class == entry { [m.steps_after(frame, at), effect.path.clone()].concat() } else { Vec::new() };
+                listed.push(Effect { path, ..effect.clone() });
             }
             within = m.frame(frame).caller.and_then(|caller| initializers.around(m, caller.frame));
         }
@@ -83,6 +82,72 @@ pub(super) fn by_class(m: &Machine<'_>, entry: ClassId) -> FxHashMap<ClassId, Ve
     }
     for listed in effects.values_mut() {
         listed.sort_by_key(|effect| effect.kind);
+    }
+    effects
+}
+
+/// An effect, and where a run comes to it. Its path has only the steps beyond that place.
+struct Occurrence {
+    at: Site,
+    effect: Effect,
+}
+
+/// In the order of the run.
+fn occurrences(m: &Machine<'_>) -> Vec<Occurrence> {
+    let mut found = Vec::new();
+    let mut last_effect = None;
+    for event in &m.events {
+        let kind = match event.fact {
+            Fact::Effect { kind, method } => {
+                last_effect = Some(method);
+                kind
+            }
+            Fact::Gap(Gap::Jdk(method)) if last_effect == Some(method) && !may_run_more(m, method.class) => continue,
+            Fact::Gap(_) => EffectKind::Unknown,
+            Fact::LoggingLeftOut { factory } => {
+                found.extend(
+                    of_logging(m, factory, event.at).into_iter().map(|effect| Occurrence { at: event.at, effect }),
+                );
+                continue;
+            }
+            _ => continue,
+        };
+        if let Some(place) = m.visible_place(event.at) {
+            found.push(Occurrence {
+                at: event.at,
+                effect: Effect { kind, cause: cause(m, event), place, path: Vec::new() },
+            });
+        }
+    }
+    found
+}
+
+fn has_room(listed: &[Effect], effect: &Effect) -> bool {
+    // One place that was not followed says all that there is to say.
+    let limit = if effect.kind == EffectKind::Unknown { 1 } else { MAX_PLACES };
+    let mut alike = listed.iter().filter(|other| other.kind == effect.kind);
+    alike.clone().count() < limit && alike.all(|other| other.place != effect.place)
+}
+
+/// The effects of the start of a logging library, which the call of `factory` at `site` has left out.
+fn of_logging(m: &Machine<'_>, factory: MethodId, site: Site) -> Vec<Effect> {
+    let Some(class) = m.classes[factory.class].declared() else { return Vec::new() };
+    let start = |world: &dyn World| {
+        let mut first = Machine::new(world, Mode { notes_gaps: true, ..Mode::EXACT });
+        loggers::make_first_logger(&mut first, class.name, factory.index);
+        let mut listed = Vec::new();
+        for Occurrence { at, effect } in occurrences(&first) {
+            if has_room(&listed, &effect) {
+                // The first step is the entry's, for which the call at `site` stands.
+                listed.push(Effect { path: first.steps_to(at).into_iter().skip(1).collect(), ..effect });
+            }
+        }
+        listed
+    };
+    let mut effects = class.memo.get::<Shared<usize, Vec<Effect>>>().get(m.world, factory.index, start);
+    let call = m.step(site, format!("{} calls `{}`", m.code_at(site), m.classes.member_name(Member::Method(factory))));
+    for effect in &mut effects {
+        effect.path.splice(..0, call.clone());
     }
     effects
 }
