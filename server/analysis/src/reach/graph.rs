@@ -327,6 +327,12 @@ impl<'w> Walk<'w> {
             let error = LinkError::Incompatible(receiver, Incompatibility::LambdaLacks { host, method });
             self.expect(self.classes.judge::<()>(host, Err(error)), path);
         }
+        // A library's class inherits a hidden method of the JDK in place of its interface's. That is so on every class
+        // path, so the library does not hand such an object to code that calls the method.
+        let is_hidden_by_jdk = matches!(selected, Err(LinkError::Denied(owner, _)) if self.classes[owner].in_jdk);
+        if is_hidden_by_jdk && !is_exact && !self.classes.is_own(receiver) {
+            return;
+        }
         // A lambda's own method is not among those of its interface. A library that leaves a method of its own
         // interface out does so where it is never called.
         let (class, declaring) = (&self.classes[receiver], &self.classes[method.class]);

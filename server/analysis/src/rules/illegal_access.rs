@@ -1,12 +1,13 @@
-use model::Flags;
 use model::ir::MemberRef;
+use model::loader::Root;
+use model::{Flags, Name};
 
 use super::mismatch::{at_event, handlers_of, refusals};
 use crate::classes::{ClassId, Classes, Denial};
 use crate::machine::Refusal;
 use crate::rules::Run;
-use crate::wording::member_name;
-use crate::{Action, Finding};
+use crate::wording::{member_name, root_name};
+use crate::{Action, Cause, Finding, World};
 
 rule! {
     /// Finds code that uses a class or member that it may not: an IllegalAccessError or InaccessibleObjectException.
@@ -86,9 +87,15 @@ fn check(run: &Run<'_>, out: &mut Vec<Finding>) {
         let caller = m.frame(event.at.frame).class;
         if let Some(library) = m.classes[caller].root.filter(|_| !m.classes.is_own(caller)) {
             super::linking::blame_version(m.world, library, class, &mut finding);
+            finding.cause = Some(cause_of_denial(m.world, library, &package));
         }
         out.push(finding.unless_uncertain(event.certain));
     }
+}
+
+/// One option cures all that a library does to a closed package, whichever program comes to it.
+pub(super) fn cause_of_denial(world: &dyn World, library: Root, package: &str) -> Cause {
+    Cause::ClassPath(Name::new(&format!("{} {package}", root_name(world, library))))
 }
 
 pub(super) fn describe(classes: &Classes<'_>, class: ClassId, denial: Denial) -> String {

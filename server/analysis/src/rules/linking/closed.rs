@@ -5,8 +5,8 @@ use model::name;
 use super::{add_path, blame_version, steps};
 use crate::reach::{CallGraph, ClosedUse};
 use crate::rules::illegal_access;
-use crate::wording::{jar_name, member_name, root_name, short_name};
-use crate::{Cause, Finding, Related};
+use crate::wording::{jar_name, member_name, short_name};
+use crate::{Finding, Related};
 
 pub(super) fn describe(graph: &CallGraph<'_>, closed: &ClosedUse) -> Option<Finding> {
     let &ClosedUse { class, path, member, is_thrown_later } = closed;
@@ -32,7 +32,7 @@ pub(super) fn describe(graph: &CallGraph<'_>, closed: &ClosedUse) -> Option<Find
         if is_thrown_later { format!("has `{name}` throw what it has kept") } else { format!("starts `{name}`") };
     add_path(graph, path, &last, &mut finding);
     blame_version(world, library, loaded.name, &mut finding);
-    finding.cause = Some(Cause::ClassPath(model::Name::new(&format!("{} {package}", root_name(world, library)))));
+    finding.cause = Some(illegal_access::cause_of_denial(world, library, &package));
     finding.witness.classes.push(member.class);
     finding.witness.throws = Some(name!("java/lang/reflect/InaccessibleObjectException"));
     Some(finding)
