@@ -105,3 +105,20 @@ fn a_library_that_asks_for_its_version_the_time_and_the_bean_server_is_exact() {
     let truth = folder.shell("java -cp lib.jar Main.java").stdout;
     assert_eq!(certain_classes(&answer), truth.lines().collect::<Vec<_>>());
 }
+
+#[test]
+fn a_call_that_is_not_followed_may_start_classes_under_a_catch() {
+    let source = "public class Main {
+        static native Task unknown();
+        public static void main(String[] args) {
+            new Task();
+            unknown().run();
+            new First();
+            new Second();
+        }
+    }
+    class Task { void run() { try { new Second(); } catch (Throwable ignored) {} } }
+    class First {}
+    class Second {}";
+    assert_eq!(certain_classes(&order(&Folder::with([("Main.java", source)]), &[])), ["Main", "Task", "First"]);
+}

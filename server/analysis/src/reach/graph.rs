@@ -76,6 +76,8 @@ pub(super) struct Walk<'w> {
     pub safety_nets_end: usize,
     /// See [`super::Request::is_thorough`].
     pub is_thorough: bool,
+    /// Code behind a guard or a `catch` of every link error is followed too. It cannot fail to link, but it can run.
+    pub follows_guarded_code: bool,
     pub guards: Guards,
     pub services: Services,
     pub refusals: Refusals,
@@ -109,6 +111,7 @@ impl<'w> Walk<'w> {
             more_guesses_end: usize::MAX,
             safety_nets_end: 0,
             is_thorough: false,
+            follows_guarded_code: false,
             guards: Guards::default(),
             services: Services::default(),
             refusals: Refusals::default(),

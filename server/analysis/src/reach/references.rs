@@ -28,7 +28,9 @@ impl Walk<'_> {
             let mut path = entry.with_if(need.execution == Execution::Sometimes && !user.is_trusted, Doubts::BRANCH);
             path.caught = entry.caught.and(need.caught);
             path.site = entry.site.map(|site| Site { span: need.span, pc: Some(need.pc), ..site });
-            if need.execution == Execution::Optional {
+            if self.follows_guarded_code {
+                path.caught = Caught::NONE;
+            } else if need.execution == Execution::Optional {
                 continue;
             }
             if path.caught == Caught::ALL {

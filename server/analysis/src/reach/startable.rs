@@ -29,6 +29,7 @@ pub(crate) struct Startable<'w> {
 impl<'w> Startable<'w> {
     pub fn new(world: &'w dyn World) -> Startable<'w> {
         let mut walk = Walk::new(world, BUDGET);
+        walk.follows_guarded_code = true;
         walk.add_service_files(&[]);
         Startable { walk, classes: FxHashSet::default(), is_open: false }
     }
