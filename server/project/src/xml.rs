@@ -31,7 +31,7 @@ impl Element {
 
     pub(crate) fn parse(text: &str) -> Result<Element, String> {
         check_attributes(text)?;
-        let text = without_named_entities(text);
+        let text = without_undeclared_prefixes(without_named_entities(text));
         let body = text.trim_start();
         let options = roxmltree::ParsingOptions { allow_dtd: true, nodes_limit: MAX_NODES, ..Default::default() };
         let document = roxmltree::Document::parse_with_options(body, options).map_err(|error| error.to_string())?;
@@ -99,9 +99,36 @@ fn without_named_entities(text: &str) -> String {
     plain
 }
 
+/// Maven knows no namespaces, so a compiler's option may be an element: `<Xlint:-unchecked/>`. Its colon is hidden in a
+/// way that moves no offset.
+pub(crate) fn without_undeclared_prefixes(text: String) -> String {
+    let is_name = |it: char| it.is_ascii_alphanumeric() || "_.-".contains(it);
+    let declared: Vec<_> =
+        text.split("xmlns:").skip(1).filter_map(|rest| rest.split(|it| !is_name(it)).next()).collect();
+    let colon_after = |start: usize| {
+        let tag = text[start + 1..].trim_start_matches('/');
+        let rest = tag.trim_start_matches(is_name);
+        let is_undeclared = rest.starts_with(':') && !declared.contains(&&tag[..tag.len() - rest.len()]);
+        is_undeclared.then_some(text.len() - rest.len())
+    };
+    let colons: Vec<_> = memchr::memchr_iter(b'<', text.as_bytes()).filter_map(colon_after).collect();
+    let mut text = text;
+    for colon in colons {
+        text.replace_range(colon..=colon, "_");
+    }
+    text
+}
+
 #[cfg(test)]
 mod tests {
     use super::Element;
+
+    #[test]
+    fn takes_a_colon_in_a_name_as_maven_does() {
+        let root = Element::parse("<a xmlns:n='n'><Xlint:-unchecked/><n:b/><Xlint:all>x:y</Xlint:all></a>").unwrap();
+        let children: Vec<_> = root.children.iter().map(|child| (&*child.name, &*child.text)).collect();
+        assert_eq!(children, [("Xlint_-unchecked", ""), ("b", ""), ("Xlint_all", "x:y")]);
+    }
 
     #[test]
     fn counts_every_kind_of_line_end_once() {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use roxmltree::{Document, Node, ParsingOptions};
 
-use crate::files;
+use crate::{files, xml};
 
 const BREAKS: [char; 2] = ['\n', '\r'];
 const BLANKS: [char; 2] = [' ', '\t'];
@@ -27,7 +27,7 @@ pub(super) struct XmlText<'a> {
 impl<'a> XmlText<'a> {
     pub(super) fn edit(text: &str, change: impl FnOnce(&XmlText<'_>) -> Option<String>) -> Option<String> {
         // Maven allows HTML's entities too. Their ampersands are hidden in a way that moves no offset.
-        let body = text.trim_start().replace('&', "_");
+        let body = xml::without_undeclared_prefixes(text.trim_start().replace('&', "_"));
         let document = Document::parse_with_options(&body, ParsingOptions { allow_dtd: true, ..Default::default() });
         let document = document.ok()?;
         change(&XmlText { text, root: document.root_element(), skipped: text.len() - body.len() })
