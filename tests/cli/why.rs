@@ -239,7 +239,7 @@ fn gradles_summary_is_explained_by_running_the_tests_line() {
         &[
             "text-1.jar has no `String Text.pad(int)`, which report.jar needs",
             "initializing `Settings` throws a `NumberFormatException`",
-            "ShopTest.java:8: it fails while the property or environment variable",
+            "ShopTest.java:8: it fails while `PORT`, which is read here, is not set",
             "Line 10: Gradle's summary leaves out",
             "Found 2 causes",
         ],

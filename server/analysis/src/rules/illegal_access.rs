@@ -31,7 +31,8 @@ rule! {
     ///
     /// From Java 16 on, the JDK's packages are closed to reflection too. `setAccessible(true)` on a member that is not
     /// public then throws InaccessibleObjectException. The rule reports that where a `main` or a static initializer
-    /// comes to the call and nothing catches the exception and goes on.
+    /// comes to the call and nothing catches the exception and goes on, and where a library's initializer keeps the
+    /// exception for a method that is called.
     ///
     /// ```java faulty
     /// public class Main {

@@ -19,7 +19,8 @@ rule! {
     ///
     /// One finding stands for a pair of jars. The rule is silent for copies with the same members and code, a source and a
     /// class file with the same members, the versions in a multi-release jar, copies of the JDK's classes, and loaders that
-    /// keep their own copy on purpose.
+    /// keep their own copy on purpose. Between two published jars it is a hint if the loaded copy has every public member of
+    /// the hidden one, or belongs to Commons Logging, which bridges replace on purpose.
     ///
     /// Tested by `tests/cases/linking/earlier-jar-hides-different-copy.txtar`.
     "shadowed-class", Warning, phase: Link, proof: HiddenCopy
