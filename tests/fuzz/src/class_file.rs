@@ -18,13 +18,17 @@ impl classfile::Hierarchy for Platform {
 }
 
 fuzz_target!(|bytes: &[u8]| {
-    _ = (classfile::listing(bytes), classfile::read_module(bytes), classfile::verify(bytes, &mut Platform));
+    _ = (classfile::listing(bytes), classfile::read_module(bytes));
     let is_well_formed = classfile::check_format(bytes).is_ok();
     let Ok(class) = classfile::read(bytes.into(), Origin::ClassFile(model::name!("Fuzzed.class"))) else {
         return assert!(!is_well_formed, "a well-formed class cannot be read");
     };
+    let class = Arc::new(class);
+    _ = classfile::verify(bytes.into(), &class, &mut Platform);
     for method in 0..class.methods.len() {
         class.bodies.may_mention(&class, Some(method), &[class.name]);
-        class.body(method).into_iter().for_each(assert_runs_within_bounds);
+        if let Some(body) = class.body(method) {
+            assert_runs_within_bounds(body);
+        }
     }
 });
