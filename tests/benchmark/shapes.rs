@@ -61,7 +61,7 @@ fn changes(folder: &Path) {
     let share = |what: &str, total: f64, limit: f64| {
         let each = total / f64::from(CHANGES);
         let percent = 100.0 * each / cold;
-        let goal = Goal::AtMost(limit).cell(percent.round(), "%");
+        let goal = Goal::AtMost(limit).cell(percent, "%");
         row(what, &[figure(cold, " ms"), figure(each, " ms"), figure(percent, "%"), goal]);
     };
 
@@ -79,7 +79,8 @@ fn changes(folder: &Path) {
         }
         editor.settle();
     });
-    share("that cold start; a test report written under `target`", writes, 0.0);
+    // The goal is nothing, but receiving the events may take a tick of the clock.
+    share("that cold start; a test report written under `target`", writes, 0.5);
 }
 
 /// Each hover is the first on its class, and each class is in a module of its own.

@@ -13,6 +13,9 @@ const drawn = (selector: string, hasText?: string) => vscode.webview.locator(sel
 
 before(async () => {
   writeJson(workspaceSettings, wrongServer);
+  // Quick Open may answer from its earlier list of files, so one that is written later need not show there.
+  const trace = "java.lang.VerifyError: <img src=x> $(zap)\n\tat shop.Main.main(Main.java:5)\n";
+  writeFileSync(join(vscode.folder, "run.log"), trace);
   await vscode.start();
 });
 
@@ -51,8 +54,6 @@ step("a faulty file shows its finding, with the witness in the hover", async () 
 });
 
 step("a selected trace shows its cause, and the log's markup stays text", async () => {
-  const trace = "java.lang.VerifyError: <img src=x> $(zap)\n\tat shop.Main.main(Main.java:5)\n";
-  writeFileSync(join(vscode.folder, "run.log"), trace);
   await vscode.open("run.log", 1, 1);
   await vscode.page.keyboard.press("Control+A");
   await vscode.run("Explain the Selected or Copied Failure");
