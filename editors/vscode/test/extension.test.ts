@@ -13,7 +13,6 @@ const drawn = (selector: string, hasText?: string) => vscode.webview.locator(sel
 
 before(async () => {
   writeJson(workspaceSettings, wrongServer);
-  // Quick Open may answer from its earlier list of files, so one that is written later need not show there.
   const trace = "java.lang.VerifyError: <img src=x> $(zap)\n\tat shop.Main.main(Main.java:5)\n";
   writeFileSync(join(vscode.folder, "run.log"), trace);
   await vscode.start();

@@ -8,6 +8,7 @@ import { createInterface } from "node:readline";
 import { chromium, type FrameLocator, type Locator, type Page } from "playwright-core";
 
 const TIMEOUT_MS = 100_000;
+const PICK_RETRY_MS = 8_000;
 
 const QUIET_WORKBENCH = {
   "workbench.startupEditor": "none",
@@ -102,8 +103,19 @@ export class Workbench {
 
   /** Types into the quick input and picks the row that has `label`. */
   async #pick(typed: string, label: string): Promise<void> {
-    await this.page.locator(".command-center-center").click();
-    await this.page.locator(".quick-input-box input").fill(typed);
+    const deadline = Date.now() + TIMEOUT_MS;
+    for (;;) {
+      await this.page.locator(".command-center-center").click();
+      await this.page.locator(".quick-input-box input").fill(typed);
+      try {
+        await this.choice(label).waitFor({ timeout: PICK_RETRY_MS });
+        break;
+      } catch (error) {
+        // Quick Open may answer from its earlier list of files, and reads a new one only when it opens again.
+        if (Date.now() > deadline) throw error;
+        await this.page.keyboard.press("Escape");
+      }
+    }
     await this.choice(label).click();
   }
 
