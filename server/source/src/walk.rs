@@ -197,6 +197,17 @@ pub(crate) fn is_true(expression: &Expr) -> bool {
     without_parentheses(expression).kind == ExprKind::Literal(ast::Literal::Boolean(true))
 }
 
+/// Whether javac could reduce a condition to `true` or `false`, for which its first part is enough.
+pub(crate) fn may_fold(condition: &Expr) -> bool {
+    let is_logical = |op: &ast::BinaryOp| matches!(op, ast::BinaryOp::And | ast::BinaryOp::Or);
+    match &condition.kind {
+        ExprKind::Parenthesized(operand) | ExprKind::Unary { operand, .. } => may_fold(operand),
+        ExprKind::Binary { first, rest } if rest.iter().any(|(op, _)| is_logical(op)) => may_fold(first),
+        ExprKind::Conditional { condition, .. } => may_fold(condition),
+        _ => has_constant_form(condition),
+    }
+}
+
 /// Whether an expression could be constant, depending on what its names mean and on what did not parse (JLS 15.29).
 pub(crate) fn has_constant_form(expression: &Expr) -> bool {
     let rules_out = |node: Node| match node {

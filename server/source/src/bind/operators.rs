@@ -86,6 +86,21 @@ impl<'a> BodyBinder<'a> {
         self.constant_as(id, &Type::BOOLEAN).map(|value| value != Constant::Int(0))
     }
 
+    /// What javac reduces a condition to before it writes code. `true || check()` is no constant, but becomes `true`.
+    pub(super) fn folded_truth(&self, id: ExprId) -> Option<bool> {
+        match self.exprs[id].kind {
+            ExprKind::Not(operand) => self.folded_truth(operand).map(|truth| !truth),
+            ExprKind::Logical { stops_at, ref operands } => {
+                let mut truths = operands.iter().map(|&operand| self.folded_truth(operand));
+                truths.find(|&truth| truth != Some(!stops_at)).unwrap_or(Some(!stops_at))
+            }
+            ExprKind::Conditional { condition, then, otherwise, .. } => {
+                self.folded_truth(if self.folded_truth(condition)? { then } else { otherwise })
+            }
+            _ => self.truth(id),
+        }
+    }
+
     pub(super) fn chain(&mut self, first: &'a ast::Expr, rest: &'a [(ast::BinaryOp, ast::Expr)]) -> ExprId {
         let mut left = self.standalone(first);
         for (op, operand) in rest {

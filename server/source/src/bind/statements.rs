@@ -107,7 +107,7 @@ impl<'a> BodyBinder<'a> {
             StmtKind::Assert { condition, message } => {
                 let condition = self.condition(condition);
                 let message = message.as_deref().map(|it| self.assuming(condition, false, |this| this.standalone(it)));
-                let is_trivial = self.truth(condition) == Some(true);
+                let is_trivial = self.folded_truth(condition) == Some(true);
                 let turn = self.turn(span);
                 self.findings.assertions.extend((!is_trivial).then_some((turn, span)));
                 if is_trivial { Stmt::Block(Vec::new()) } else { Stmt::Assert { condition, message, span } }

@@ -9,7 +9,7 @@ use crate::memo::cached;
 use crate::scope::Local;
 use crate::symbols::ClassId;
 use crate::types::Type;
-use crate::walk::{Code, Node, has_constant_form};
+use crate::walk::{Code, Node, may_fold};
 
 impl Binder {
     fn field_named(&self, class: ClassId, name: &str, ty: &Type) -> MemberRef {
@@ -47,13 +47,13 @@ impl Binder {
     pub(crate) fn has_assertions(&self, class: ClassId) -> bool {
         let Some(source) = self.source(class) else { return false };
         *cached(&source.summaries.has_assertions, || {
-            let is_never_constant = |node: Node| match node {
-                Node::Stmt(Stmt { kind: StmtKind::Assert { condition, .. }, .. }) => !has_constant_form(condition),
+            let is_never_dropped = |node: Node| match node {
+                Node::Stmt(Stmt { kind: StmtKind::Assert { condition, .. }, .. }) => !may_fold(condition),
                 _ => false,
             };
-            // An assertion of a true constant is dropped, and only binding shows that.
+            // An assertion that javac reduces to `true` is dropped, and only binding shows that.
             let units = || source.declaration.units().filter(|(_, code)| code.has_assert).map(|(unit, _)| unit);
-            units().any(|unit| Code::parse(self.text_of(source), &source.declaration, unit).any(&is_never_constant))
+            units().any(|unit| Code::parse(self.text_of(source), &source.declaration, unit).any(&is_never_dropped))
                 || units().any(|unit| self.tree(class, unit).is_some_and(|tree| !tree.findings.assertions.is_empty()))
         })
     }
